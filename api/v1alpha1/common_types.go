@@ -1,0 +1,70 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ConditionReady says whether a policy is doing its work and, if not, why.
+const ConditionReady = "Ready"
+
+// Duration is a length of time as Go writes it, with d (24h) and w (7d) too: 90s, 1h30m, 7d.
+// +kubebuilder:validation:MaxLength=32
+// +kubebuilder:validation:Pattern=`^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$`
+type Duration string
+
+// ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
+// 2026-12-24..2027-01-02, or a cron expression, of which only the day fields count.
+// +kubebuilder:validation:MaxItems=366
+// +kubebuilder:validation:items:MaxLength=256
+type ExcludeDates []string
+
+// Switches are in the spec of every policy.
+type Switches struct {
+	// Suspend stops the policy from changing anything.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// When gives the slots of a scale rule or a backup schedule.
+type When struct {
+	// Schedule is five cron fields, or six with seconds first; @daily and its kin;
+	// "@every 90m", counted from the policy's creation; or "@date 2027-11-11 08:00:00".
+	// +kubebuilder:validation:MaxLength=512
+	// +required
+	Schedule string `json:"schedule,omitempty"`
+}
+
+// PolicyStatus is the part of the status that every policy has.
+type PolicyStatus struct {
+	// ObservedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions holds Ready, whose message names the cause of a fault and its mend.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// LastAction is the last thing that the policy did.
+	// +optional
+	LastAction *Action `json:"lastAction,omitempty"`
+	// NextTime is when something is next due.
+	// +optional
+	NextTime *metav1.Time `json:"nextTime,omitempty"`
+	// Retry is set while the policy backs off from a failure.
+	// +optional
+	Retry *Retry `json:"retry,omitempty"`
+}
+
+// Action is something that a policy did.
+type Action struct {
+	Time    metav1.Time `json:"time"`
+	Message string      `json:"message"`
+}
+
+// Retry is the state of a back-off. Events respect it until the spec changes.
+type Retry struct {
+	// Attempts counts the failures in a row.
+	Attempts int32 `json:"attempts"`
+	// LastTime is when the last attempt failed.
+	LastTime metav1.Time `json:"lastTime"`
+	// Time is when the next attempt is due.
+	Time metav1.Time `json:"time"`
+}

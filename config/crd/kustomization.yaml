@@ -1,0 +1,6 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- upkeep.dev_backupschedules.yaml
+- upkeep.dev_cleanuppolicies.yaml
+- upkeep.dev_scaleschedules.yaml

@@ -1,0 +1,275 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: scaleschedules.upkeep.dev
+spec:
+  group: upkeep.dev
+  names:
+    categories:
+    - upkeep
+    kind: ScaleSchedule
+    listKind: ScaleScheduleList
+    plural: scaleschedules
+    singular: scaleschedule
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.targets
+      name: Targets
+      type: integer
+    - jsonPath: .status.lastAction.time
+      name: Last
+      type: date
+    - jsonPath: .status.nextTime
+      name: Next
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ScaleSchedule resizes workloads in its namespace on a schedule.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ScaleScheduleSpec says what to resize, when, and to what.
+            properties:
+              excludeDates:
+                description: |-
+                  ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
+                  2026-12-24..2027-01-02, or a cron expression, of which only the day fields count.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 366
+                type: array
+              rules:
+                description: Rules give the sizes. The one with the latest slot is
+                  applied, once, however late.
+                items:
+                  description: ScaleRule is a size, and when to apply it.
+                  properties:
+                    name:
+                      description: Name identifies the rule in the status and in events.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    replicas:
+                      description: Replicas is the size to set.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    restore:
+                      description: Restore puts back the original size.
+                      type: boolean
+                    schedule:
+                      description: |-
+                        Schedule is five cron fields, or six with seconds first; @daily and its kin;
+                        "@every 90m", counted from the policy's creation; or "@date 2027-11-11 08:00:00".
+                      maxLength: 512
+                      type: string
+                  required:
+                  - name
+                  - schedule
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of replicas and restore
+                    rule: has(self.replicas) != (has(self.restore) && self.restore)
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              suspend:
+                description: Suspend stops the policy from changing anything.
+                type: boolean
+              targets:
+                description: Targets are the objects to resize.
+                items:
+                  description: Target names objects to resize.
+                  properties:
+                    apiVersion:
+                      description: APIVersion gives the group; the version is whichever
+                        the cluster prefers.
+                      maxLength: 253
+                      pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                      type: string
+                    kind:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][A-Za-z0-9]*$
+                      type: string
+                    name:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                maxItems: 16
+                minItems: 1
+                type: array
+              timeZone:
+                description: TimeZone is the IANA zone of the rules and excluded days.
+                  The default is UTC.
+                maxLength: 64
+                type: string
+            required:
+            - rules
+            - targets
+            type: object
+          status:
+            description: ScaleScheduleStatus says what was applied, and what comes
+              next.
+            properties:
+              conditions:
+                description: Conditions holds Ready, whose message names the cause
+                  of a fault and its mend.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lastAction:
+                description: LastAction is the last thing that the policy did.
+                properties:
+                  message:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - time
+                type: object
+              nextTime:
+                description: NextTime is when something is next due.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              retry:
+                description: Retry is set while the policy backs off from a failure.
+                properties:
+                  attempts:
+                    description: Attempts counts the failures in a row.
+                    format: int32
+                    type: integer
+                  lastTime:
+                    description: LastTime is when the last attempt failed.
+                    format: date-time
+                    type: string
+                  time:
+                    description: Time is when the next attempt is due.
+                    format: date-time
+                    type: string
+                required:
+                - attempts
+                - lastTime
+                - time
+                type: object
+              specHash:
+                description: SpecHash covers rules, targets, timeZone and excludeDates.
+                type: string
+              specTime:
+                description: SpecTime is when those last changed. Earlier slots do
+                  not count.
+                format: date-time
+                type: string
+              targets:
+                description: Targets counts the objects that were found.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

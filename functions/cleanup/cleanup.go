@@ -1,0 +1,40 @@
+// Package cleanup deletes finished Jobs after a TTL.
+//
+// Every Job gets a verdict with a reason, from one pure function. A Job is
+// deleted only as it was read, so neither a new Job of the same name nor one
+// that was just marked to keep can be hit.
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// Function is the cleanup chore.
+type Function struct{ env chore.Env }
+
+// New returns the function.
+func New(env chore.Env) *Function { return &Function{env} }
+
+// Watches names the objects whose changes can make something due.
+func (f *Function) Watches() []chore.Watch {
+	return []chore.Watch{{Resource: kube.CleanupPolicies}, {Resource: kube.Jobs}}
+}
+
+// Run deletes the Jobs within scope whose time has come.
+func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
+	w, err := f.observe(ctx, scope)
+	if err != nil || w == nil {
+		return time.Time{}, err
+	}
+	now := f.env.Now()
+	verdicts := decide(w, now)
+	left, applyErr := f.apply(ctx, verdicts, now)
+	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p, w, verdicts, now) })
+	return chore.Earliest(left, next), errors.Join(applyErr, err)
+}

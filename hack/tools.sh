@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Puts the named programs in .tools/bin: from PATH; else from conda-forge, where
+# micromamba exists; else from each project's own release, checked against its checksum.
+set -euo pipefail
+
+kubernetes=1.34.3 etcd=3.6.4 lint=2.12.2 ko=0.18.1
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+mkdir -p "$tools/bin"
+
+case $(uname -m) in
+  x86_64) arch=amd64 ;;
+  aarch64 | arm64) arch=arm64 ;;
+  *) arch=$(uname -m) ;;
+esac
+
+from_path() {
+  local found
+  found=$(command -v "$1") && [ "$found" != "$tools/bin/$1" ] && ln -sf "$found" "$tools/bin/$1"
+}
+
+from_conda() {
+  command -v micromamba >/dev/null || return 1
+  local package
+  case $1 in
+    kube-*) package=kubernetes-server=$kubernetes ;;
+    kubectl) package=kubernetes-client=$kubernetes ;;
+    golangci-lint) package=golangci-lint=$lint ;;
+    *) package=$1 ;;
+  esac
+  local prefix=$tools/conda/${package%=*}
+  [ -x "$prefix/bin/$1" ] || micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package" >&2 || return 1
+  ln -sf "$prefix/bin/$1" "$tools/bin/$1"
+}
+
+get() {
+  if command -v curl >/dev/null; then curl -fsSL --retry 2 "$1"; else wget -qO- "$1"; fi
+}
+
+from_release() {
+  local url sums work
+  case $1 in
+    kube*) url=https://dl.k8s.io/release/v$kubernetes/bin/linux/$arch/$1 sums=$url.sha256 ;;
+    etcd) url=https://github.com/etcd-io/etcd/releases/download/v$etcd/etcd-v$etcd-linux-$arch.tar.gz sums=${url%/*}/SHA256SUMS ;;
+    golangci-lint) url=https://github.com/golangci/golangci-lint/releases/download/v$lint/golangci-lint-$lint-linux-$arch.tar.gz sums=${url%/*}/golangci-lint-$lint-checksums.txt ;;
+    ko) url=https://github.com/ko-build/ko/releases/download/v$ko/ko_${ko}_Linux_${arch/amd64/x86_64}.tar.gz sums=${url%/*}/checksums.txt ;;
+    *) return 1 ;;
+  esac
+  work=$(mktemp -d "$tools/download.XXXXXX")
+  local file=${url##*/} want
+  get "$url" >"$work/$file" && want=$(get "$sums" | awk -v f="$file" 'NF == 1 || $2 == f { print $1 }') || { rm -rf "$work"; return 1; }
+  if [ "$(sha256sum <"$work/$file" | cut -d' ' -f1)" != "$want" ]; then
+    echo "$url does not match its published checksum" >&2
+    rm -rf "$work"
+    return 1
+  fi
+  case $file in *.tar.gz) tar -xzf "$work/$file" -C "$work" ;; esac
+  install -m 755 "$(find "$work" -type f -name "$1")" "$tools/bin/$1" && rm -rf "$work"
+}
+
+for program in "$@"; do
+  [ -x "$tools/bin/$program" ] && continue
+  rm -f "$tools/bin/$program"
+  from_path "$program" && continue
+  echo "getting $program" >&2
+  from_conda "$program" || from_release "$program" || { echo "could not get $program; install it on PATH" >&2; exit 1; }
+done

@@ -1,0 +1,105 @@
+// Package app puts a process together from its settings: the client, the
+// functions, their alarms and the host. The binary and the `func` build share it.
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-logr/zapr"
+	"go.uber.org/zap"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"knative.dev/pkg/logging"
+
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/alarm"
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/host"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/report"
+)
+
+// flushLimit is how long a shutdown waits for reports to go out.
+const flushLimit = 3 * time.Second
+
+// function is what a process can host.
+type function interface {
+	chore.Function
+	Watches() []chore.Watch
+}
+
+var functions = []struct {
+	name  string
+	build func(chore.Env) function
+}{
+	{"scale", func(env chore.Env) function { return scale.New(env) }},
+	{"cleanup", func(env chore.Env) function { return cleanup.New(env) }},
+	{"backup", func(env chore.Env) function { return backup.New(env) }},
+}
+
+// App is one process.
+type App struct {
+	*host.Host
+	Log *zap.SugaredLogger
+
+	settings Settings
+	kube     *kube.Client
+	reports  *report.Reports
+	timers   map[string]*alarm.Timer  // by function, when embedded
+	watchers map[chore.Watch][]string // the functions that each watch wakes
+}
+
+// New builds a process. It makes no request, so that it is ready at once.
+func New(s Settings, config *rest.Config) (*App, error) {
+	if err := s.complete(); err != nil {
+		return nil, err
+	}
+	c, err := kube.New(config, kube.Options{Concurrency: s.Concurrency, DryRun: s.DryRun})
+	if err != nil {
+		return nil, err
+	}
+	a := &App{settings: s, kube: c, reports: report.New(c), timers: map[string]*alarm.Timer{}, watchers: map[chore.Watch][]string{}}
+	a.Log = newLogger(s.LogLevel)
+
+	var chores []host.Chore
+	for _, f := range functions {
+		if !slices.Contains(s.Functions, f.name) {
+			continue
+		}
+		built := f.build(chore.Env{Kube: c, Now: c.Now, Home: s.Namespace, Reporter: a.reports.For(f.name)})
+		chores = append(chores, host.Chore{Name: f.name, Function: built, Alarm: a.alarmFor(f.name)})
+		for _, w := range built.Watches() {
+			a.watchers[w] = append(a.watchers[w], f.name)
+		}
+	}
+	a.Host = host.New(c.Now, time.Duration(s.AlarmLead), chores...)
+	return a, nil
+}
+
+func (a *App) alarmFor(function string) alarm.Alarm {
+	if !a.settings.Embedded {
+		return alarm.None{}
+	}
+	a.timers[function] = alarm.NewTimer(a.kube.Now)
+	return a.timers[function]
+}
+
+// Close lets the running passes end, then delivers their reports.
+func (a *App) Close() {
+	a.Host.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
+	defer cancel()
+	a.reports.Close(ctx)
+}
+
+// newLogger writes JSON lines to standard error, for client-go too. Nothing is sampled: each line records an action.
+func newLogger(level string) *zap.SugaredLogger {
+	log, threshold := logging.NewLogger(`{"sampling": null, "disableStacktrace": true, "disableCaller": true}`, "error")
+	_ = threshold.UnmarshalText([]byte(level)) // only now, to spare users the library's own start-up notes
+	klog.SetLogger(zapr.NewLogger(log.Desugar().WithOptions(zap.IncreaseLevel(max(threshold.Level(), zap.InfoLevel)))))
+	return log
+}

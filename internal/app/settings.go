@@ -1,0 +1,112 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kelseyhightower/envconfig"
+	"github.com/spf13/pflag"
+	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"upkeep.dev/upkeep/internal/duration"
+)
+
+const maxLead = 10 * time.Minute
+
+// Settings configure a process. Each has a variable and a flag; the flag wins.
+type Settings struct {
+	Functions     []string `envconfig:"UPKEEP_FUNCTIONS"`
+	Namespace     string   `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
+	ListenAddress string   `envconfig:"LISTEN_ADDRESS"`
+	Port          uint16   `envconfig:"PORT" default:"8080"`
+	AlarmLead     span     `envconfig:"UPKEEP_ALARM_LEAD" default:"10s"`
+	Concurrency   int      `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
+	DryRun        bool     `envconfig:"UPKEEP_DRY_RUN"`
+	LogLevel      string   `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
+
+	// Embedded gives the process its own timer and watches.
+	Embedded bool `ignored:"true"`
+}
+
+// FromEnvironment reads the variables.
+func FromEnvironment() (Settings, error) {
+	var s Settings
+	err := envconfig.Process("", &s)
+	var bad *envconfig.ParseError
+	if errors.As(err, &bad) {
+		err = fmt.Errorf("%s=%q cannot be read: %w", bad.KeyName, bad.Value, bad.Err)
+	}
+	return s, err
+}
+
+// AddFlags lets flags override the settings.
+func (s *Settings) AddFlags(f *pflag.FlagSet) {
+	f.StringSliceVar(&s.Functions, "functions", s.Functions, "functions to host; all if empty (UPKEEP_FUNCTIONS)")
+	f.StringVar(&s.Namespace, "namespace", s.Namespace, "the home namespace (UPKEEP_NAMESPACE)")
+	f.StringVar(&s.ListenAddress, "listen-address", s.ListenAddress, "host:port for events and probes (LISTEN_ADDRESS)")
+	f.Uint16Var(&s.Port, "port", s.Port, "the port of serve, if no listen address is given (PORT)")
+	f.Var(&s.AlarmLead, "alarm-lead", "how early an alarm rings: longer than a cold start (UPKEEP_ALARM_LEAD)")
+	f.IntVar(&s.Concurrency, "concurrency", s.Concurrency, "API requests in flight (UPKEEP_CONCURRENCY)")
+	f.BoolVar(&s.DryRun, "dry-run", s.DryRun, "decide and log, but write nothing (UPKEEP_DRY_RUN)")
+	f.StringVar(&s.LogLevel, "log-level", s.LogLevel, "debug, info, warn or error (UPKEEP_LOG_LEVEL)")
+}
+
+// complete fills in the defaults that depend on other settings, and checks the result.
+func (s *Settings) complete() error {
+	var known, chosen []string
+	for _, f := range functions {
+		known = append(known, f.name)
+	}
+	for _, name := range s.Functions {
+		switch name = strings.TrimSpace(name); {
+		case name == "all":
+			chosen = append(chosen, known...)
+		case slices.Contains(known, name):
+			chosen = append(chosen, name)
+		case name != "":
+			return fmt.Errorf("UPKEEP_FUNCTIONS: there is no function %q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	if s.Functions = chosen; len(chosen) == 0 {
+		s.Functions = known
+	}
+	switch {
+	case s.ListenAddress != "":
+	case s.Embedded:
+		s.ListenAddress = "127.0.0.1:8080"
+	default:
+		s.ListenAddress = fmt.Sprintf(":%d", s.Port)
+	}
+	if _, _, err := net.SplitHostPort(s.ListenAddress); err != nil {
+		return fmt.Errorf("LISTEN_ADDRESS must be host:port: %w", err)
+	}
+	if _, err := zapcore.ParseLevel(s.LogLevel); err != nil {
+		return fmt.Errorf("UPKEEP_LOG_LEVEL %q is not one of debug, info, warn and error", s.LogLevel)
+	}
+	switch {
+	case len(validation.IsDNS1123Label(s.Namespace)) > 0:
+		return fmt.Errorf("UPKEEP_NAMESPACE %q is not the name of a namespace", s.Namespace)
+	case s.Concurrency < 1:
+		return fmt.Errorf("UPKEEP_CONCURRENCY is %d; it must be at least 1", s.Concurrency)
+	case s.AlarmLead < span(time.Second) || s.AlarmLead > span(maxLead):
+		return fmt.Errorf("UPKEEP_ALARM_LEAD is %s; it must be from 1s to %s", &s.AlarmLead, duration.Format(maxLead))
+	}
+	return nil
+}
+
+// span is a duration that flags and variables read as policies do.
+type span time.Duration
+
+func (s *span) String() string { return duration.Format(time.Duration(*s)) }
+func (s *span) Type() string   { return "duration" }
+
+func (s *span) Set(text string) error {
+	d, err := duration.Parse(text)
+	*s = span(d)
+	return err
+}

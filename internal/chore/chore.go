@@ -1,0 +1,88 @@
+// Package chore is the contract between a function and its host.
+//
+// A function is told where to look, never what to do: it reads the cluster and
+// does what is due now. So events can be lost, repeated, reordered or forged.
+package chore
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// Function is one chore.
+type Function interface {
+	// Run does what is due now within scope, and says when to look again: zero is
+	// never, and a time that has passed means that work is left. An error means
+	// "retry the event"; a policy's own faults go to its status.
+	Run(ctx context.Context, scope Scope) (next time.Time, err error)
+}
+
+// Scope says where to look. The zero Scope is everything.
+type Scope struct {
+	// Kind is that of the object that changed. It is empty for a ping, whose
+	// namespace and name, where set, pick policies.
+	Kind            schema.GroupKind
+	Namespace, Name string
+	// Gone says that the object was deleted.
+	Gone bool
+}
+
+// Sweep reports whether the scope is everything.
+func (s Scope) Sweep() bool { return s == Scope{} }
+
+// Ping reports whether the scope picks policies of any kind, rather than naming one object.
+func (s Scope) Ping() bool { return s.Kind.Empty() }
+
+// About reports whether the scope names an object of that resource.
+func (s Scope) About(r kube.Resource) bool { return s.Kind == r.GroupKind() }
+
+// Query selects the objects that the scope names.
+func (s Scope) Query() kube.Query { return kube.Query{Namespace: s.Namespace, Name: s.Name} }
+
+// Watch names objects whose changes a function wants to hear of. `upkeep run`
+// watches them itself; on Knative, the sources and Triggers in triggers/ do.
+type Watch struct {
+	Resource kube.Resource
+	Selector string
+}
+
+// Env is all that a function has of the outside.
+type Env struct {
+	Kube *kube.Client
+	Now  func() time.Time
+	Home string // the home namespace
+	Reporter
+}
+
+// wrapUp is the time that a pass keeps back for recording what it did.
+const wrapUp = 4 * time.Second
+
+// OutOfTime reports whether a pass should start no more work, and ask to be run again.
+func OutOfTime(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) < wrapUp
+}
+
+// Earliest returns the first of the times that are not zero.
+func Earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}
+
+// Latest returns the last of the times.
+func Latest(times ...time.Time) (last time.Time) {
+	for _, t := range times {
+		if t.After(last) {
+			last = t
+		}
+	}
+	return last
+}

@@ -1,0 +1,59 @@
+package chore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Reporter tells people what a function did. It never blocks and never fails.
+type Reporter interface {
+	Report(ctx context.Context, about Object, o Outcome)
+}
+
+// Object is a Kubernetes object that knows its kind.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Outcome is one action or failure; bulk work is summed up in one.
+type Outcome struct {
+	// Name is one word in the past tense, such as "Scaled". It is the reason of
+	// the Kubernetes Event and, in lower case, the end of the CloudEvent's type.
+	Name    string
+	Message string // never a pod spec or a Secret
+	Warning bool
+	Count   int       // objects acted on; zero counts as one
+	Slot    time.Time // the slot that it belongs to, if any
+	Done    time.Time // for a timed action, when it was taken
+}
+
+// Failed is the outcome for a fault.
+func Failed(message string) Outcome { return Outcome{Name: "Failed", Message: message, Warning: true} }
+
+// Shown is the most names or failures that a message or a status spells out.
+const Shown = 5
+
+// Some joins the first few items, and counts the rest.
+func Some(items []string, separator string) string {
+	if len(items) <= Shown {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:Shown], separator), separator, len(items)-Shown)
+}
+
+// Plural writes a count with its noun: "1 Job", "2 Jobs".
+func Plural[N int | int32 | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Stamp writes an instant as messages and annotations have it.
+func Stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

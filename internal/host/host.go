@@ -1,0 +1,146 @@
+// Package host runs functions: it receives events, coalesces them into passes,
+// sets the alarms, and holds a ping until the instant that it rang for.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"upkeep.dev/upkeep/internal/alarm"
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/event"
+)
+
+// The time limits keep a request under 25 s, and so under the 30 s of `func` and of a pod's shutdown.
+const (
+	passLimit  = 18 * time.Second
+	alarmLimit = 2 * time.Second
+	waitLimit  = 22500 * time.Millisecond
+	// waitSlack covers a ring that is early because PingSources count in whole seconds.
+	waitSlack = 2 * time.Second
+	// retryDelay is how soon the alarm repeats a pass that failed, in case the event's sender does not.
+	retryDelay = 5 * time.Second
+)
+
+// ErrClosing is the answer to events that meet a shutdown.
+var ErrClosing = errors.New("the process is shutting down")
+
+// Chore is a function with its name and its alarm.
+type Chore struct {
+	Name     string
+	Function chore.Function
+	Alarm    alarm.Alarm
+}
+
+// Host runs chores when events wake them.
+type Host struct {
+	now     func() time.Time
+	lead    time.Duration
+	runners []*runner
+
+	mu      sync.Mutex
+	closing chan struct{}
+	busy    sync.WaitGroup
+}
+
+// New returns a host whose alarms ring lead before their time.
+func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
+	h := &Host{now: now, lead: lead, closing: make(chan struct{})}
+	for _, c := range chores {
+		h.runners = append(h.runners, &runner{Chore: c, now: now, busy: &h.busy, lanes: map[chore.Scope]*lane{}})
+	}
+	return h
+}
+
+// Handle does what is due for an event. A ping also waits for work that is about to be due.
+func (h *Host) Handle(ctx context.Context, w event.WakeUp) error {
+	return h.dispatch(ctx, w, w.Scope.Ping())
+}
+
+// Wake is Handle without the wait, for sources that keep time themselves.
+func (h *Host) Wake(ctx context.Context, w event.WakeUp) error { return h.dispatch(ctx, w, false) }
+
+func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error {
+	if !h.enter() {
+		return ErrClosing
+	}
+	defer h.busy.Done()
+	var all sync.WaitGroup
+	errs := make([]error, len(h.runners))
+	for i, r := range h.runners {
+		if w.Function == "" || w.Function == r.Name {
+			all.Go(func() {
+				if err := h.attend(ctx, r, w.Scope, mayWait); err != nil {
+					errs[i] = fmt.Errorf("%s: %w", r.Name, err)
+				}
+			})
+		}
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
+
+// attend runs one function for one event: now, and again at each due time that is near enough to wait for.
+func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait bool) error {
+	since := time.Now()
+	deadline := since.Add(waitLimit)
+	for {
+		p := r.join(ctx, scope, since)
+		select {
+		case <-p.done:
+		case <-time.After(time.Until(deadline)):
+			return r.repeat(ctx, h.now())
+		}
+		if p.err != nil || !mayWait || p.next.IsZero() {
+			return p.err
+		}
+		wait := p.next.Sub(h.now())
+		since = time.Now().Add(wait)
+		switch {
+		case wait > max(h.lead, 5*time.Second)+waitSlack:
+			return nil
+		case since.After(deadline.Add(-time.Second)):
+			return r.repeat(ctx, p.next)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), r.repeat(ctx, p.next))
+		case <-h.closing:
+			return errors.Join(ErrClosing, r.repeat(ctx, p.next))
+		}
+	}
+}
+
+func (h *Host) enter() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.Ready() {
+		return false
+	}
+	h.busy.Add(1)
+	return true
+}
+
+// Ready reports whether the host still takes events.
+func (h *Host) Ready() bool {
+	select {
+	case <-h.closing:
+		return false
+	default:
+		return true
+	}
+}
+
+// Close refuses new events, hands waiting pings back to their alarms, and returns when the running passes have ended.
+func (h *Host) Close() {
+	h.mu.Lock()
+	if h.Ready() {
+		close(h.closing)
+	}
+	h.mu.Unlock()
+	h.busy.Wait()
+}

@@ -1,0 +1,71 @@
+package host
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+
+	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+
+	"upkeep.dev/upkeep/internal/event"
+)
+
+// MaxEventSize is the largest request body that is read.
+const MaxEventSize = 4 << 20
+
+// Handler serves events on POST /, and the probes.
+//
+// It uses the CloudEvents SDK to decode only: the SDK's own receiver stops
+// answering after a few cancelled requests, and replies to errors with 500,
+// which Knative's sources never retry.
+func (h *Host) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /{$}", h.receive)
+	mux.HandleFunc("GET /health/liveness", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /health/readiness", func(w http.ResponseWriter, _ *http.Request) {
+		if !h.Ready() {
+			http.Error(w, ErrClosing.Error(), http.StatusServiceUnavailable)
+		}
+	})
+	return mux
+}
+
+func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
+	wakeUp, known, err := decode(w, r)
+	var tooLarge *http.MaxBytesError
+	switch {
+	case errors.As(err, &tooLarge):
+		http.Error(w, "the event is over 4 MiB", http.StatusRequestEntityTooLarge)
+		return
+	case err != nil:
+		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
+		return
+	case known:
+		if err := h.Handle(r.Context(), wakeUp); err != nil {
+			// The cause is in the log; the sender may not be entitled to the names in it.
+			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
+			return
+		}
+	}
+	w.WriteHeader(http.StatusAccepted) // a Broker takes any body for a malformed reply event
+}
+
+func decode(w http.ResponseWriter, r *http.Request) (wakeUp event.WakeUp, known bool, err error) {
+	if r.ContentLength > MaxEventSize {
+		return wakeUp, false, &http.MaxBytesError{Limit: MaxEventSize}
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxEventSize))
+	if err != nil {
+		return wakeUp, false, err
+	}
+	e, err := cehttp.NewEventFromHTTPRequest(&http.Request{Header: r.Header, Body: io.NopCloser(bytes.NewReader(body))})
+	if err != nil {
+		return wakeUp, false, err
+	}
+	if err := e.Validate(); err != nil {
+		return wakeUp, false, err
+	}
+	wakeUp, known = event.Read(e)
+	return wakeUp, known, nil
+}

@@ -1,0 +1,139 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Resource is a kind, and where the API serves it.
+type Resource struct{ Group, Version, Kind, Plural string }
+
+// The resources that Upkeep knows without asking.
+var (
+	ScaleSchedules  = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
+	CleanupPolicies = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
+	BackupSchedules = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
+
+	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
+	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
+	Jobs         = Resource{"batch", "v1", "Job", "jobs"}
+	Events       = Resource{"", "v1", "Event", "events"}
+	Namespaces   = Resource{"", "v1", "Namespace", "namespaces"}
+)
+
+// PolicyKinds are the kinds that configure chores.
+var PolicyKinds = []Resource{ScaleSchedules, CleanupPolicies, BackupSchedules}
+
+// GroupKind identifies the resource in any version.
+func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
+
+// GVR is the resource as client-go's dynamic clients take it.
+func (r Resource) GVR() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Plural}
+}
+
+// TypeMeta is the apiVersion and kind of the resource's objects.
+func (r Resource) TypeMeta() metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: path.Join(r.Group, r.Version), Kind: r.Kind}
+}
+
+func (r Resource) root() string {
+	if r.Group == "" {
+		return "/api/" + r.Version
+	}
+	return path.Join("/apis", r.Group, r.Version)
+}
+
+// Ref is the address of an object.
+type Ref struct {
+	Resource
+	Namespace, Name, subresource string
+}
+
+// Ref returns the address of the object with that name.
+func (r Resource) Ref(namespace, name string) Ref {
+	return Ref{Resource: r, Namespace: namespace, Name: name}
+}
+
+// Of returns the address of an object of this resource.
+func (r Resource) Of(object metav1.Object) Ref { return r.Ref(object.GetNamespace(), object.GetName()) }
+
+// Sub returns the address of a subresource.
+func (r Ref) Sub(name string) Ref {
+	r.subresource = name
+	return r
+}
+
+func (r Ref) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
+
+// Version is the state of an object that was read, for use as a precondition.
+type Version struct {
+	UID             types.UID
+	ResourceVersion string
+}
+
+// VersionOf returns the state in which the object was read.
+func VersionOf(object metav1.Object) Version {
+	return Version{object.GetUID(), object.GetResourceVersion()}
+}
+
+// ErrNotInstalled means that the cluster does not serve a kind.
+var ErrNotInstalled = errors.New("not installed in this cluster; install its CRD, or correct apiVersion and kind")
+
+// Discover asks where a namespaced kind is served; with no version, in the first
+// that has it. Only answers are remembered, so a kind installed later is found.
+func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
+	if r, ok := c.resources.Load(kind); ok {
+		return r.(Resource), nil
+	}
+	versions, err := c.versions(ctx, kind)
+	if IgnoreNotFound(err) != nil {
+		return Resource{}, err
+	}
+	for _, version := range versions {
+		r := Resource{Group: kind.Group, Version: version, Kind: kind.Kind}
+		var list metav1.APIResourceList
+		if err := c.do(ctx, c.rest.Get().AbsPath(r.root()), &list); err != nil && !apierrors.IsNotFound(err) {
+			return Resource{}, err
+		}
+		i := slices.IndexFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Kind == kind.Kind && !strings.Contains(a.Name, "/") })
+		if i < 0 {
+			continue
+		}
+		if !list.APIResources[i].Namespaced {
+			return Resource{}, fmt.Errorf("kind %s is cluster-scoped; a policy acts only inside a namespace", kind.GroupKind())
+		}
+		r.Plural = list.APIResources[i].Name
+		c.resources.Store(kind, r)
+		return r, nil
+	}
+	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
+}
+
+// Forget drops what discovery found, for when a resource turns out to be gone.
+func (c *Client) Forget() { c.resources.Clear() }
+
+func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
+	switch {
+	case kind.Version != "":
+		return []string{kind.Version}, nil
+	case kind.Group == "":
+		return []string{"v1"}, nil
+	}
+	var group metav1.APIGroup
+	err := c.do(ctx, c.rest.Get().AbsPath("/apis", kind.Group), &group)
+	var versions []string
+	for _, v := range group.Versions { // best first
+		versions = append(versions, v.Version)
+	}
+	return versions, err
+}

@@ -1,0 +1,38 @@
+package policy
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// Each calls do for all items side by side, so that none holds up another, and
+// returns the earliest time that any asked for. If the pass runs out of time
+// before the last one starts, that is now.
+func Each[T any](ctx context.Context, env chore.Env, items []T, do func(T) (time.Time, error)) (next time.Time, err error) {
+	var mu sync.Mutex
+	err = kube.Each(env.Kube, items, func(item T) (err error) {
+		due := env.Now()
+		if ctx.Err() == nil {
+			due, err = do(item)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		next = chore.Earliest(next, due)
+		return err
+	})
+	if err != nil && ctx.Err() != nil {
+		return env.Now(), nil // cut short rather than failed
+	}
+	return next, err
+}
+
+// Report passes on outcomes that concern one policy.
+func Report(ctx context.Context, env chore.Env, p chore.Object, outcomes []chore.Outcome) {
+	for _, o := range outcomes {
+		env.Report(ctx, p, o)
+	}
+}

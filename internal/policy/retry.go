@@ -1,0 +1,45 @@
+package policy
+
+import (
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+)
+
+const (
+	firstDelay   = 15 * time.Second
+	longestDelay = 10 * time.Minute
+)
+
+// Delay is the wait after that many failures in a row.
+func Delay(failures int32) time.Duration {
+	return min(firstDelay<<min(max(failures-1, 0), 10), longestDelay)
+}
+
+// BackingOff reports whether work that failed must still wait. A new spec ends the wait.
+func BackingOff(p Policy, now time.Time) bool {
+	s := p.Common()
+	return s.Retry != nil && s.ObservedGeneration == p.GetGeneration() && now.Before(s.Retry.Time.Time)
+}
+
+// BackOff returns the retry state after a pass that failed. During a wait it
+// stays as it is, so that the events from our own status writes come to rest.
+func BackOff(p Policy, now time.Time) *v1alpha1.Retry {
+	s := p.Common()
+	if BackingOff(p, now) {
+		return s.Retry
+	}
+	attempts := int32(1)
+	if s.Retry != nil && s.ObservedGeneration == p.GetGeneration() {
+		attempts += s.Retry.Attempts
+	}
+	return &v1alpha1.Retry{Attempts: attempts, LastTime: *Time(now), Time: *Time(now.Add(Delay(attempts)))}
+}
+
+// RetryTime is when failed work is due again, or zero.
+func RetryTime(s *v1alpha1.PolicyStatus) time.Time {
+	if s.Retry == nil {
+		return time.Time{}
+	}
+	return s.Retry.Time.UTC()
+}

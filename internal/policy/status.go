@@ -1,0 +1,91 @@
+package policy
+
+import (
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
+)
+
+// maxMessage keeps a status small whatever a server or a webhook replies.
+const maxMessage = 1024
+
+// Health is the content of a condition.
+type Health struct {
+	OK              bool
+	Reason, Message string
+}
+
+// The states that every kind of policy can be in.
+var (
+	Active    = Health{true, "Active", "the policy is in force"}
+	Suspended = Health{true, "Suspended", "the policy changes nothing until spec.suspend is removed"}
+)
+
+// Invalid is the state of a policy whose spec must be mended. It is not retried.
+func Invalid(err error) Health { return Health{false, "InvalidSpec", err.Error()} }
+
+// Working is the state of a policy that has no fault.
+func Working(s v1alpha1.Switches) Health {
+	if s.Suspend {
+		return Suspended
+	}
+	return Active
+}
+
+// SetCondition sets a condition, and reports whether it says something new.
+func SetCondition(conditions *[]metav1.Condition, kind string, h Health, generation int64, now time.Time) bool {
+	c := metav1.Condition{
+		Type: kind, Status: metav1.ConditionFalse, Reason: h.Reason, Message: Clip(h.Message),
+		ObservedGeneration: generation, LastTransitionTime: *Time(now),
+	}
+	if h.OK {
+		c.Status = metav1.ConditionTrue
+	}
+	old := meta.FindStatusCondition(*conditions, kind)
+	news := old == nil || old.Status != c.Status || old.Message != c.Message
+	meta.SetStatusCondition(conditions, c)
+	return news
+}
+
+// SetReady records the health of that generation of a policy, and returns the outcome to report if a fault is new.
+func SetReady(s *v1alpha1.PolicyStatus, h Health, generation int64, now time.Time) []chore.Outcome {
+	s.ObservedGeneration = generation
+	if SetCondition(&s.Conditions, v1alpha1.ConditionReady, h, generation, now) && !h.OK {
+		return []chore.Outcome{chore.Failed(h.Message)}
+	}
+	return nil
+}
+
+// Action describes something done now.
+func Action(message string, now time.Time) *v1alpha1.Action {
+	return &v1alpha1.Action{Time: *Time(now), Message: Clip(message)}
+}
+
+// Clip shortens a message that is too long for a status or an Event.
+func Clip(message string) string {
+	if len(message) > maxMessage {
+		message = message[:maxMessage-3] + "..."
+	}
+	return strings.ToValidUTF8(message, "")
+}
+
+// Time converts to the API's form, which has whole seconds, and nil for zero.
+func Time(t time.Time) *metav1.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &metav1.Time{Time: t.Truncate(time.Second).UTC()}
+}
+
+// From converts from the API's form.
+func From(t *metav1.Time) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.UTC()
+}

@@ -1,0 +1,91 @@
+// Package report tells people what the functions did. All of it is best effort
+// and off the path of the work: a report that cannot be delivered is dropped.
+package report
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"knative.dev/pkg/logging"
+
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// tooLate is the lateness that turns an action into a warning.
+const tooLate = time.Minute
+
+// A record is an outcome, ready to be delivered.
+type record struct {
+	chore.Outcome
+	id       string
+	function string
+	about    corev1.ObjectReference
+	time     time.Time
+}
+
+// Reports delivers the outcomes of all functions in a process.
+type Reports struct {
+	kube   *kube.Client
+	queues []*queue
+}
+
+// New starts the deliveries. Close ends them.
+func New(c *kube.Client) *Reports {
+	r := &Reports{kube: c}
+	if !c.DryRun {
+		r.queues = append(r.queues, newQueue("the API server", r.postEvent))
+	}
+	return r
+}
+
+// For returns the reporter of one function.
+func (r *Reports) For(function string) chore.Reporter { return reporter{r, function} }
+
+// Close delivers what is queued, for as long as ctx allows.
+func (r *Reports) Close(ctx context.Context) {
+	for _, q := range r.queues {
+		q.close(ctx)
+	}
+}
+
+type reporter struct {
+	*Reports
+	function string
+}
+
+func (r reporter) Report(ctx context.Context, about chore.Object, o chore.Outcome) {
+	rec := newRecord(r.function, about, o, r.kube.Now())
+	log := logging.FromContext(ctx).With("outcome", rec.Name, "kind", rec.about.Kind, "namespace", rec.about.Namespace, "name", rec.about.Name)
+	switch {
+	case r.kube.DryRun:
+		log.Info("dry run, nothing was written: " + rec.Message)
+	case rec.Warning:
+		log.Warn(rec.Message)
+	default:
+		log.Info(rec.Message)
+	}
+	for _, q := range r.queues {
+		q.add(ctx, rec)
+	}
+}
+
+func newRecord(function string, about chore.Object, o chore.Outcome, now time.Time) *record {
+	apiVersion, kind := about.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	// The id leaves out the clock, so two copies that report the same thing give it the same one.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%s\n%d\n%s", function, about.GetUID(), about.GetGeneration(), o.Name, o.Slot.Unix(), o.Message))
+	o.Count = max(o.Count, 1)
+	if late := o.Done.Sub(o.Slot); !o.Done.IsZero() && late > tooLate {
+		o.Warning, o.Message = true, fmt.Sprintf("%s (%s late)", o.Message, duration.Format(late))
+	}
+	o.Message = policy.Clip(o.Message)
+	return &record{
+		Outcome: o, id: fmt.Sprintf("%x", sum[:16]), function: function, time: now,
+		about: corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: about.GetNamespace(), Name: about.GetName(), UID: about.GetUID()},
+	}
+}
