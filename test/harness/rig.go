@@ -1,0 +1,152 @@
+package harness
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/testbed"
+)
+
+// Home is the home namespace.
+const Home = "upkeep-system"
+
+// Day returns a time such as "Mon 20:00" or "Tue 08:00:01", in a week that lies after every object's creation.
+func Day(text string) time.Time {
+	day, clock, _ := strings.Cut(text, " ")
+	t, err := time.Parse(time.DateTime, ("2101-01-03 " + clock + ":00")[:len(time.DateTime)])
+	if err != nil {
+		panic(err)
+	}
+	return t.AddDate(0, 0, strings.Index("MonTueWedThuFriSatSun", day)/3)
+}
+
+// Rig drives a function in process, on the real API server, by a clock that the test sets.
+type Rig struct {
+	*Bed
+	Function chore.Function
+	Proxy    *testbed.Proxy
+
+	mu       sync.Mutex
+	now      time.Time
+	outcomes []chore.Outcome
+}
+
+// NewRig builds a function that acts with the credentials in config. Until At is called, its clock is the real one.
+func NewRig[F chore.Function](b *Bed, config *rest.Config, build func(chore.Env) F) *Rig {
+	b.Helper()
+	r := &Rig{Bed: b, Proxy: b.Proxy(config)}
+	c, err := kube.New(r.Proxy.Config, kube.Options{})
+	b.Must(err)
+	r.Function = build(chore.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r})
+	return r
+}
+
+func (r *Rig) clock() time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.now.IsZero() {
+		return time.Now().UTC()
+	}
+	return r.now
+}
+
+// Report implements chore.Reporter.
+func (r *Rig) Report(_ context.Context, _ chore.Object, o chore.Outcome) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outcomes = append(r.outcomes, o)
+}
+
+// Reported returns the outcomes since the last call, a line each.
+func (r *Rig) Reported() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var lines []string
+	for _, o := range r.outcomes {
+		lines = append(lines, o.Name+": "+o.Message)
+	}
+	r.outcomes = nil
+	return strings.Join(lines, "\n")
+}
+
+// At sets the clock to Day(text).
+func (r *Rig) At(text string) *Rig { return r.AtTime(Day(text)) }
+
+// AtTime sets the clock.
+func (r *Rig) AtTime(now time.Time) *Rig {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now = now
+	return r
+}
+
+// Pass runs the function over a scope, and returns when it wants to look again.
+func (r *Rig) Pass(scope chore.Scope) time.Time {
+	r.Helper()
+	next, err := r.Function.Run(r.Ctx, scope)
+	r.Must(err)
+	return next
+}
+
+// Ping runs the function over the test's namespace.
+func (r *Rig) Ping() time.Time {
+	r.Helper()
+	return r.Pass(chore.Scope{Namespace: r.NS})
+}
+
+// Event runs the function for a change to one object.
+func (r *Rig) Event(resource kube.Resource, name string) time.Time {
+	r.Helper()
+	return r.Pass(chore.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
+}
+
+// Writes returns the writes that do causes.
+func (r *Rig) Writes(do func()) []string {
+	r.Proxy.Take()
+	do()
+	_, writes := r.Proxy.Take()
+	return writes
+}
+
+// AtRest checks that another ping writes and reports nothing.
+func (r *Rig) AtRest() {
+	r.Helper()
+	r.Reported()
+	r.Equal("writes on a repeated ping", r.Writes(func() { r.Ping() }), "[]")
+	r.Equal("reports on a repeated ping", r.Reported(), "")
+}
+
+// Before runs do once, just before the first request with that method whose path holds part.
+func (r *Rig) Before(method, part string, do func()) {
+	var done atomic.Bool
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if request.Method == method && strings.Contains(request.URL.Path, part) && !done.Swap(true) {
+			do()
+		}
+		server.ServeHTTP(w, request)
+	})
+}
+
+// Crash runs a pass that loses the API server after that many writes, and reports whether it got that far.
+func (r *Rig) Crash(scope chore.Scope, writes int) (crashed bool) {
+	var seen atomic.Int64
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if testbed.IsWrite(request) && seen.Add(1) > int64(writes) {
+			testbed.Refuse(w, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
+			return
+		}
+		server.ServeHTTP(w, request)
+	})
+	defer r.Proxy.SetHook(nil)
+	_, _ = r.Function.Run(r.Ctx, scope)
+	return seen.Load() > int64(writes)
+}

@@ -1,0 +1,38 @@
+# Pings for everyone, such as the heartbeat.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-backup-pings}
+spec:
+  broker: upkeep
+  filters:
+  - exact: {type: dev.knative.sources.ping}
+  - not: {prefix: {source: /apis/v1/namespaces/upkeep-system/pingsources/upkeep-alarm-}}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Events addressed to backup: its alarm, and any source of its own.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-backup-own}
+spec:
+  broker: upkeep
+  filters:
+  - exact: {function: backup}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Changes to what gives the slots.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-backup-policies}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - any:
+    - exact: {kind: BackupSchedule}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

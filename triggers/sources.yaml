@@ -1,0 +1,45 @@
+# Mode Reference throughout: whole objects could carry secrets, and a function reads what it needs anyway.
+apiVersion: sources.knative.dev/v1
+kind: ApiServerSource
+metadata: {name: upkeep-policies}
+spec:
+  mode: Reference
+  serviceAccountName: upkeep-sources
+  namespaceSelector: {}
+  resources:
+  - {apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: CleanupPolicy}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
+  sink:
+    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
+---
+# Every Job, for cleanup.
+apiVersion: sources.knative.dev/v1
+kind: ApiServerSource
+metadata: {name: upkeep-jobs}
+spec:
+  mode: Reference
+  serviceAccountName: upkeep-sources
+  namespaceSelector: {}
+  resources:
+  - {apiVersion: batch/v1, kind: Job}
+  sink:
+    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
+---
+# References carry no labels, so backup has a source of its own and sleeps through other Jobs.
+apiVersion: sources.knative.dev/v1
+kind: ApiServerSource
+metadata: {name: upkeep-backups}
+spec:
+  mode: Reference
+  serviceAccountName: upkeep-sources
+  namespaceSelector: {}
+  resources:
+  - apiVersion: batch/v1
+    kind: Job
+    selector:
+      matchExpressions: [{key: upkeep.dev/schedule, operator: Exists}]
+  ceOverrides:
+    extensions: {function: backup}
+  sink:
+    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
