@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+	"knative.dev/pkg/kmap"
 	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -103,7 +104,7 @@ func (f *Function) create(ctx context.Context, s *v1alpha1.BackupSchedule, slot 
 	job.SetNamespace(s.Namespace)
 	job.SetName(name(s, slot))
 	job.SetAnnotations(s.Spec.Template.Metadata.Annotations)
-	job.SetLabels(kmeta.UnionMaps(s.Spec.Template.Metadata.Labels, map[string]string{
+	job.SetLabels(kmap.Union(s.Spec.Template.Metadata.Labels, map[string]string{
 		v1alpha1.LabelSchedule: kmeta.ChildName(s.Name, ""), v1alpha1.LabelSlot: slot.UTC().Format(v1alpha1.SlotLayout),
 	}))
 	return f.env.Kube.Create(ctx, kube.Jobs, job)

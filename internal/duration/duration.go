@@ -27,7 +27,7 @@ func Parse(text string) (time.Duration, error) {
 		if m == nil {
 			return 0, fmt.Errorf("%q is not a duration; write it like 90s, 15m, 1h30m, 7d or 2w", text)
 		}
-		unit, times := m[2], time.Duration(1)
+		unit, times := m[2], int64(1)
 		switch unit {
 		case "d":
 			unit, times = "h", 24
@@ -35,10 +35,10 @@ func Parse(text string) (time.Duration, error) {
 			unit, times = "h", 7*24
 		}
 		d, err := time.ParseDuration(m[1] + unit)
-		if err != nil || d > (math.MaxInt64-total)/times {
+		if err != nil || int64(d) > int64(math.MaxInt64-total)/times {
 			return 0, fmt.Errorf("duration %q is too long; the limit is 292 years", text)
 		}
-		total += d * times
+		total += time.Duration(int64(d) * times)
 		if rest = rest[len(m[0]):]; rest == "" {
 			return total, nil
 		}

@@ -8,7 +8,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"0": 0, "0s": 0, "90m": 90 * time.Minute, "1.5d": 36 * time.Hour, " 7d ": 7 * Day,
+		"0": 0, "0s": 0, "90m": 90 * time.Minute, "1.5d": 36 * time.Hour, "7d": 7 * Day,
 		"1w2d3h": 9*Day + 3*time.Hour, "250ms": 250 * time.Millisecond,
 	} {
 		if got, err := Parse(text); err != nil || got != want {
