@@ -1,16 +1,24 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test demo dev control-plane
+.PHONY: help build generate lint test demo dev image deploy dist control-plane
 
+INSTALL ?= knative
+DIST ?= dist
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+STAMP = -X upkeep.dev/upkeep/internal/cli.version=$(VERSION)
+PACKAGE = upkeep-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/upkeep
-	go build -o bin/upkeep ./cmd/upkeep
+	go build -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
 
-generate: ## Regenerate the CRDs and the deep-copy code
+generate: ## Regenerate the CRDs, the functions' roles and the deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
+	for f in scale cleanup backup; do \
+	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
+	done
 
 lint: ## Run golangci-lint on all code
 	@hack/tools.sh golangci-lint
@@ -24,6 +32,21 @@ demo: build control-plane ## Show the three chores on a throwaway control plane
 
 dev: build control-plane ## Leave that control plane and Upkeep running, for your own kubectl
 	@go build -o bin/demo ./hack/demo && exec bin/demo dev
+
+image: ## Build and push a multi-arch image: make image REPO=registry.example.com/upkeep
+	@test -n "$(REPO)" || { echo "set REPO to the repository to push to" >&2; exit 2; }
+	@hack/tools.sh ko
+	KO_DOCKER_REPO=$(REPO) VERSION=$(VERSION) .tools/bin/ko build --bare --tags $(VERSION) ./cmd/upkeep
+
+deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knative|eventing|standalone]
+	@hack/tools.sh kubectl
+	PATH="$$PATH:$(CURDIR)/.tools/bin" config/deploy.sh "$(INSTALL)" "$(IMAGE)"
+
+dist: ## Package the binary with its manifests, examples and docs in dist/
+	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)
+	CGO_ENABLED=0 go build -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
+	cp -R config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
+	tar -C $(DIST) -czf $(DIST)/$(PACKAGE).tar.gz $(PACKAGE) && rm -r $(DIST)/$(PACKAGE)
 
 control-plane:
 	@hack/tools.sh etcd kube-apiserver kube-controller-manager kubectl

@@ -27,7 +27,7 @@ type Function struct {
 func New() *Function { return &Function{} }
 
 // Start connects to the cluster. Settings come from the environment, as the runtime's own do.
-func (f *Function) Start(context.Context, map[string]string) error {
+func (f *Function) Start(ctx context.Context, _ map[string]string) error {
 	settings, err := app.FromEnvironment()
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (f *Function) Start(context.Context, map[string]string) error {
 	if err != nil {
 		return err
 	}
-	a, err := app.New(settings, config)
+	a, err := app.New(ctx, settings, config)
 	if err == nil {
 		f.app.Store(a)
 	}
@@ -54,7 +54,7 @@ func (f *Function) Handle(ctx context.Context, e cloudevents.Event) (*cloudevent
 	}
 	err := errors.New("the function is not running")
 	if a := f.app.Load(); a != nil {
-		err = a.Handle(logging.WithLogger(ctx, a.Log), wakeUp)
+		err = a.Handle(logging.WithLogger(event.Trace(ctx, &e), a.Log), wakeUp)
 	}
 	if err != nil {
 		// A plain error becomes 500, which sources do not retry.

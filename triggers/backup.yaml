@@ -1,4 +1,4 @@
-# Pings for everyone, such as the heartbeat.
+# Pings that are addressed to nobody, such as the heartbeat.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: upkeep-backup-pings}
@@ -6,7 +6,8 @@ spec:
   broker: upkeep
   filters:
   - exact: {type: dev.knative.sources.ping}
-  - not: {prefix: {source: /apis/v1/namespaces/upkeep-system/pingsources/upkeep-alarm-}}
+  - not:
+      any: [{exact: {function: scale}}, {exact: {function: cleanup}}, {exact: {function: backup}}, {exact: {function: spread}}]
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
@@ -33,6 +34,7 @@ spec:
   - prefix: {type: dev.knative.apiserver.}
   - any:
     - exact: {kind: BackupSchedule}
+    - exact: {kind: PingSource}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

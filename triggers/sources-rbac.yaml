@@ -8,6 +8,7 @@ kind: ClusterRole
 metadata: {name: upkeep-sources}
 rules:
 - {apiGroups: [upkeep.dev], resources: ["*"], verbs: [get, list, watch]}
+- {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [get, list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -10,6 +10,10 @@ spec:
   - {apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: CleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
+  - apiVersion: sources.knative.dev/v1
+    kind: PingSource
+    selector:
+      matchExpressions: [{key: upkeep.dev/alarm, operator: DoesNotExist}]
   sink:
     ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
 ---

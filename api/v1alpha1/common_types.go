@@ -24,13 +24,47 @@ type Switches struct {
 }
 
 // When gives the slots of a scale rule or a backup schedule.
+// +kubebuilder:validation:XValidation:rule="[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x, x)",message="set exactly one of schedule, pingSource and afterJob"
 type When struct {
 	// Schedule is five cron fields, or six with seconds first; @daily and its kin;
 	// "@every 90m", counted from the policy's creation; or "@date 2027-11-11 08:00:00".
 	// +kubebuilder:validation:MaxLength=512
-	// +required
+	// +optional
 	Schedule string `json:"schedule,omitempty"`
+	// PingSource names a Knative PingSource in this namespace, whose schedule and zone give the slots.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	PingSource string `json:"pingSource,omitempty"`
+	// AfterJob gives a slot whenever a matching Job in this namespace finishes.
+	// +optional
+	AfterJob *AfterJob `json:"afterJob,omitempty"`
 }
+
+// AfterJob picks Jobs by name or by label.
+// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.selector)",message="set exactly one of name and selector"
+type AfterJob struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Name string `json:"name,omitempty"`
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Outcome is how the Job must have ended. The default is Succeeded.
+	// +optional
+	Outcome JobOutcome `json:"outcome,omitempty"`
+}
+
+// JobOutcome is how a Job ended.
+// +kubebuilder:validation:Enum=Succeeded;Failed;Any
+type JobOutcome string
+
+// The outcomes that AfterJob can ask for.
+const (
+	JobSucceeded JobOutcome = "Succeeded"
+	JobFailed    JobOutcome = "Failed"
+	JobAny       JobOutcome = "Any"
+)
 
 // PolicyStatus is the part of the status that every policy has.
 type PolicyStatus struct {

@@ -14,6 +14,14 @@ const (
 	LabelSavedReplicas = "upkeep.dev/saved-replicas"
 	// LabelSchedule names the BackupSchedule that made a backup.
 	LabelSchedule = "upkeep.dev/schedule"
+	// LabelAlarm names the function whose alarm a PingSource is.
+	LabelAlarm = "upkeep.dev/alarm"
+)
+
+// Annotations that Upkeep sets.
+const (
+	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
+	AnnotationDue = "upkeep.dev/due"
 )
 
 // SlotLayout is how a slot is written in labels and names, always in UTC.

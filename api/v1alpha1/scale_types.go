@@ -92,12 +92,35 @@ type ScaleScheduleStatus struct {
 	// Targets counts the objects that were found.
 	// +optional
 	Targets int32 `json:"targets,omitempty"`
+	// Rules has an entry for each rule.
+	// +listType=atomic
+	// +optional
+	Rules []RuleStatus `json:"rules,omitempty"`
 	// SpecHash covers rules, targets, timeZone and excludeDates.
 	// +optional
 	SpecHash string `json:"specHash,omitempty"`
 	// SpecTime is when those last changed. Earlier slots do not count.
 	// +optional
 	SpecTime *metav1.Time `json:"specTime,omitempty"`
+}
+
+// RuleStatus is the state of one rule.
+type RuleStatus struct {
+	Name string `json:"name"`
+	// +optional
+	LastSlot *metav1.Time `json:"lastSlot,omitempty"`
+	// +optional
+	NextSlot *metav1.Time `json:"nextSlot,omitempty"`
+}
+
+// Rule returns the state of the rule with that name, which is empty for a new one.
+func (s *ScaleScheduleStatus) Rule(name string) RuleStatus {
+	for _, r := range s.Rules {
+		if r.Name == name {
+			return r
+		}
+	}
+	return RuleStatus{Name: name}
 }
 
 // Common returns the part of the status that every policy has.

@@ -64,6 +64,75 @@ spec:
           spec:
             description: BackupScheduleSpec says what to create, and when.
             properties:
+              afterJob:
+                description: AfterJob gives a slot whenever a matching Job in this
+                  namespace finishes.
+                properties:
+                  name:
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  outcome:
+                    description: Outcome is how the Job must have ended. The default
+                      is Succeeded.
+                    enum:
+                    - Succeeded
+                    - Failed
+                    - Any
+                    type: string
+                  selector:
+                    description: |-
+                      A label selector is a label query over a set of resources. The result of matchLabels and
+                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                      label selector matches no objects.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of name and selector
+                  rule: has(self.name) != has(self.selector)
               excludeDates:
                 description: |-
                   ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
@@ -73,6 +142,12 @@ spec:
                   type: string
                 maxItems: 366
                 type: array
+              pingSource:
+                description: PingSource names a Knative PingSource in this namespace,
+                  whose schedule and zone give the slots.
+                maxLength: 253
+                minLength: 1
+                type: string
               schedule:
                 description: |-
                   Schedule is five cron fields, or six with seconds first; @daily and its kin;
@@ -120,9 +195,12 @@ spec:
                 maxLength: 64
                 type: string
             required:
-            - schedule
             - template
             type: object
+            x-kubernetes-validations:
+            - message: set exactly one of schedule, pingSource and afterJob
+              rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
+                x)'
           status:
             description: BackupScheduleStatus records the slots that were taken, and
               how they ended.

@@ -79,9 +79,84 @@ spec:
                 items:
                   description: ScaleRule is a size, and when to apply it.
                   properties:
+                    afterJob:
+                      description: AfterJob gives a slot whenever a matching Job in
+                        this namespace finishes.
+                      properties:
+                        name:
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        outcome:
+                          description: Outcome is how the Job must have ended. The
+                            default is Succeeded.
+                          enum:
+                          - Succeeded
+                          - Failed
+                          - Any
+                          type: string
+                        selector:
+                          description: |-
+                            A label selector is a label query over a set of resources. The result of matchLabels and
+                            matchExpressions are ANDed. An empty label selector matches all objects. A null
+                            label selector matches no objects.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
                     name:
                       description: Name identifies the rule in the status and in events.
                       maxLength: 63
+                      minLength: 1
+                      type: string
+                    pingSource:
+                      description: PingSource names a Knative PingSource in this namespace,
+                        whose schedule and zone give the slots.
+                      maxLength: 253
                       minLength: 1
                       type: string
                     replicas:
@@ -100,11 +175,13 @@ spec:
                       type: string
                   required:
                   - name
-                  - schedule
                   type: object
                   x-kubernetes-validations:
                   - message: set exactly one of replicas and restore
                     rule: has(self.replicas) != (has(self.restore) && self.restore)
+                  - message: set exactly one of schedule, pingSource and afterJob
+                    rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
+                      x)'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
@@ -253,6 +330,24 @@ spec:
                 - lastTime
                 - time
                 type: object
+              rules:
+                description: Rules has an entry for each rule.
+                items:
+                  description: RuleStatus is the state of one rule.
+                  properties:
+                    lastSlot:
+                      format: date-time
+                      type: string
+                    name:
+                      type: string
+                    nextSlot:
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               specHash:
                 description: SpecHash covers rules, targets, timeZone and excludeDates.
                 type: string

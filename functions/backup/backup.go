@@ -24,6 +24,12 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create
+// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
+// +kubebuilder:rbac:groups="",resources=events,verbs=create
+
 // Function is the backup chore.
 type Function struct{ env chore.Env }
 
@@ -32,21 +38,19 @@ func New(env chore.Env) *Function { return &Function{env} }
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: kube.BackupSchedules}, {Resource: kube.Jobs, Selector: v1alpha1.LabelSchedule}}
+	return []chore.Watch{{Resource: kube.BackupSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
 }
 
 // Run takes the slots that are due within scope.
 func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	query := scope.Query()
 	if scope.About(kube.Jobs) {
-		query.Name = ""
-	} else if !scope.Ping() && !scope.About(kube.BackupSchedules) {
-		return time.Time{}, nil
+		scope = chore.Scope{Namespace: scope.Namespace}
 	}
-	schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, query)
+	schedules, err := policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, scope, policy.BackupTimings)
 	if err != nil {
 		return time.Time{}, err
 	}
+	defer policy.Census(ctx, f.env, scope, schedules)
 	return policy.Each(ctx, f.env, schedules, func(s *v1alpha1.BackupSchedule) (time.Time, error) {
 		for attempt := 1; ; attempt++ {
 			next, err := f.tend(ctx, s)
@@ -65,8 +69,12 @@ func (f *Function) tend(ctx context.Context, s *v1alpha1.BackupSchedule) (time.T
 	if err != nil {
 		return time.Time{}, err
 	}
+	timings, invalid := policy.BackupTimings(s)
+	if err := policy.Resolve(ctx, f.env.Kube, timings); err != nil {
+		return time.Time{}, err
+	}
 	now := f.env.Now()
-	d := decide(s, jobs, now)
+	d := decide(s, timings, invalid, jobs, now)
 	if _, err := policy.Save(ctx, f.env.Kube, s, d.BackupSchedule); err != nil {
 		return time.Time{}, err
 	}

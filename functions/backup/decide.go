@@ -13,7 +13,6 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule"
 )
 
 const (
@@ -35,25 +34,19 @@ func name(s *v1alpha1.BackupSchedule, slot time.Time) string {
 	return kmeta.ChildName(s.Name, "-"+slot.UTC().Format(v1alpha1.SlotLayout))
 }
 
-func slotsOf(s *v1alpha1.BackupSchedule) (*schedule.Schedule, error) {
-	if t := s.Spec.Template; t.APIVersion != "batch/v1" || t.Kind != "Job" {
-		return nil, errors.New("template must be a batch/v1 Job")
-	}
-	calendar, err := policy.Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
-	if err != nil {
-		return nil, err
-	}
-	return schedule.Parse(s.Spec.Schedule, calendar)
-}
-
-func decide(s *v1alpha1.BackupSchedule, jobs []*batchv1.Job, now time.Time) decision {
+func decide(s *v1alpha1.BackupSchedule, timings []*policy.Timing, err error, jobs []*batchv1.Job, now time.Time) decision {
 	d := decision{BackupSchedule: s.DeepCopy()}
 	status := &d.Status
-	slots, err := slotsOf(s)
+	if t := s.Spec.Template; t.APIVersion != "batch/v1" || t.Kind != "Job" {
+		err = errors.New("template must be a batch/v1 Job")
+	} else if err == nil {
+		err = timings[0].Err
+	}
 	if err != nil {
 		status.NextTime, d.outcomes = nil, policy.SetReady(d.Common(), policy.Invalid(err), s.Generation, now)
 		return d
 	}
+	slots := timings[0]
 	d.settle(jobs, now)
 	if status.Retry == nil || s.Spec.Suspend {
 		policy.SetReady(d.Common(), policy.Working(s.Spec.Switches), s.Generation, now)

@@ -71,6 +71,7 @@ func (f *Function) record(ctx context.Context, p *plan, w *world, verdicts []*ve
 		s.NextTime = policy.Time(chore.Earliest(next, policy.RetryTime(&s.PolicyStatus)))
 		outcomes = append(outcomes, policy.SetReady(&s.PolicyStatus, health, p.Generation, now)...)
 	})
+	p.CleanupPolicy = saved
 	policy.Report(ctx, f.env, p, outcomes)
 	return policy.From(saved.Status.NextTime), err
 }

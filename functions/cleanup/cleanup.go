@@ -15,6 +15,12 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies/status,verbs=update
+// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;backupschedules,verbs=list
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=create
+
 // Function is the cleanup chore.
 type Function struct{ env chore.Env }
 
@@ -36,5 +42,6 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 	verdicts := decide(w, now)
 	left, applyErr := f.apply(ctx, verdicts, now)
 	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p, w, verdicts, now) })
+	policy.Census(ctx, f.env, scope, w.plans)
 	return chore.Earliest(left, next), errors.Join(applyErr, err)
 }

@@ -36,7 +36,7 @@ func judge(p *plan, j *job) *verdict {
 	case p.invalid != nil || p.Spec.Suspend:
 	case e == nil:
 		return nil
-	case !j.keep && !j.ours && j.manager == "" && !j.finished.IsZero():
+	case !j.keep && !j.ours && j.manager == "" && j.awaitedBy == "" && !j.finished.IsZero():
 		return &verdict{job: j, by: p, due: j.finished.Add(e.ttl)}
 	}
 	return &verdict{job: j, by: p, kept: true}

@@ -8,6 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // job is what deciding needs of a finished Job. A pass holds one for each, so it is small.
@@ -18,9 +19,10 @@ type job struct {
 	failed          bool
 	plans           []*plan // those that match it
 
-	keep    bool   // marked hands off
-	ours    bool   // a backup that Upkeep made
-	manager string // what would create and run it again
+	keep      bool   // marked hands off
+	ours      bool   // a backup that Upkeep made
+	awaitedBy string // the policy that has yet to record it as a slot
+	manager   string // what would create and run it again
 }
 
 // managers lists the marks of Jobs that a deployment tool re-creates when they are gone.
@@ -37,7 +39,7 @@ var managers = []struct{ name, label, annotation string }{
 func finished(j *batchv1.Job) bool { return kube.Terminal(j) != nil && j.DeletionTimestamp == nil }
 
 // readJob returns false for a Job that is not finished, or that no plan matches.
-func readJob(j *batchv1.Job, plans []*plan) (*job, bool) {
+func readJob(j *batchv1.Job, plans []*plan, waiters []policy.Waiter) (*job, bool) {
 	if !finished(j) {
 		return nil, false
 	}
@@ -50,6 +52,11 @@ func readJob(j *batchv1.Job, plans []*plan) (*job, bool) {
 	for _, p := range plans {
 		if p.matches(j) {
 			out.plans = append(out.plans, p)
+		}
+	}
+	for _, w := range waiters {
+		if w.Awaits(j) {
+			out.awaitedBy = w.Ref.String()
 		}
 	}
 	if owner := metav1.GetControllerOf(j); owner == nil {

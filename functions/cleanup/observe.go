@@ -40,9 +40,13 @@ func (f *Function) observe(ctx context.Context, scope chore.Scope) (*world, erro
 	for _, p := range policies {
 		w.plans = append(w.plans, newPlan(p))
 	}
+	waiters, err := policy.Waiters(ctx, c, scope.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	if w.whole {
-		w.jobs, err = kube.List(ctx, c, kube.Jobs, kube.Query{Namespace: scope.Namespace}, func(j *batchv1.Job) (*job, bool) { return readJob(j, w.plans) })
-	} else if j, ok := readJob(one[0], w.plans); ok {
+		w.jobs, err = kube.List(ctx, c, kube.Jobs, kube.Query{Namespace: scope.Namespace}, func(j *batchv1.Job) (*job, bool) { return readJob(j, w.plans, waiters[j.Namespace]) })
+	} else if j, ok := readJob(one[0], w.plans, waiters[scope.Namespace]); ok {
 		w.jobs = []*job{j}
 	}
 	return w, err

@@ -19,7 +19,7 @@ func decide(t *target, now time.Time) *order {
 	for _, p := range t.plans {
 		for _, r := range p.rules {
 			o := &order{p, r, r.slots.Latest(now)}
-			surprise := o.slot.Before(p.since) || o.slot.Before(t.created)
+			surprise := o.slot.Before(p.since) || o.slot.Before(t.created) || o.slot.Before(r.slots.Since)
 			if !surprise && (best == nil || o.compare(best) > 0) {
 				best = o
 			}

@@ -11,6 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // A target is a workload, with the plans that name it and what this pass did to it.
@@ -54,10 +55,14 @@ func readWorkload(r kube.Resource, o *scalable) workload {
 func (f *Function) observe(ctx context.Context, policies []*v1alpha1.ScaleSchedule) (plans []*plan, targets []*target, err error) {
 	now, byRef := f.env.Now(), map[kube.Ref]*target{}
 	kinds := map[schema.GroupKind]kube.Resource{kube.Deployments.GroupKind(): kube.Deployments, kube.StatefulSets.GroupKind(): kube.StatefulSets}
+	var timings []*policy.Timing
 	for _, s := range policies {
 		p := newPlan(s, now)
 		if plans = append(plans, p); p.invalid != nil || p.Spec.Suspend {
 			continue
+		}
+		for _, r := range p.rules {
+			timings = append(timings, r.slots)
 		}
 		for _, spec := range p.Spec.Targets {
 			r, ok := kinds[schema.FromAPIVersionAndKind(spec.APIVersion, spec.Kind).GroupKind()]
@@ -80,5 +85,5 @@ func (f *Function) observe(ctx context.Context, policies []*v1alpha1.ScaleSchedu
 			byRef[ref].plans, p.targets = append(byRef[ref].plans, p), append(p.targets, byRef[ref])
 		}
 	}
-	return plans, targets, nil
+	return plans, targets, policy.Resolve(ctx, f.env.Kube, timings)
 }

@@ -10,7 +10,6 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule"
 )
 
 // A plan is a policy made ready for deciding.
@@ -29,29 +28,18 @@ type plan struct {
 type rule struct {
 	v1alpha1.ScaleRule
 	index int
-	slots *schedule.Schedule
+	slots *policy.Timing
 }
 
 func newPlan(s *v1alpha1.ScaleSchedule, now time.Time) *plan {
 	p := &plan{ScaleSchedule: s, now: now, hash: hash(s.Spec.Rules, s.Spec.Targets, s.Spec.TimeZone, s.Spec.ExcludeDates)}
 	p.since = p.lastChange()
-	p.rules, p.invalid = readRules(s)
+	var timings []*policy.Timing
+	timings, p.invalid = policy.ScaleTimings(s)
+	for i, t := range timings {
+		p.rules = append(p.rules, &rule{s.Spec.Rules[i], i, t})
+	}
 	return p
-}
-
-func readRules(s *v1alpha1.ScaleSchedule) (rules []*rule, err error) {
-	calendar, err := policy.Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
-	if err != nil {
-		return nil, err
-	}
-	for i, spec := range s.Spec.Rules {
-		r := &rule{ScaleRule: spec, index: i}
-		if r.slots, err = schedule.Parse(spec.Schedule, calendar); err != nil {
-			return nil, fmt.Errorf("rule %q: %w", spec.Name, err)
-		}
-		rules = append(rules, r)
-	}
-	return rules, nil
 }
 
 // lastChange returns when the fields that decide the slots were last edited.

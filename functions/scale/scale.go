@@ -17,6 +17,13 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules/status,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;patch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list
+// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
+// +kubebuilder:rbac:groups="",resources=events,verbs=create
+
 // Function is the scale chore.
 type Function struct{ env chore.Env }
 
@@ -25,15 +32,12 @@ func New(env chore.Env) *Function { return &Function{env} }
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: kube.ScaleSchedules}}
+	return []chore.Watch{{Resource: kube.ScaleSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
 }
 
 // Run applies the slots that are due within scope.
 func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	if scope.Gone || !scope.Ping() && !scope.About(kube.ScaleSchedules) {
-		return time.Time{}, nil
-	}
-	policies, err := policy.List[v1alpha1.ScaleSchedule](ctx, f.env.Kube, kube.ScaleSchedules, scope.Query())
+	policies, err := policy.Concerned[v1alpha1.ScaleSchedule](ctx, f.env.Kube, kube.ScaleSchedules, scope, policy.ScaleTimings)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -44,5 +48,6 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 	// Resize first and report afterwards: only the resizes have to be on time.
 	left, applyErr := policy.Each(ctx, f.env, targets, func(t *target) (time.Time, error) { return f.apply(ctx, t) })
 	next, err := policy.Each(ctx, f.env, plans, func(p *plan) (time.Time, error) { return f.record(ctx, p) })
+	policy.Census(ctx, f.env, scope, plans)
 	return chore.Earliest(left, next), errors.Join(applyErr, err)
 }

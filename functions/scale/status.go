@@ -17,6 +17,7 @@ var errWaiting = errors.New("waiting to retry")
 func (f *Function) record(ctx context.Context, p *plan) (time.Time, error) {
 	var outcomes []chore.Outcome
 	saved, _, err := policy.Update(ctx, f.env.Kube, p.ScaleSchedule, func(s *v1alpha1.ScaleSchedule) { outcomes = p.describe(s) })
+	p.ScaleSchedule = saved
 	policy.Report(ctx, f.env, p, outcomes)
 	return policy.From(saved.Status.NextTime), err
 }
@@ -35,6 +36,13 @@ func (p *plan) describe(s *v1alpha1.ScaleSchedule) (outcomes []chore.Outcome) {
 			message := fmt.Sprintf("rule %q: %s", t.done.rule.Name, t.change)
 			status.LastAction = policy.Action(message, t.at)
 			outcomes = append(outcomes, chore.Outcome{Name: "Scaled", Message: message, Slot: t.done.slot, Done: t.at})
+		}
+	}
+	status.Rules = nil
+	for _, r := range p.rules {
+		status.Rules = append(status.Rules, v1alpha1.RuleStatus{Name: r.Name, LastSlot: policy.Time(r.slots.Latest(p.now)), NextSlot: policy.Time(r.slots.Next(p.now))})
+		if r.slots.Err != nil {
+			faults = append(faults, fmt.Sprintf("rule %q: %v", r.Name, r.slots.Err))
 		}
 	}
 	if !waiting {

@@ -5,6 +5,7 @@ package app
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-logr/zapr"
@@ -21,6 +22,7 @@ import (
 	"upkeep.dev/upkeep/internal/host"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/report"
+	"upkeep.dev/upkeep/internal/telemetry"
 )
 
 // flushLimit is how long a shutdown waits for reports to go out.
@@ -46,15 +48,17 @@ type App struct {
 	*host.Host
 	Log *zap.SugaredLogger
 
-	settings Settings
-	kube     *kube.Client
-	reports  *report.Reports
-	timers   map[string]*alarm.Timer  // by function, when embedded
-	watchers map[chore.Watch][]string // the functions that each watch wakes
+	settings  Settings
+	kube      *kube.Client
+	reports   *report.Reports
+	telemetry *telemetry.Telemetry
+	pings     *alarm.PingSources
+	timers    map[string]*alarm.Timer  // by function, when embedded
+	watchers  map[chore.Watch][]string // the functions that each watch wakes
 }
 
 // New builds a process. It makes no request, so that it is ready at once.
-func New(s Settings, config *rest.Config) (*App, error) {
+func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	if err := s.complete(); err != nil {
 		return nil, err
 	}
@@ -62,8 +66,15 @@ func New(s Settings, config *rest.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{settings: s, kube: c, reports: report.New(c), timers: map[string]*alarm.Timer{}, watchers: map[chore.Watch][]string{}}
-	a.Log = newLogger(s.LogLevel)
+	t, err := telemetry.New(ctx, s.OTLPEndpoint, s.OTLPProtocol)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{
+		Log: newLogger(s.LogLevel), settings: s, kube: c, telemetry: t, reports: report.New(c, t, s.Sink),
+		pings:  &alarm.PingSources{Kube: c, Now: c.Now, Home: s.Namespace, Lead: time.Duration(s.AlarmLead)},
+		timers: map[string]*alarm.Timer{}, watchers: map[chore.Watch][]string{},
+	}
 
 	var chores []host.Chore
 	for _, f := range functions {
@@ -71,7 +82,7 @@ func New(s Settings, config *rest.Config) (*App, error) {
 			continue
 		}
 		built := f.build(chore.Env{Kube: c, Now: c.Now, Home: s.Namespace, Reporter: a.reports.For(f.name)})
-		chores = append(chores, host.Chore{Name: f.name, Function: built, Alarm: a.alarmFor(f.name)})
+		chores = append(chores, host.Chore{Name: f.name, Function: t.Measure(f.name, built), Alarm: a.alarmFor(f.name)})
 		for _, w := range built.Watches() {
 			a.watchers[w] = append(a.watchers[w], f.name)
 		}
@@ -82,7 +93,7 @@ func New(s Settings, config *rest.Config) (*App, error) {
 
 func (a *App) alarmFor(function string) alarm.Alarm {
 	if !a.settings.Embedded {
-		return alarm.None{}
+		return a.pings.For(function)
 	}
 	a.timers[function] = alarm.NewTimer(a.kube.Now)
 	return a.timers[function]
@@ -93,7 +104,12 @@ func (a *App) Close() {
 	a.Host.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
 	defer cancel()
-	a.reports.Close(ctx)
+	var reports sync.WaitGroup
+	defer reports.Wait()
+	reports.Go(func() { a.reports.Close(ctx) })
+	if err := a.telemetry.Close(ctx); err != nil {
+		a.Log.Warnw("the last traces and metrics were not exported", "error", err)
+	}
 }
 
 // newLogger writes JSON lines to standard error, for client-go too. Nothing is sampled: each line records an action.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -36,6 +37,8 @@ func (a *App) Serve(ctx context.Context) error {
 	go func() { failed <- server.Serve(listener) }()
 	a.Log.Infow("listening", "address", listener.Addr().String(), "functions", a.settings.Functions)
 
+	defer a.serveMetrics().Close()
+
 	var sources sync.WaitGroup
 	if a.settings.Embedded {
 		a.startSources(ctx, &sources)
@@ -52,6 +55,19 @@ func (a *App) Serve(ctx context.Context) error {
 	defer cancel()
 	_ = server.Shutdown(last) // all events have their answer; only idle senders can be left
 	return err
+}
+
+// serveMetrics only warns if it cannot: the chores matter more than their figures.
+func (a *App) serveMetrics() *http.Server {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", a.telemetry.Handler)
+	server := &http.Server{Addr: a.settings.MetricsAddress, Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() {
+		if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+			a.Log.Warnw("metrics are not served; choose another UPKEEP_METRICS_ADDRESS", "error", err)
+		}
+	}()
+	return server
 }
 
 func (a *App) startSources(ctx context.Context, sources *sync.WaitGroup) {

@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -20,14 +22,18 @@ const maxLead = 10 * time.Minute
 
 // Settings configure a process. Each has a variable and a flag; the flag wins.
 type Settings struct {
-	Functions     []string `envconfig:"UPKEEP_FUNCTIONS"`
-	Namespace     string   `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
-	ListenAddress string   `envconfig:"LISTEN_ADDRESS"`
-	Port          uint16   `envconfig:"PORT" default:"8080"`
-	AlarmLead     span     `envconfig:"UPKEEP_ALARM_LEAD" default:"10s"`
-	Concurrency   int      `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
-	DryRun        bool     `envconfig:"UPKEEP_DRY_RUN"`
-	LogLevel      string   `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
+	Functions      []string `envconfig:"UPKEEP_FUNCTIONS"`
+	Namespace      string   `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
+	ListenAddress  string   `envconfig:"LISTEN_ADDRESS"`
+	Port           uint16   `envconfig:"PORT" default:"8080"`
+	MetricsAddress string   `envconfig:"UPKEEP_METRICS_ADDRESS"`
+	AlarmLead      span     `envconfig:"UPKEEP_ALARM_LEAD" default:"10s"`
+	Concurrency    int      `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
+	DryRun         bool     `envconfig:"UPKEEP_DRY_RUN"`
+	Sink           string   `envconfig:"K_SINK"`
+	OTLPEndpoint   string   `envconfig:"OTEL_EXPORTER_OTLP_ENDPOINT"`
+	OTLPProtocol   string   `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
+	LogLevel       string   `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
 
 	// Embedded gives the process its own timer and watches.
 	Embedded bool `ignored:"true"`
@@ -53,6 +59,10 @@ func (s *Settings) AddFlags(f *pflag.FlagSet) {
 	f.Var(&s.AlarmLead, "alarm-lead", "how early an alarm rings: longer than a cold start (UPKEEP_ALARM_LEAD)")
 	f.IntVar(&s.Concurrency, "concurrency", s.Concurrency, "API requests in flight (UPKEEP_CONCURRENCY)")
 	f.BoolVar(&s.DryRun, "dry-run", s.DryRun, "decide and log, but write nothing (UPKEEP_DRY_RUN)")
+	f.StringVar(&s.MetricsAddress, "metrics-address", s.MetricsAddress, "host:port for /metrics; port 9464 of the same host if empty (UPKEEP_METRICS_ADDRESS)")
+	f.StringVar(&s.Sink, "sink", s.Sink, "the URL to which outcome events go (K_SINK)")
+	f.StringVar(&s.OTLPEndpoint, "otlp-endpoint", s.OTLPEndpoint, "the URL of a collector for traces and metrics (OTEL_EXPORTER_OTLP_ENDPOINT)")
+	f.StringVar(&s.OTLPProtocol, "otlp-protocol", s.OTLPProtocol, "http/protobuf or grpc (OTEL_EXPORTER_OTLP_PROTOCOL)")
 	f.StringVar(&s.LogLevel, "log-level", s.LogLevel, "debug, info, warn or error (UPKEEP_LOG_LEVEL)")
 }
 
@@ -82,8 +92,20 @@ func (s *Settings) complete() error {
 	default:
 		s.ListenAddress = fmt.Sprintf(":%d", s.Port)
 	}
-	if _, _, err := net.SplitHostPort(s.ListenAddress); err != nil {
+	host, _, err := net.SplitHostPort(s.ListenAddress)
+	if err != nil {
 		return fmt.Errorf("LISTEN_ADDRESS must be host:port: %w", err)
+	}
+	s.MetricsAddress = cmp.Or(s.MetricsAddress, net.JoinHostPort(host, "9464"))
+	return s.check()
+}
+
+func (s *Settings) check() error {
+	if u, err := url.Parse(s.Sink); s.Sink != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New("K_SINK is not an http or https URL")
+	}
+	if _, _, err := net.SplitHostPort(s.MetricsAddress); err != nil {
+		return fmt.Errorf("UPKEEP_METRICS_ADDRESS must be host:port: %w", err)
 	}
 	if _, err := zapcore.ParseLevel(s.LogLevel); err != nil {
 		return fmt.Errorf("UPKEEP_LOG_LEVEL %q is not one of debug, info, warn and error", s.LogLevel)
@@ -91,6 +113,8 @@ func (s *Settings) complete() error {
 	switch {
 	case len(validation.IsDNS1123Label(s.Namespace)) > 0:
 		return fmt.Errorf("UPKEEP_NAMESPACE %q is not the name of a namespace", s.Namespace)
+	case s.OTLPEndpoint != "" && s.OTLPProtocol != "grpc" && s.OTLPProtocol != "http/protobuf":
+		return fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL %q is not http/protobuf or grpc", s.OTLPProtocol)
 	case s.Concurrency < 1:
 		return fmt.Errorf("UPKEEP_CONCURRENCY is %d; it must be at least 1", s.Concurrency)
 	case s.AlarmLead < span(time.Second) || s.AlarmLead > span(maxLead):

@@ -13,6 +13,8 @@ import (
 // Reporter tells people what a function did. It never blocks and never fails.
 type Reporter interface {
 	Report(ctx context.Context, about Object, o Outcome)
+	// Census says how many of the function's policies are in each state.
+	Census(ctx context.Context, states map[string]int)
 }
 
 // Object is a Kubernetes object that knows its kind.

@@ -12,11 +12,15 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+// version is set by the linker.
+var version = "devel"
+
 // Main runs the command line, and returns the exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "upkeep",
 		Short:         "Upkeep does a Kubernetes cluster's recurring chores",
+		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

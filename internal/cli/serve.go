@@ -35,7 +35,7 @@ func processCommand(c *cluster, embedded bool, cmd *cobra.Command) *cobra.Comman
 		if err != nil {
 			return err
 		}
-		process, err := app.New(settings, config)
+		process, err := app.New(cmd.Context(), settings, config)
 		if err != nil {
 			return err
 		}

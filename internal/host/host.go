@@ -19,8 +19,6 @@ const (
 	passLimit  = 18 * time.Second
 	alarmLimit = 2 * time.Second
 	waitLimit  = 22500 * time.Millisecond
-	// waitSlack covers a ring that is early because PingSources count in whole seconds.
-	waitSlack = 2 * time.Second
 	// retryDelay is how soon the alarm repeats a pass that failed, in case the event's sender does not.
 	retryDelay = 5 * time.Second
 )
@@ -100,9 +98,9 @@ func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait
 		wait := p.next.Sub(h.now())
 		since = time.Now().Add(wait)
 		switch {
-		case wait > max(h.lead, 5*time.Second)+waitSlack:
+		case wait > max(h.lead, alarm.Hold(h.lead)):
 			return nil
-		case since.After(deadline.Add(-time.Second)):
+		case wait > alarm.Hold(h.lead), since.After(deadline.Add(-time.Second)):
 			return r.repeat(ctx, p.next)
 		}
 		select {

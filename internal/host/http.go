@@ -6,7 +6,9 @@ import (
 	"io"
 	"net/http"
 
+	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
+	"go.opentelemetry.io/otel/propagation"
 
 	"upkeep.dev/upkeep/internal/event"
 )
@@ -32,7 +34,7 @@ func (h *Host) Handler() http.Handler {
 }
 
 func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
-	wakeUp, known, err := decode(w, r)
+	e, err := decode(w, r)
 	var tooLarge *http.MaxBytesError
 	switch {
 	case errors.As(err, &tooLarge):
@@ -41,8 +43,10 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
 		return
-	case known:
-		if err := h.Handle(r.Context(), wakeUp); err != nil {
+	}
+	if wakeUp, known := event.Read(e); known {
+		ctx := event.Trace(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)), e)
+		if err := h.Handle(ctx, wakeUp); err != nil {
 			// The cause is in the log; the sender may not be entitled to the names in it.
 			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
 			return
@@ -51,21 +55,17 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusAccepted) // a Broker takes any body for a malformed reply event
 }
 
-func decode(w http.ResponseWriter, r *http.Request) (wakeUp event.WakeUp, known bool, err error) {
+func decode(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) {
 	if r.ContentLength > MaxEventSize {
-		return wakeUp, false, &http.MaxBytesError{Limit: MaxEventSize}
+		return nil, &http.MaxBytesError{Limit: MaxEventSize}
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxEventSize))
 	if err != nil {
-		return wakeUp, false, err
+		return nil, err
 	}
 	e, err := cehttp.NewEventFromHTTPRequest(&http.Request{Header: r.Header, Body: io.NopCloser(bytes.NewReader(body))})
 	if err != nil {
-		return wakeUp, false, err
+		return nil, err
 	}
-	if err := e.Validate(); err != nil {
-		return wakeUp, false, err
-	}
-	wakeUp, known = event.Read(e)
-	return wakeUp, known, nil
+	return e, e.Validate()
 }

@@ -61,8 +61,11 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 
 // All returns the selected objects whole.
 func All[T any](ctx context.Context, c *Client, r Resource, q Query) ([]*T, error) {
-	return List(ctx, c, r, q, func(object *T) (*T, bool) { return object, true })
+	return List(ctx, c, r, q, Whole[T])
 }
+
+// Whole is the keep function that keeps all of every object.
+func Whole[T any](object *T) (*T, bool) { return object, true }
 
 func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token string, add func(*T)) (next string, err error) {
 	request := c.request(http.MethodGet, r.Ref(q.Namespace, "")).Param("limit", strconv.Itoa(pageSize))

@@ -26,6 +26,7 @@ var (
 	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
 	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
 	Jobs         = Resource{"batch", "v1", "Job", "jobs"}
+	PingSources  = Resource{"sources.knative.dev", "v1", "PingSource", "pingsources"}
 	Events       = Resource{"", "v1", "Event", "events"}
 	Namespaces   = Resource{"", "v1", "Namespace", "namespaces"}
 )

@@ -5,6 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 )
@@ -35,4 +39,23 @@ func Report(ctx context.Context, env chore.Env, p chore.Object, outcomes []chore
 	for _, o := range outcomes {
 		env.Report(ctx, p, o)
 	}
+}
+
+// Census counts policies by state, after a pass that saw them all.
+func Census[P Policy](ctx context.Context, env chore.Env, scope chore.Scope, policies []P) {
+	if !scope.Sweep() {
+		return
+	}
+	states := map[string]int{"active": 0, "suspended": 0, "failing": 0}
+	for _, p := range policies {
+		switch ready := meta.FindStatusCondition(p.Common().Conditions, v1alpha1.ConditionReady); {
+		case ready == nil || ready.Status != metav1.ConditionTrue:
+			states["failing"]++
+		case ready.Reason == Suspended.Reason:
+			states["suspended"]++
+		default:
+			states["active"]++
+		}
+	}
+	env.Census(ctx, states)
 }

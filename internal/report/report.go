@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/telemetry"
 )
 
 // tooLate is the lateness that turns an action into a warning.
@@ -31,15 +32,19 @@ type record struct {
 
 // Reports delivers the outcomes of all functions in a process.
 type Reports struct {
-	kube   *kube.Client
-	queues []*queue
+	kube      *kube.Client
+	telemetry *telemetry.Telemetry
+	queues    []*queue
 }
 
-// New starts the deliveries. Close ends them.
-func New(c *kube.Client) *Reports {
-	r := &Reports{kube: c}
+// New starts the deliveries, to sinkURL too unless it is empty. Close ends them.
+func New(c *kube.Client, t *telemetry.Telemetry, sinkURL string) *Reports {
+	r := &Reports{kube: c, telemetry: t}
 	if !c.DryRun {
 		r.queues = append(r.queues, newQueue("the API server", r.postEvent))
+	}
+	if !c.DryRun && sinkURL != "" {
+		r.queues = append(r.queues, newQueue("K_SINK", sink(sinkURL).send))
 	}
 	return r
 }
@@ -65,14 +70,20 @@ func (r reporter) Report(ctx context.Context, about chore.Object, o chore.Outcom
 	switch {
 	case r.kube.DryRun:
 		log.Info("dry run, nothing was written: " + rec.Message)
+		return
 	case rec.Warning:
 		log.Warn(rec.Message)
 	default:
 		log.Info(rec.Message)
 	}
+	r.telemetry.Count(ctx, r.function, rec.Outcome)
 	for _, q := range r.queues {
 		q.add(ctx, rec)
 	}
+}
+
+func (r reporter) Census(ctx context.Context, states map[string]int) {
+	r.telemetry.Census(ctx, r.function, states)
 }
 
 func newRecord(function string, about chore.Object, o chore.Outcome, now time.Time) *record {

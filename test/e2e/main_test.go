@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -21,9 +22,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &cluster, func(context.Context) error {
+	harness.Main(m, &cluster, func(ctx context.Context) error {
 		binary = filepath.Join(cluster.Dir, "upkeep")
-		return testbed.Build(binary, "-race")
+		return errors.Join(testbed.Build(binary, "-race"), harness.Install(ctx, cluster, "base"))
 	})
 }
 

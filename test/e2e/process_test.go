@@ -39,12 +39,6 @@ func threeChores(b *harness.Bed, notice time.Duration) {
 	b.Equal("Jobs: cleanup keeps backups", b.Names(kube.Jobs), []string{backup})
 }
 
-func TestRunDoesAllThreeChores(t *testing.T) {
-	b := harness.New(t, cluster)
-	start(b, "run", cluster.Config)
-	threeChores(b, 2*time.Second)
-}
-
 func TestAPingWaitsForItsSlotAndARepeatChangesNothing(t *testing.T) {
 	b := harness.New(t, cluster)
 	proxy := b.Proxy(cluster.Config)

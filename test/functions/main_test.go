@@ -1,4 +1,5 @@
-// Package functions tests each function in process, on a real API server, with an injected clock.
+// Package functions tests each function in process, on a real API server, with an injected clock,
+// and under the account that ships with it.
 package functions
 
 import (
@@ -15,19 +16,22 @@ import (
 var cluster *testbed.Cluster
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &cluster, func(context.Context) error { return nil })
+	harness.Main(m, &cluster, func(ctx context.Context) error { return harness.Install(ctx, cluster, "base") })
 }
 
 func scaling(t *testing.T) *harness.Rig {
-	return harness.NewRig(harness.New(t, cluster), cluster.Config, scale.New)
+	b := harness.New(t, cluster)
+	return harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
 }
 
 func cleaning(t *testing.T) *harness.Rig {
-	return harness.NewRig(harness.New(t, cluster), cluster.Config, cleanup.New)
+	b := harness.New(t, cluster)
+	return harness.NewRig(b, b.Account("upkeep-cleanup"), cleanup.New)
 }
 
 func backingUp(t *testing.T) *harness.Rig {
-	return harness.NewRig(harness.New(t, cluster), cluster.Config, backup.New)
+	b := harness.New(t, cluster)
+	return harness.NewRig(b, b.Account("upkeep-backup"), backup.New)
 }
 
 var day = harness.Day

@@ -35,7 +35,7 @@ const PodTemplate = `{spec: {restartPolicy: Never, containers: [{name: main, ima
 // Parse splits YAML into objects.
 func (b *Bed) Parse(text string) (objects []*unstructured.Unstructured) {
 	b.Helper()
-	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
 		object := &unstructured.Unstructured{}
 		err := decoder.Decode(&object.Object)
 		if errors.Is(err, io.EOF) {

@@ -66,6 +66,9 @@ func (r *Rig) Report(_ context.Context, _ chore.Object, o chore.Outcome) {
 	r.outcomes = append(r.outcomes, o)
 }
 
+// Census implements chore.Reporter.
+func (r *Rig) Census(context.Context, map[string]int) {}
+
 // Reported returns the outcomes since the last call, a line each.
 func (r *Rig) Reported() string {
 	r.mu.Lock()

@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- scale-author.yaml
+- cleanup-author.yaml
+- backup-author.yaml
+- scale-guard.yaml

@@ -1,0 +1,86 @@
+# A schedule may resize only what its author may. The function refuses a target
+# whose real plural is not the one that was checked here.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: upkeep-scale-author}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [scaleschedules, clusterscaleschedules], operations: [CREATE, UPDATE]}
+  matchConditions:
+  # A colleague may suspend a policy, or make it a dry run, without its author's rights.
+  - name: does-more
+    expression: >-
+      oldObject == null ||
+      oldObject.spec.?dryRun.orValue(false) && !object.spec.?dryRun.orValue(false) ||
+      [object.spec, oldObject.spec].exists(spec, spec.exists(field, !(field in ['suspend', 'dryRun']) &&
+        !(field in object.spec && field in oldObject.spec && object.spec[field] == oldObject.spec[field])))
+  variables:
+  - name: resources
+    expression: >-
+      object.spec.targets.map(t,
+        has(t.resource) ? t.resource :
+          t.kind.lowerAscii().endsWith('s') ? t.kind.lowerAscii() + 'es' :
+          t.kind.lowerAscii().endsWith('y') ? t.kind.lowerAscii().substring(0, size(t.kind) - 1) + 'ies' :
+          t.kind.lowerAscii() + 's')
+  - name: targets
+    expression: >-
+      object.spec.targets.transformList(i, t, authorizer
+        .group(t.apiVersion.contains('/') ? t.apiVersion.split('/')[0] : '').resource(variables.resources[i])
+        .namespace(request.?namespace.orValue('')).name(t.?name.orValue('')))
+  validations:
+  # One for each target: a loop of checks would pass the cost limit of a single expression.
+  - expression: size(variables.targets) <= 0 || ['scale', ''].exists(s, variables.targets[0].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[0] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 1 || ['scale', ''].exists(s, variables.targets[1].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[1] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 2 || ['scale', ''].exists(s, variables.targets[2].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[2] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 3 || ['scale', ''].exists(s, variables.targets[3].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[3] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 4 || ['scale', ''].exists(s, variables.targets[4].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[4] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 5 || ['scale', ''].exists(s, variables.targets[5].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[5] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 6 || ['scale', ''].exists(s, variables.targets[6].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[6] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 7 || ['scale', ''].exists(s, variables.targets[7].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[7] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 8 || ['scale', ''].exists(s, variables.targets[8].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[8] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 9 || ['scale', ''].exists(s, variables.targets[9].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[9] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 10 || ['scale', ''].exists(s, variables.targets[10].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[10] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 11 || ['scale', ''].exists(s, variables.targets[11].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[11] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 12 || ['scale', ''].exists(s, variables.targets[12].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[12] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 13 || ['scale', ''].exists(s, variables.targets[13].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[13] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 14 || ['scale', ''].exists(s, variables.targets[14].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[14] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  - expression: size(variables.targets) <= 15 || ['scale', ''].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
+    message: you may not resize spec.targets[15] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: upkeep-scale-author}
+spec: {policyName: upkeep-scale-author, validationActions: [Deny]}

@@ -1,0 +1,8 @@
+# What every install has.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- namespace.yaml
+- ../crd
+- ../rbac
+- ../admission

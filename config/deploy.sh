@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Applies one of the installs with your image: config/deploy.sh knative|eventing|standalone IMAGE
+set -euo pipefail
+
+install=${1:-} image=${2:-} config=$(cd "$(dirname "$0")" && pwd)
+case $install in
+  knative | eventing | standalone) ;;
+  *) echo "the install must be knative, eventing or standalone, not '$install'" >&2; exit 2 ;;
+esac
+if ! [[ $image =~ ^[A-Za-z0-9][A-Za-z0-9._/:@-]*$ ]]; then
+  echo "IMAGE must be an image reference, such as the one that make image prints, not '$image'" >&2
+  exit 2
+fi
+
+# Beside the installs, because kustomize takes relative paths only.
+overlay=$(mktemp -d "$config/.overlay.XXXXXX")
+trap 'rm -rf "$overlay"' EXIT
+cat >"$overlay/kustomization.yaml" <<EOF
+resources: [../$install]
+images: [{name: upkeep, newName: "$image"}]
+EOF
+kubectl apply -k "$overlay"

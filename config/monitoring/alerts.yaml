@@ -1,0 +1,25 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata: {name: upkeep, namespace: upkeep-system}
+spec:
+  groups:
+  - name: upkeep
+    rules:
+    - alert: UpkeepPolicyNotReady
+      expr: max without (reason) (upkeep_policy_condition{type="Ready"}) == 0
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $labels.customresource_kind }} {{ $labels.namespace }}/{{ $labels.name }} is failing; its Ready condition says why'
+    - alert: UpkeepOverdue
+      expr: time() - (upkeep_policy_next_time > 0) > 120
+      for: 3m
+      labels: {severity: critical}
+      annotations:
+        summary: '{{ $labels.customresource_kind }} {{ $labels.namespace }}/{{ $labels.name }} is past its next time, so Upkeep is not being woken'
+    - alert: UpkeepPolicyUnseen
+      expr: upkeep_policy_generation > upkeep_policy_observed_generation
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: '{{ $labels.customresource_kind }} {{ $labels.namespace }}/{{ $labels.name }} was changed, and Upkeep has not looked at it'

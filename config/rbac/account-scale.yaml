@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: upkeep-scale, namespace: upkeep-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: upkeep-scale}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-scale}
+subjects: [{kind: ServiceAccount, name: upkeep-scale, namespace: upkeep-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: upkeep-scale-alarm, namespace: upkeep-system}
+rules:
+- {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [get], resourceNames: [upkeep-heartbeat, upkeep-alarm-scale]}
+- {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [update], resourceNames: [upkeep-alarm-scale]}
+- {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: upkeep-scale-alarm, namespace: upkeep-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upkeep-scale-alarm}
+subjects: [{kind: ServiceAccount, name: upkeep-scale, namespace: upkeep-system}]

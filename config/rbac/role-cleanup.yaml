@@ -1,0 +1,40 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: upkeep-cleanup
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - delete
+  - get
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - backupschedules
+  - scaleschedules
+  verbs:
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - cleanuppolicies
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - cleanuppolicies/status
+  verbs:
+  - update

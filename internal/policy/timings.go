@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// ScaleTimings returns the timing of each rule.
+func ScaleTimings(s *v1alpha1.ScaleSchedule) (timings []*Timing, err error) {
+	calendar, err := Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
+	if err != nil {
+		return nil, err
+	}
+	for _, rule := range s.Spec.Rules {
+		t, err := NewTiming(s, rule.When, calendar, From(s.Status.Rule(rule.Name).LastSlot))
+		if err != nil {
+			return nil, fmt.Errorf("rule %q: %w", rule.Name, err)
+		}
+		timings = append(timings, t)
+	}
+	return timings, nil
+}
+
+// BackupTimings returns the one timing of a schedule.
+func BackupTimings(s *v1alpha1.BackupSchedule) ([]*Timing, error) {
+	calendar, err := Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
+	if err != nil {
+		return nil, err
+	}
+	t, err := NewTiming(s, s.Spec.When, calendar, From(s.Status.LastScheduleTime))
+	if err != nil {
+		return nil, err
+	}
+	return []*Timing{t}, nil
+}
+
+// Concerned returns the policies of one kind for which an event may have made a slot due:
+// those that a ping picks, the one that changed, or those that follow the Job or PingSource that did.
+func Concerned[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, scope chore.Scope, timings func(P) ([]*Timing, error)) ([]P, error) {
+	var follows func(*Timing) bool
+	switch {
+	case scope.Ping(), scope.About(r) && !scope.Gone:
+		return List[T, P](ctx, c, r, scope.Query())
+	case scope.About(kube.PingSources):
+		follows = func(t *Timing) bool { return t.Follows(scope.Name) }
+	case scope.About(kube.Jobs) && !scope.Gone:
+		jobs, err := kube.All[batchv1.Job](ctx, c, kube.Jobs, scope.Query())
+		if len(jobs) == 0 || kube.Terminal(jobs[0]) == nil {
+			return nil, err
+		}
+		return Awaiting[T](ctx, c, r, jobs[0], timings)
+	default:
+		return nil, nil
+	}
+	return following[T](ctx, c, r, scope.Namespace, timings, follows)
+}
+
+// Awaiting returns the policies of one kind for which the Job is a new slot.
+func Awaiting[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, job *batchv1.Job, timings func(P) ([]*Timing, error)) ([]P, error) {
+	return following[T](ctx, c, r, job.Namespace, timings, func(t *Timing) bool { return t.Awaits(job) })
+}
+
+func following[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, namespace string, timings func(P) ([]*Timing, error), follows func(*Timing) bool) ([]P, error) {
+	policies, err := List[T, P](ctx, c, r, kube.Query{Namespace: namespace})
+	return slices.DeleteFunc(policies, func(p P) bool {
+		all, _ := timings(p) // an invalid policy follows nothing
+		return !slices.ContainsFunc(all, follows)
+	}), err
+}
+
+// A Waiter is a policy whose slots come from Jobs.
+type Waiter struct {
+	Ref kube.Ref
+	*Timing
+}
+
+// Waiters returns those of a namespace, or of all, by namespace. Cleanup must keep the Jobs that they await.
+func Waiters(ctx context.Context, c *kube.Client, namespace string) (map[string][]Waiter, error) {
+	waiters := map[string][]Waiter{}
+	if err := addWaiters[v1alpha1.ScaleSchedule](ctx, c, kube.ScaleSchedules, namespace, ScaleTimings, waiters); err != nil {
+		return nil, err
+	}
+	return waiters, addWaiters[v1alpha1.BackupSchedule](ctx, c, kube.BackupSchedules, namespace, BackupTimings, waiters)
+}
+
+func addWaiters[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, namespace string, timings func(P) ([]*Timing, error), waiters map[string][]Waiter) error {
+	found, err := kube.List(ctx, c, r, kube.Query{Namespace: namespace}, func(object *T) (own []Waiter, ok bool) {
+		all, _ := timings(object)
+		for _, t := range all {
+			if t.afterJob != nil {
+				own = append(own, Waiter{r.Of(P(object)), t})
+			}
+		}
+		return own, len(own) > 0
+	})
+	for _, w := range slices.Concat(found...) {
+		waiters[w.Ref.Namespace] = append(waiters[w.Ref.Namespace], w)
+	}
+	return kube.IgnoreNotFound(err)
+}

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/harness"
+)
+
+const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+// recorder is a sink or a collector; the function returns all that it has been sent.
+func recorder(t *testing.T) (url string, seen func() string) {
+	var mu sync.Mutex
+	var log strings.Builder
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		fmt.Fprintf(&log, "%s %v %s\n", r.URL.Path, r.Header, body)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		return log.String()
+	}
+}
+
+func TestAnActionIsLoggedCountedSentAndTraced(t *testing.T) {
+	b := harness.New(t, cluster)
+	sink, sent := recorder(t)
+	collector, collected := recorder(t)
+	u, slot := start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale", "K_SINK="+sink, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector), soon(time.Second)
+	b.Deployment("web", 3)
+	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
+	b.Policy("ScaleSchedule", "invalid", web+`, rules: [{name: night, schedule: never, replicas: 0}]`)
+	ping := testbed.Ping("")
+	ping.Headers["Ce-Traceparent"] = "00-" + traceID + "-00f067aa0ba902b7-01"
+	send(b, u, ping)
+
+	reply, err := http.Get(u.MetricsURL)
+	b.Must(err)
+	defer reply.Body.Close()
+	metrics, err := io.ReadAll(reply.Body)
+	b.Must(err)
+	b.Contains(string(metrics), `upkeep_actions_total{function="scale",outcome="scaled"} 1`, `upkeep_actions_total{function="scale",outcome="failed"} 1`,
+		`upkeep_lateness_seconds_count{function="scale"} 1`, `upkeep_pass_duration_seconds_count{function="scale",result="ok",scope="sweep"}`,
+		`upkeep_policies{function="scale",state="active"} 1`, `upkeep_policies{function="scale",state="failing"} 1`)
+
+	b.Must(u.Stop())
+	rawID, _ := hex.DecodeString(traceID)
+	b.Contains(collected(), "/v1/traces", "scale pass", string(rawID), "/v1/metrics", "upkeep.actions")
+	b.Contains(sent(), "Ce-Type:[dev.upkeep.scale.scaled]", "Ce-Type:[dev.upkeep.scale.failed]", "Ce-Subject:["+b.NS+"/night]", traceID, `"slot":"`+chore.Stamp(slot))
+	b.Contains(u.Output(), `"outcome":"Scaled"`, `"name":"night"`, `"traceID":"`+traceID)
+}
+
+func TestADeadSinkCostsTheWorkNothing(t *testing.T) {
+	b := harness.New(t, cluster)
+	released := make(chan struct{})
+	sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-released }))
+	defer sink.Close()
+	defer close(released)
+	start(b, "run", cluster.Config, "K_SINK="+sink.URL)
+	threeChores(b, 2*time.Second)
+}
