@@ -78,6 +78,7 @@ type ScaleRule struct {
 
 	// Replicas is the size to set.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Restore puts back the original size.

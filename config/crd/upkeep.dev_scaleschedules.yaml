@@ -162,6 +162,7 @@ spec:
                     replicas:
                       description: Replicas is the size to set.
                       format: int32
+                      maximum: 1000000
                       minimum: 0
                       type: integer
                     restore:

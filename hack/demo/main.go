@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -32,7 +33,8 @@ func main() {
 
 type demo struct {
 	*testbed.Cluster
-	start time.Time
+	upkeep *testbed.Upkeep
+	start  time.Time
 }
 
 func run(ctx context.Context, mode string) error {
@@ -55,7 +57,7 @@ func run(ctx context.Context, mode string) error {
 		return err
 	}
 	defer upkeep.Kill()
-	if err = show(&demo{cluster, time.Now()}, ctx); err != nil && ctx.Err() == nil {
+	if err = show(&demo{cluster, upkeep, time.Now()}, ctx); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w\nupkeep's log:\n%s", err, upkeep.Output())
 	}
 	return err
@@ -65,9 +67,19 @@ func inRoot(path string) string { return filepath.Join(testbed.Root(), path) }
 
 func (d *demo) dev(ctx context.Context) error {
 	fmt.Printf("\n`upkeep run` is running. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n", d.Kubeconfig, inRoot("bin"), inRoot(".tools/bin"))
-	fmt.Println("  kubectl apply -f examples/demo\n  kubectl get upkeep\n\nCtrl-C stops it all.")
-	<-ctx.Done()
-	return nil
+	fmt.Println("  kubectl apply -f examples/demo\n  kubectl get upkeep\n\nCtrl-C stops it all. Upkeep's log follows.")
+	for shown := 0; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-d.upkeep.Exited():
+			return errors.New("upkeep has exited")
+		case <-time.After(200 * time.Millisecond):
+			log := d.upkeep.Output()
+			fmt.Print(log[shown:])
+			shown = len(log)
+		}
+	}
 }
 
 // kubectl shows a command and its output.

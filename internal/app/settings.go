@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -39,9 +41,14 @@ type Settings struct {
 	Embedded bool `ignored:"true"`
 }
 
-// FromEnvironment reads the variables.
+// FromEnvironment reads the variables. An empty one counts as unset, as templates often leave them.
 func FromEnvironment() (Settings, error) {
 	var s Settings
+	for field := range reflect.TypeOf(s).Fields() {
+		if name := field.Tag.Get("envconfig"); name != "" && os.Getenv(name) == "" {
+			_ = os.Unsetenv(name)
+		}
+	}
 	err := envconfig.Process("", &s)
 	var bad *envconfig.ParseError
 	if errors.As(err, &bad) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
@@ -15,6 +16,8 @@ import (
 
 // MaxEventSize is the largest request body that is read.
 const MaxEventSize = 4 << 20
+
+const readLimit = 10 * time.Second
 
 // Handler serves events on POST /, and the probes.
 //
@@ -59,10 +62,13 @@ func decode(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) 
 	if r.ContentLength > MaxEventSize {
 		return nil, &http.MaxBytesError{Limit: MaxEventSize}
 	}
+	reading := http.NewResponseController(w)
+	_ = reading.SetReadDeadline(time.Now().Add(readLimit))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxEventSize))
 	if err != nil {
 		return nil, err
 	}
+	_ = reading.SetReadDeadline(time.Time{}) // or it would cancel a ping that waits
 	e, err := cehttp.NewEventFromHTTPRequest(&http.Request{Header: r.Header, Body: io.NopCloser(bytes.NewReader(body))})
 	if err != nil {
 		return nil, err

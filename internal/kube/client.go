@@ -8,6 +8,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -42,7 +43,7 @@ func init() {
 // Options tune a Client.
 type Options struct {
 	Concurrency int           // requests in flight; the default is 32
-	Timeout     time.Duration // for one request, with its retries; the default is 10s
+	Timeout     time.Duration // for one request, with its retries; the default is 8s
 	DryRun      bool          // log each write in place of making it
 }
 
@@ -63,7 +64,7 @@ func New(config *rest.Config, o Options) (*Client, error) {
 		o.Concurrency = 32
 	}
 	if o.Timeout == 0 {
-		o.Timeout = 10 * time.Second
+		o.Timeout = 8 * time.Second
 	}
 	c := &Client{Options: o}
 	config = rest.CopyConfig(config)
@@ -146,7 +147,12 @@ func (c *Client) write(ctx context.Context, r *rest.Request, body, result any) e
 	if err != nil {
 		return err
 	}
-	return c.do(ctx, r.Body(data), result)
+	err = c.do(ctx, r.Body(data), result)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && c.do(ctx, c.rest.Get().AbsPath("/version"), new([]byte)) == nil {
+		// The server is there, so this is the object's own fault, to be backed off from.
+		return fmt.Errorf("the write got no answer in %s; an admission webhook may be hanging", c.Timeout)
+	}
+	return err
 }
 
 // do sends the request and replaces result, unless it is nil, with the reply.
@@ -165,7 +171,11 @@ func (c *Client) do(ctx context.Context, r *rest.Request, result any) error {
 		return reply.Into(object)
 	}
 	data, _ := reply.Raw()
-	return json.Unmarshal(data, result)
+	if raw, ok := result.(*[]byte); ok {
+		*raw = data
+		return nil
+	}
+	return decode(data, result)
 }
 
 func builtIn(value any) (runtime.Object, bool) {

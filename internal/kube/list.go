@@ -38,6 +38,8 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 		object, err := Get[T](ctx, c, r.Ref(q.Namespace, q.Name))
 		if err == nil {
 			add(object)
+		} else if apierrors.IsUnexpectedServerError(err) && apierrors.IsNotFound(err) {
+			c.resources.Clear() // not the object but its whole route is missing
 		} else if !apierrors.IsNotFound(err) {
 			return nil, fmt.Errorf("reading %s: %w", r.Ref(q.Namespace, q.Name), err)
 		}
@@ -50,6 +52,9 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 			// Going on from a newer snapshot could skip or repeat objects.
 			kept, token, attempt = nil, "", attempt+1
 		case err != nil:
+			if apierrors.IsNotFound(err) {
+				c.resources.Clear() // the kind has gone, or moved to another version
+			}
 			return nil, fmt.Errorf("listing %s: %w", r.Plural, err)
 		case next == "":
 			return kept, nil
@@ -91,11 +96,12 @@ func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token 
 			return nil
 		})
 	}
-	var page struct {
-		Metadata metav1.ListMeta `json:"metadata"`
-		Items    []*T            `json:"items"`
+	var data []byte
+	if err := c.do(ctx, request, &data); err != nil {
+		return "", err
 	}
-	if err := c.do(ctx, request, &page); err != nil {
+	page, err := decodePage[T](data)
+	if err != nil {
 		return "", err
 	}
 	for _, item := range page.Items {

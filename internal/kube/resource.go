@@ -120,9 +120,6 @@ func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
 }
 
-// Forget drops what discovery found, for when a resource turns out to be gone.
-func (c *Client) Forget() { c.resources.Clear() }
-
 func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
 	switch {
 	case kind.Version != "":

@@ -22,6 +22,9 @@ var UserPingSources = chore.Watch{Resource: kube.PingSources, Selector: "!" + v1
 
 // Calendar reads the zone and the excluded days of a policy.
 func Calendar(p Policy, timeZone string, exclude v1alpha1.ExcludeDates) (o schedule.Options, err error) {
+	if err := kube.Unreadable(p); err != nil {
+		return o, err
+	}
 	o.Created = p.GetCreationTimestamp().Time
 	if o.Zone, err = schedule.Zone(timeZone); err != nil {
 		return o, err

@@ -89,7 +89,11 @@ func (r reporter) Census(ctx context.Context, states map[string]int) {
 func newRecord(function string, about chore.Object, o chore.Outcome, now time.Time) *record {
 	apiVersion, kind := about.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	// The id leaves out the clock, so two copies that report the same thing give it the same one.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%s\n%d\n%s", function, about.GetUID(), about.GetGeneration(), o.Name, o.Slot.Unix(), o.Message))
+	occasion := chore.Stamp(o.Slot)
+	if o.Slot.IsZero() {
+		occasion = about.GetResourceVersion() // so that a fault that comes back is news again
+	}
+	sum := sha256.Sum256(fmt.Appendln(nil, function, about.GetUID(), o.Name, occasion, o.Message))
 	o.Count = max(o.Count, 1)
 	if late := o.Done.Sub(o.Slot); !o.Done.IsZero() && late > tooLate {
 		o.Warning, o.Message = true, fmt.Sprintf("%s (%s late)", o.Message, duration.Format(late))

@@ -130,8 +130,7 @@ func (c cron) onDay(day time.Time) bool {
 
 // seek finds the nearest matching reading by leaving each day, hour, minute or second that does not match.
 func (c cron) seek(wall time.Time, dir direction) time.Time {
-	const longestGap = 9 * 366 * duration.Day // 29 February can be eight years away
-	for start := wall; wall.Sub(start).Abs() < longestGap; {
+	for start := wall; wall.Sub(start).Abs() < horizon; {
 		var unit time.Duration
 		switch hour, minute, second := wall.Clock(); {
 		case !c.onDay(wall):

@@ -22,8 +22,8 @@ const (
 	backward direction = -1
 )
 
-// maxExcludedRun ends a search that finds nothing but excluded days.
-const maxExcludedRun = 3660
+// horizon ends a search that finds nothing. 29 February can be eight years away.
+const horizon = 9 * 366 * duration.Day
 
 // A series is a set of instants, each a whole second.
 type series interface {
@@ -119,19 +119,23 @@ func (s *Schedule) Count(after, upTo time.Time, limit int) int {
 }
 
 func (s *Schedule) seek(t time.Time, dir direction) time.Time {
-	for range maxExcludedRun {
+	for start := t; t.Sub(start).Abs() < horizon; {
 		slot := s.series.seek(t, dir)
 		if slot.IsZero() {
 			break
 		}
 		day := wallClock(slot, s.zone).Truncate(duration.Day)
-		if !s.exclude.Has(day) {
+		first, last, excluded := s.exclude.around(day)
+		if !excluded {
 			return slot.UTC()
 		}
 		if dir == forward {
-			t = firstInstant(day.Add(duration.Day), s.zone)
+			t = firstInstant(last.Add(duration.Day), s.zone)
 		} else {
-			t = firstInstant(day, s.zone).Add(-time.Second)
+			t = firstInstant(first, s.zone).Add(-time.Second)
+		}
+		if first.Before(last) {
+			start = t // a range of dates comes only once, however long it is
 		}
 	}
 	return time.Time{}

@@ -82,6 +82,9 @@ func (p *Process) Output() string {
 	return p.output.String()
 }
 
+// Exited is closed when the program has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // PID returns the process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
