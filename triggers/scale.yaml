@@ -34,6 +34,7 @@ spec:
   - prefix: {type: dev.knative.apiserver.}
   - any:
     - exact: {kind: ScaleSchedule}
+    - exact: {kind: ClusterScaleSchedule}
     - exact: {kind: PingSource}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}

@@ -8,6 +8,7 @@ spec:
   namespaceSelector: {}
   resources:
   - {apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterScaleSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: CleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
   - apiVersion: sources.knative.dev/v1
@@ -45,5 +46,27 @@ spec:
       matchExpressions: [{key: upkeep.dev/schedule, operator: Exists}]
   ceOverrides:
     extensions: {function: backup}
+  sink:
+    ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
+---
+# Workloads that are away from their original size, for awake-until and enforce.
+apiVersion: sources.knative.dev/v1
+kind: ApiServerSource
+metadata: {name: upkeep-resized}
+spec:
+  mode: Reference
+  serviceAccountName: upkeep-sources
+  namespaceSelector: {}
+  resources:
+  - apiVersion: apps/v1
+    kind: Deployment
+    selector:
+      matchExpressions: [{key: upkeep.dev/saved-replicas, operator: Exists}]
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    selector:
+      matchExpressions: [{key: upkeep.dev/saved-replicas, operator: Exists}]
+  ceOverrides:
+    extensions: {function: scale}
   sink:
     ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}

@@ -21,6 +21,17 @@ type Switches struct {
 	// Suspend stops the policy from changing anything.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+	// DryRun makes the policy report what it would do, and change nothing but its own status.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// Reach is in the spec of every cluster-wide policy.
+type Reach struct {
+	// NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
+	// knative-*, and Upkeep's own, count only if picked by kubernetes.io/metadata.name.
+	// +required
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 }
 
 // When gives the slots of a scale rule or a backup schedule.

@@ -17,6 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "upkeep.dev", Version: "v1alpha1"}
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&ScaleSchedule{}, &ScaleScheduleList{},
+		&ClusterScaleSchedule{}, &ClusterScaleScheduleList{},
 		&CleanupPolicy{}, &CleanupPolicyList{},
 		&BackupSchedule{}, &BackupScheduleList{},
 	)

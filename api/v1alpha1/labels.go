@@ -4,6 +4,8 @@ package v1alpha1
 const (
 	// Keep, set to "true" as a label or an annotation on a workload, Job or backup, means hands off.
 	Keep = "upkeep.dev/keep"
+	// AnnotationAwakeUntil holds a workload at its original size until a time in RFC 3339.
+	AnnotationAwakeUntil = "upkeep.dev/awake-until"
 )
 
 // Labels that Upkeep sets.
@@ -12,6 +14,18 @@ const (
 	LabelSlot = "upkeep.dev/slot"
 	// LabelSavedReplicas is a workload's size before Upkeep first changed it.
 	LabelSavedReplicas = "upkeep.dev/saved-replicas"
+	// LabelSavedMin is an autoscaler's original minimum.
+	LabelSavedMin = "upkeep.dev/saved-min"
+	// LabelSavedMax is an autoscaler's original maximum.
+	LabelSavedMax = "upkeep.dev/saved-max"
+	// LabelSavedSuspend is whether a CronJob was suspended before Upkeep suspended it.
+	LabelSavedSuspend = "upkeep.dev/saved-suspend"
+	// LabelHold identifies the hold that was applied to a workload, while it lasts.
+	LabelHold = "upkeep.dev/hold"
+	// LabelEnforced is the size that a policy with enforce keeps a workload at.
+	LabelEnforced = "upkeep.dev/enforced-replicas"
+	// LabelAutoscaler marks an HPA that a policy keeps, with a hash of what it was made from.
+	LabelAutoscaler = "upkeep.dev/autoscaler"
 	// LabelSchedule names the BackupSchedule that made a backup.
 	LabelSchedule = "upkeep.dev/schedule"
 	// LabelAlarm names the function whose alarm a PingSource is.

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ScaleSchedule resizes workloads in its namespace on a schedule.
 // +kubebuilder:object:root=true
@@ -31,6 +34,7 @@ type ScaleScheduleList struct {
 }
 
 // ScaleScheduleSpec says what to resize, when, and to what.
+// +kubebuilder:validation:XValidation:rule="has(self.autoscaler) || has(self.rules) && size(self.rules) > 0",message="set rules, autoscaler or both"
 type ScaleScheduleSpec struct {
 	// Targets are the objects to resize.
 	// +kubebuilder:validation:MinItems=1
@@ -45,13 +49,38 @@ type ScaleScheduleSpec struct {
 	// Rules give the sizes. The one with the latest slot is applied, once, however late.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
-	// +required
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="give each rule a name of its own"
+	// +optional
 	Rules []ScaleRule `json:"rules,omitempty"`
+	// Enforce applies the rule in force at once, whatever its age, and undoes changes by others.
+	// +optional
+	Enforce bool `json:"enforce,omitempty"`
+	// Autoscaler keeps a HorizontalPodAutoscaler for each target. Rules move its bounds.
+	// +optional
+	Autoscaler *Autoscaler `json:"autoscaler,omitempty"`
 
 	Switches `json:",inline"`
 }
 
-// Target names objects to resize.
+// Autoscaler is the spec of a HorizontalPodAutoscaler, less its target.
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas must not be above maxReplicas"
+type Autoscaler struct {
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
+	MaxReplicas int32 `json:"maxReplicas"`
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Metrics []autoscalingv2.MetricSpec `json:"metrics,omitempty"`
+	// +optional
+	Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior,omitempty"`
+}
+
+// Target names objects to resize: anything with /scale, HorizontalPodAutoscalers, or CronJobs.
+// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.selector)",message="set exactly one of name and selector"
 type Target struct {
 	// APIVersion gives the group; the version is whichever the cluster prefers.
 	// +kubebuilder:validation:MaxLength=253
@@ -60,14 +89,23 @@ type Target struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
 	Kind string `json:"kind"`
+	// Resource is the kind's plural, where that is not its name with s, es or ies.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z][-a-z0-9]*$`
+	// +optional
+	Resource string `json:"resource,omitempty"`
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
-	// +required
+	// +optional
 	Name string `json:"name,omitempty"`
+	// Selector picks objects by label, less those that a controller owns.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
 
 // ScaleRule is a size, and when to apply it.
-// +kubebuilder:validation:XValidation:rule="has(self.replicas) != (has(self.restore) && self.restore)",message="set exactly one of replicas and restore"
+// +kubebuilder:validation:XValidation:rule="[has(self.replicas), has(self.minReplicas) || has(self.maxReplicas), has(self.restore) && self.restore].exists_one(x, x)",message="set exactly one of: replicas; minReplicas, maxReplicas or both; restore"
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas must not be above maxReplicas"
 type ScaleRule struct {
 	// Name identifies the rule in the status and in events.
 	// +kubebuilder:validation:MinLength=1
@@ -76,11 +114,30 @@ type ScaleRule struct {
 
 	When `json:",inline"`
 
+	// +optional
+	ExcludeDates ExcludeDates `json:"excludeDates,omitempty"`
+	// Once gives the rule no more slots after one has been applied without a failure.
+	// +optional
+	Once bool `json:"once,omitempty"`
+	// HoldFor makes the rule outrank those without it for this long after its slot.
+	// +optional
+	HoldFor Duration `json:"holdFor,omitempty"`
+
 	// Replicas is the size to set.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
+	// MinReplicas raises the original size, or an autoscaler's minimum, to this.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	// MaxReplicas lowers the original size, or an autoscaler's maximum, to this.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 	// Restore puts back the original size.
 	// +optional
 	Restore bool `json:"restore,omitempty"`
@@ -93,6 +150,17 @@ type ScaleScheduleStatus struct {
 	// Targets counts the objects that were found.
 	// +optional
 	Targets int32 `json:"targets,omitempty"`
+	// Failed counts the targets that are missing, or could not be resized.
+	// +optional
+	Failed int32 `json:"failed,omitempty"`
+	// Failures are the first few of those.
+	// +listType=atomic
+	// +optional
+	Failures []TargetFailure `json:"failures,omitempty"`
+	// Warnings are the first few things that work, but perhaps not as meant.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
 	// Rules has an entry for each rule.
 	// +listType=atomic
 	// +optional
@@ -112,10 +180,36 @@ type RuleStatus struct {
 	LastSlot *metav1.Time `json:"lastSlot,omitempty"`
 	// +optional
 	NextSlot *metav1.Time `json:"nextSlot,omitempty"`
+	// Outcome is what came of the last slot.
+	// +optional
+	Outcome RuleOutcome `json:"outcome,omitempty"`
+	// Spent is set when a rule with once is used up. It is a hash of the rule, so that an edit renews it.
+	// +optional
+	Spent string `json:"spent,omitempty"`
+}
+
+// RuleOutcome is what came of a slot.
+// +kubebuilder:validation:Enum=Applied;Pending;Failed;Skipped;DryRun
+type RuleOutcome string
+
+// The outcomes of a slot.
+const (
+	RuleApplied RuleOutcome = "Applied"
+	RulePending RuleOutcome = "Pending" // some targets have not been reached yet
+	RuleFailed  RuleOutcome = "Failed"
+	RuleSkipped RuleOutcome = "Skipped" // it was outranked, or older than its targets or the last edit
+	RuleDryRun  RuleOutcome = "DryRun"
+)
+
+// TargetFailure is one target's fault.
+type TargetFailure struct {
+	Target  string `json:"target"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
 }
 
 // Rule returns the state of the rule with that name, which is empty for a new one.
-func (s *ScaleScheduleStatus) Rule(name string) RuleStatus {
+func (s ScaleScheduleStatus) Rule(name string) RuleStatus {
 	for _, r := range s.Rules {
 		if r.Name == name {
 			return r

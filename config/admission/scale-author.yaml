@@ -79,6 +79,11 @@ spec:
   - expression: size(variables.targets) <= 15 || ['scale', ''].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[15] yourself; that takes patch on it or on its /scale
     reason: Forbidden
+  - expression: >-
+      !has(object.spec.autoscaler) ||
+      authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue('')).check('create').allowed()
+    message: spec.autoscaler takes the right to create HorizontalPodAutoscalers
+    reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

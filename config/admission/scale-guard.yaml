@@ -44,3 +44,25 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: upkeep-scale-guard}
 spec: {policyName: upkeep-scale-guard, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: upkeep-scale-autoscalers}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [autoscaling], apiVersions: ['*'], resources: [horizontalpodautoscalers], operations: [CREATE, DELETE]}
+  matchConditions:
+  - name: by-scale
+    expression: request.userInfo.username in ['system:serviceaccount:upkeep-system:upkeep-scale', 'system:serviceaccount:upkeep-system:upkeep']
+  validations:
+  - expression: >-
+      (object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/'))
+    message: scale may create and delete only the autoscalers of its schedules
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: upkeep-scale-autoscalers}
+spec: {policyName: upkeep-scale-autoscalers, validationActions: [Deny]}

@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
 - upkeep.dev_backupschedules.yaml
 - upkeep.dev_cleanuppolicies.yaml
+- upkeep.dev_clusterscaleschedules.yaml
 - upkeep.dev_scaleschedules.yaml

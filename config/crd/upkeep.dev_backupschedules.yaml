@@ -133,6 +133,10 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of name and selector
                   rule: has(self.name) != has(self.selector)
+              dryRun:
+                description: DryRun makes the policy report what it would do, and
+                  change nothing but its own status.
+                type: boolean
               excludeDates:
                 description: |-
                   ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),

@@ -64,6 +64,10 @@ spec:
           spec:
             description: CleanupPolicySpec says which Jobs go, and when.
             properties:
+              dryRun:
+                description: DryRun makes the policy report what it would do, and
+                  change nothing but its own status.
+                type: boolean
               failed:
                 description: Failed applies to Jobs that are Failed.
                 properties:

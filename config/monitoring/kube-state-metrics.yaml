@@ -24,19 +24,15 @@ spec:
       name: observed_generation
       help: The generation that Upkeep has seen
       each: {type: Gauge, gauge: {path: [status, observedGeneration], nilIsZero: true}}
+  - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterScaleSchedule}
+    metricNamePrefix: upkeep_policy
+    labelsFromPath: {name: [metadata, name]}
+    metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: CleanupPolicy}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}
-    metrics:
-    - *condition
-    - *next
-    - *generation
-    - *observed
+    metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: BackupSchedule}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}
-    metrics:
-    - *condition
-    - *next
-    - *generation
-    - *observed
+    metrics: [*condition, *next, *generation, *observed]

@@ -11,12 +11,38 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
   - apps
   resources:
   - deployments
   - statefulsets
   verbs:
   - get
+  - list
+  - patch
+- apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+  - list
   - patch
 - apiGroups:
   - batch
@@ -35,6 +61,7 @@ rules:
 - apiGroups:
   - upkeep.dev
   resources:
+  - clusterscaleschedules
   - scaleschedules
   verbs:
   - get
@@ -42,6 +69,7 @@ rules:
 - apiGroups:
   - upkeep.dev
   resources:
+  - clusterscaleschedules/status
   - scaleschedules/status
   verbs:
   - update

@@ -10,6 +10,7 @@ rules:
 - {apiGroups: [upkeep.dev], resources: ["*"], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [list, watch]}
+- {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -33,4 +34,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: upkeep-standalone-backup}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-backup}
+subjects: [{kind: ServiceAccount, name: upkeep, namespace: upkeep-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: upkeep-standalone-scale-extra}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-scale-extra}
 subjects: [{kind: ServiceAccount, name: upkeep, namespace: upkeep-system}]

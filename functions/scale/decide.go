@@ -3,46 +3,129 @@ package scale
 import (
 	"cmp"
 	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
 )
 
-// An order is a rule that is due for a target.
+// awake is the hold label of a workload under upkeep.dev/awake-until.
+const awake = "awake"
+
+// The rules that no policy spells out.
+var (
+	wakeRule    = &rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
+	releaseRule = &rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
+)
+
+// An order is the rule in force for a target.
 type order struct {
 	plan *plan
 	rule *rule
-	slot time.Time
+	slot time.Time // the rule's own, which ranks it
+	at   time.Time // since when it is in force: later than slot if a hold ended, or was edited
+	hold string    // what identifies it, if it is a hold
+
+	due     bool // it has not been applied
+	recheck bool // it has, but its policy undoes drift
 }
 
-// decide returns the order that is due for a target, if any: that of the latest
-// slot, unless it was applied already.
-func decide(t *target, now time.Time) *order {
-	var best *order
-	for _, p := range t.plans {
+// outrank returns the order that wins: the latest slot, then the later rule, then the later name.
+func outrank(a, b *order) *order {
+	if a == nil || cmp.Or(b.slot.Compare(a.slot), cmp.Compare(b.rule.index, a.rule.index),
+		cmp.Compare(b.plan.Name, a.plan.Name), cmp.Compare(b.plan.Namespace, a.plan.Namespace)) > 0 {
+		return b
+	}
+	return a
+}
+
+// decide returns the order in force for a target under these plans, or nil, and says whether it is due.
+func decide(t *target, plans []*plan, now time.Time) *order {
+	if len(plans) == 0 {
+		return nil
+	}
+	applied, hold := t.marks()
+	o := inForce(t, plans, hold != "", now)
+	switch {
+	case o == nil:
+	case applied.After(now):
+		// Our clock is behind that of the copy that wrote it.
+	case o.hold != hold, o.hold == "" && o.at.After(applied):
+		o.due = true
+	default:
+		// A newer slot from elsewhere stands, unless this policy was written after it.
+		o.recheck = o.plan.Spec.Enforce && (o.hold != "" || !applied.After(chore.Latest(o.at, o.plan.since)))
+	}
+	return o
+}
+
+// candidates are the best orders of each sort.
+type candidates struct {
+	held    *order // of the holds that are running
+	latest  *order // of the other rules
+	counted *order // of those, among the slots that are no surprise
+	ended   *order // the last end of a hold
+}
+
+func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
+	c := rank(t, plans, now)
+	until, _ := t.awakeUntil()
+	if until.After(now) {
+		return &order{plan: plans[0], rule: wakeRule, hold: awake}
+	}
+	if end := (&order{plan: plans[0], rule: releaseRule, slot: until, at: until}); !until.IsZero() && counts(end, t) {
+		c.ended = outrank(c.ended, end)
+	}
+	switch {
+	case c.held != nil:
+		o := c.held
+		o.hold = hash(o.slot, o.rule.Replicas, o.rule.MinReplicas, o.rule.MaxReplicas)
+		if o.plan.since.After(o.plan.CreationTimestamp.Time) {
+			o.at = chore.Latest(o.at, o.plan.since) // an edit applies at once
+		}
+		if !counts(o, t) && !wasHeld {
+			return nil // it began before the policy or the target did, but still outranks the rest
+		}
+		return o
+	case wasHeld, c.ended != nil && (c.counted == nil || c.ended.at.After(c.counted.at)):
+		// The end of a hold is a slot of the rule then in force.
+		o := cmp.Or(c.latest, c.ended, &order{plan: plans[0], rule: releaseRule})
+		if c.ended != nil {
+			o.at = chore.Latest(o.at, c.ended.at)
+		}
+		return o
+	}
+	return c.counted
+}
+
+func rank(t *target, plans []*plan, now time.Time) (c candidates) {
+	for _, p := range plans {
 		for _, r := range p.rules {
-			o := &order{p, r, r.slots.Latest(now)}
-			surprise := o.slot.Before(p.since) || o.slot.Before(t.created) || o.slot.Before(r.slots.Since)
-			if !surprise && (best == nil || o.compare(best) > 0) {
-				best = o
+			slot := r.latest(now)
+			o, end := &order{plan: p, rule: r, slot: slot, at: slot}, slot.Add(r.holdFor)
+			switch {
+			case slot.IsZero():
+			case r.holdFor == 0:
+				if c.latest = outrank(c.latest, o); counts(o, t) {
+					c.counted = outrank(c.counted, o)
+				}
+			case end.After(now):
+				c.held = outrank(c.held, o)
+			default:
+				if o.rule, o.slot, o.at = releaseRule, end, end; counts(o, t) {
+					c.ended = outrank(c.ended, o)
+				}
 			}
 		}
 	}
-	if best == nil || t.keep || !best.slot.After(t.slot) {
-		return nil
-	}
-	return best
+	return c
 }
 
-func (o *order) compare(other *order) int {
-	return cmp.Or(o.slot.Compare(other.slot), cmp.Compare(o.rule.index, other.rule.index), cmp.Compare(o.plan.Name, other.plan.Name))
-}
-
-// resize returns the workload as the order leaves it.
-func resize(w workload, o *order) workload {
-	w.slot = o.slot
-	switch {
-	case o.rule.Restore && w.saved != nil:
-		w.replicas, w.saved = *w.saved, nil
-	case o.rule.Replicas != nil && *o.rule.Replicas != w.replicas:
-		w.saved, w.replicas = cmp.Or(w.saved, new(w.replicas)), *o.rule.Replicas
+// counts is the rule of no surprises: nothing happens because of a time that
+// had passed before the target, the policy, or its last edit existed.
+func counts(o *order, t *target) bool {
+	since := chore.Latest(o.plan.since, t.created())
+	if o.rule.slots != nil {
+		since = chore.Latest(since, o.rule.slots.Since)
 	}
-	return w
+	return o.plan.Spec.Enforce || !o.at.Before(since)
 }

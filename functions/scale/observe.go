@@ -2,88 +2,94 @@ package scale
 
 import (
 	"context"
-	"fmt"
-	"strconv"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// A target is a workload, with the plans that name it and what this pass did to it.
-type target struct {
-	workload
-	plans []*plan
-
-	done   *order
-	change string
-	at     time.Time
-	err    error
+// world is what a pass has seen.
+type world struct {
+	now     time.Time
+	plans   []*plan // less the peers
+	targets []*target
 }
 
-// workload is what deciding needs of a Deployment or a StatefulSet.
-type workload struct {
-	ref      kube.Ref
-	version  kube.Version
-	created  time.Time
-	keep     bool
-	slot     time.Time
-	replicas int32
-	saved    *int32
+// A survey reads objects of many kinds, each kind in as few requests as it can.
+type survey struct {
+	asked map[schema.GroupKind][]kube.Query
+
+	mu    sync.Mutex
+	kinds map[schema.GroupKind]surveyed
 }
 
-type scalable struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		Replicas int32 `json:"replicas"`
-	} `json:"spec"`
+type surveyed struct {
+	resource kube.Resource
+	err      error
+	answers  answers
 }
 
-func readWorkload(r kube.Resource, o *scalable) workload {
-	w := workload{ref: r.Of(o), version: kube.VersionOf(o), created: o.CreationTimestamp.UTC(), keep: kube.Kept(o), replicas: o.Spec.Replicas}
-	w.slot, _ = time.Parse(v1alpha1.SlotLayout, o.Labels[v1alpha1.LabelSlot])
-	if n, err := strconv.ParseInt(o.Labels[v1alpha1.LabelSavedReplicas], 10, 32); err == nil {
-		w.saved = new(int32(n))
-	}
-	return w
+func newSurvey() *survey {
+	return &survey{asked: map[schema.GroupKind][]kube.Query{}, kinds: map[schema.GroupKind]surveyed{}}
 }
 
-func (f *Function) observe(ctx context.Context, policies []*v1alpha1.ScaleSchedule) (plans []*plan, targets []*target, err error) {
-	now, byRef := f.env.Now(), map[kube.Ref]*target{}
-	kinds := map[schema.GroupKind]kube.Resource{kube.Deployments.GroupKind(): kube.Deployments, kube.StatefulSets.GroupKind(): kube.StatefulSets}
-	var timings []*policy.Timing
-	for _, s := range policies {
-		p := newPlan(s, now)
-		if plans = append(plans, p); p.invalid != nil || p.Spec.Suspend {
-			continue
+func (s *survey) ask(kind schema.GroupKind, q kube.Query) { s.asked[kind] = append(s.asked[kind], q) }
+
+// run fails only if the server itself is unavailable: an extension's trouble stays with its targets.
+func (s *survey) run(ctx context.Context, c *kube.Client) error {
+	return kube.Each(c, slices.Collect(maps.Keys(s.asked)), func(kind schema.GroupKind) error {
+		var k surveyed
+		if k.resource, k.err = resolve(ctx, c, kind); k.err == nil {
+			k.answers = gather(ctx, c, k.resource, s.asked[kind]...)
 		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.kinds[kind] = k
+		for _, found := range k.answers {
+			if kube.Unavailable(found.Err) && slices.Contains(builtIn, k.resource) {
+				return found.Err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *survey) answer(kind schema.GroupKind, q kube.Query) ([]*object, error) {
+	k := s.kinds[kind]
+	return k.answers[q].Items, errors.Join(k.err, k.answers[q].Err)
+}
+
+// observe reads all that the policies name. Peers that are cluster-wide are read in that namespace only, if one is given.
+func (f *Function) observe(ctx context.Context, policies, peers []*policy.Scale, namespace string) (*world, error) {
+	c, a := f.env.Kube, &assembly{named: newSurvey(), scaled: newSurvey(), within: namespace}
+	var timings []*policy.Timing
+	for i, s := range slices.Concat(policies, peers) {
+		p := newPlan(s, f.env.Home)
+		p.peer = i >= len(policies)
+		a.plans = append(a.plans, p)
 		for _, r := range p.rules {
 			timings = append(timings, r.slots)
 		}
-		for _, spec := range p.Spec.Targets {
-			r, ok := kinds[schema.FromAPIVersionAndKind(spec.APIVersion, spec.Kind).GroupKind()]
-			if !ok {
-				p.notFound = append(p.notFound, fmt.Sprintf("%s %s is not a Deployment or a StatefulSet", spec.Kind, spec.Name))
-				continue
-			}
-			ref := r.Ref(p.Namespace, spec.Name)
-			if byRef[ref] == nil {
-				o, err := kube.Get[scalable](ctx, f.env.Kube, ref)
-				if kube.Unavailable(err) {
-					return nil, nil, err
-				} else if err != nil {
-					p.notFound = append(p.notFound, fmt.Sprintf("%s: %v", ref, err))
-					continue
-				}
-				byRef[ref] = &target{workload: readWorkload(r, o)}
-				targets = append(targets, byRef[ref])
-			}
-			byRef[ref].plans, p.targets = append(byRef[ref].plans, p), append(p.targets, byRef[ref])
+	}
+	if slices.ContainsFunc(a.plans, func(p *plan) bool { return p.Namespace == "" && p.active() }) {
+		var err error
+		if a.namespaces, err = policy.ReadNamespaces(ctx, c, namespace); err != nil {
+			return nil, err
 		}
 	}
-	return plans, targets, policy.Resolve(ctx, f.env.Kube, timings)
+	a.askForNamed()
+	if err := errors.Join(policy.Resolve(ctx, c, timings), a.named.run(ctx, c)); err != nil {
+		return nil, err
+	}
+	a.askForScaled()
+	if err := a.scaled.run(ctx, c); err != nil {
+		return nil, err
+	}
+	return a.build(f.env.Now()), nil
 }

@@ -3,43 +3,92 @@ package scale
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// A plan is a policy made ready for deciding.
+// A plan is a policy made ready for deciding, and then what a pass found for it.
 type plan struct {
-	*v1alpha1.ScaleSchedule
+	*policy.Scale
 	rules   []*rule
+	wishes  []wish
+	reach   policy.Reach
 	invalid error
+	hash    string
+	// peer marks a policy outside the pass's scope: it has a say, but its orders are left to its own pass.
+	peer bool
 
-	now      time.Time // the clock reading from which the next slot is sought
-	hash     string
+	now      time.Time
 	since    time.Time // slots before this do not count
 	targets  []*target
-	notFound []string
+	orphans  []*object // its autoscalers that it no longer wants
+	failures []v1alpha1.TargetFailure
+}
+
+// A wish is one entry of spec.targets.
+type wish struct {
+	v1alpha1.Target
+	kind     schema.GroupKind
+	selector labels.Selector
 }
 
 type rule struct {
 	v1alpha1.ScaleRule
-	index int
-	slots *policy.Timing
+	index   int
+	slots   *policy.Timing
+	holdFor time.Duration
+	spent   time.Time // the slot that used up a rule with once
+
+	// Every target asks for the latest slot, nearly always at the same reading of the clock.
+	cachedAt, cached time.Time
 }
 
-func newPlan(s *v1alpha1.ScaleSchedule, now time.Time) *plan {
-	p := &plan{ScaleSchedule: s, now: now, hash: hash(s.Spec.Rules, s.Spec.Targets, s.Spec.TimeZone, s.Spec.ExcludeDates)}
-	p.since = p.lastChange()
-	var timings []*policy.Timing
-	timings, p.invalid = policy.ScaleTimings(s)
+// Validate returns what the function would find wrong with a policy's spec.
+func Validate(s *policy.Scale) error { return newPlan(s, "").invalid }
+
+func newPlan(s *policy.Scale, home string) *plan {
+	p := &plan{Scale: s, hash: hash(s.Spec.Rules, s.Spec.Targets, s.Spec.TimeZone, s.Spec.ExcludeDates, s.Spec.NamespaceSelector)}
+	timings, err := policy.ScaleTimings(s)
+	errs := []error{err}
 	for i, t := range timings {
-		p.rules = append(p.rules, &rule{s.Spec.Rules[i], i, t})
+		r := &rule{ScaleRule: s.Spec.Rules[i], index: i, slots: t}
+		if status := s.Status.Rule(r.Name); r.Once && status.Spent == hash(r.ScaleRule) {
+			r.spent = policy.From(status.LastSlot)
+		}
+		r.holdFor, err = duration.Field(fmt.Sprintf("rule %q: holdFor", r.Name), r.HoldFor, 0)
+		r.holdFor = (r.holdFor + time.Second - 1).Truncate(time.Second) // its end is a slot
+		p.rules, errs = append(p.rules, r), append(errs, err)
 	}
+	for i, t := range s.Spec.Targets {
+		w := wish{Target: t, kind: schema.FromAPIVersionAndKind(t.APIVersion, t.Kind).GroupKind()}
+		w.selector, err = policy.Selector(fmt.Sprintf("targets[%d].selector", i), t.Selector)
+		p.wishes, errs = append(p.wishes, w), append(errs, err)
+	}
+	p.reach, err = policy.NewReach(s, s.Spec.Reach, home)
+	p.invalid = errors.Join(append(errs, err)...)
 	return p
+}
+
+// active reports whether the plan has targets at all.
+func (p *plan) active() bool { return p.invalid == nil && !p.Spec.Suspend }
+
+// setClock fixes the reading by which the pass decides. It comes after all reads.
+func (p *plan) setClock(now time.Time) {
+	p.now = now
+	p.since = p.lastChange()
+	for _, r := range p.rules {
+		r.cachedAt, r.cached = now, r.slots.Latest(now)
+	}
 }
 
 // lastChange returns when the fields that decide the slots were last edited.
@@ -50,15 +99,66 @@ func (p *plan) lastChange() time.Time {
 	case p.hash:
 		return policy.From(p.Status.SpecTime)
 	}
-	// If the edit's event was lost, taking it as made now would drop the slots since.
-	if edited := kube.LastWrite(p, ""); edited.After(kube.LastWrite(p, "status")) {
-		since := chore.Latest(edited.UTC(), policy.From(p.Status.SpecTime))
-		if p.Status.LastAction != nil {
-			since = chore.Latest(since, p.Status.LastAction.Time.UTC())
-		}
-		return chore.Earliest(since, p.now.Truncate(time.Second))
+	now := p.now.Truncate(time.Second)
+	// If the edit's event was lost, taking it as made now would drop the slots
+	// since. The server's record of it can be used if it is the latest write.
+	edited := kube.LastWrite(p, "").UTC()
+	if !edited.After(kube.LastWrite(p, "status")) || !edited.After(p.lastRecord()) {
+		return now
 	}
-	return p.now.Truncate(time.Second)
+	return chore.Earliest(edited, now)
+}
+
+// lastRecord returns the latest moment at which the status shows the old spec in force.
+func (p *plan) lastRecord() time.Time {
+	last := policy.From(p.Status.SpecTime)
+	for _, r := range p.Status.Rules {
+		last = chore.Latest(last, policy.From(r.LastSlot))
+	}
+	return last
+}
+
+func (r *rule) latest(now time.Time) time.Time {
+	switch {
+	case !r.spent.IsZero():
+		return r.spent
+	case now.Equal(r.cachedAt):
+		return r.cached
+	}
+	return r.slots.Latest(now)
+}
+
+func (r *rule) next(now time.Time) time.Time {
+	if !r.spent.IsZero() {
+		return time.Time{}
+	}
+	return r.slots.Next(now)
+}
+
+// sleeps reports whether the rule takes its targets to nothing.
+func (r *rule) sleeps() bool {
+	return r.Replicas != nil && *r.Replicas == 0 || r.MaxReplicas != nil && *r.MaxReplicas == 0
+}
+
+// nextTime returns the plan's next slot, or the end of a hold if that is sooner.
+func (p *plan) nextTime() (next time.Time) {
+	if !p.active() {
+		return next
+	}
+	future := func(t time.Time) {
+		if t.After(p.now) {
+			next = chore.Earliest(next, t)
+		}
+	}
+	for _, r := range p.rules {
+		future(r.next(p.now))
+		future(r.latest(p.now).Add(r.holdFor))
+	}
+	for _, t := range p.targets {
+		until, _ := t.awakeUntil()
+		future(until)
+	}
+	return next
 }
 
 func hash(values ...any) string {

@@ -1,9 +1,10 @@
 package scale
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,56 +13,139 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-var errWaiting = errors.New("waiting to retry")
-
+// record writes a plan's status and reports what the pass did for it.
 func (f *Function) record(ctx context.Context, p *plan) (time.Time, error) {
-	var outcomes []chore.Outcome
-	saved, _, err := policy.Update(ctx, f.env.Kube, p.ScaleSchedule, func(s *v1alpha1.ScaleSchedule) { outcomes = p.describe(s) })
-	p.ScaleSchedule = saved
-	policy.Report(ctx, f.env, p, outcomes)
-	return policy.From(saved.Status.NextTime), err
+	results, err := f.dropOrphans(ctx, p)
+	if err != nil {
+		return time.Time{}, err
+	}
+	var left time.Time
+	if slices.ContainsFunc(results, func(r result) bool { return r.pending }) {
+		left = p.now
+	}
+	results = append(results, p.results()...)
+	actions := p.actions(results)
+	if !p.Spec.DryRun {
+		policy.Report(ctx, f.env, p, actions)
+	}
+	var news []chore.Outcome
+	saved, wrote, err := policy.Update(ctx, f.env.Kube, p.Scale, func(s *policy.Scale) { news = p.describe(s, results, actions) })
+	if wrote {
+		policy.Report(ctx, f.env, p, news)
+	}
+	p.Scale = saved
+	return chore.Earliest(left, policy.From(saved.Status.NextTime)), err
 }
 
-// describe writes what the pass found and did into the status, and returns what is worth reporting.
-func (p *plan) describe(s *v1alpha1.ScaleSchedule) (outcomes []chore.Outcome) {
-	status, faults, waiting := &s.Status, slices.Clone(p.notFound), false
+func (p *plan) results() (own []result) {
 	for _, t := range p.targets {
-		switch {
-		case t.done == nil || t.done.plan != p:
-		case errors.Is(t.err, errWaiting):
-			waiting = true
-		case t.err != nil:
-			faults = append(faults, fmt.Sprintf("%s: %v", t.ref, t.err))
-		default:
-			message := fmt.Sprintf("rule %q: %s", t.done.rule.Name, t.change)
-			status.LastAction = policy.Action(message, t.at)
-			outcomes = append(outcomes, chore.Outcome{Name: "Scaled", Message: message, Slot: t.done.slot, Done: t.at})
+		for _, r := range t.results {
+			if r.plan == p {
+				own = append(own, r)
+			}
 		}
 	}
-	status.Rules = nil
+	return own
+}
+
+// actions sums up the changes, in one outcome for each rule.
+func (p *plan) actions(results []result) (actions []chore.Outcome) {
+	byCause := map[string][]result{}
+	for _, r := range results {
+		if cause := "autoscaler"; r.change != "" {
+			if r.order != nil {
+				cause = fmt.Sprintf("rule %q", r.order.rule.Name)
+			}
+			byCause[cause] = append(byCause[cause], r)
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
+		o := chore.Outcome{Name: "Scaled", Count: len(byCause[cause])}
+		var changes []string
+		for _, r := range byCause[cause] {
+			changes = append(changes, r.change)
+			if r.order == nil {
+				o.Name = "Configured"
+			} else if r.order.due && !r.order.at.IsZero() {
+				// What enforce applies for a time before the policy is not late.
+				o.Slot, o.Done = chore.Latest(r.order.at, p.since), chore.Latest(o.Done, r.at)
+			}
+		}
+		slices.Sort(changes)
+		if o.Message = cause + ": " + chore.Some(changes, ", "); p.Spec.DryRun {
+			o = chore.Rehearsed(o)
+		}
+		actions = append(actions, o)
+	}
+	return actions
+}
+
+// describe puts what the pass found and did into a status, and returns what is news.
+func (p *plan) describe(s *policy.Scale, results []result, actions []chore.Outcome) (news []chore.Outcome) {
+	status := &s.Status
+	failures := p.allFailures(s, results)
+	status.Targets, status.Failed, status.Failures = int32(len(p.targets)), int32(len(failures)), failures[:min(len(failures), chore.Shown)]
+	if p.invalid == nil {
+		status.Rules = p.ruleStatuses(status, results)
+	}
+	news = append(policy.SetLastAction(&status.PolicyStatus, actions, p.Spec.DryRun, p.now), policy.SetWarnings(&status.Warnings, p.warnings())...)
+
+	health, next := policy.Working(p.Spec.Switches), p.nextTime()
+	retry := policy.BackOff(s, p.now)
+	switch status.Retry = nil; {
+	case p.invalid != nil:
+		health = policy.Invalid(p.invalid)
+	case len(failures) > 0:
+		health, status.Retry = policy.Health{Reason: failures[0].Reason, Message: failures[0].Target + ": " + failures[0].Message}, retry
+		if len(failures) > 1 {
+			health.Message = fmt.Sprintf("%d targets failed; the first is %s", len(failures), health.Message)
+		}
+	case health == policy.Active && next.IsZero() && p.Spec.Autoscaler == nil && !slices.ContainsFunc(p.rules, func(r *rule) bool { return r.slots.Open() }):
+		health = policy.Spent
+	}
+	status.NextTime = policy.Time(chore.Earliest(next, policy.RetryTime(&status.PolicyStatus)))
+	if status.SpecHash != p.hash { // else another copy has dated the edit first
+		status.SpecHash, status.SpecTime = p.hash, policy.Time(p.since)
+	}
+	return append(news, policy.SetReady(&status.PolicyStatus, health, p.Generation, p.now)...)
+}
+
+// allFailures is sorted, with one entry for each target.
+func (p *plan) allFailures(s *policy.Scale, results []result) []v1alpha1.TargetFailure {
+	if !p.active() {
+		return nil
+	}
+	failures := slices.Clone(p.failures)
 	for _, r := range p.rules {
-		status.Rules = append(status.Rules, v1alpha1.RuleStatus{Name: r.Name, LastSlot: policy.Time(r.slots.Latest(p.now)), NextSlot: policy.Time(r.slots.Next(p.now))})
 		if r.slots.Err != nil {
-			faults = append(faults, fmt.Sprintf("rule %q: %v", r.Name, r.slots.Err))
+			failures = append(failures, v1alpha1.TargetFailure{Target: fmt.Sprintf("rule %q", r.Name), Reason: "SourceFailed", Message: policy.Clip(r.slots.Err.Error())})
 		}
 	}
-	if !waiting {
-		health, retry := policy.Working(p.Spec.Switches), (*v1alpha1.Retry)(nil)
-		if p.invalid != nil {
-			health = policy.Invalid(p.invalid)
-		} else if len(faults) > 0 {
-			health, retry = policy.Health{Reason: "TargetFailed", Message: chore.Some(faults, "; ")}, policy.BackOff(s, p.now)
-		}
-		status.Retry = retry
-		outcomes = append(outcomes, policy.SetReady(&status.PolicyStatus, health, p.Generation, p.now)...)
-	}
-	next := policy.RetryTime(&status.PolicyStatus)
-	for _, r := range p.rules {
-		if !p.Spec.Suspend {
-			next = chore.Earliest(next, r.slots.Next(p.now))
+	for _, r := range results {
+		if r.failure != nil {
+			failures = append(failures, *r.failure)
 		}
 	}
-	status.NextTime, status.Targets = policy.Time(next), int32(len(p.targets))
-	status.SpecHash, status.SpecTime = p.hash, policy.Time(p.since)
-	return outcomes
+	for _, old := range s.Status.Failures {
+		// A fight is not over because the other side has yet to answer.
+		if old.Reason == contested && policy.BackingOff(s, p.now) {
+			failures = append(failures, old)
+		}
+	}
+	slices.SortStableFunc(failures, func(a, b v1alpha1.TargetFailure) int { return cmp.Compare(a.Target, b.Target) })
+	return slices.CompactFunc(failures, func(a, b v1alpha1.TargetFailure) bool { return a.Target == b.Target })
+}
+
+func (p *plan) warnings() (warnings []string) {
+	sleeps := slices.ContainsFunc(p.rules, (*rule).sleeps)
+	for _, t := range p.targets {
+		switch h, w := t.hpa, t.workload; {
+		case t.kept():
+		case h != nil && h.size.min == h.size.max && (h.hasSaved || h.ours()):
+			warnings = append(warnings, fmt.Sprintf("%s is pinned at minimum = maximum = %d, so it cannot follow the load; raise maxReplicas", h.ref, h.size.max))
+		case w != nil && w.catchUp && sleeps:
+			warnings = append(warnings, fmt.Sprintf("%s will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that", w.ref))
+		}
+	}
+	return warnings
 }

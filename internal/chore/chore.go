@@ -40,6 +40,11 @@ func (s Scope) Ping() bool { return s.Kind.Empty() }
 // About reports whether the scope names an object of that resource.
 func (s Scope) About(r kube.Resource) bool { return s.Kind == r.GroupKind() }
 
+// Picks reports whether the scope picks policies of that kind: as a ping, or by naming one that still exists.
+func (s Scope) Picks(r kube.Resource) bool {
+	return s.Ping() && (s.Namespace == "" || !r.ClusterScoped()) || s.About(r) && !s.Gone
+}
+
 // Query selects the objects that the scope names.
 func (s Scope) Query() kube.Query { return kube.Query{Namespace: s.Namespace, Name: s.Name} }
 

@@ -1,14 +1,9 @@
 package kube
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"path"
-	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,12 +14,15 @@ type Resource struct{ Group, Version, Kind, Plural string }
 
 // The resources that Upkeep knows without asking.
 var (
-	ScaleSchedules  = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
-	CleanupPolicies = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
-	BackupSchedules = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
+	ScaleSchedules        = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
+	ClusterScaleSchedules = Resource{"upkeep.dev", "v1alpha1", "ClusterScaleSchedule", "clusterscaleschedules"}
+	CleanupPolicies       = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
+	BackupSchedules       = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
 
 	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
 	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
+	Autoscalers  = Resource{"autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"}
+	CronJobs     = Resource{"batch", "v1", "CronJob", "cronjobs"}
 	Jobs         = Resource{"batch", "v1", "Job", "jobs"}
 	PingSources  = Resource{"sources.knative.dev", "v1", "PingSource", "pingsources"}
 	Events       = Resource{"", "v1", "Event", "events"}
@@ -32,7 +30,12 @@ var (
 )
 
 // PolicyKinds are the kinds that configure chores.
-var PolicyKinds = []Resource{ScaleSchedules, CleanupPolicies, BackupSchedules}
+var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, BackupSchedules}
+
+// ClusterScoped reports whether one of Upkeep's own kinds has no namespace.
+func (r Resource) ClusterScoped() bool {
+	return r.Group == "upkeep.dev" && strings.Contains(r.Kind, "Cluster")
+}
 
 // GroupKind identifies the resource in any version.
 func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
@@ -85,53 +88,4 @@ type Version struct {
 // VersionOf returns the state in which the object was read.
 func VersionOf(object metav1.Object) Version {
 	return Version{object.GetUID(), object.GetResourceVersion()}
-}
-
-// ErrNotInstalled means that the cluster does not serve a kind.
-var ErrNotInstalled = errors.New("not installed in this cluster; install its CRD, or correct apiVersion and kind")
-
-// Discover asks where a namespaced kind is served; with no version, in the first
-// that has it. Only answers are remembered, so a kind installed later is found.
-func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
-	if r, ok := c.resources.Load(kind); ok {
-		return r.(Resource), nil
-	}
-	versions, err := c.versions(ctx, kind)
-	if IgnoreNotFound(err) != nil {
-		return Resource{}, err
-	}
-	for _, version := range versions {
-		r := Resource{Group: kind.Group, Version: version, Kind: kind.Kind}
-		var list metav1.APIResourceList
-		if err := c.do(ctx, c.rest.Get().AbsPath(r.root()), &list); err != nil && !apierrors.IsNotFound(err) {
-			return Resource{}, err
-		}
-		i := slices.IndexFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Kind == kind.Kind && !strings.Contains(a.Name, "/") })
-		if i < 0 {
-			continue
-		}
-		if !list.APIResources[i].Namespaced {
-			return Resource{}, fmt.Errorf("kind %s is cluster-scoped; a policy acts only inside a namespace", kind.GroupKind())
-		}
-		r.Plural = list.APIResources[i].Name
-		c.resources.Store(kind, r)
-		return r, nil
-	}
-	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
-}
-
-func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
-	switch {
-	case kind.Version != "":
-		return []string{kind.Version}, nil
-	case kind.Group == "":
-		return []string{"v1"}, nil
-	}
-	var group metav1.APIGroup
-	err := c.do(ctx, c.rest.Get().AbsPath("/apis", kind.Group), &group)
-	var versions []string
-	for _, v := range group.Versions { // best first
-		versions = append(versions, v.Version)
-	}
-	return versions, err
 }

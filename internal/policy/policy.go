@@ -38,6 +38,9 @@ func Ref(p Policy) kube.Ref {
 
 // List reads the selected policies, less those that are being deleted.
 func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, q kube.Query) ([]P, error) {
+	if r.ClusterScoped() {
+		q.Namespace = ""
+	}
 	policies, err := kube.List(ctx, c, r, q, func(object *T) (P, bool) {
 		p := P(object)
 		entries := p.GetManagedFields()

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,9 @@ type Health struct {
 
 // The states that every kind of policy can be in.
 var (
+	Spent     = Health{true, "NoSlotLeft", "no slot is to come: the dates have passed, or are all excluded"}
 	Active    = Health{true, "Active", "the policy is in force"}
+	DryRun    = Health{true, "DryRun", "the policy only reports what it would do, until spec.dryRun is removed"}
 	Suspended = Health{true, "Suspended", "the policy changes nothing until spec.suspend is removed"}
 )
 
@@ -31,8 +34,11 @@ func Invalid(err error) Health { return Health{false, "InvalidSpec", err.Error()
 
 // Working is the state of a policy that has no fault.
 func Working(s v1alpha1.Switches) Health {
-	if s.Suspend {
+	switch {
+	case s.Suspend:
 		return Suspended
+	case s.DryRun:
+		return DryRun
 	}
 	return Active
 }
@@ -59,6 +65,35 @@ func SetReady(s *v1alpha1.PolicyStatus, h Health, generation int64, now time.Tim
 		return []chore.Outcome{chore.Failed(h.Message)}
 	}
 	return nil
+}
+
+// SetLastAction records the last of a pass's actions. A dry run finds the same ones
+// in pass after pass, so for one it returns them only when they are news.
+func SetLastAction(s *v1alpha1.PolicyStatus, actions []chore.Outcome, dryRun bool, now time.Time) (news []chore.Outcome) {
+	if len(actions) == 0 {
+		return nil
+	}
+	last := actions[len(actions)-1]
+	if dryRun && s.LastAction != nil && s.LastAction.Message == Clip(last.Message) && !last.Slot.After(s.LastAction.Time.Time) {
+		return nil
+	}
+	if s.LastAction = Action(last.Message, chore.Latest(now, last.Done)); dryRun {
+		return actions
+	}
+	return nil
+}
+
+// SetWarnings keeps the first few warnings in a status, and returns the new ones among them.
+func SetWarnings(list *[]string, warnings []string) (news []chore.Outcome) {
+	warnings = slices.Compact(slices.Sorted(slices.Values(warnings)))
+	warnings = warnings[:min(len(warnings), chore.Shown)]
+	for _, w := range warnings {
+		if !slices.Contains(*list, w) {
+			news = append(news, chore.Outcome{Name: "Warned", Message: w, Warning: true})
+		}
+	}
+	*list = warnings
+	return news
 }
 
 // Action describes something done now.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,17 +11,24 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule"
 )
 
+// Scale holds either kind of scale policy: the cluster kind's fields include the other's.
+type Scale = v1alpha1.ClusterScaleSchedule
+
 // ScaleTimings returns the timing of each rule.
-func ScaleTimings(s *v1alpha1.ScaleSchedule) (timings []*Timing, err error) {
+func ScaleTimings(s *Scale) (timings []*Timing, err error) {
 	calendar, err := Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
 	if err != nil {
 		return nil, err
 	}
 	for _, rule := range s.Spec.Rules {
-		t, err := NewTiming(s, rule.When, calendar, From(s.Status.Rule(rule.Name).LastSlot))
-		if err != nil {
+		own := calendar
+		days, daysErr := schedule.ParseDays(rule.ExcludeDates)
+		own.Exclude = slices.Concat(calendar.Exclude, days)
+		t, err := NewTiming(s, rule.When, own, From(s.Status.Rule(rule.Name).LastSlot))
+		if err := errors.Join(daysErr, err); err != nil {
 			return nil, fmt.Errorf("rule %q: %w", rule.Name, err)
 		}
 		timings = append(timings, t)
@@ -46,8 +54,10 @@ func BackupTimings(s *v1alpha1.BackupSchedule) ([]*Timing, error) {
 func Concerned[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, scope chore.Scope, timings func(P) ([]*Timing, error)) ([]P, error) {
 	var follows func(*Timing) bool
 	switch {
-	case scope.Ping(), scope.About(r) && !scope.Gone:
+	case scope.Picks(r):
 		return List[T, P](ctx, c, r, scope.Query())
+	case r.ClusterScoped():
+		return nil, nil
 	case scope.About(kube.PingSources):
 		follows = func(t *Timing) bool { return t.Follows(scope.Name) }
 	case scope.About(kube.Jobs) && !scope.Gone:
@@ -84,7 +94,7 @@ type Waiter struct {
 // Waiters returns those of a namespace, or of all, by namespace. Cleanup must keep the Jobs that they await.
 func Waiters(ctx context.Context, c *kube.Client, namespace string) (map[string][]Waiter, error) {
 	waiters := map[string][]Waiter{}
-	if err := addWaiters[v1alpha1.ScaleSchedule](ctx, c, kube.ScaleSchedules, namespace, ScaleTimings, waiters); err != nil {
+	if err := addWaiters[Scale](ctx, c, kube.ScaleSchedules, namespace, ScaleTimings, waiters); err != nil {
 		return nil, err
 	}
 	return waiters, addWaiters[v1alpha1.BackupSchedule](ctx, c, kube.BackupSchedules, namespace, BackupTimings, waiters)

@@ -87,6 +87,9 @@ func Resolve(ctx context.Context, c *kube.Client, timings []*Timing) error {
 	return nil
 }
 
+// Open reports whether slots may come that cannot be foreseen.
+func (t *Timing) Open() bool { return t.afterJob != nil }
+
 // Follows reports whether the slots come from the PingSource of that name.
 func (t *Timing) Follows(pingSource string) bool { return t.pingSource.Name == pingSource }
 

@@ -128,7 +128,7 @@ func (b *Bed) Replicas(name string) int32 {
 
 // Ref returns the address of an object in the bed's namespace, or of a cluster-scoped one of ours.
 func (b *Bed) Ref(r kube.Resource, name string) kube.Ref {
-	if strings.Contains(r.Kind, "Cluster") {
+	if r.ClusterScoped() {
 		return r.Ref("", name)
 	}
 	return r.Ref(b.NS, name)

@@ -1,0 +1,64 @@
+package scale
+
+import (
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+func (p *plan) ruleStatuses(old *v1alpha1.ScaleScheduleStatus, results []result) (statuses []v1alpha1.RuleStatus) {
+	for _, r := range p.rules {
+		s, slot := old.Rule(r.Name), r.latest(p.now)
+		outcome, acted := p.outcome(r, slot, results)
+		settled := slot.Equal(policy.From(s.LastSlot)) && (s.Outcome == v1alpha1.RuleApplied || s.Outcome == v1alpha1.RuleSkipped)
+		switch {
+		case slot.IsZero(), settled && !acted:
+		case slot.Before(policy.From(s.LastSlot)) && !acted:
+		case outcome == v1alpha1.RuleSkipped && (slot.Before(p.CreationTimestamp.Time) || p.Spec.Suspend && !r.slots.Open()):
+			// Nothing came of it, and cleanup is not waiting to see it recorded.
+		default:
+			s.LastSlot, s.Outcome = policy.Time(slot), outcome
+			if r.Once && outcome == v1alpha1.RuleApplied {
+				s.Spent = hash(r.ScaleRule)
+			}
+		}
+		if r.Once && s.Spent == hash(r.ScaleRule) {
+			r.spent = policy.From(s.LastSlot)
+		} else {
+			s.Spent = ""
+		}
+		if s.NextSlot = policy.Time(r.next(p.now)); p.Spec.Suspend {
+			s.NextSlot = nil
+		}
+		statuses = append(statuses, s)
+	}
+	return statuses
+}
+
+// outcome sums up a rule's latest slot over all targets, and says whether this pass tried to apply it.
+func (p *plan) outcome(r *rule, slot time.Time, results []result) (outcome v1alpha1.RuleOutcome, acted bool) {
+	inForce, pending := false, false
+	failed := len(p.failures) > 0
+	for _, res := range results {
+		mine := res.order != nil && res.order.rule == r && res.order.slot.Equal(slot)
+		failed = failed || res.failure != nil && res.failure.Reason != contested && (mine || res.order == nil)
+		inForce, pending, acted = inForce || mine, pending || mine && res.pending, acted || mine && res.order.due
+	}
+	if len(p.targets) == 0 && failed {
+		// With no target to decide for, the blame goes to the rule that would have won.
+		inForce = !slot.Before(p.since) && !slices.ContainsFunc(p.rules, func(other *rule) bool { return other.latest(p.now).After(slot) })
+	}
+	switch {
+	case !inForce:
+		return v1alpha1.RuleSkipped, false
+	case failed:
+		return v1alpha1.RuleFailed, acted
+	case p.Spec.DryRun:
+		return v1alpha1.RuleDryRun, acted
+	case pending:
+		return v1alpha1.RulePending, acted
+	}
+	return v1alpha1.RuleApplied, acted
+}

@@ -1,0 +1,67 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// ErrNotInstalled means that the cluster does not serve a kind.
+var ErrNotInstalled = errors.New("not installed in this cluster; install its CRD, or correct apiVersion and kind")
+
+// Discover asks where a namespaced kind is served; with no version, in the first
+// that has it. It must have the subresource, unless that is empty.
+// Only answers are remembered, so a kind installed later is found.
+func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind, subresource string) (Resource, error) {
+	key := kind.String() + subresource
+	if r, ok := c.resources.Load(key); ok {
+		return r.(Resource), nil
+	}
+	versions, err := c.versions(ctx, kind)
+	if IgnoreNotFound(err) != nil {
+		return Resource{}, err
+	}
+	for _, version := range versions {
+		r := Resource{Group: kind.Group, Version: version, Kind: kind.Kind}
+		var list metav1.APIResourceList
+		if err := c.do(ctx, c.rest.Get().AbsPath(r.root()), &list); err != nil && !apierrors.IsNotFound(err) {
+			return Resource{}, err
+		}
+		i := slices.IndexFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Kind == kind.Kind && !strings.Contains(a.Name, "/") })
+		if i < 0 {
+			continue
+		}
+		if !list.APIResources[i].Namespaced {
+			return Resource{}, fmt.Errorf("kind %s is cluster-scoped; a policy acts only inside a namespace", kind.GroupKind())
+		}
+		r.Plural = list.APIResources[i].Name
+		if subresource != "" && !slices.ContainsFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Name == r.Plural+"/"+subresource }) {
+			return Resource{}, fmt.Errorf("kind %s has no /%s subresource", kind.GroupKind(), subresource)
+		}
+		c.resources.Store(key, r)
+		return r, nil
+	}
+	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
+}
+
+func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
+	switch {
+	case kind.Version != "":
+		return []string{kind.Version}, nil
+	case kind.Group == "":
+		return []string{"v1"}, nil
+	}
+	var group metav1.APIGroup
+	err := c.do(ctx, c.rest.Get().AbsPath("/apis", kind.Group), &group)
+	var versions []string
+	for _, v := range group.Versions { // best first
+		versions = append(versions, v.Version)
+	}
+	return versions, err
+}

@@ -1,0 +1,139 @@
+package functions
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/harness"
+)
+
+// asleep returns a rig in which web went from 3 to 0 on Friday night.
+func asleep(t *testing.T, more string) *harness.Rig {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", "%s", web+", "+office+more)
+	r.At("Fri 20:00").Ping()
+	r.Equal("size", r.Replicas("web"), 0)
+	return r
+}
+
+var nextMonday = day("Mon 08:00").AddDate(0, 0, 7)
+
+func TestScaleAwakeUntil(t *testing.T) {
+	r := asleep(t, "")
+	r.Proxy.Take()
+	r.Event(kube.Deployments, "web")
+	requests, _ := r.Proxy.Take()
+	r.Equal("requests for the event from our own resize", len(requests), 1)
+
+	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: %q}}`, chore.Stamp(day("Sat 14:00")))
+	r.Equal("next", r.At("Sat 10:00").Event(kube.Deployments, "web"), day("Sat 14:00"))
+	r.Equal("awake", r.Replicas("web"), 3)
+	r.AtRest()
+	r.At("Sat 14:00").Ping()
+	r.Equal("asleep again", r.Replicas("web"), 0)
+	r.AtTime(nextMonday).Ping()
+	r.Equal("on Monday", []any{r.Replicas("web"), len(labelsOf(r, "web"))}, "[3 1]")
+
+	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: tomorrow}}`)
+	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
+	r.Equal("with a time that cannot be read", r.Replicas("web"), 3)
+	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False", "awake-until is not a time")
+}
+
+func TestScaleSurvivesARolloutUndo(t *testing.T) {
+	r := scaling(t)
+	r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers+",deployment-controller"))
+	defer func() { r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers)) }()
+	revisions := func() any { return strings.Count(r.Run("get", "replicasets", "-o", "name"), "\n") }
+	r.Deployment("web", 3)
+	r.Eventually("revisions", revisions, 1)
+	r.Run("set", "image", "deployment/web", "main=nginx:2")
+	r.Eventually("revisions", revisions, 2)
+	r.Policy("ScaleSchedule", "office", web+", "+office)
+	r.At("Mon 20:00").Ping()
+	r.Contains(r.Run("rollout", "undo", "deployment/web"), "rolled back")
+	r.At("Tue 08:00").Ping()
+	r.Equal("size", r.Replicas("web"), 3)
+}
+
+func TestScaleEnforceFightsWithinBounds(t *testing.T) {
+	r := asleep(t, ", enforce: true")
+	corrections := 0
+	for second := range 120 {
+		if r.Replicas("web") == 0 {
+			r.Deployment("web", 9)
+			corrections++
+		}
+		r.AtTime(day("Fri 21:00").Add(time.Duration(second)*time.Second)).Event(kube.Deployments, "web")
+	}
+	r.Equal("rounds in two minutes: at 0, 15, 45 and 105 s", corrections-1, 4)
+	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False Contested", `field manager "test"`)
+	r.Equal("the original", labelsOf(r, "web")[v1alpha1.LabelSavedReplicas], 3)
+	r.At("Fri 22:00").Ping()
+	r.At("Fri 23:00").Ping()
+	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "True")
+}
+
+func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", web+", "+office)
+	sale := func(size, length string) {
+		r.Policy("ScaleSchedule", "sale", web+`, rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: %s, minReplicas: %s}]`, length, size)
+	}
+	sale("40", "4d")
+	r.Equal("the hold's end", r.At("Mon 06:00").Event(kube.ScaleSchedules, "sale"), day("Fri 06:00"))
+	r.At("Mon 20:00").Event(kube.ScaleSchedules, "office")
+	r.Equal("held, though the event was for the other policy", []any{r.Replicas("web"), scaleStatus(r).Rule("night").Outcome}, "[40 Skipped]")
+	r.AtRest()
+	sale("60", "4d")
+	r.At("Mon 21:00").Event(kube.ScaleSchedules, "sale")
+	r.Equal("raised", r.Replicas("web"), 60)
+	sale("60", "1h")
+	r.Equal("a sweep is asked for", r.At("Mon 22:00").Event(kube.ScaleSchedules, "sale"), day("Mon 22:00"))
+	r.Ping()
+	r.Equal("cut short", r.Replicas("web"), 0)
+}
+
+func TestScaleOnce(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", web+`, rules: [`+morning+`, {name: trial, schedule: "0 12 * * *", once: true, replicas: 5}]`)
+	r.At("Mon 12:00").Ping()
+	rule := scaleStatus(r).Rule("trial")
+	r.Equal("the first slot", []any{r.Replicas("web"), rule.Outcome, rule.LastSlot.UTC(), rule.NextSlot == nil}, []any{5, "Applied", day("Mon 12:00"), true})
+	r.At("Tue 12:00").Ping()
+	r.Equal("no second", r.Replicas("web"), 3)
+}
+
+func TestScaleSuspendAndDryRun(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", web+", "+office+", suspend: true")
+	r.Equal("no next time", r.At("Mon 20:00").Ping().IsZero(), true)
+	r.Policy("ScaleSchedule", "office", web+", "+office+", dryRun: true, autoscaler: {maxReplicas: 5}")
+	r.Ping()
+	r.Contains(r.Reported(), "Planned: dry run", "web 3 -> 0", "created")
+	r.AtRest()
+	r.Equal("untouched", []any{r.Replicas("web"), labelsOf(r, "web"), r.Names(kube.Autoscalers), scaleStatus(r).Rule("night").Outcome}, "[3 map[] [] DryRun]")
+	r.Policy("ScaleSchedule", "office", web+", "+office)
+	r.Ping()
+	r.Equal("live", r.Replicas("web"), 0)
+}
+
+func TestAPolicyThatGoCannotReadHoldsUpNoOther(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "huge", web+", autoscaler: {maxReplicas: 5, behavior: {scaleUp: {stabilizationWindowSeconds: 99999999999}}}")
+	r.Policy("ScaleSchedule", "office", web+", "+office)
+	r.At("Mon 20:00").Ping()
+	r.Equal("size", r.Replicas("web"), 0)
+	r.Contains(r.Ready(kube.ScaleSchedules, "huge"), "False InvalidSpec", "stabilizationWindowSeconds")
+	r.AtRest()
+}
