@@ -34,6 +34,7 @@ spec:
   - prefix: {type: dev.knative.apiserver.}
   - any:
     - exact: {kind: CleanupPolicy}
+    - exact: {kind: ClusterCleanupPolicy}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-cleanup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

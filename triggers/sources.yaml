@@ -10,6 +10,7 @@ spec:
   - {apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterScaleSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: CleanupPolicy}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterCleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
   - apiVersion: sources.knative.dev/v1
     kind: PingSource

@@ -11,6 +11,7 @@ import (
 // +kubebuilder:resource:categories=upkeep
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Fresh",type=string,JSONPath=`.status.conditions[?(@.type=="Fresh")].status`
 // +kubebuilder:printcolumn:name="Run",type=string,JSONPath=`.status.run.phase`
 // +kubebuilder:printcolumn:name="Last Success",type=date,JSONPath=`.status.lastSuccessfulTime`
 // +kubebuilder:printcolumn:name="Next",type=string,JSONPath=`.status.nextTime`
@@ -34,6 +35,8 @@ type BackupScheduleList struct {
 }
 
 // BackupScheduleSpec says what to create, and when.
+// +kubebuilder:validation:XValidation:rule="!has(self.claimSelector) || self.template.kind == 'VolumeSnapshot' && self.template.apiVersion.startsWith('snapshot.storage.k8s.io/')",message="claimSelector needs a VolumeSnapshot as the template"
+// +kubebuilder:validation:XValidation:rule="!has(self.deletionPolicy) || self.deletionPolicy != 'Delete' || !self.template.apiVersion.startsWith('velero.io/')",message="Velero re-creates a backup that its owner takes with it; remove deletionPolicy, and use retention"
 type BackupScheduleSpec struct {
 	When `json:",inline"`
 
@@ -45,6 +48,33 @@ type BackupScheduleSpec struct {
 	ExcludeDates ExcludeDates `json:"excludeDates,omitempty"`
 	// Template is the object to create for each slot.
 	Template BackupTemplate `json:"template"`
+	// Outcome says how to tell that a backup has ended. A kind that is not built in needs it.
+	// +optional
+	Outcome *BackupOutcome `json:"outcome,omitempty"`
+	// ClaimSelector makes one VolumeSnapshot for each matching PersistentVolumeClaim.
+	// +optional
+	ClaimSelector *metav1.LabelSelector `json:"claimSelector,omitempty"`
+
+	// StartingDeadline skips a slot whose backup could not be started this long after it.
+	// +optional
+	StartingDeadline Duration `json:"startingDeadline,omitempty"`
+	// Timeout is how long a backup may run before it counts as failed. The default is 24h.
+	// +optional
+	Timeout Duration `json:"timeout,omitempty"`
+	// Retries is how often a failed backup is tried again before the next slot.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=20
+	// +optional
+	Retries int32 `json:"retries,omitempty"`
+	// FreshWithin is the age of the newest success at which condition Fresh turns false.
+	// +optional
+	FreshWithin Duration `json:"freshWithin,omitempty"`
+	// Retention says which backups stay. Without it, all do.
+	// +optional
+	Retention Retention `json:"retention,omitzero"`
+	// DeletionPolicy says whether the backups go with the schedule. The default is Retain.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
 	Switches `json:",inline"`
 }
@@ -57,6 +87,11 @@ type BackupTemplate struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
 	Kind string `json:"kind"`
+	// Resource is the kind's plural, where that is not its name with s, es or ies.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z][-a-z0-9]*$`
+	// +optional
+	Resource string `json:"resource,omitempty"`
 	// +optional
 	Metadata TemplateMetadata `json:"metadata,omitzero"`
 	// Spec is the backup's spec, as its own kind defines it.
@@ -73,50 +108,74 @@ type TemplateMetadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// BackupScheduleStatus records the slots that were taken, and how they ended.
-type BackupScheduleStatus struct {
-	PolicyStatus `json:",inline"`
-
-	// Run is the slot that is being worked on, or was last.
+// BackupOutcome tells an ended backup from a running one.
+type BackupOutcome struct {
+	Succeeded FieldMatch `json:"succeeded"`
+	// Failed may be left out: a backup then fails only by its timeout.
 	// +optional
-	Run *BackupRun `json:"run,omitempty"`
-	// LastBackup names the backup that was created last.
-	// +optional
-	LastBackup string `json:"lastBackup,omitempty"`
-	// LastScheduleTime is the last slot that was taken or skipped.
-	// +optional
-	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
-	// LastSuccessfulTime is when the newest successful backup finished.
-	// +optional
-	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
-	// LastFailure is the last backup that failed, with its cause.
-	// +optional
-	LastFailure *Action `json:"lastFailure,omitempty"`
-	// MissedSlots counts the slots so far that got no backup.
-	// +optional
-	MissedSlots int64 `json:"missedSlots,omitempty"`
+	Failed *FieldMatch `json:"failed,omitempty"`
 }
 
-// RunPhase is how far a run has come.
-// +kubebuilder:validation:Enum=Claimed;Running;Succeeded;Failed;Lost
-type RunPhase string
+// FieldMatch holds when a field of an object has one of some values.
+type FieldMatch struct {
+	// JSONPath picks the field as kubectl does: .status.phase, with or without braces.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	JSONPath string `json:"jsonPath"`
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Values []string `json:"values"`
+}
 
-// The phases of a run.
+// Retention keeps a backup if any of its rules wants it. The newest success always stays.
+type Retention struct {
+	// KeepLast keeps the newest N successes.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepLast int32 `json:"keepLast,omitempty"`
+	// KeepHourly keeps the last success of each of the last N hours that have one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepHourly int32 `json:"keepHourly,omitempty"`
+	// KeepDaily keeps the last success of each of the last N days that have one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepDaily int32 `json:"keepDaily,omitempty"`
+	// KeepWeekly keeps the last success of each of the last N weeks that have one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepWeekly int32 `json:"keepWeekly,omitempty"`
+	// KeepMonthly keeps the last success of each of the last N months that have one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepMonthly int32 `json:"keepMonthly,omitempty"`
+	// KeepYearly keeps the last success of each of the last N years that have one.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepYearly int32 `json:"keepYearly,omitempty"`
+	// KeepFailed keeps the newest N failures. The default is 3.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepFailed *int32 `json:"keepFailed,omitempty"`
+	// KeepWithin keeps the successes that are at most this much older than the newest.
+	// +optional
+	KeepWithin Duration `json:"keepWithin,omitempty"`
+}
+
+// DeletionPolicy is what becomes of backups when their schedule is deleted.
+// +kubebuilder:validation:Enum=Retain;Delete
+type DeletionPolicy string
+
+// The deletion policies.
 const (
-	RunClaimed   RunPhase = "Claimed" // the slot is taken; its backup may not exist yet
-	RunRunning   RunPhase = "Running" // the backup was created, and never will be again
-	RunSucceeded RunPhase = "Succeeded"
-	RunFailed    RunPhase = "Failed"
-	RunLost      RunPhase = "Lost" // someone deleted the backup before it finished
+	DeletionRetain DeletionPolicy = "Retain"
+	DeletionDelete DeletionPolicy = "Delete"
 )
-
-// BackupRun is one attempt at one slot.
-type BackupRun struct {
-	Slot  metav1.Time `json:"slot"`
-	Phase RunPhase    `json:"phase"`
-	// Since is when the run entered its phase.
-	Since metav1.Time `json:"since"`
-}
-
-// Common returns the part of the status that every policy has.
-func (s *BackupSchedule) Common() *PolicyStatus { return &s.Status.PolicyStatus }

@@ -87,6 +87,10 @@ type PolicyStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Warnings are the first few things that work, but perhaps not as meant.
+	// +listType=atomic
+	// +optional
+	Warnings []string `json:"warnings,omitempty"`
 	// LastAction is the last thing that the policy did.
 	// +optional
 	LastAction *Action `json:"lastAction,omitempty"`

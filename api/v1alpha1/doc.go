@@ -19,6 +19,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&ScaleSchedule{}, &ScaleScheduleList{},
 		&ClusterScaleSchedule{}, &ClusterScaleScheduleList{},
 		&CleanupPolicy{}, &CleanupPolicyList{},
+		&ClusterCleanupPolicy{}, &ClusterCleanupPolicyList{},
 		&BackupSchedule{}, &BackupScheduleList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

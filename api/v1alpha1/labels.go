@@ -6,6 +6,12 @@ const (
 	Keep = "upkeep.dev/keep"
 	// AnnotationAwakeUntil holds a workload at its original size until a time in RFC 3339.
 	AnnotationAwakeUntil = "upkeep.dev/awake-until"
+	// AnnotationTTLSucceeded replaces a policy's TTL for one Job, should it succeed.
+	AnnotationTTLSucceeded = "upkeep.dev/ttl-succeeded"
+	// AnnotationTTLFailed replaces a policy's TTL for one Job, should it fail.
+	AnnotationTTLFailed = "upkeep.dev/ttl-failed"
+	// AnnotationRunNow, a time in RFC 3339 on a BackupSchedule, is one extra slot.
+	AnnotationRunNow = "upkeep.dev/run-now"
 )
 
 // Labels that Upkeep sets.
@@ -28,6 +34,10 @@ const (
 	LabelAutoscaler = "upkeep.dev/autoscaler"
 	// LabelSchedule names the BackupSchedule that made a backup.
 	LabelSchedule = "upkeep.dev/schedule"
+	// LabelCluster is the UID of kube-system, on backups that other clusters can see.
+	LabelCluster = "upkeep.dev/cluster"
+	// LabelSpread is the UID of the Job that a member Job is a share of.
+	LabelSpread = "upkeep.dev/spread"
 	// LabelAlarm names the function whose alarm a PingSource is.
 	LabelAlarm = "upkeep.dev/alarm"
 )
@@ -36,6 +46,8 @@ const (
 const (
 	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
 	AnnotationDue = "upkeep.dev/due"
+	// AnnotationStarted is when a backup was created, in RFC 3339. Unlike creationTimestamp, it survives Velero's syncs.
+	AnnotationStarted = "upkeep.dev/started"
 )
 
 // SlotLayout is how a slot is written in labels and names, always in UTC.

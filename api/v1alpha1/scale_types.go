@@ -157,10 +157,6 @@ type ScaleScheduleStatus struct {
 	// +listType=atomic
 	// +optional
 	Failures []TargetFailure `json:"failures,omitempty"`
-	// Warnings are the first few things that work, but perhaps not as meant.
-	// +listType=atomic
-	// +optional
-	Warnings []string `json:"warnings,omitempty"`
 	// Rules has an entry for each rule.
 	// +listType=atomic
 	// +optional

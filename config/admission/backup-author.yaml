@@ -29,9 +29,25 @@ spec:
         variables.template.kind.lowerAscii() + 's'
   - name: backups
     expression: authorizer.group(variables.group).resource(variables.resource).namespace(request.namespace)
+  - name: prunes
+    expression: size(object.spec.?retention.orValue({})) > 0
   validations:
   - expression: variables.backups.check('create').allowed()
     messageExpression: "'you may not create ' + variables.resource + ' yourself, so neither may your schedule'"
+    reason: Forbidden
+  - expression: >-
+      !variables.prunes && object.spec.?deletionPolicy.orValue('') != 'Delete' || variables.backups.check('delete').allowed()
+    messageExpression: "'you may not delete ' + variables.resource + ' yourself, so your schedule may have no retention or deletionPolicy'"
+    reason: Forbidden
+  - expression: >-
+      !variables.prunes || variables.group != 'velero.io' ||
+      authorizer.group('velero.io').resource('deletebackuprequests').namespace(request.namespace).check('create').allowed()
+    message: pruning Velero backups takes the right to create DeleteBackupRequests
+    reason: Forbidden
+  - expression: >-
+      !variables.prunes || variables.group != 'postgresql.cnpg.io' || variables.template.?spec.?method.orValue('') != 'volumeSnapshot' ||
+      authorizer.group('snapshot.storage.k8s.io').resource('volumesnapshots').namespace(request.namespace).check('delete').allowed()
+    message: pruning backups with method volumeSnapshot takes the right to delete VolumeSnapshots
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

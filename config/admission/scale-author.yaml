@@ -24,6 +24,8 @@ spec:
           t.kind.lowerAscii().endsWith('s') ? t.kind.lowerAscii() + 'es' :
           t.kind.lowerAscii().endsWith('y') ? t.kind.lowerAscii().substring(0, size(t.kind) - 1) + 'ies' :
           t.kind.lowerAscii() + 's')
+  - name: ways
+    expression: "variables.resources.map(r, r in ['cronjobs', 'horizontalpodautoscalers'] ? [''] : ['scale', ''])"
   - name: targets
     expression: >-
       object.spec.targets.transformList(i, t, authorizer
@@ -31,53 +33,61 @@ spec:
         .namespace(request.?namespace.orValue('')).name(t.?name.orValue('')))
   validations:
   # One for each target: a loop of checks would pass the cost limit of a single expression.
-  - expression: size(variables.targets) <= 0 || ['scale', ''].exists(s, variables.targets[0].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 0 || variables.ways[0].exists(s, variables.targets[0].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[0] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 1 || ['scale', ''].exists(s, variables.targets[1].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 1 || variables.ways[1].exists(s, variables.targets[1].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[1] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 2 || ['scale', ''].exists(s, variables.targets[2].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 2 || variables.ways[2].exists(s, variables.targets[2].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[2] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 3 || ['scale', ''].exists(s, variables.targets[3].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 3 || variables.ways[3].exists(s, variables.targets[3].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[3] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 4 || ['scale', ''].exists(s, variables.targets[4].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 4 || variables.ways[4].exists(s, variables.targets[4].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[4] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 5 || ['scale', ''].exists(s, variables.targets[5].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 5 || variables.ways[5].exists(s, variables.targets[5].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[5] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 6 || ['scale', ''].exists(s, variables.targets[6].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 6 || variables.ways[6].exists(s, variables.targets[6].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[6] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 7 || ['scale', ''].exists(s, variables.targets[7].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 7 || variables.ways[7].exists(s, variables.targets[7].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[7] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 8 || ['scale', ''].exists(s, variables.targets[8].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 8 || variables.ways[8].exists(s, variables.targets[8].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[8] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 9 || ['scale', ''].exists(s, variables.targets[9].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 9 || variables.ways[9].exists(s, variables.targets[9].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[9] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 10 || ['scale', ''].exists(s, variables.targets[10].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 10 || variables.ways[10].exists(s, variables.targets[10].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[10] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 11 || ['scale', ''].exists(s, variables.targets[11].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 11 || variables.ways[11].exists(s, variables.targets[11].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[11] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 12 || ['scale', ''].exists(s, variables.targets[12].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 12 || variables.ways[12].exists(s, variables.targets[12].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[12] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 13 || ['scale', ''].exists(s, variables.targets[13].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 13 || variables.ways[13].exists(s, variables.targets[13].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[13] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 14 || ['scale', ''].exists(s, variables.targets[14].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 14 || variables.ways[14].exists(s, variables.targets[14].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[14] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  - expression: size(variables.targets) <= 15 || ['scale', ''].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
+  - expression: size(variables.targets) <= 15 || variables.ways[15].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[15] yourself; that takes patch on it or on its /scale
+    reason: Forbidden
+  # An autoscaler cannot go to 0, so its workload does, which could be any.
+  - expression: >-
+      !('horizontalpodautoscalers' in variables.resources) ||
+      !object.spec.?rules.orValue([]).exists(r, r.?replicas.orValue(1) == 0 || r.?maxReplicas.orValue(1) == 0) ||
+      authorizer.group('apps').resource('deployments').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed() &&
+      authorizer.group('apps').resource('statefulsets').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed()
+    message: taking an autoscaler to 0 takes patch on deployments/scale and statefulsets/scale; or name its workload as the target
     reason: Forbidden
   - expression: >-
       !has(object.spec.autoscaler) ||

@@ -15,7 +15,11 @@ spec:
     - {apiGroups: [batch], apiVersions: ['*'], resources: [jobs], operations: [UPDATE]}
   matchConditions:
   - name: by-scale
-    expression: request.userInfo.username in ['system:serviceaccount:upkeep-system:upkeep-scale', 'system:serviceaccount:upkeep-system:upkeep']
+    # The standalone account is also backup's, which edits the owners of its backups.
+    expression: >-
+      request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep-scale' ||
+      request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep' &&
+        !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'BackupSchedule')
   variables:
   - name: sizes
     expression: >-

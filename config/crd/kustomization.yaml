@@ -3,5 +3,6 @@ kind: Kustomization
 resources:
 - upkeep.dev_backupschedules.yaml
 - upkeep.dev_cleanuppolicies.yaml
+- upkeep.dev_clustercleanuppolicies.yaml
 - upkeep.dev_clusterscaleschedules.yaml
 - upkeep.dev_scaleschedules.yaml

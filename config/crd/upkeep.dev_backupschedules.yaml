@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Fresh")].status
+      name: Fresh
+      type: string
     - jsonPath: .status.run.phase
       name: Run
       type: string
@@ -133,6 +136,60 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of name and selector
                   rule: has(self.name) != has(self.selector)
+              claimSelector:
+                description: ClaimSelector makes one VolumeSnapshot for each matching
+                  PersistentVolumeClaim.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              deletionPolicy:
+                description: DeletionPolicy says whether the backups go with the schedule.
+                  The default is Retain.
+                enum:
+                - Retain
+                - Delete
+                type: string
               dryRun:
                 description: DryRun makes the policy report what it would do, and
                   change nothing but its own status.
@@ -146,17 +203,143 @@ spec:
                   type: string
                 maxItems: 366
                 type: array
+              freshWithin:
+                description: FreshWithin is the age of the newest success at which
+                  condition Fresh turns false.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
+              outcome:
+                description: Outcome says how to tell that a backup has ended. A kind
+                  that is not built in needs it.
+                properties:
+                  failed:
+                    description: 'Failed may be left out: a backup then fails only
+                      by its timeout.'
+                    properties:
+                      jsonPath:
+                        description: 'JSONPath picks the field as kubectl does: .status.phase,
+                          with or without braces.'
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      values:
+                        items:
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - jsonPath
+                    - values
+                    type: object
+                  succeeded:
+                    description: FieldMatch holds when a field of an object has one
+                      of some values.
+                    properties:
+                      jsonPath:
+                        description: 'JSONPath picks the field as kubectl does: .status.phase,
+                          with or without braces.'
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      values:
+                        items:
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - jsonPath
+                    - values
+                    type: object
+                required:
+                - succeeded
+                type: object
               pingSource:
                 description: PingSource names a Knative PingSource in this namespace,
                   whose schedule and zone give the slots.
                 maxLength: 253
                 minLength: 1
                 type: string
+              retention:
+                description: Retention says which backups stay. Without it, all do.
+                properties:
+                  keepDaily:
+                    description: KeepDaily keeps the last success of each of the last
+                      N days that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepFailed:
+                    description: KeepFailed keeps the newest N failures. The default
+                      is 3.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepHourly:
+                    description: KeepHourly keeps the last success of each of the
+                      last N hours that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepLast:
+                    description: KeepLast keeps the newest N successes.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepMonthly:
+                    description: KeepMonthly keeps the last success of each of the
+                      last N months that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepWeekly:
+                    description: KeepWeekly keeps the last success of each of the
+                      last N weeks that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepWithin:
+                    description: KeepWithin keeps the successes that are at most this
+                      much older than the newest.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                  keepYearly:
+                    description: KeepYearly keeps the last success of each of the
+                      last N years that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                type: object
+              retries:
+                description: Retries is how often a failed backup is tried again before
+                  the next slot.
+                format: int32
+                maximum: 20
+                minimum: 0
+                type: integer
               schedule:
                 description: |-
                   Schedule is five cron fields, or six with seconds first; @daily and its kin;
                   "@every 90m", counted from the policy's creation; or "@date 2027-11-11 08:00:00".
                 maxLength: 512
+                type: string
+              startingDeadline:
+                description: StartingDeadline skips a slot whose backup could not
+                  be started this long after it.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                 type: string
               suspend:
                 description: Suspend stops the policy from changing anything.
@@ -184,6 +367,12 @@ spec:
                           type: string
                         type: object
                     type: object
+                  resource:
+                    description: Resource is the kind's plural, where that is not
+                      its name with s, es or ies.
+                    maxLength: 63
+                    pattern: ^[a-z][-a-z0-9]*$
+                    type: string
                   spec:
                     description: Spec is the backup's spec, as its own kind defines
                       it.
@@ -198,10 +387,23 @@ spec:
                   days. The default is UTC.
                 maxLength: 64
                 type: string
+              timeout:
+                description: Timeout is how long a backup may run before it counts
+                  as failed. The default is 24h.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
             required:
             - template
             type: object
             x-kubernetes-validations:
+            - message: claimSelector needs a VolumeSnapshot as the template
+              rule: '!has(self.claimSelector) || self.template.kind == ''VolumeSnapshot''
+                && self.template.apiVersion.startsWith(''snapshot.storage.k8s.io/'')'
+            - message: Velero re-creates a backup that its owner takes with it; remove
+                deletionPolicy, and use retention
+              rule: '!has(self.deletionPolicy) || self.deletionPolicy != ''Delete''
+                || !self.template.apiVersion.startsWith(''velero.io/'')'
             - message: set exactly one of schedule, pingSource and afterJob
               rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
                 x)'
@@ -209,6 +411,10 @@ spec:
             description: BackupScheduleStatus records the slots that were taken, and
               how they ended.
             properties:
+              backups:
+                description: Backups counts the schedule's backups that stay.
+                format: int32
+                type: integer
               conditions:
                 description: Conditions holds Ready, whose message names the cause
                   of a fault and its mend.
@@ -270,6 +476,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              freshUntil:
+                description: FreshUntil is when the newest success passes freshWithin;
+                  with several claims, the first such time.
+                format: date-time
+                type: string
+              kept:
+                description: Kept says why, for the newest 50, if retention is set.
+                items:
+                  description: KeptBackup is a backup that retention wants.
+                  properties:
+                    name:
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lastAction:
                 description: LastAction is the last thing that the policy did.
                 properties:
@@ -298,6 +524,11 @@ spec:
                 - message
                 - time
                 type: object
+              lastRunNow:
+                description: LastRunNow is the last value of upkeep.dev/run-now that
+                  was taken.
+                format: date-time
+                type: string
               lastScheduleTime:
                 description: LastScheduleTime is the last slot that was taken or skipped.
                 format: date-time
@@ -343,6 +574,13 @@ spec:
               run:
                 description: Run is the slot that is being worked on, or was last.
                 properties:
+                  pending:
+                    description: Pending names the claims whose snapshot has yet to
+                      be created.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   phase:
                     description: RunPhase is how far a run has come.
                     enum:
@@ -351,7 +589,12 @@ spec:
                     - Succeeded
                     - Failed
                     - Lost
+                    - Skipped
                     type: string
+                  retry:
+                    description: Retry is 0 for the first attempt.
+                    format: int32
+                    type: integer
                   since:
                     description: Since is when the run entered its phase.
                     format: date-time
@@ -364,6 +607,13 @@ spec:
                 - since
                 - slot
                 type: object
+              warnings:
+                description: Warnings are the first few things that work, but perhaps
+                  not as meant.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -26,6 +26,12 @@ spec:
     - jsonPath: .status.deleted
       name: Deleted
       type: integer
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.kept
+      name: Kept
+      type: integer
     - jsonPath: .status.lastAction.time
       name: Last
       type: date
@@ -71,18 +77,42 @@ spec:
               failed:
                 description: Failed applies to Jobs that are Failed.
                 properties:
+                  keepLast:
+                    description: KeepLast spares the newest N of each CronJob, and
+                      of each namespace's other matching Jobs.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
                   ttl:
-                    description: TTL runs from the Job's terminal condition.
+                    description: TTL runs from the Job's terminal condition. Without
+                      it, Jobs go as soon as keepLast lets them.
                     maxLength: 32
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
-                required:
-                - ttl
                 type: object
+                x-kubernetes-validations:
+                - message: set ttl, keepLast or both
+                  rule: has(self.ttl) || has(self.keepLast)
+              managedJobs:
+                description: |-
+                  ManagedJobs says what becomes of Jobs that a controller, Argo CD, Flux or Helm
+                  would create and run again. The default is Keep.
+                enum:
+                - Keep
+                - Delete
+                type: string
               namePattern:
                 description: NamePattern limits the policy to Jobs whose name matches
                   this glob.
                 maxLength: 253
+                type: string
+              propagationPolicy:
+                description: PropagationPolicy says whether a Job goes before its
+                  pods (Background, the default) or after them.
+                enum:
+                - Background
+                - Foreground
                 type: string
               selector:
                 description: Selector limits the policy to Jobs with these labels.
@@ -133,14 +163,23 @@ spec:
               succeeded:
                 description: Succeeded applies to Jobs that are Complete.
                 properties:
+                  keepLast:
+                    description: KeepLast spares the newest N of each CronJob, and
+                      of each namespace's other matching Jobs.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
                   ttl:
-                    description: TTL runs from the Job's terminal condition.
+                    description: TTL runs from the Job's terminal condition. Without
+                      it, Jobs go as soon as keepLast lets them.
                     maxLength: 32
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
-                required:
-                - ttl
                 type: object
+                x-kubernetes-validations:
+                - message: set ttl, keepLast or both
+                  rule: has(self.ttl) || has(self.keepLast)
               suspend:
                 description: Suspend stops the policy from changing anything.
                 type: boolean
@@ -218,6 +257,32 @@ spec:
                   far.
                 format: int64
                 type: integer
+              kept:
+                description: Kept counts the finished Jobs that stay for as long as
+                  nothing changes.
+                format: int32
+                type: integer
+              keptBy:
+                description: KeptBy splits those by reason.
+                items:
+                  description: KeptJobs are the Jobs that stay for one reason.
+                  properties:
+                    count:
+                      format: int32
+                      type: integer
+                    example:
+                      description: Example names the first of them, and says why in
+                        full.
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - count
+                  - example
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lastAction:
                 description: LastAction is the last thing that the policy did.
                 properties:
@@ -259,6 +324,17 @@ spec:
                 - lastTime
                 - time
                 type: object
+              waiting:
+                description: Waiting counts the finished Jobs whose time will come.
+                format: int32
+                type: integer
+              warnings:
+                description: Warnings are the first few things that work, but perhaps
+                  not as meant.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -23,3 +23,8 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: '{{ $labels.customresource_kind }} {{ $labels.namespace }}/{{ $labels.name }} was changed, and Upkeep has not looked at it'
+    - alert: UpkeepBackupStale
+      expr: (upkeep_policy_fresh_until > 0) < time()
+      labels: {severity: critical}
+      annotations:
+        summary: 'BackupSchedule {{ $labels.namespace }}/{{ $labels.name }} has no success within its freshWithin'

@@ -32,7 +32,18 @@ spec:
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}
     metrics: [*condition, *next, *generation, *observed]
+  - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterCleanupPolicy}
+    metricNamePrefix: upkeep_policy
+    labelsFromPath: {name: [metadata, name]}
+    metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: BackupSchedule}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}
-    metrics: [*condition, *next, *generation, *observed]
+    metrics:
+    - *condition
+    - *next
+    - *generation
+    - *observed
+    - name: fresh_until
+      help: When the newest successful backup becomes too old, in Unix seconds
+      each: {type: Gauge, gauge: {path: [status, freshUntil], nilIsZero: true}}

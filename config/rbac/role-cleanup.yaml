@@ -11,6 +11,19 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+  - list
+- apiGroups:
   - batch
   resources:
   - jobs
@@ -29,6 +42,7 @@ rules:
   - upkeep.dev
   resources:
   - cleanuppolicies
+  - clustercleanuppolicies
   verbs:
   - get
   - list
@@ -36,5 +50,6 @@ rules:
   - upkeep.dev
   resources:
   - cleanuppolicies/status
+  - clustercleanuppolicies/status
   verbs:
   - update

@@ -41,3 +41,9 @@ kind: ClusterRoleBinding
 metadata: {name: upkeep-standalone-scale-extra}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-scale-extra}
 subjects: [{kind: ServiceAccount, name: upkeep, namespace: upkeep-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: upkeep-standalone-backup-extra}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-backup-extra}
+subjects: [{kind: ServiceAccount, name: upkeep, namespace: upkeep-system}]

@@ -1,22 +1,18 @@
-// Package backup creates backups on a schedule.
+// Package backup creates backups on a schedule, and prunes old ones.
 //
 // A slot is claimed in the schedule's status before its backup is created, and
 // marked afterwards. The claim carries a precondition and the backup's name
 // follows from the slot, so any number of copies make one backup between them,
 // and whichever comes next finishes the work of one that died.
+//
+// The package's exports serve the upkeep binary, and are no API for other programs.
 package backup
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"regexp"
 	"time"
-
-	batchv1 "k8s.io/api/batch/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
-	"knative.dev/pkg/kmap"
-	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
@@ -26,8 +22,15 @@ import (
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;create
+// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;create
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list
+// +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the backup chore.
@@ -41,79 +44,48 @@ func (f *Function) Watches() []chore.Watch {
 	return []chore.Watch{{Resource: kube.BackupSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
 }
 
-// Run takes the slots that are due within scope.
+// Run takes the slots that are due within scope, and prunes.
 func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	if scope.About(kube.Jobs) {
-		scope = chore.Scope{Namespace: scope.Namespace}
-	}
-	schedules, err := policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, scope, policy.BackupTimings)
+	schedules, err := f.concerned(ctx, scope)
 	if err != nil {
 		return time.Time{}, err
 	}
-	defer policy.Census(ctx, f.env, scope, schedules)
-	return policy.Each(ctx, f.env, schedules, func(s *v1alpha1.BackupSchedule) (time.Time, error) {
-		for attempt := 1; ; attempt++ {
-			next, err := f.tend(ctx, s)
-			if !apierrors.IsConflict(err) || attempt == policy.Attempts {
-				return next, kube.IgnoreNotFound(err)
-			}
-			if s, err = kube.Get[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.Ref(s)); err != nil {
-				return time.Time{}, kube.IgnoreNotFound(err)
-			}
+	plans, err := f.observe(ctx, schedules...)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer policy.Census(ctx, f.env, scope, plans)
+	return policy.Each(ctx, f.env, plans, func(p *plan) (time.Time, error) { return f.tend(ctx, p) })
+}
+
+// tend decides and applies for one schedule, and looks again whenever what it saw is out of date.
+func (f *Function) tend(ctx context.Context, p *plan) (time.Time, error) {
+	var done []chore.Outcome
+	for range policy.Attempts {
+		next, err := f.apply(ctx, p, decide(p, f.env.Now()), &done)
+		if !kube.Stale(err) && !errors.Is(err, errLookAgain) {
+			return next, err
 		}
-	})
+		schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, kube.Query{Namespace: p.Namespace, Name: p.Name})
+		if len(schedules) == 0 {
+			return time.Time{}, err
+		}
+		plans, err := f.observe(ctx, schedules...)
+		if err != nil {
+			return time.Time{}, err
+		}
+		*p = *plans[0]
+	}
+	return f.env.Now(), nil
 }
 
-func (f *Function) tend(ctx context.Context, s *v1alpha1.BackupSchedule) (time.Time, error) {
-	jobs, err := kube.All[batchv1.Job](ctx, f.env.Kube, kube.Jobs, kube.Query{Namespace: s.Namespace, Selector: v1alpha1.LabelSchedule + "=" + kmeta.ChildName(s.Name, "")})
-	if err != nil {
-		return time.Time{}, err
-	}
-	timings, invalid := policy.BackupTimings(s)
-	if err := policy.Resolve(ctx, f.env.Kube, timings); err != nil {
-		return time.Time{}, err
-	}
-	now := f.env.Now()
-	d := decide(s, timings, invalid, jobs, now)
-	if _, err := policy.Save(ctx, f.env.Kube, s, d.BackupSchedule); err != nil {
-		return time.Time{}, err
-	}
-	policy.Report(ctx, f.env, s, d.outcomes)
-	if !d.create {
-		return d.next, nil
-	}
-	run, after := d.Status.Run, d.DeepCopy()
-	var outcomes []chore.Outcome
-	switch err := f.create(ctx, s, run.Slot.Time); {
-	case kube.Unavailable(err):
-		return time.Time{}, err
-	case err != nil && !apierrors.IsAlreadyExists(err):
-		after.Status.Retry = policy.BackOff(after, now)
-		outcomes = policy.SetReady(after.Common(), policy.Health{Reason: "CreateFailed", Message: err.Error()}, s.Generation, now)
-	default:
-		after.Status.Retry, after.Status.LastBackup = nil, name(s, run.Slot.Time)
-		after.Status.Run.Phase = v1alpha1.RunRunning
-		after.Status.LastAction = policy.Action("created Job "+after.Status.LastBackup, now)
-		policy.SetReady(after.Common(), policy.Active, s.Generation, now)
-		f.env.Report(ctx, s, chore.Outcome{Name: "Created", Message: after.Status.LastAction.Message, Slot: run.Slot.Time, Done: now})
-	}
-	_, err = policy.Save(ctx, f.env.Kube, d.BackupSchedule, after)
-	policy.Report(ctx, f.env, s, outcomes)
-	return chore.Earliest(d.next, now.Add(poll)), err
-}
+// slotInName is in the name of every backup.
+var slotInName = regexp.MustCompile(`-(\d{8}t\d{6})(?:-|$)`)
 
-func (f *Function) create(ctx context.Context, s *v1alpha1.BackupSchedule, slot time.Time) error {
-	var spec map[string]any
-	if err := json.Unmarshal(s.Spec.Template.Spec.Raw, &spec); err != nil {
-		return fmt.Errorf("template.spec: %w", err)
+// concerned returns the schedules that a pass is about. A Job concerns the one that made it, and those that follow it.
+func (f *Function) concerned(ctx context.Context, scope chore.Scope) ([]*v1alpha1.BackupSchedule, error) {
+	if scope.About(kube.Jobs) && slotInName.MatchString(scope.Name) {
+		scope = chore.Scope{Namespace: scope.Namespace} // it may be gone, so its labels cannot say whose it is
 	}
-	delete(spec, "ttlSecondsAfterFinished") // it would erase the history, perhaps before we saw the outcome
-	job := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "batch/v1", "kind": "Job", "spec": spec}}
-	job.SetNamespace(s.Namespace)
-	job.SetName(name(s, slot))
-	job.SetAnnotations(s.Spec.Template.Metadata.Annotations)
-	job.SetLabels(kmap.Union(s.Spec.Template.Metadata.Labels, map[string]string{
-		v1alpha1.LabelSchedule: kmeta.ChildName(s.Name, ""), v1alpha1.LabelSlot: slot.UTC().Format(v1alpha1.SlotLayout),
-	}))
-	return f.env.Kube.Create(ctx, kube.Jobs, job)
+	return policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, scope, policy.BackupTimings)
 }

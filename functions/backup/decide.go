@@ -1,13 +1,10 @@
 package backup
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
-	"knative.dev/pkg/kmeta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
@@ -15,90 +12,98 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// The longest waits between looks at a running backup. A Job also sends events.
 const (
-	poll = 30 * time.Second
-	// claimLife is longer than any request, so whoever made an older claim has stopped working on it.
-	claimLife = time.Minute
-	maxMissed = 10_000
+	poll    = 2 * time.Minute
+	pollJob = 5 * time.Minute
 )
 
-// A decision is the schedule with its new status, and what is left to do once that is stored.
+// A decision is a schedule's new status, and what to do once that is stored.
 type decision struct {
-	*v1alpha1.BackupSchedule
-	create   bool
-	outcomes []chore.Outcome
+	*plan
+	now    time.Time
+	status *v1alpha1.BackupScheduleStatus
+	news   []chore.Outcome // to report if the status is stored
+
+	remove   []*backup // past their timeout, and in the way
+	create   []identity
+	verdicts []verdict
+	prune    []verdict
+	disown   []*backup
+	held     bool // work waits for the end of a back-off
 	next     time.Time
+
+	made []identity // set by apply
 }
 
-func name(s *v1alpha1.BackupSchedule, slot time.Time) string {
-	return kmeta.ChildName(s.Name, "-"+slot.UTC().Format(v1alpha1.SlotLayout))
-}
-
-func decide(s *v1alpha1.BackupSchedule, timings []*policy.Timing, err error, jobs []*batchv1.Job, now time.Time) decision {
-	d := decision{BackupSchedule: s.DeepCopy()}
-	status := &d.Status
-	if t := s.Spec.Template; t.APIVersion != "batch/v1" || t.Kind != "Job" {
-		err = errors.New("template must be a batch/v1 Job")
-	} else if err == nil {
-		err = timings[0].Err
-	}
-	if err != nil {
-		status.NextTime, d.outcomes = nil, policy.SetReady(d.Common(), policy.Invalid(err), s.Generation, now)
+func decide(p *plan, now time.Time) *decision {
+	d := &decision{plan: p, now: now, status: p.Status.DeepCopy()}
+	if p.invalid != nil || p.unseen != nil {
 		return d
 	}
-	slots := timings[0]
-	d.settle(jobs, now)
-	if status.Retry == nil || s.Spec.Suspend {
-		policy.SetReady(d.Common(), policy.Working(s.Spec.Switches), s.Generation, now)
+	for _, b := range p.backups {
+		d.watch(b)
 	}
-	if s.Spec.Suspend {
-		status.NextTime = nil
-		return d
-	}
-	running := slices.ContainsFunc(jobs, func(j *batchv1.Job) bool { return kube.Terminal(j) == nil })
-	claimed := status.Run != nil && status.Run.Phase == v1alpha1.RunClaimed
-	busy := running || claimed && status.Retry == nil && now.Sub(status.Run.Since.Time) < claimLife
-	last := chore.Latest(policy.From(status.LastScheduleTime), s.CreationTimestamp.Add(-time.Second))
-	if slot := slots.Latest(now); slot.After(last) && !busy {
-		if missed := slots.Count(last, slot, maxMissed) - 1; missed > 0 {
-			status.MissedSlots += int64(missed)
-			d.outcomes = append(d.outcomes, chore.Outcome{Name: "Missed", Warning: true, Slot: slot, Message: fmt.Sprintf("missed %s; only the latest is made up for", chore.Plural(missed, "slot"))})
+	d.settle()
+	d.verdicts = retain(p.backups, p.retention)
+	if !p.Spec.Suspend {
+		if p.unmet == nil && p.slots.Err == nil {
+			d.start()
 		}
-		status.Run = &v1alpha1.BackupRun{Slot: *policy.Time(slot), Phase: v1alpha1.RunClaimed, Since: *policy.Time(now)}
-		status.LastScheduleTime, d.create = policy.Time(slot), true
-	} else {
-		d.create = claimed && !running && !policy.BackingOff(s, now)
+		d.findPrunes()
 	}
-	status.NextTime = policy.Time(slots.Next(now))
-	d.next = chore.Earliest(slots.Next(now), policy.RetryTime(d.Common()))
-	if running {
-		d.next = chore.Earliest(d.next, now.Truncate(poll).Add(poll))
-	}
+	d.findOwned()
 	return d
 }
 
-// settle moves the run on by what has become of its backup.
-func (d *decision) settle(jobs []*batchv1.Job, now time.Time) {
-	run := d.Status.Run
-	if run == nil || run.Phase != v1alpha1.RunClaimed && run.Phase != v1alpha1.RunRunning {
-		return
+func (d *decision) lookAt(t time.Time) {
+	if t.After(d.now) {
+		d.next = chore.Earliest(d.next, t)
 	}
-	backup := name(d.BackupSchedule, run.Slot.Time)
-	i := slices.IndexFunc(jobs, func(j *batchv1.Job) bool { return j.Name == backup })
-	fail := func(phase v1alpha1.RunPhase, cause string) {
-		run.Phase, d.Status.LastFailure = phase, policy.Action(fmt.Sprintf("Job %s: %s", backup, cause), now)
-		d.outcomes = append(d.outcomes, chore.Failed(d.Status.LastFailure.Message))
-	}
+}
+
+// watch applies the timeout to a backup, and says when to look at it again.
+func (d *decision) watch(b *backup) {
+	limit := b.started.Add(d.timeout)
+	b.overdue = b.state == running && !limit.After(d.now)
 	switch {
-	case i < 0 && run.Phase == v1alpha1.RunRunning:
-		fail(v1alpha1.RunLost, "deleted before it finished")
-	case i < 0:
-	case kube.Terminal(jobs[i]) == nil:
-		run.Phase, d.Status.LastBackup = v1alpha1.RunRunning, backup
-	case kube.Terminal(jobs[i]).Type == batchv1.JobFailed:
-		fail(v1alpha1.RunFailed, kube.Terminal(jobs[i]).Reason)
+	case b.state != running:
+	case b.deleting:
+		if d.blocks(b) {
+			d.lookAt(chore.Recheck(b.deletedAt, d.now, poll))
+		}
+	case b.overdue:
+	case d.resource == kube.Jobs:
+		d.lookAt(chore.Earliest(limit, d.now.Truncate(pollJob).Add(pollJob)))
 	default:
-		run.Phase, d.Status.LastSuccessfulTime = v1alpha1.RunSucceeded, policy.Time(kube.Terminal(jobs[i]).LastTransitionTime.Time)
-		d.outcomes = append(d.outcomes, chore.Outcome{Name: "Succeeded", Message: "Job " + backup + " succeeded", Slot: run.Slot.Time})
+		d.lookAt(chore.Earliest(limit, chore.Recheck(b.started, d.now, poll)))
+	}
+}
+
+// backingOff reports whether work must wait because work of that sort has failed.
+func (d *decision) backingOff(reasons ...string) bool {
+	wait := policy.BackingOff(d.plan, d.now) && slices.Contains(reasons, policy.Fault(d.Common()).Reason)
+	d.held = d.held || wait
+	return wait
+}
+
+func (d *decision) findPrunes() {
+	for _, v := range d.verdicts {
+		unstoppable := v.state == running && d.kind.shared
+		if !v.keep && !unstoppable && !slices.Contains(d.remove, v.backup) && !d.backingOff(createFailed, deleteFailed) {
+			d.prune = append(d.prune, v)
+		}
+	}
+	slices.Reverse(d.prune) // if the pass is cut short, the oldest are gone
+}
+
+// findOwned finds the backups that would still go with the schedule, though they no longer should.
+func (d *decision) findOwned() {
+	for _, b := range d.backups {
+		owned := slices.ContainsFunc(b.owners, func(o metav1.OwnerReference) bool { return o.UID == d.UID })
+		pruned := slices.ContainsFunc(d.prune, func(v verdict) bool { return v.backup == b })
+		if owned && (b.keep || d.Spec.DeletionPolicy != v1alpha1.DeletionDelete) && !b.deleting && !pruned && !d.Spec.DryRun && !d.backingOff(createFailed, deleteFailed) {
+			d.disown = append(d.disown, b)
+		}
 	}
 }

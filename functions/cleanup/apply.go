@@ -1,77 +1,48 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// apply deletes the ripe Jobs, oldest first, and returns now if some are left.
 func (f *Function) apply(ctx context.Context, verdicts []*verdict, now time.Time) (time.Time, error) {
-	return policy.Each(ctx, f.env, verdicts, func(v *verdict) (time.Time, error) {
-		if v.kept || v.due.After(now) || policy.BackingOff(v.by, now) {
-			return time.Time{}, nil
+	var ripe []*verdict
+	for _, v := range slices.Backward(verdicts) {
+		if v.rehearsal == nil && !v.by.peer && v.ripe(now) && !backingOff(v, now) {
+			ripe = append(ripe, v)
 		}
+	}
+	return policy.Each(ctx, f.env, ripe, func(v *verdict) (time.Time, error) {
 		if chore.OutOfTime(ctx) {
 			return now, nil
 		}
-		err := f.env.Kube.Delete(ctx, kube.Jobs.Ref(v.job.namespace, v.job.name), v.job.version, metav1.DeletePropagationBackground)
+		how := cmp.Or(v.by.Spec.PropagationPolicy, metav1.DeletePropagationBackground)
+		err := f.env.Kube.Delete(ctx, kube.Jobs.Ref(v.job.namespace, v.job.name), v.job.version, how)
 		switch {
 		case kube.Unavailable(err):
 			return time.Time{}, err
-		case kube.Stale(err):
-			return now, nil
+		case apierrors.IsConflict(err):
+			return now, nil // it has changed, so the next pass decides anew
+		case apierrors.IsNotFound(err):
+			v.gone = true
+		default:
+			v.deleted, v.err = err == nil, err
 		}
-		v.deleted, v.err = err == nil, err
 		return time.Time{}, nil
 	})
 }
 
-func (f *Function) record(ctx context.Context, p *plan, w *world, verdicts []*verdict, now time.Time) (time.Time, error) {
-	var deleted, faults []string
-	var next time.Time
-	for _, v := range verdicts {
-		switch {
-		case v.by != p:
-		case v.deleted:
-			deleted = append(deleted, v.job.name)
-		case v.err != nil:
-			faults = append(faults, v.err.Error())
-		case v.due.After(now):
-			next = chore.Earliest(next, v.due.Add(time.Second-1).Truncate(time.Second))
-		}
-	}
-	var outcomes []chore.Outcome
-	saved, _, err := policy.Update(ctx, f.env.Kube, p.CleanupPolicy, func(c *v1alpha1.CleanupPolicy) {
-		s, health := &c.Status, policy.Working(p.Spec.Switches)
-		if outcomes = nil; len(deleted) > 0 {
-			s.Deleted += int64(len(deleted))
-			s.LastAction = policy.Action(fmt.Sprintf("deleted %s: %s", chore.Plural(len(deleted), "Job"), chore.Some(deleted, ", ")), now)
-			outcomes = append(outcomes, chore.Outcome{Name: "Deleted", Message: s.LastAction.Message, Count: len(deleted)})
-		}
-		switch {
-		case policy.BackingOff(c, now):
-			return
-		case p.invalid != nil:
-			health, s.Retry = policy.Invalid(p.invalid), nil
-		case len(faults) > 0:
-			health, s.Retry = policy.Health{Reason: "DeleteFailed", Message: chore.Some(faults, "; ")}, policy.BackOff(c, now)
-		default:
-			s.Retry = nil
-		}
-		if !w.whole {
-			next = chore.Earliest(next, policy.From(s.NextTime))
-		}
-		s.NextTime = policy.Time(chore.Earliest(next, policy.RetryTime(&s.PolicyStatus)))
-		outcomes = append(outcomes, policy.SetReady(&s.PolicyStatus, health, p.Generation, now)...)
-	})
-	p.CleanupPolicy = saved
-	policy.Report(ctx, f.env, p, outcomes)
-	return policy.From(saved.Status.NextTime), err
+// backingOff reports whether the Job may be one whose deletion failed. Those that expired since then go on.
+func backingOff(v *verdict, now time.Time) bool {
+	return policy.BackingOff(v.by, now) && !v.due.After(v.by.Status.Retry.LastTime.Time)
 }

@@ -88,10 +88,10 @@ func (f *Function) carryOut(ctx context.Context, t *target, o *order) (r result,
 	case kube.Unavailable(err), kube.Stale(err):
 		return r, err
 	case err != nil:
-		r.failure = failure(t.ref().String(), err)
+		r.failure, r.tried = failure(t.ref().String(), err), true
 	case len(steps) > 0:
 		r.change, r.at = change, f.env.Now()
-		if !o.due && o.plan.Status.ObservedGeneration == o.plan.Generation {
+		if !o.due && change != "" && o.plan.Status.ObservedGeneration == o.plan.Generation {
 			manager := cmp.Or(steps[0].object.manager, "unknown")
 			r.failure = &v1alpha1.TargetFailure{Target: t.ref().String(), Reason: contested,
 				Message: fmt.Sprintf("field manager %q changed its size, and enforce undid that; make that manager ignore the field, or remove enforce", manager)}

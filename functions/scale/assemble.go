@@ -43,7 +43,10 @@ func (a *assembly) active() []*plan {
 }
 
 func (a *assembly) askForNamed() {
-	for _, p := range a.active() {
+	for _, p := range a.plans {
+		if !p.active() && !p.mayHold() {
+			continue
+		}
 		a.named.ask(hpaKind, a.around(p))
 		for _, w := range p.wishes {
 			a.named.ask(w.kind, a.query(p, w))
@@ -100,6 +103,7 @@ func (a *assembly) build(now time.Time) *world {
 		}
 	}
 	a.attachAutoscalers(unsure)
+	a.protectHolds()
 	for _, t := range a.targets {
 		if slices.ContainsFunc(t.plans, func(p *plan) bool { return !p.peer }) {
 			w.targets = append(w.targets, t)
@@ -134,11 +138,25 @@ func (a *assembly) findTargets(p *plan) (complete bool) {
 	return complete
 }
 
-func (a *assembly) targetOf(o *object) *target {
-	id := o.identity()
-	if o.shape == autoscaler {
-		id = o.scales
+// protectHolds marks the targets that an invalid plan may be holding.
+func (a *assembly) protectHolds() {
+	for _, p := range a.plans {
+		if !p.mayHold() {
+			continue
+		}
+		for _, w := range p.wishes {
+			objects, _ := a.match(p, w)
+			for _, o := range objects {
+				if t := a.targets[o.subject()]; t != nil {
+					t.doubt = p
+				}
+			}
+		}
 	}
+}
+
+func (a *assembly) targetOf(o *object) *target {
+	id := o.subject()
 	if a.targets[id] == nil {
 		a.targets[id] = &target{}
 	}

@@ -43,7 +43,7 @@ func (f *Function) keepAutoscaler(ctx context.Context, t *target, now time.Time)
 			if kube.Unavailable(err) || kube.Stale(err) {
 				return err
 			} else if err != nil {
-				r.failure = failure(t.ref().String(), err)
+				r.failure, r.tried = failure(t.ref().String(), err), true
 			} else {
 				r.change = change
 			}
@@ -60,10 +60,21 @@ func wantedBounds(t *target, p *plan, now time.Time) (s state) {
 	if t.hpa != nil {
 		s = t.hpa.state
 	}
-	if o := decide(t, t.live(), now); o != nil && !o.due && !o.rule.sleeps() {
+	switch o := decide(t, t.live(), now); {
+	case o != nil && !o.due && !o.rule.sleeps():
 		s.size = bounds(base, o.rule)
-	} else if !s.hasSaved {
-		s.size = base
+	case !s.hasSaved, !slices.ContainsFunc(t.live(), func(p *plan) bool { return len(p.rules) > 0 }):
+		s.size, s.hasSaved = base, false
+	default:
+		// The rule no longer counts, but the bounds that it moved say what it was.
+		var moved rule
+		if s.size.min != s.saved.min {
+			moved.MinReplicas = new(s.size.min)
+		}
+		if s.size.max != s.saved.max && s.size.max != s.size.min {
+			moved.MaxReplicas = new(s.size.max)
+		}
+		s.size = bounds(base, &moved)
 	}
 	if s.hasSaved = s.hasSaved || s.size != base; s.hasSaved {
 		s.saved = base
@@ -85,7 +96,7 @@ func (f *Function) writeAutoscaler(ctx context.Context, t *target, p *plan, now 
 		verb, h.ResourceVersion = "updated", t.hpa.version.ResourceVersion
 	}
 	spec := p.Spec.Autoscaler.DeepCopy()
-	h.Labels = kmap.Union(h.Labels, (&object{shape: autoscaler}).labels(want), map[string]string{v1alpha1.LabelAutoscaler: hash(spec)})
+	h.Labels = kmap.Union(kmap.ExcludeKeys(h.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax), (&object{shape: autoscaler}).labels(want), map[string]string{v1alpha1.LabelAutoscaler: hash(spec)})
 	h.Spec.MinReplicas, h.Spec.MaxReplicas, h.Spec.Metrics, h.Spec.Behavior = &want.size.min, want.size.max, spec.Metrics, spec.Behavior
 	ref := kube.Autoscalers.Of(h)
 	switch {

@@ -2,10 +2,12 @@ package scale
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // awake is the hold label of a workload under upkeep.dev/awake-until.
@@ -49,6 +51,8 @@ func decide(t *target, plans []*plan, now time.Time) *order {
 	case o == nil:
 	case applied.After(now):
 		// Our clock is behind that of the copy that wrote it.
+	case applied.IsZero() && t.hpa == nil && o.recorded(t):
+		// The label went with an autoscaler that has been deleted since.
 	case o.hold != hold, o.hold == "" && o.at.After(applied):
 		o.due = true
 	default:
@@ -67,7 +71,7 @@ type candidates struct {
 }
 
 func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
-	c := rank(t, plans, now)
+	c := rank(t, plans, wasHeld, now)
 	until, _ := t.awakeUntil()
 	if until.After(now) {
 		return &order{plan: plans[0], rule: wakeRule, hold: awake}
@@ -79,12 +83,6 @@ func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
 	case c.held != nil:
 		o := c.held
 		o.hold = hash(o.slot, o.rule.Replicas, o.rule.MinReplicas, o.rule.MaxReplicas)
-		if o.plan.since.After(o.plan.CreationTimestamp.Time) {
-			o.at = chore.Latest(o.at, o.plan.since) // an edit applies at once
-		}
-		if !counts(o, t) && !wasHeld {
-			return nil // it began before the policy or the target did, but still outranks the rest
-		}
 		return o
 	case wasHeld, c.ended != nil && (c.counted == nil || c.ended.at.After(c.counted.at)):
 		// The end of a hold is a slot of the rule then in force.
@@ -97,7 +95,7 @@ func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
 	return c.counted
 }
 
-func rank(t *target, plans []*plan, now time.Time) (c candidates) {
+func rank(t *target, plans []*plan, wasHeld bool, now time.Time) (c candidates) {
 	for _, p := range plans {
 		for _, r := range p.rules {
 			slot := r.latest(now)
@@ -109,7 +107,12 @@ func rank(t *target, plans []*plan, now time.Time) (c candidates) {
 					c.counted = outrank(c.counted, o)
 				}
 			case end.After(now):
-				c.held = outrank(c.held, o)
+				if p.since.After(p.CreationTimestamp.Time) {
+					o.at = chore.Latest(o.at, p.since) // an edit applies at once
+				}
+				if wasHeld || counts(o, t) {
+					c.held = outrank(c.held, o)
+				}
 			default:
 				if o.rule, o.slot, o.at = releaseRule, end, end; counts(o, t) {
 					c.ended = outrank(c.ended, o)
@@ -128,4 +131,11 @@ func counts(o *order, t *target) bool {
 		since = chore.Latest(since, o.rule.slots.Since)
 	}
 	return o.plan.Spec.Enforce || !o.at.Before(since)
+}
+
+// recorded reports whether the policy's status shows the slot as applied to a target that it names.
+func (o *order) recorded(t *target) bool {
+	s := o.plan.Status.Rule(o.rule.Name)
+	return s.Outcome == v1alpha1.RuleApplied && o.at.Equal(policy.From(s.LastSlot)) && o.hold == "" && !o.plan.Spec.Enforce && !o.rule.sleeps() &&
+		slices.ContainsFunc(o.plan.wishes, func(w wish) bool { return w.Name == t.ref().Name })
 }

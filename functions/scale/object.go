@@ -77,6 +77,14 @@ type object struct {
 
 func (o *object) identity() identity { return identity{o.ref.GroupKind(), o.ref.Namespace, o.ref.Name} }
 
+// subject is the workload that the object is, or scales.
+func (o *object) subject() identity {
+	if o.shape == autoscaler {
+		return o.scales
+	}
+	return o.identity()
+}
+
 // ours reports whether a policy controls the object.
 func (o *object) ours() bool {
 	return o.controller != nil && strings.HasPrefix(o.controller.APIVersion, v1alpha1.GroupVersion.Group+"/")

@@ -77,7 +77,7 @@ func (f *Function) observe(ctx context.Context, policies, peers []*policy.Scale,
 			timings = append(timings, r.slots)
 		}
 	}
-	if slices.ContainsFunc(a.plans, func(p *plan) bool { return p.Namespace == "" && p.active() }) {
+	if slices.ContainsFunc(a.plans, func(p *plan) bool { return p.Namespace == "" && (p.active() || p.mayHold()) }) {
 		var err error
 		if a.namespaces, err = policy.ReadNamespaces(ctx, c, namespace); err != nil {
 			return nil, err

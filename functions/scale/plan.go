@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -81,6 +82,11 @@ func newPlan(s *policy.Scale, home string) *plan {
 
 // active reports whether the plan has targets at all.
 func (p *plan) active() bool { return p.invalid == nil && !p.Spec.Suspend }
+
+// mayHold reports whether the plan is invalid, but may have a hold running, which a typo must not end.
+func (p *plan) mayHold() bool {
+	return p.invalid != nil && !p.Spec.Suspend && !p.Spec.DryRun && slices.ContainsFunc(p.Spec.Rules, func(r v1alpha1.ScaleRule) bool { return r.HoldFor != "" })
+}
 
 // setClock fixes the reading by which the pass decides. It comes after all reads.
 func (p *plan) setClock(now time.Time) {

@@ -40,9 +40,6 @@ func resize(t *target, o *order) []step {
 			steps = append(steps, step{w, w.state})
 		}
 	}
-	if !o.due && !slices.ContainsFunc(steps, step.resizes) {
-		return nil
-	}
 	applied, _ := t.marks()
 	for i := range steps {
 		s := &steps[i]
@@ -53,6 +50,9 @@ func resize(t *target, o *order) []step {
 		if o.plan.Spec.Enforce && s.object.shape == replicated && s.to.hasSaved {
 			s.to.enforced = fmt.Sprint(s.to.size.max)
 		}
+	}
+	if !o.due && !slices.ContainsFunc(steps, step.resizes) && steps[marked].to.enforced == steps[marked].object.enforced {
+		return nil
 	}
 	return split(steps)
 }

@@ -47,24 +47,12 @@ func (f *Function) concernedWith(ctx context.Context, ref kube.Ref) (policies []
 	if !drifted && unreadable == nil && wake.IsZero() != (o.hold == awake) {
 		return nil, wake, nil
 	}
-	policies, err = f.policiesFor(ctx, ref.Namespace)
+	policies, err = policy.Acting[policy.Scale](ctx, f.env.Kube, policyKinds, ref.Namespace)
 	return slices.DeleteFunc(policies, func(s *policy.Scale) bool {
 		return !slices.ContainsFunc(newPlan(s, f.env.Home).wishes, func(w wish) bool {
 			return w.kind == kube.Autoscalers.GroupKind() || w.kind == ref.GroupKind() && (w.Name == "" || w.Name == ref.Name)
 		})
 	}), wake, err
-}
-
-// policiesFor returns all policies that may act in a namespace, or in any.
-func (f *Function) policiesFor(ctx context.Context, namespace string) (policies []*policy.Scale, err error) {
-	for _, r := range policyKinds {
-		some, err := policy.List[policy.Scale](ctx, f.env.Kube, r, kube.Query{Namespace: namespace})
-		if err != nil {
-			return nil, err
-		}
-		policies = append(policies, some...)
-	}
-	return policies, nil
 }
 
 func (f *Function) observeWithPeers(ctx context.Context, policies []*policy.Scale) (*world, error) {
@@ -74,7 +62,7 @@ func (f *Function) observeWithPeers(ctx context.Context, policies []*policy.Scal
 			namespace = ""
 		}
 	}
-	peers, err := f.policiesFor(ctx, namespace)
+	peers, err := policy.Acting[policy.Scale](ctx, f.env.Kube, policyKinds, namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -24,17 +24,8 @@ func (f *Function) record(ctx context.Context, p *plan) (time.Time, error) {
 		left = p.now
 	}
 	results = append(results, p.results()...)
-	actions := p.actions(results)
-	if !p.Spec.DryRun {
-		policy.Report(ctx, f.env, p, actions)
-	}
-	var news []chore.Outcome
-	saved, wrote, err := policy.Update(ctx, f.env.Kube, p.Scale, func(s *policy.Scale) { news = p.describe(s, results, actions) })
-	if wrote {
-		policy.Report(ctx, f.env, p, news)
-	}
-	p.Scale = saved
-	return chore.Earliest(left, policy.From(saved.Status.NextTime)), err
+	next, err := policy.Record(ctx, f.env, &p.Scale, p.actions(results), p.Spec.DryRun, p.now, func(s *policy.Scale) []chore.Outcome { return p.describe(s, results) })
+	return chore.Earliest(left, next), err
 }
 
 func (p *plan) results() (own []result) {
@@ -72,26 +63,24 @@ func (p *plan) actions(results []result) (actions []chore.Outcome) {
 			}
 		}
 		slices.Sort(changes)
-		if o.Message = cause + ": " + chore.Some(changes, ", "); p.Spec.DryRun {
-			o = chore.Rehearsed(o)
-		}
+		o.Message = cause + ": " + chore.Some(changes, ", ")
 		actions = append(actions, o)
 	}
 	return actions
 }
 
 // describe puts what the pass found and did into a status, and returns what is news.
-func (p *plan) describe(s *policy.Scale, results []result, actions []chore.Outcome) (news []chore.Outcome) {
+func (p *plan) describe(s *policy.Scale, results []result) (news []chore.Outcome) {
 	status := &s.Status
 	failures := p.allFailures(s, results)
 	status.Targets, status.Failed, status.Failures = int32(len(p.targets)), int32(len(failures)), failures[:min(len(failures), chore.Shown)]
 	if p.invalid == nil {
 		status.Rules = p.ruleStatuses(status, results)
 	}
-	news = append(policy.SetLastAction(&status.PolicyStatus, actions, p.Spec.DryRun, p.now), policy.SetWarnings(&status.Warnings, p.warnings())...)
+	news = policy.SetWarnings(&status.PolicyStatus, p.warnings())
 
 	health, next := policy.Working(p.Spec.Switches), p.nextTime()
-	retry := policy.BackOff(s, p.now)
+	retry := policy.BackOff(s, slices.ContainsFunc(results, func(r result) bool { return r.tried }), p.now)
 	switch status.Retry = nil; {
 	case p.invalid != nil:
 		health = policy.Invalid(p.invalid)

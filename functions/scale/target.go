@@ -8,6 +8,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // A target is a workload together with its autoscaler, whichever of them the policies name.
@@ -16,6 +17,7 @@ type target struct {
 	hpa      *object
 	rival    *object // a second autoscaler
 	plans    []*plan
+	doubt    *plan    // an invalid one that has holds
 	results  []result // of this pass
 }
 
@@ -26,6 +28,7 @@ type result struct {
 	change  string // what was, or would be, resized
 	at      time.Time
 	pending bool
+	tried   bool // the failure is from this pass, not remembered
 	failure *v1alpha1.TargetFailure
 }
 
@@ -74,7 +77,7 @@ func (t *target) awakeUntil() (until time.Time, err error) {
 		if err != nil {
 			return until, fmt.Errorf("annotation %s is not a time like 2027-01-09T14:00:00+01:00; correct or remove it", v1alpha1.AnnotationAwakeUntil)
 		}
-		until = chore.Latest(until, parsed.Add(time.Second-1).Truncate(time.Second).UTC())
+		until = chore.Latest(until, chore.Ceil(parsed))
 	}
 	return until, nil
 }
@@ -86,7 +89,9 @@ func (t *target) obstacle() error {
 			return fmt.Errorf("label %s of %s cannot be read; set it to the original, or remove it", o.damaged, o.ref)
 		}
 	}
-	switch {
+	switch _, hold := t.marks(); {
+	case t.doubt != nil && hold != "" && hold != awake:
+		return fmt.Errorf("it is under a hold, perhaps of %s, which is invalid; mend or delete that", policy.Ref(t.doubt))
 	case t.rival != nil:
 		return fmt.Errorf("it has two autoscalers, %s and %s; delete one", t.hpa.ref.Name, t.rival.ref.Name)
 	case t.hpa != nil && t.hpa.controller != nil && !t.hpa.ours():
@@ -110,6 +115,11 @@ func (t *target) live() (plans []*plan) {
 func (t *target) wantsWrite(now time.Time) bool {
 	if t.kept() || t.obstacle() != nil {
 		return false
+	}
+	for _, p := range t.plans {
+		if p.Spec.Autoscaler != nil && (t.hpa == nil || t.hpa.ours() && t.hpa.madeFrom != hash(p.Spec.Autoscaler)) {
+			return true
+		}
 	}
 	o := decide(t, t.plans, now)
 	return o != nil && (o.due || o.recheck && (t.unsized() || len(resize(t, o)) > 0))

@@ -72,6 +72,21 @@ func OutOfTime(ctx context.Context) bool {
 	return ok && time.Until(deadline) < wrapUp
 }
 
+// Recheck returns when to look again at something that has been going on since
+// then: after 5 s, then at doubling intervals up to longest. Passes in between agree on it.
+func Recheck(since, now time.Time, longest time.Duration) time.Time {
+	wait := 5 * time.Second
+	for ; wait < longest; wait *= 2 {
+		if at := since.Add(wait); at.After(now) {
+			return at
+		}
+	}
+	return now.Truncate(longest).Add(longest)
+}
+
+// Ceil returns the first whole second that is not before t.
+func Ceil(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second).UTC() }
+
 // Earliest returns the first of the times that are not zero.
 func Earliest(times ...time.Time) (first time.Time) {
 	for _, t := range times {

@@ -38,11 +38,6 @@ type Outcome struct {
 // Failed is the outcome for a fault.
 func Failed(message string) Outcome { return Outcome{Name: "Failed", Message: message, Warning: true} }
 
-// Rehearsed turns an action into what a dry run reports in its place.
-func Rehearsed(o Outcome) Outcome {
-	return Outcome{Name: "Planned", Message: "dry run: " + o.Message, Count: o.Count, Slot: o.Slot}
-}
-
 // Shown is the most names or failures that a message or a status spells out.
 const Shown = 5
 

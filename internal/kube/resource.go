@@ -14,10 +14,11 @@ type Resource struct{ Group, Version, Kind, Plural string }
 
 // The resources that Upkeep knows without asking.
 var (
-	ScaleSchedules        = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
-	ClusterScaleSchedules = Resource{"upkeep.dev", "v1alpha1", "ClusterScaleSchedule", "clusterscaleschedules"}
-	CleanupPolicies       = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
-	BackupSchedules       = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
+	ScaleSchedules         = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
+	ClusterScaleSchedules  = Resource{"upkeep.dev", "v1alpha1", "ClusterScaleSchedule", "clusterscaleschedules"}
+	CleanupPolicies        = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
+	ClusterCleanupPolicies = Resource{"upkeep.dev", "v1alpha1", "ClusterCleanupPolicy", "clustercleanuppolicies"}
+	BackupSchedules        = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
 
 	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
 	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
@@ -26,11 +27,12 @@ var (
 	Jobs         = Resource{"batch", "v1", "Job", "jobs"}
 	PingSources  = Resource{"sources.knative.dev", "v1", "PingSource", "pingsources"}
 	Events       = Resource{"", "v1", "Event", "events"}
+	Claims       = Resource{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
 	Namespaces   = Resource{"", "v1", "Namespace", "namespaces"}
 )
 
 // PolicyKinds are the kinds that configure chores.
-var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, BackupSchedules}
+var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, ClusterCleanupPolicies, BackupSchedules}
 
 // ClusterScoped reports whether one of Upkeep's own kinds has no namespace.
 func (r Resource) ClusterScoped() bool {

@@ -5,7 +5,9 @@ package policy
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -55,6 +57,18 @@ func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resou
 	return policies, err
 }
 
+// Acting returns the policies of a namespaced kind and its cluster-wide twin that may act in a namespace, or in any.
+func Acting[T any, P Pointer[T]](ctx context.Context, c *kube.Client, kinds []kube.Resource, namespace string) (policies []P, err error) {
+	for _, r := range kinds {
+		some, err := List[T, P](ctx, c, r, kube.Query{Namespace: namespace})
+		if err != nil {
+			return nil, err
+		}
+		policies = append(policies, some...)
+	}
+	return policies, nil
+}
+
 // Save writes the status of changed, a copy of p, if it differs. It fails with
 // a conflict if anyone has written the policy since p was read.
 func Save[P Policy](ctx context.Context, c *kube.Client, p, changed P) (wrote bool, err error) {
@@ -70,6 +84,8 @@ func Save[P Policy](ctx context.Context, c *kube.Client, p, changed P) (wrote bo
 	return true, nil
 }
 
+var turns [64]sync.Mutex
+
 // Update records what a pass did with p: it lets change edit the status of a
 // copy and saves that, starting from a fresh copy after a conflict. It returns
 // the copy, and whether it was written.
@@ -80,6 +96,12 @@ func Update[T any, P Pointer[T]](ctx context.Context, c *kube.Client, p P, chang
 		wrote, err := Save(ctx, c, current, changed)
 		if !apierrors.IsConflict(err) || attempt == Attempts {
 			return changed, wrote, kube.IgnoreNotFound(err)
+		}
+		if attempt == 1 {
+			// A burst of events for one policy takes turns, or most of it would conflict again.
+			turn := &turns[crc32.ChecksumIEEE([]byte(p.GetUID()))%uint32(len(turns))]
+			turn.Lock()
+			defer turn.Unlock()
 		}
 		if current, err = kube.Get[T](ctx, c, Ref(p)); err != nil {
 			return changed, false, kube.IgnoreNotFound(err)

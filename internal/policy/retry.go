@@ -23,11 +23,16 @@ func BackingOff(p Policy, now time.Time) bool {
 }
 
 // BackOff returns the retry state after a pass that failed. During a wait it
-// stays as it is, so that the events from our own status writes come to rest.
-func BackOff(p Policy, now time.Time) *v1alpha1.Retry {
+// stays as it is, so that the events from our own status writes come to rest;
+// but work that was tried meanwhile, and failed, joins the wait.
+func BackOff(p Policy, tried bool, now time.Time) *v1alpha1.Retry {
 	s := p.Common()
 	if BackingOff(p, now) {
-		return s.Retry
+		retry := *s.Retry
+		if tried {
+			retry.LastTime = *Time(now)
+		}
+		return &retry
 	}
 	attempts := int32(1)
 	if s.Retry != nil && s.ObservedGeneration == p.GetGeneration() {

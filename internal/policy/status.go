@@ -58,6 +58,14 @@ func SetCondition(conditions *[]metav1.Condition, kind string, h Health, generat
 	return news
 }
 
+// Fault returns the fault in a status, or a Health that is OK.
+func Fault(s *v1alpha1.PolicyStatus) Health {
+	if c := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionReady); c != nil && c.Status == metav1.ConditionFalse {
+		return Health{Reason: c.Reason, Message: c.Message}
+	}
+	return Active
+}
+
 // SetReady records the health of that generation of a policy, and returns the outcome to report if a fault is new.
 func SetReady(s *v1alpha1.PolicyStatus, h Health, generation int64, now time.Time) []chore.Outcome {
 	s.ObservedGeneration = generation
@@ -84,15 +92,15 @@ func SetLastAction(s *v1alpha1.PolicyStatus, actions []chore.Outcome, dryRun boo
 }
 
 // SetWarnings keeps the first few warnings in a status, and returns the new ones among them.
-func SetWarnings(list *[]string, warnings []string) (news []chore.Outcome) {
+func SetWarnings(s *v1alpha1.PolicyStatus, warnings []string) (news []chore.Outcome) {
 	warnings = slices.Compact(slices.Sorted(slices.Values(warnings)))
 	warnings = warnings[:min(len(warnings), chore.Shown)]
 	for _, w := range warnings {
-		if !slices.Contains(*list, w) {
+		if !slices.Contains(s.Warnings, w) {
 			news = append(news, chore.Outcome{Name: "Warned", Message: w, Warning: true})
 		}
 	}
-	*list = warnings
+	s.Warnings = warnings
 	return news
 }
 

@@ -45,6 +45,23 @@ func TestAPolicyNeedsItsAuthorsOwnRights(t *testing.T) {
 	b.Equal("the intern edits a suspended policy", outcome(b.Try(intern, harness.PolicyYAML("CleanupPolicy", "p3", "succeeded: {ttl: 1s}, suspend: true"))), "upkeep-cleanup-author")
 }
 
+func TestRightsOnOneThingDoNotReachAnother(t *testing.T) {
+	b := harness.New(t, cluster)
+	user := b.User("user", mayWritePolicies, `{apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}`,
+		`{apiGroups: [batch], resources: [jobs, "*/scale"], verbs: [create, patch]}`)
+	const hpa = `targets: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: web}], `
+	for _, c := range []struct{ kind, spec, want string }{
+		{"ScaleSchedule", hpa + `rules: [` + morning + `]`, "allowed"},
+		{"ScaleSchedule", hpa + office, "upkeep-scale-author"},
+		{"ScaleSchedule", `targets: [{apiVersion: batch/v1, kind: CronJob, name: report}], ` + office, "upkeep-scale-author"},
+		{"BackupSchedule", hourly + jobTemplate, "allowed"},
+		{"BackupSchedule", hourly + jobTemplate + `, retention: {keepLast: 1}`, "upkeep-backup-author"},
+		{"BackupSchedule", hourly + jobTemplate + `, deletionPolicy: Delete`, "upkeep-backup-author"},
+	} {
+		b.Eventually(c.spec, func() any { return outcome(b.Try(user, harness.PolicyYAML(c.kind, "p", c.spec), "All")) }, c.want)
+	}
+}
+
 func TestScaleCanChangeNothingButSizes(t *testing.T) {
 	b := harness.New(t, cluster)
 	b.Deployment("web", 3, "team: a")

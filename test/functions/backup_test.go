@@ -2,6 +2,7 @@ package functions
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -96,4 +97,115 @@ func TestBackupTakesTheTemplatesMetadataOnly(t *testing.T) {
 	job := harness.Get[batchv1.Job](r.Bed, kube.Jobs, "db-21010103t020000")
 	r.Equal("labels", job.Labels, "map[team:data upkeep.dev/schedule:db upkeep.dev/slot:21010103t020000]")
 	r.Equal("annotation, owners, TTL", []any{job.Annotations["note"], job.OwnerReferences, job.Spec.TTLSecondsAfterFinished}, "[hi [] <nil>]")
+}
+
+func slot(hour int) string { return fmt.Sprintf("db-21010103t%02d0000", hour) }
+
+func atHour(r *harness.Rig, hour int) *harness.Rig { return r.At(fmt.Sprintf("Mon %02d:00", hour)) }
+
+func runNow(r *harness.Rig, at string) {
+	r.Patch(r.Ref(kube.BackupSchedules, "db"), `metadata: {annotations: {upkeep.dev/run-now: %q}}`, chore.Stamp(day(at)))
+}
+
+func TestBackupASlotAndRunNowReachTwoCopies(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate)
+	runNow(r, "Mon 02:00:01")
+	var copies sync.WaitGroup
+	for range 2 {
+		copies.Go(func() { r.At("Mon 02:00:01").Ping() })
+	}
+	copies.Wait()
+	r.Equal("one at a time", r.Names(kube.Jobs), []string{slot(2)})
+	r.Finish(slot(2), complete, day("Mon 02:05"))
+	r.At("Mon 02:05").Event(kube.Jobs, slot(2))
+	r.Equal("then the other", r.Names(kube.Jobs), []string{slot(2), "db-21010103t020001"})
+	r.Finish("db-21010103t020001", complete, day("Mon 02:10"))
+	r.At("Mon 02:10").Ping()
+	r.AtRest()
+}
+
+func TestBackupRetriesAndGoesStale(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", `schedule: "0 2 * * *", retries: 1, freshWithin: 26h, startingDeadline: 1h, `+jobTemplate)
+	r.At("Mon 02:00").Ping()
+	r.Finish(slot(2), failed, day("Mon 02:10"))
+	r.AtTime(r.At("Mon 02:10").Ping()).Ping()
+	r.Finish(slot(2)+"-retry1", complete, day("Mon 02:20"))
+	r.At("Mon 02:20").Ping()
+	r.Equal("freshUntil", backupStatus(r).FreshUntil.UTC(), day("Tue 04:20"))
+	r.Contains(r.Condition(kube.BackupSchedules, "db", "Fresh"), "True")
+	r.Reported()
+
+	r.Equal("next", r.At("Tue 03:01").Ping(), day("Tue 04:20"))
+	r.At("Tue 04:20").Ping()
+	r.Contains(r.Reported(), "past startingDeadline", "Stale: no backup has succeeded within 26h")
+	r.Equal("backups", len(r.Names(kube.Jobs)), 2)
+	r.AtRest()
+}
+
+func TestBackupRetriesASlotThatWasRefused(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", "%s", hourly+strings.Replace(jobTemplate, "managedBy", "managedBuy", 1))
+	r.Equal("the retry", r.At("Mon 02:00").Ping(), day("Mon 02:00:15"))
+	r.Contains(r.Ready(kube.BackupSchedules, "db"), "False CreateFailed", "managedBuy")
+	r.AtRest()
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate)
+	r.At("Mon 02:00:05").Ping()
+	r.Equal("backups", r.Names(kube.Jobs), []string{slot(2)})
+	r.Contains(r.Ready(kube.BackupSchedules, "db"), "True")
+}
+
+func TestBackupPrunesOnlyItsOwnAndNotWhileSuspended(t *testing.T) {
+	r := backingUp(t)
+	r.FinishedJob("db-copy", complete, day("Mon 00:00"), "labels: {upkeep.dev/schedule: db, upkeep.dev/slot: 21010103t000000}")
+	r.FinishedJob(slot(0), complete, day("Mon 00:00"))
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate)
+	for hour := 1; hour <= 3; hour++ {
+		atHour(r, hour).Ping()
+		r.Finish(slot(hour), complete, day("Mon 03:00"))
+	}
+	r.Patch(r.Ref(kube.Jobs, slot(1)), `metadata: {annotations: {upkeep.dev/keep: "true"}}`)
+	for _, more := range []string{"suspend: true", "dryRun: true"} {
+		r.Policy("BackupSchedule", "db", "%s", hourly+jobTemplate+", retention: {keepLast: 1}, "+more)
+		r.Ping()
+		r.Equal("Jobs with "+more, len(r.Names(kube.Jobs)), 5)
+	}
+	r.Contains(r.Reported(), "Planned: dry run: pruned 1 backup: "+slot(2))
+	r.AtRest()
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", retention: {keepLast: 1}")
+	r.Ping()
+	r.Equal("Jobs", r.Names(kube.Jobs), []string{slot(0), slot(1), slot(3), "db-copy"})
+	r.Equal("reasons", backupStatus(r).Kept, fmt.Sprintf("[{%s the newest success} {%s marked upkeep.dev/keep}]", slot(3), slot(1)))
+}
+
+func TestBackupDryRunCreatesNothing(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", dryRun: true")
+	r.At("Mon 02:00").Ping()
+	r.Contains(r.Reported(), "Planned: dry run: created Job "+slot(2))
+	r.AtRest()
+	r.Equal("Jobs", r.Names(kube.Jobs), "[]")
+}
+
+func TestBackupsGoWithTheirScheduleOnlyIfAsked(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", deletionPolicy: Delete")
+	r.At("Mon 01:00").Ping()
+	r.Finish(slot(1), complete, day("Mon 01:10"))
+	r.Patch(r.Ref(kube.Jobs, slot(1)), `metadata: {labels: {upkeep.dev/keep: "true"}}`)
+	r.At("Mon 02:00").Ping()
+	r.Run("delete", "backupschedule", "db")
+	r.Eventually("Jobs", func() any { return r.Names(kube.Jobs) }, []string{slot(1)})
+}
+
+func TestBackupATimedOutJobStopsBeforeTheNextStarts(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", hourly+`timeout: 30m, template: {apiVersion: batch/v1, kind: Job, spec: {template: `+harness.PodTemplate+`}}`)
+	r.At("Mon 01:00").Ping()
+	r.At("Mon 01:30").Ping()
+	r.Contains(backupStatus(r).LastFailure.Message, "timeout of 30m")
+	r.Equal("while it is in nobody's way", r.Names(kube.Jobs), []string{slot(1)})
+	r.At("Mon 02:00")
+	r.Eventually("Jobs", func() any { r.Ping(); return r.Names(kube.Jobs) }, []string{slot(2)})
 }

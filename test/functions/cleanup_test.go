@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -8,8 +9,11 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/harness"
 )
 
 const (
@@ -71,4 +75,107 @@ func TestCleanupSparesWhatChangedSinceTheList(t *testing.T) {
 	r.Ping()
 	r.Ping()
 	r.Equal("Jobs", r.Names(kube.Jobs), "[marked replaced]")
+}
+
+func cleanupStatus(r *harness.Rig, resource kube.Resource, name string) string {
+	r.Helper()
+	s := harness.Get[v1alpha1.CleanupPolicy](r.Bed, resource, name).Status
+	return fmt.Sprintf("deleted %d, waiting %d, kept %d: %v", s.Deleted, s.Waiting, s.Kept, s.KeptBy)
+}
+
+func TestCleanupSaysWhatStaysAndWhy(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}, failed: {keepLast: 1}`)
+	r.FinishedJob("old", complete, day("Mon 01:00"))
+	r.FinishedJob("long", complete, day("Mon 01:00"), "annotations: {upkeep.dev/ttl-succeeded: 1d}")
+	r.FinishedJob("typo", complete, day("Mon 01:00"), "annotations: {upkeep.dev/ttl-succeeded: 1 day}")
+	r.FinishedJob("argo", complete, day("Mon 01:00"), "annotations: {argocd.argoproj.io/tracking-id: x}")
+	r.FinishedJob("crash-1", failed, day("Mon 01:00"))
+	r.Equal("next", r.At("Mon 12:00").Ping(), day("Tue 01:00"))
+	r.Contains(cleanupStatus(r, kube.CleanupPolicies, "ttl"), "deleted 1, waiting 1, kept 3", "Argo CD would create and run it again", "among the last 1 that failed")
+	r.Contains(r.Reported(), "old (it succeeded at 2101-01-03T01:00:00Z, with a TTL of 1h)", "Warned", "ttl-succeeded is not a duration")
+	r.AtRest()
+
+	r.FinishedJob("crash-2", failed, day("Mon 13:00"))
+	r.AtTime(r.At("Mon 13:00").Event(kube.Jobs, "crash-2")).Ping()
+	r.Equal("Jobs", r.Names(kube.Jobs), "[argo crash-2 long typo]")
+}
+
+func TestClusterCleanupPolicyYieldsToANamespacedOne(t *testing.T) {
+	r := cleaning(t)
+	plain, own := r.Namespace(r.NS+"-a", map[string]string{"test": r.NS}), r.Namespace(r.NS+"-b", map[string]string{"test": r.NS})
+	system := r.Namespace("kube-"+r.NS, map[string]string{"test": r.NS})
+	own.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1w}`)
+	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {test: %s}}, succeeded: {ttl: 1h}`, r.NS)
+	var left []int
+	for _, b := range []*harness.Bed{r.Bed, plain, own, system} {
+		b.FinishedJob("job", complete, day("Mon 01:00"))
+	}
+	r.At("Mon 12:00").Pass(chore.Scope{})
+	for _, b := range []*harness.Bed{r.Bed, plain, own, system} {
+		left = append(left, len(b.Names(kube.Jobs)))
+	}
+	r.Equal("Jobs left: not selected, selected, with its own policy, system", left, "[1 0 1 1]")
+	r.Contains(cleanupStatus(r, kube.ClusterCleanupPolicies, r.NS), "deleted 1, waiting 1")
+}
+
+func TestCleanupDryRunAndSuspend(t *testing.T) {
+	r := cleaning(t)
+	r.FinishedJob("job", complete, day("Mon 01:00"))
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}, dryRun: true`)
+	r.At("Mon 12:00").Ping()
+	r.Contains(r.Reported(), "Planned: dry run: deleted 1 Job")
+	r.AtRest()
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}, suspend: true`)
+	r.Policy("CleanupPolicy", "other", `succeeded: {ttl: 1h}`)
+	r.Ping()
+	r.Contains(cleanupStatus(r, kube.CleanupPolicies, "other"), "deleted 0", "ttl is suspended")
+	r.Run("delete", "cleanuppolicy", "ttl")
+	r.Event(kube.CleanupPolicies, "ttl")
+	r.Equal("Jobs, once the policy that kept it has gone", r.Names(kube.Jobs), "[]")
+}
+
+func TestCleanupInTheForegroundWaitsForThePods(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}, propagationPolicy: Foreground`)
+	r.Job("job")
+	r.End("job", corev1.PodSucceeded)
+	pod := r.Ref(testbed.Pods, r.Names(testbed.Pods)[0])
+	r.Patch(pod, `metadata: {finalizers: [example.com/wait]}`)
+	r.Ping()
+	r.Equal("finalizers", harness.Get[batchv1.Job](r.Bed, kube.Jobs, "job").Finalizers, "[foregroundDeletion]")
+	r.AtRest()
+	r.Patch(pod, `metadata: {finalizers: null}`)
+	r.Eventually("Jobs and pods", func() any { return append(r.Names(kube.Jobs), r.Names(testbed.Pods)...) }, "[]")
+}
+
+func TestCleanupAndCronJobs(t *testing.T) {
+	r := cleaning(t)
+	r.Apply(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: hourly}, spec: {schedule: "@hourly", jobTemplate: {spec: {template: %s}}}}`, harness.PodTemplate)
+	cron := harness.Get[batchv1.CronJob](r.Bed, kube.CronJobs, "hourly")
+	r.FinishedJob("hourly-1", complete, day("Mon 01:00"), fmt.Sprintf("ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: hourly, uid: %s, controller: true}]", cron.UID))
+	status := kube.CronJobs.Of(cron).Sub("status")
+	r.Patch(status, `status: {active: [{name: hourly-1, uid: %s}]}`, harness.Get[batchv1.Job](r.Bed, kube.Jobs, "hourly-1").UID)
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1d}`)
+	r.At("Wed 12:00").Ping()
+	r.Contains(r.Reported(), "successfulJobsHistoryLimit 3")
+	r.Equal("while the CronJob has not seen it finish", r.Names(kube.Jobs), "[hourly-1]")
+	r.Patch(status, `status: {active: null}`)
+	r.Ping()
+	r.Equal("afterwards", r.Names(kube.Jobs), "[]")
+}
+
+func TestCleanupBacksOffFromARefusal(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
+	r.FinishedJob("guarded", complete, day("Mon 01:00"))
+	r.FinishedJob("free", complete, day("Mon 01:00"))
+	r.Refuse(http.MethodDelete, "/guarded")
+	r.Equal("the retry", r.At("Mon 12:00").Ping(), day("Mon 12:00:15"))
+	r.Contains(r.Ready(kube.CleanupPolicies, "ttl"), "False DeleteFailed", "guarded")
+	r.Equal("Jobs", r.Names(kube.Jobs), "[guarded]")
+	r.AtRest()
+	r.Proxy.SetHook(nil)
+	r.At("Mon 12:00:15").Ping()
+	r.Contains(r.Ready(kube.CleanupPolicies, "ttl")+cleanupStatus(r, kube.CleanupPolicies, "ttl"), "True", "deleted 2")
 }

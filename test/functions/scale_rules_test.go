@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -136,4 +137,38 @@ func TestAPolicyThatGoCannotReadHoldsUpNoOther(t *testing.T) {
 	r.Equal("size", r.Replicas("web"), 0)
 	r.Contains(r.Ready(kube.ScaleSchedules, "huge"), "False InvalidSpec", "stabilizationWindowSeconds")
 	r.AtRest()
+}
+
+func TestScaleATypoDoesNotEndAHold(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", web+", "+office)
+	const sale = web + `, rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: 4d, minReplicas: 40}]`
+	r.Policy("ScaleSchedule", "sale", sale)
+	r.At("Mon 06:00").Ping()
+	r.Policy("ScaleSchedule", "sale", sale+", timeZone: Europe/Berln")
+	r.At("Mon 20:00").Event(kube.ScaleSchedules, "office")
+	r.Ping()
+	r.Equal("size", r.Replicas("web"), 40)
+	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False", "sale, which is invalid")
+}
+
+func TestScaleEnforceAddedAtNight(t *testing.T) {
+	r := asleep(t, "")
+	r.Policy("ScaleSchedule", "office", web+", "+office+", enforce: true")
+	r.Ping()
+	r.AtRest()
+	r.Deployment("web", 9)
+	r.Event(kube.Deployments, "web")
+	r.Equal("size", r.Replicas("web"), 0)
+}
+
+func TestScaleANewSlotThatFailsJoinsTheBackOff(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "office", web+`, rules: [{name: a, schedule: "0 0 20 * * *", replicas: 1}, {name: b, schedule: "5 0 20 * * *", replicas: 2}]`)
+	r.Refuse(http.MethodPatch, "/deployments/")
+	r.At("Mon 20:00").Ping()
+	r.At("Mon 20:00:05").Ping()
+	r.At("Mon 20:00:06").AtRest()
 }

@@ -226,3 +226,29 @@ func TestScaleKeepsAnAutoscaler(t *testing.T) {
 	r.Ping()
 	r.Equal("someone else's", []any{r.Names(kube.Autoscalers), boundsOf(r, "theirs")}, "[[theirs] 4-5 memory]")
 }
+
+func TestScaleAnAutoscalersBoundsWhenItsRulesChange(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	policy := func(rest string) { r.Policy("ScaleSchedule", "office", "%s", web+", "+rest) }
+	policy(`autoscaler: {minReplicas: 2, maxReplicas: 10}, rules: [{name: lunch, schedule: "0 12 * * *", minReplicas: 5}]`)
+	r.At("Mon 12:00").Ping()
+	policy(`autoscaler: {minReplicas: 2, maxReplicas: 50}, rules: [{name: lunch, schedule: "0 11 * * *", minReplicas: 5}]`)
+	r.At("Mon 13:00").Event(kube.ScaleSchedules, "office")
+	r.Equal("with no slot that counts", boundsOf(r, "web"), "5-50 cpu")
+	policy(`autoscaler: {minReplicas: 3, maxReplicas: 20}`)
+	r.Ping()
+	r.Equal("with no rules", boundsOf(r, "web"), "3-20 cpu")
+	r.AtRest()
+}
+
+func TestScaleDoesNotRepeatASlotWhenTheAutoscalerGoes(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	addHPA(r, 2, 10, "")
+	r.Policy("ScaleSchedule", "office", web+`, rules: [{name: lunch, schedule: "0 12 * * *", replicas: 5}]`)
+	r.At("Mon 12:00").Ping()
+	r.Run("delete", "hpa", "theirs")
+	r.At("Mon 13:00").Ping()
+	r.Equal("size", r.Replicas("web"), 3)
+}

@@ -139,6 +139,17 @@ func (r *Rig) Before(method, part string, do func()) {
 	})
 }
 
+// Refuse forbids every request with that method whose path holds part, until the hook is replaced.
+func (r *Rig) Refuse(method, part string) {
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if request.Method == method && strings.Contains(request.URL.Path, part) {
+			testbed.Refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
+			return
+		}
+		server.ServeHTTP(w, request)
+	})
+}
+
 // Crash runs a pass that loses the API server after that many writes, and reports whether it got that far.
 func (r *Rig) Crash(scope chore.Scope, writes int) (crashed bool) {
 	var seen atomic.Int64

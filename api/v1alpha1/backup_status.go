@@ -1,0 +1,81 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ConditionFresh says whether a BackupSchedule has a success within freshWithin.
+const ConditionFresh = "Fresh"
+
+// BackupScheduleStatus records the slots that were taken, and how they ended.
+type BackupScheduleStatus struct {
+	PolicyStatus `json:",inline"`
+
+	// Run is the slot that is being worked on, or was last.
+	// +optional
+	Run *BackupRun `json:"run,omitempty"`
+	// LastBackup names the backup that was created last.
+	// +optional
+	LastBackup string `json:"lastBackup,omitempty"`
+	// LastScheduleTime is the last slot that was taken or skipped.
+	// +optional
+	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
+	// LastSuccessfulTime is when the newest successful backup finished.
+	// +optional
+	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
+	// LastFailure is the last backup that failed, with its cause.
+	// +optional
+	LastFailure *Action `json:"lastFailure,omitempty"`
+	// MissedSlots counts the slots so far that got no backup.
+	// +optional
+	MissedSlots int64 `json:"missedSlots,omitempty"`
+	// LastRunNow is the last value of upkeep.dev/run-now that was taken.
+	// +optional
+	LastRunNow *metav1.Time `json:"lastRunNow,omitempty"`
+	// FreshUntil is when the newest success passes freshWithin; with several claims, the first such time.
+	// +optional
+	FreshUntil *metav1.Time `json:"freshUntil,omitempty"`
+	// Backups counts the schedule's backups that stay.
+	// +optional
+	Backups int32 `json:"backups,omitempty"`
+	// Kept says why, for the newest 50, if retention is set.
+	// +listType=atomic
+	// +optional
+	Kept []KeptBackup `json:"kept,omitempty"`
+}
+
+// KeptBackup is a backup that retention wants.
+type KeptBackup struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// RunPhase is how far a run has come.
+// +kubebuilder:validation:Enum=Claimed;Running;Succeeded;Failed;Lost;Skipped
+type RunPhase string
+
+// The phases of a run.
+const (
+	RunClaimed   RunPhase = "Claimed" // the slot is taken; its backup may not exist yet
+	RunRunning   RunPhase = "Running" // the backup was created, and never will be again
+	RunSucceeded RunPhase = "Succeeded"
+	RunFailed    RunPhase = "Failed"
+	RunLost      RunPhase = "Lost"    // someone deleted the backup before it finished
+	RunSkipped   RunPhase = "Skipped" // startingDeadline passed before the backup could be created
+)
+
+// BackupRun is one attempt at one slot.
+type BackupRun struct {
+	Slot  metav1.Time `json:"slot"`
+	Phase RunPhase    `json:"phase"`
+	// Since is when the run entered its phase.
+	Since metav1.Time `json:"since"`
+	// Retry is 0 for the first attempt.
+	// +optional
+	Retry int32 `json:"retry,omitempty"`
+	// Pending names the claims whose snapshot has yet to be created.
+	// +listType=atomic
+	// +optional
+	Pending []string `json:"pending,omitempty"`
+}
+
+// Common returns the part of the status that every policy has.
+func (s *BackupSchedule) Common() *PolicyStatus { return &s.Status.PolicyStatus }

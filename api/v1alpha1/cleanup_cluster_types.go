@@ -1,0 +1,42 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ClusterCleanupPolicy deletes finished Jobs in many namespaces.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories=upkeep
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Deleted",type=integer,JSONPath=`.status.deleted`
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=`.status.waiting`
+// +kubebuilder:printcolumn:name="Kept",type=integer,JSONPath=`.status.kept`
+// +kubebuilder:printcolumn:name="Last",type=date,JSONPath=`.status.lastAction.time`
+// +kubebuilder:printcolumn:name="Next",type=string,JSONPath=`.status.nextTime`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterCleanupPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ClusterCleanupPolicySpec `json:"spec"`
+	// +optional
+	Status CleanupPolicyStatus `json:"status,omitzero"`
+}
+
+// ClusterCleanupPolicyList is a list of ClusterCleanupPolicies.
+// +kubebuilder:object:root=true
+type ClusterCleanupPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterCleanupPolicy `json:"items"`
+}
+
+// ClusterCleanupPolicySpec is a CleanupPolicySpec for many namespaces.
+type ClusterCleanupPolicySpec struct {
+	Reach             `json:",inline"`
+	CleanupPolicySpec `json:",inline"`
+}
+
+// Common returns the part of the status that every policy has.
+func (p *ClusterCleanupPolicy) Common() *PolicyStatus { return &p.Status.PolicyStatus }

@@ -1,0 +1,15 @@
+# cleanBackupData makes pruning remove the data in the bucket too.
+apiVersion: upkeep.dev/v1alpha1
+kind: BackupSchedule
+metadata: {name: graph, namespace: db}
+spec:
+  schedule: "0 3 * * *"
+  retention: {keepWithin: 14d}
+  template:
+    apiVersion: apps.nebula-graph.io/v1alpha1
+    kind: NebulaBackup
+    spec:
+      cleanBackupData: true
+      config:
+        clusterName: graph
+        s3: {region: eu-central-1, bucket: backups, endpoint: "https://s3.example.com", secretName: s3}

@@ -1,0 +1,12 @@
+# The schedule must be in Velero's own namespace. Leave out ttl: retention decides.
+apiVersion: upkeep.dev/v1alpha1
+kind: BackupSchedule
+metadata: {name: shop, namespace: velero}
+spec:
+  schedule: "30 1 * * *"
+  freshWithin: 26h
+  retention: {keepDaily: 7, keepWeekly: 4, keepMonthly: 12}
+  template:
+    apiVersion: velero.io/v1
+    kind: Backup
+    spec: {includedNamespaces: [shop]}

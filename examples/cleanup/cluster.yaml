@@ -1,0 +1,10 @@
+# A floor for the whole cluster, which any namespace's own policy outranks.
+# Read status.lastAction, then remove dryRun.
+apiVersion: upkeep.dev/v1alpha1
+kind: ClusterCleanupPolicy
+metadata: {name: floor}
+spec:
+  namespaceSelector: {}
+  succeeded: {ttl: 7d}
+  failed: {ttl: 30d}
+  dryRun: true

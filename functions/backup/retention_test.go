@@ -1,0 +1,161 @@
+package backup
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
+)
+
+var epoch = time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
+
+func rules(t *testing.T, zone, text string) retention {
+	t.Helper()
+	spec := &v1alpha1.BackupScheduleSpec{TimeZone: zone}
+	if err := yaml.UnmarshalStrict([]byte("{"+text+"}"), &spec.Retention); err != nil {
+		t.Fatal(err)
+	}
+	r, err := newRetention(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func backupAt(slot time.Time, s state) *backup {
+	return &backup{identity: identity{slot: slot}, name: chore.Stamp(slot), started: slot, state: s}
+}
+
+func survivors(backups []*backup, r retention) (kept []*backup) {
+	for _, v := range retain(backups, r) {
+		if v.keep {
+			kept = append(kept, v.backup)
+		}
+	}
+	return kept
+}
+
+func TestRetentionTable(t *testing.T) {
+	// A letter for each twelve hours, oldest first: succeeded, failed, running, being deleted, marked keep. A dot is pruned.
+	for _, c := range []struct{ rules, before, after string }{
+		{"", "sfsffffs", "sfsffffs"},
+		{"keepLast: 2", "ssss", "..ss"},
+		{"keepLast: 2", "srrr", "srrr"},
+		{"keepLast: 1", "ssd", ".sd"},
+		{"keepLast: 1", "sfffff", "s..fff"},
+		{"keepLast: 1, keepFailed: 0", "ksfsf", "k..s."},
+		{"keepFailed: 1", "ssffs", "ss.fs"},
+		{"keepDaily: 2", "ssssss", "...s.s"},
+		{"keepDaily: 2", "ssffffs", ".s.fffs"},
+		{"keepWithin: 1d", "sssssrr", "..sssrr"},
+		{"keepLast: 1, keepWeekly: 2", "ssssssss", ".....s.s"},
+	} {
+		var backups []*backup
+		for i, letter := range c.before {
+			b := backupAt(epoch.Add(time.Duration(i)*12*time.Hour), map[rune]state{'s': succeeded, 'd': succeeded, 'k': succeeded, 'f': failed}[letter])
+			b.deleting, b.keep = letter == 'd', letter == 'k'
+			backups = append(backups, b)
+		}
+		got := []byte(c.before)
+		for _, v := range retain(backups, rules(t, "", c.rules)) {
+			if v.reason == "" {
+				t.Errorf("%s on %s: %s has no reason", c.rules, c.before, v.name)
+			} else if !v.keep {
+				got[slices.Index(backups, v.backup)] = '.'
+			}
+		}
+		if string(got) != c.after {
+			t.Errorf("%s on %s: got %s, want %s", c.rules, c.before, got, c.after)
+		}
+	}
+}
+
+func TestDaysAreThoseOfTheSchedulesZone(t *testing.T) {
+	backups := []*backup{backupAt(epoch.Add(-3*time.Hour), succeeded), backupAt(epoch, succeeded)}
+	for zone, want := range map[string]int{"UTC": 2, "Asia/Tokyo": 1} {
+		if got := len(survivors(backups, rules(t, zone, "keepDaily: 7"))); got != want {
+			t.Errorf("%s: %d stay, want %d", zone, got, want)
+		}
+	}
+}
+
+func TestTheChainUnderAnIncrementalStays(t *testing.T) {
+	var backups []*backup
+	for i, base := range []string{"", "", "1", "2"} {
+		b := backupAt(epoch.AddDate(0, 0, i), succeeded)
+		b.id, b.base = fmt.Sprint(i), base
+		backups = append(backups, b)
+	}
+	if kept := survivors(backups, rules(t, "", "keepLast: 1")); len(kept) != 3 || slices.Contains(kept, backups[0]) {
+		t.Errorf("%d stay, want all but the oldest", len(kept))
+	}
+}
+
+func TestRetentionProperties(t *testing.T) {
+	successes := func(backups []*backup) []*backup {
+		return slices.DeleteFunc(slices.SortedFunc(slices.Values(backups), newestFirst), func(b *backup) bool { return b.state != succeeded || b.deleting })
+	}
+	for seed := range uint64(1500) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var text string
+		for _, rule := range []string{"Last: %d", "Hourly: %d", "Daily: %d", "Weekly: %d", "Monthly: %d", "Yearly: %d", "Within: %dd", "Failed: %d"} {
+			if random.IntN(3) == 0 {
+				text += "keep" + fmt.Sprintf(rule, random.IntN(5)) + ", "
+			}
+		}
+		r, slot := rules(t, "Europe/Berlin", text), epoch
+		var backups []*backup
+		for range random.IntN(60) {
+			slot = slot.Add(time.Minute << random.IntN(17))
+			b := backupAt(slot, state(random.IntN(3)))
+			b.deleting, b.keep, b.volume = random.IntN(10) == 0, random.IntN(20) == 0, fmt.Sprint(random.IntN(2))
+			backups = append(backups, b)
+		}
+		kept := survivors(backups, r)
+		check := func(property string, holds bool) {
+			if !holds {
+				t.Fatalf("seed %d, %s: it is not so that %s", seed, text, property)
+			}
+		}
+		seen := map[string]bool{}
+		for _, b := range successes(backups) {
+			check("the newest success stays", seen[b.volume] || slices.Contains(kept, b))
+			seen[b.volume] = true
+		}
+		check("failures push out no success", slices.Equal(successes(kept), survivors(successes(backups), r)))
+		check("pruning twice equals pruning once", slices.Equal(survivors(kept, r), kept))
+
+		outage := slices.Clone(kept)
+		for day := range 400 {
+			outage = append(outage, backupAt(slot.AddDate(0, 0, day+1), failed))
+			outage[len(outage)-1].volume = "0"
+		}
+		check("an outage expires nothing", slices.Equal(successes(survivors(outage, r)), successes(kept)))
+	}
+}
+
+func TestFiveYearsOfNightlyBackups(t *testing.T) {
+	r := rules(t, "Europe/Berlin", "keepLast: 3, keepDaily: 7, keepWeekly: 4, keepMonthly: 12, keepYearly: 5")
+	var kept []*backup
+	for slot := epoch; slot.Year() < 2032; slot = slot.AddDate(0, 0, 1) {
+		kept = survivors(append(kept, backupAt(slot, succeeded)), r)
+	}
+	var got []string
+	for _, b := range kept {
+		got = append(got, b.slot.Format("06-01-02"))
+	}
+	want := "31-12-31 31-12-30 31-12-29 31-12-28 31-12-27 31-12-26 31-12-25 " + // days; the 28th is a Sunday
+		"31-12-21 31-12-14 " + // weeks
+		"31-11-30 31-10-31 31-09-30 31-08-31 31-07-31 31-06-30 31-05-31 31-04-30 31-03-31 31-02-28 31-01-31 " + // months
+		"30-12-31 29-12-31 28-12-31 27-12-31" // years
+	if strings.Join(got, " ") != want {
+		t.Errorf("got %v", got)
+	}
+}
