@@ -54,7 +54,7 @@ func (f *Function) apply(ctx context.Context, p *plan, d *decision, done *[]chor
 
 // save stores the decision's status, provided that nobody has written the schedule since it was read.
 func (f *Function) save(ctx context.Context, d *decision) error {
-	changed := d.BackupSchedule.DeepCopy()
+	changed := d.DeepCopy()
 	changed.Status = *d.status.DeepCopy()
 	wrote, err := policy.Save(ctx, f.env.Kube, d.BackupSchedule, changed)
 	if wrote {

@@ -41,6 +41,7 @@ func decide(p *plan, now time.Time) *decision {
 	if p.invalid != nil || p.unseen != nil {
 		return d
 	}
+	d.doubt()
 	for _, b := range p.backups {
 		d.watch(b)
 	}
@@ -62,12 +63,28 @@ func (d *decision) lookAt(t time.Time) {
 	}
 }
 
+// doubt protects the backups from a mistyped outcome, or a status that was lost: if the last
+// success on record cannot be found, any backup up to then may be one, whatever it looks like.
+func (d *decision) doubt() {
+	last, run := policy.From(d.status.LastSuccessfulTime), d.status.Run
+	found := slices.ContainsFunc(d.backups, func(b *backup) bool { return b.state == succeeded && !b.finished.Before(last) })
+	newest := map[string]time.Time{}
+	for _, b := range d.backups {
+		newest[b.volume] = chore.Latest(newest[b.volume], b.started)
+	}
+	for _, b := range d.backups {
+		current := run != nil && run.Phase != v1alpha1.RunSucceeded && b.slot.Equal(run.Slot.Time)
+		b.doubtful = !found && !current && b.state != succeeded && !b.started.After(last)
+		b.overtaken = newest[b.volume].After(b.started)
+	}
+}
+
 // watch applies the timeout to a backup, and says when to look at it again.
 func (d *decision) watch(b *backup) {
 	limit := b.started.Add(d.timeout)
-	b.overdue = b.state == running && !limit.After(d.now)
+	b.overdue = b.state == running && !limit.After(d.now) && !b.doubtful
 	switch {
-	case b.state != running:
+	case b.state != running, b.doubtful:
 	case b.deleting:
 		if d.blocks(b) {
 			d.lookAt(chore.Recheck(b.deletedAt, d.now, poll))
@@ -92,6 +109,11 @@ func (d *decision) findPrunes() {
 		unstoppable := v.state == running && d.kind.shared
 		if !v.keep && !unstoppable && !slices.Contains(d.remove, v.backup) && !d.backingOff(createFailed, deleteFailed) {
 			d.prune = append(d.prune, v)
+		}
+	}
+	for _, b := range d.backups {
+		if b.abandoned && !b.keep && d.retention.set() && !d.backingOff(createFailed, deleteFailed) {
+			d.prune = append(d.prune, verdict{backup: b, reason: "its deletion did not finish"})
 		}
 	}
 	slices.Reverse(d.prune) // if the pass is cut short, the oldest are gone

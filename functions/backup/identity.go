@@ -45,10 +45,13 @@ type backup struct {
 	cause             string
 	started, finished time.Time
 	overdue           bool // it is running past its timeout, which decide finds
+	doubtful          bool // it may be a success that no longer reads as one
+	overtaken         bool // a later one of its volume was started
 
 	keep      bool
 	deleting  bool
 	deletedAt time.Time
+	abandoned bool   // its deletion began, and nothing is going on with it
 	stuck     string // why its deletion failed
 	owners    []metav1.OwnerReference
 	id, base  string
@@ -110,7 +113,8 @@ func (p *plan) read(o *object) (*backup, bool) {
 		identity: id, name: o.Name, version: kube.VersionOf(o), started: id.slot, keep: kube.Kept(o), owners: o.OwnerReferences,
 		deletedAt: policy.From(o.DeletionTimestamp), id: k.id.text(o.fields), base: k.base.text(o.fields),
 	}
-	b.deleting = !b.deletedAt.IsZero() || k.shared && veleroDeleting.holds(o)
+	b.abandoned = k.shared && veleroDeleting.holds(o) // unless a request is found
+	b.deleting = !b.deletedAt.IsZero() || b.abandoned
 	if started, err := time.Parse(time.RFC3339, o.Annotations[v1alpha1.AnnotationStarted]); err == nil {
 		b.started = started.UTC()
 	}

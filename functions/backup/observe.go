@@ -42,7 +42,7 @@ func (f *Function) observeBackups(ctx context.Context, plans []*plan) error {
 		resource, err = c.Discover(ctx, gvk, "")
 	}
 	if err == nil && plans[0].kind.shared {
-		cluster, err = clusterIdentity(ctx, c)
+		cluster, err = c.Identity(ctx)
 	}
 
 	type owner struct{ namespace, label string }
@@ -85,7 +85,31 @@ func (f *Function) observeBackups(ctx context.Context, plans []*plan) error {
 	if plans[0].kind.shared {
 		observeDeleteRequests(ctx, c, slices.Collect(maps.Values(owners)))
 	}
+	if plans[0].kind.base != "" {
+		observeIncrementals(ctx, c, resource, slices.Collect(maps.Values(owners)))
+	}
 	return nil
+}
+
+// observeIncrementals finds the bases that other schedules' backups, or those made by hand, build on.
+func observeIncrementals(ctx context.Context, c *kube.Client, r kube.Resource, plans []*plan) {
+	all := kube.Gather(ctx, c, r, namespacesOf(plans), func(o *object) (*object, bool) { return o, plans[0].kind.base.text(o.fields) != "" })
+	for _, p := range plans {
+		found := all[kube.Query{Namespace: p.Namespace}]
+		p.cannotSee(found.Err)
+		for _, o := range found.Items {
+			if _, own := p.identify(o); !own {
+				p.retention.bases[p.kind.base.text(o.fields)] = o.Name
+			}
+		}
+	}
+}
+
+func namespacesOf(plans []*plan) (queries []kube.Query) {
+	for _, p := range plans {
+		queries = append(queries, kube.Query{Namespace: p.Namespace})
+	}
+	return queries
 }
 
 func (p *plan) cannotSee(err error) {

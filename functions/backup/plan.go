@@ -67,7 +67,7 @@ func newPlan(s *v1alpha1.BackupSchedule) *plan {
 		errs[7] = checkVeleroTTL(p.templateSpec())
 	}
 	if p.kind.base != "" {
-		p.retention.base = p.kind.base.text(map[string]any{"spec": p.templateSpec()})
+		p.retention.bases = map[string]string{p.kind.base.text(map[string]any{"spec": p.templateSpec()}): "the template"}
 	}
 	p.invalid = errors.Join(errs[:]...)
 	return p

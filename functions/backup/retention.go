@@ -2,6 +2,7 @@ package backup
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +21,8 @@ type retention struct {
 	v1alpha1.Retention
 	within time.Duration
 	zone   *time.Location
-	// base is the backup that the template itself names as the base of those to come.
-	base string
+	// bases are those that the template, or someone else's backup, builds on; each with who does.
+	bases map[string]string
 }
 
 func newRetention(spec *v1alpha1.BackupScheduleSpec) (r retention, err error) {
@@ -79,7 +80,7 @@ func retain(backups []*backup, r retention) (verdicts []verdict) {
 	for _, own := range byVolume {
 		r.want(own, func(b *backup, why string) { wanted[b] = append(wanted[b], why) })
 	}
-	wantBases(backups, r.base, wanted)
+	wantBases(backups, r.bases, wanted)
 	for _, b := range backups {
 		v := verdict{b, len(wanted[b]) > 0, strings.Join(wanted[b], ", ")}
 		if !v.keep && b.failed() {
@@ -105,6 +106,8 @@ func (r retention) want(backups []*backup, keep func(*backup, string)) {
 			keep(b, "no retention is set")
 		case b.state == succeeded:
 			successes = append(successes, b)
+		case b.doubtful:
+			keep(b, "it may be the last success")
 		case !b.failed():
 			keep(b, "running")
 		case failures < ptr.Deref(r.KeepFailed, defaultKeepFailed):
@@ -141,7 +144,7 @@ func (r retention) want(backups []*backup, keep func(*backup, string)) {
 }
 
 // wantBases keeps the whole chain under each incremental that stays.
-func wantBases(backups []*backup, ofTemplate string, wanted map[*backup][]string) {
+func wantBases(backups []*backup, others map[string]string, wanted map[*backup][]string) {
 	byID := map[string]*backup{}
 	for _, b := range backups {
 		if b.id != "" {
@@ -154,7 +157,9 @@ func wantBases(backups []*backup, ofTemplate string, wanted map[*backup][]string
 			followed[base], wanted[base] = true, append(wanted[base], "the base of "+of)
 		}
 	}
-	follow(ofTemplate, "the template")
+	for _, id := range slices.Sorted(maps.Keys(others)) {
+		follow(id, others[id])
+	}
 	for _, b := range backups {
 		if len(wanted[b]) > 0 {
 			follow(b.base, b.name)

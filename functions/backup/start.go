@@ -39,13 +39,28 @@ func (d *decision) start() {
 		d.miss(1, run.Slot.Time, "its backup could not be created within startingDeadline")
 	case claimed && !late && !d.Spec.DryRun:
 		d.resume(run)
-	case run != nil && run.Phase == v1alpha1.RunFailed && run.Retry < d.Spec.Retries && !d.Spec.DryRun:
+	case d.mayRetry() && !d.Spec.DryRun:
 		if at := d.retryTime(); at.After(d.now) {
 			d.lookAt(at)
 		} else {
 			d.claim(run.Slot.Time, run.Retry+1, d.lacking(run.Slot.Time))
 		}
 	}
+}
+
+// mayRetry reports whether the last run failed, has attempts left, and no slot has come since it began.
+func (d *decision) mayRetry() bool {
+	run := d.status.Run
+	if run == nil || run.Phase != v1alpha1.RunFailed || run.Retry >= d.Spec.Retries {
+		return false
+	}
+	began := run.Slot.Time
+	for _, b := range d.backups {
+		if b.slot.Equal(run.Slot.Time) {
+			began = chore.Latest(began, b.started)
+		}
+	}
+	return !policy.From(d.status.LastScheduleTime).After(began)
 }
 
 func (d *decision) retryTime() time.Time {
@@ -154,8 +169,8 @@ func (d *decision) clear(volumes []string) []string {
 }
 
 func (d *decision) blocks(b *backup) bool {
-	if b.state != running || b.deleting && !d.now.Before(b.deletedAt.Add(deletionGrace)) {
+	if b.state != running || b.doubtful || b.deleting && !d.now.Before(b.deletedAt.Add(deletionGrace)) {
 		return false
 	}
-	return !b.overdue || !d.kind.harmless
+	return !b.overdue || !d.kind.harmless && !b.overtaken
 }

@@ -48,7 +48,7 @@ func (d *decision) nextSlot() (next time.Time) {
 	}
 	extra, _ := d.runNow()
 	times := []time.Time{d.slots.Next(d.now), extra}
-	if run := d.status.Run; run != nil && run.Phase == v1alpha1.RunFailed && run.Retry < d.Spec.Retries {
+	if d.mayRetry() {
 		times = append(times, d.retryTime())
 	}
 	return chore.Earliest(slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(d.now) })...)
@@ -95,6 +95,12 @@ func (d *decision) warnings() (warnings []string) {
 		}
 	}
 	for _, b := range d.backups {
+		if b.doubtful && b.state == running && !b.deleting {
+			warnings = append(warnings, "the last success is no longer found, so the backups up to then are kept; check outcome")
+		}
+		if run := d.status.Run; run != nil && slices.Contains(run.Pending, b.volume) && d.blocks(b) {
+			warnings = append(warnings, fmt.Sprintf("claim %s gets no new snapshot until %s is ready, or has passed its timeout", b.volume, b.name))
+		}
 		if b.stuck != "" {
 			warnings = append(warnings, policy.Clip(fmt.Sprintf("Velero could not delete %s: %s", b.name, b.stuck)))
 		}

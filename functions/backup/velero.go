@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/internal/chore"
@@ -55,14 +54,6 @@ func checkVeleroTTL(spec map[string]any) error {
 	return nil
 }
 
-func clusterIdentity(ctx context.Context, c *kube.Client) (string, error) {
-	system, err := kube.Get[corev1.Namespace](ctx, c, kube.Namespaces.Ref("", metav1.NamespaceSystem))
-	if err != nil {
-		return "", fmt.Errorf("reading the cluster's identity: %w", err)
-	}
-	return string(system.UID), nil
-}
-
 type deleteRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -76,11 +67,7 @@ type deleteRequest struct {
 
 // observeDeleteRequests marks the backups that anyone has asked Velero to delete. Even after a failure, part of the data may be gone.
 func observeDeleteRequests(ctx context.Context, c *kube.Client, plans []*plan) {
-	var queries []kube.Query
-	for _, p := range plans {
-		queries = append(queries, kube.Query{Namespace: p.Namespace})
-	}
-	all := kube.Gather(ctx, c, deleteRequests, queries, kube.Whole[deleteRequest])
+	all := kube.Gather(ctx, c, deleteRequests, namespacesOf(plans), kube.Whole[deleteRequest])
 	for _, p := range plans {
 		found := all[kube.Query{Namespace: p.Namespace}]
 		p.cannotSee(found.Err)
@@ -89,17 +76,24 @@ func observeDeleteRequests(ctx context.Context, c *kube.Client, plans []*plan) {
 			if i < 0 {
 				continue
 			}
-			if p.backups[i].deleting = true; len(r.Status.Errors) > 0 {
-				p.backups[i].stuck = fmt.Sprintf("%s; delete %s to try again", chore.Some(r.Status.Errors, "; "), deleteRequests.Of(r))
+			b := p.backups[i]
+			refused := b.state == running || len(r.Status.Errors) > 0 && r.Name != requestName(b)
+			if refused && !b.deleting {
+				continue // Velero has not touched it
+			}
+			if b.deleting, b.abandoned = true, false; len(r.Status.Errors) > 0 {
+				b.stuck = fmt.Sprintf("%s; delete %s to try again", chore.Some(r.Status.Errors, "; "), deleteRequests.Of(r))
 			}
 		}
 	}
 }
 
-// requestDeletion names the request after the backup, so that all copies make one between them.
+// requestName follows from the backup, so that all copies make one request between them.
+func requestName(b *backup) string { return b.name + "-prune" }
+
 func requestDeletion(ctx context.Context, c *kube.Client, p *plan, b *backup) error {
 	r := &deleteRequest{TypeMeta: deleteRequests.TypeMeta()}
-	r.Namespace, r.Name, r.Spec.BackupName = p.Namespace, b.name+"-prune", b.name
+	r.Namespace, r.Name, r.Spec.BackupName = p.Namespace, requestName(b), b.name
 	r.Labels = map[string]string{"velero.io/backup-name": b.name, "velero.io/backup-uid": string(b.version.UID)}
 	return c.Create(ctx, deleteRequests, r)
 }

@@ -49,7 +49,11 @@ func decide(w *world) (verdicts []*verdict) {
 		var live *verdict
 		var dry []*verdict
 		for _, p := range j.plans {
-			if say := judge(p, j, spared); say != nil && p.Spec.DryRun {
+			places := spared
+			if p.Namespace == "" && live != nil && live.by.Namespace != "" {
+				places = map[group]int{} // it is outranked here, so the Job must use up none of its keepLast
+			}
+			if say := judge(p, j, places); say != nil && p.Spec.DryRun {
 				dry = append(dry, say)
 			} else if say != nil {
 				live = prevail(live, say)

@@ -135,3 +135,12 @@ func TestOnlyChurnIsBatched(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobOnWhichAPolicyIsOutrankedUsesNoneOfItsKeepLast(t *testing.T) {
+	w := worldOf(t, "cluster failed: {keepLast: 1}", "failed: {ttl: 1m}, namePattern: tmp-*")
+	addJob(t, w, "tmp-1", batchv1.JobFailed, noon, "")
+	addJob(t, w, "real-1", batchv1.JobFailed, noon.Add(-time.Hour), "")
+	if got := fates(w); got != "1m KeepLast" {
+		t.Errorf("got %s", got)
+	}
+}

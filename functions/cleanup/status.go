@@ -74,8 +74,12 @@ func (t tally) onTopOf(s *v1alpha1.CleanupPolicyStatus) tally {
 			t.kept[old.Reason] = old
 		}
 	}
-	// A sweep that is about to come takes this Job too.
-	if planned := policy.From(s.NextTime); !planned.IsZero() && (t.next.IsZero() || planned.Sub(t.next) <= batchDelay) {
+	// Under churn, a sweep that is about to come takes this Job too.
+	planned, patience := policy.From(s.NextTime), time.Duration(0)
+	if s.Waiting >= churn || s.LastAction != nil && planned.Sub(s.LastAction.Time.Time) <= 2*batchDelay {
+		patience = batchDelay
+	}
+	if !planned.IsZero() && (t.next.IsZero() || planned.Sub(t.next) <= patience) {
 		t.next = planned
 	}
 	return t

@@ -42,10 +42,9 @@ func (f *Function) keepAutoscaler(ctx context.Context, t *target, now time.Time)
 			change, err := f.writeAutoscaler(ctx, t, p, now)
 			if kube.Unavailable(err) || kube.Stale(err) {
 				return err
-			} else if err != nil {
+			}
+			if r.change = change; err != nil {
 				r.failure, r.tried = failure(t.ref().String(), err), true
-			} else {
-				r.change = change
 			}
 		}
 		t.results = append(t.results, r)

@@ -25,8 +25,8 @@ func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
 		if soonest := now.Add(notice); want.Before(soonest) {
 			want = soonest.Add(time.Second - 1).Truncate(time.Second)
 		}
-		for i := range time.Duration(3) {
-			if ring := want.Add(i * time.Minute); !s.nextRing(ring.Add(-time.Second)).Equal(ring) {
+		for i := range 3 {
+			if ring := want.Add(time.Duration(i) * time.Minute); !s.nextRing(ring.Add(-time.Second)).Equal(ring) {
 				t.Fatalf("due %v, now %v: %q does not ring at %v", due, now, s.schedule, ring)
 			}
 		}

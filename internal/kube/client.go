@@ -104,6 +104,11 @@ func (c *Client) Create(ctx context.Context, r Resource, object metav1.Object) e
 	return c.write(ctx, c.request(http.MethodPost, r.Ref(object.GetNamespace(), "")).Param("fieldValidation", "Strict"), object, object)
 }
 
+// TryCreate asks the server whether Create would work, and stores nothing.
+func (c *Client) TryCreate(ctx context.Context, r Resource, object metav1.Object) error {
+	return c.write(ctx, c.request(http.MethodPost, r.Ref(object.GetNamespace(), "")).Param("fieldValidation", "Strict").Param("dryRun", metav1.DryRunAll), object, nil)
+}
+
 // Update replaces an object or subresource, provided that its resourceVersion is still current.
 func (c *Client) Update(ctx context.Context, ref Ref, object metav1.Object) error {
 	return c.write(ctx, c.request(http.MethodPut, ref), object, object)

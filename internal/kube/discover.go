@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -64,4 +65,13 @@ func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]
 		versions = append(versions, v.Version)
 	}
 	return versions, err
+}
+
+// Identity returns what tells the cluster from every other: the UID of kube-system.
+func (c *Client) Identity(ctx context.Context) (string, error) {
+	system, err := Get[corev1.Namespace](ctx, c, Namespaces.Ref("", metav1.NamespaceSystem))
+	if err != nil {
+		return "", fmt.Errorf("reading the cluster's identity: %w", err)
+	}
+	return string(system.UID), nil
 }

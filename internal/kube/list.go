@@ -36,11 +36,12 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 			return nil, nil // no object can have that name
 		}
 		object, err := Get[T](ctx, c, r.Ref(q.Namespace, q.Name))
-		if err == nil {
+		switch {
+		case err == nil:
 			add(object)
-		} else if apierrors.IsUnexpectedServerError(err) && apierrors.IsNotFound(err) {
+		case apierrors.IsUnexpectedServerError(err) && apierrors.IsNotFound(err):
 			c.resources.Clear() // not the object but its whole route is missing
-		} else if !apierrors.IsNotFound(err) {
+		case !apierrors.IsNotFound(err):
 			return nil, fmt.Errorf("reading %s: %w", r.Ref(q.Namespace, q.Name), err)
 		}
 		return kept, nil

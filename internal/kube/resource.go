@@ -19,6 +19,7 @@ var (
 	CleanupPolicies        = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
 	ClusterCleanupPolicies = Resource{"upkeep.dev", "v1alpha1", "ClusterCleanupPolicy", "clustercleanuppolicies"}
 	BackupSchedules        = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
+	MemberClusters         = Resource{"upkeep.dev", "v1alpha1", "MemberCluster", "memberclusters"}
 
 	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
 	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
@@ -28,11 +29,12 @@ var (
 	PingSources  = Resource{"sources.knative.dev", "v1", "PingSource", "pingsources"}
 	Events       = Resource{"", "v1", "Event", "events"}
 	Claims       = Resource{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
+	Secrets      = Resource{"", "v1", "Secret", "secrets"}
 	Namespaces   = Resource{"", "v1", "Namespace", "namespaces"}
 )
 
 // PolicyKinds are the kinds that configure chores.
-var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, ClusterCleanupPolicies, BackupSchedules}
+var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, ClusterCleanupPolicies, BackupSchedules, MemberClusters}
 
 // ClusterScoped reports whether one of Upkeep's own kinds has no namespace.
 func (r Resource) ClusterScoped() bool {

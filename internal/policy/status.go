@@ -82,7 +82,8 @@ func SetLastAction(s *v1alpha1.PolicyStatus, actions []chore.Outcome, dryRun boo
 		return nil
 	}
 	last := actions[len(actions)-1]
-	if dryRun && s.LastAction != nil && s.LastAction.Message == Clip(last.Message) && !last.Slot.After(s.LastAction.Time.Time) {
+	newSlot := func(o chore.Outcome) bool { return o.Slot.After(s.LastAction.Time.Time) }
+	if dryRun && s.LastAction != nil && s.LastAction.Message == Clip(last.Message) && !slices.ContainsFunc(actions, newSlot) {
 		return nil
 	}
 	if s.LastAction = Action(last.Message, chore.Latest(now, last.Done)); dryRun {

@@ -167,6 +167,10 @@ func TestBackupWithVelero(t *testing.T) {
 	r.Ping()
 	r.Contains(r.Reported(), "Velero could not delete", "read-only bucket")
 	r.AtRest()
+	setStatus(r, veleroBackups, slot(1), `phase: Deleting`)
+	r.Run("delete", "deletebackuprequests", "--all")
+	r.Ping()
+	r.Equal("the second attempt", r.Names(deleteRequests), []string{slot(1) + "-prune"})
 }
 
 func TestBackupOfAKindThatIsInstalledLater(t *testing.T) {
@@ -196,4 +200,40 @@ func TestBackupOfAKindThatIsInstalledLater(t *testing.T) {
 		now = now.Add(time.Hour)
 		r.AtTime(now).Ping()
 	}
+}
+
+func TestBackupAMistypedOutcomeDeletesNothing(t *testing.T) {
+	r := backingUp(t)
+	const rest = `timeout: 30m, retention: {keepLast: 9, keepFailed: 0}`
+	scheduleOf(r, cnpgBackups, `cluster: {name: main}`, rest)
+	for hour := 1; hour <= 2; hour++ {
+		atHour(r, hour).Ping()
+		setStatus(r, cnpgBackups, slot(hour), `phase: completed`)
+	}
+	r.Ping()
+	scheduleOf(r, cnpgBackups, `cluster: {name: main}`, rest+`, outcome: {succeeded: {jsonPath: .status.phase, values: [Completed]}}`)
+	atHour(r, 3).Ping()
+	r.Equal("backups", r.Names(cnpgBackups), []string{slot(1), slot(2), slot(3)})
+	r.Contains(r.Reported(), "check outcome")
+}
+
+func TestBackupKeepsTheBaseOfSomeoneElsesIncremental(t *testing.T) {
+	r := backingUp(t)
+	scheduleOf(r, nebulaBackups, `config: {clusterName: graph}`, `retention: {keepLast: 1}`)
+	r.Apply(`{apiVersion: apps.nebula-graph.io/v1alpha1, kind: NebulaBackup, metadata: {name: theirs}, spec: {config: {clusterName: graph, baseBackupName: FULL1}}}`)
+	for hour := 1; hour <= 3; hour++ {
+		atHour(r, hour).Ping()
+		setStatus(r, nebulaBackups, slot(hour), fmt.Sprintf(`backupName: FULL%d, conditions: [{type: Complete, status: "True"}]`, hour))
+	}
+	r.Ping()
+	r.Equal("backups", r.Names(nebulaBackups), []string{slot(1), slot(3), "theirs"})
+}
+
+func TestBackupARequestThatVeleroRefusedChangesNothing(t *testing.T) {
+	r := backingUp(t)
+	scheduleOf(r, veleroBackups, "", "")
+	atHour(r, 1).Ping()
+	r.Apply(`{apiVersion: velero.io/v1, kind: DeleteBackupRequest, metadata: {name: by-hand}, spec: {backupName: %s}, status: {phase: Processed, errors: [in progress]}}`, slot(1))
+	atHour(r, 2).Ping()
+	r.Equal("backups, and the run", []any{r.Names(veleroBackups), backupStatus(r).Run.Phase}, []any{[]string{slot(1)}, "Running"})
 }

@@ -39,7 +39,7 @@ func TestScaleAwakeUntil(t *testing.T) {
 	r.At("Sat 14:00").Ping()
 	r.Equal("asleep again", r.Replicas("web"), 0)
 	r.AtTime(nextMonday).Ping()
-	r.Equal("on Monday", []any{r.Replicas("web"), len(labelsOf(r, "web"))}, "[3 1]")
+	r.Equal("on Monday", []any{r.Replicas("web"), len(webLabels(r))}, "[3 1]")
 
 	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: tomorrow}}`)
 	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
@@ -75,7 +75,7 @@ func TestScaleEnforceFightsWithinBounds(t *testing.T) {
 	}
 	r.Equal("rounds in two minutes: at 0, 15, 45 and 105 s", corrections-1, 4)
 	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False Contested", `field manager "test"`)
-	r.Equal("the original", labelsOf(r, "web")[v1alpha1.LabelSavedReplicas], 3)
+	r.Equal("the original", webLabels(r)[v1alpha1.LabelSavedReplicas], 3)
 	r.At("Fri 22:00").Ping()
 	r.At("Fri 23:00").Ping()
 	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "True")
@@ -122,7 +122,7 @@ func TestScaleSuspendAndDryRun(t *testing.T) {
 	r.Ping()
 	r.Contains(r.Reported(), "Planned: dry run", "web 3 -> 0", "created")
 	r.AtRest()
-	r.Equal("untouched", []any{r.Replicas("web"), labelsOf(r, "web"), r.Names(kube.Autoscalers), scaleStatus(r).Rule("night").Outcome}, "[3 map[] [] DryRun]")
+	r.Equal("untouched", []any{r.Replicas("web"), webLabels(r), r.Names(kube.Autoscalers), scaleStatus(r).Rule("night").Outcome}, "[3 map[] [] DryRun]")
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.Ping()
 	r.Equal("live", r.Replicas("web"), 0)

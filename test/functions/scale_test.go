@@ -18,8 +18,8 @@ const (
 	office  = `rules: [` + morning + `, ` + night + `]`
 )
 
-func labelsOf(r *harness.Rig, name string) map[string]string {
-	return harness.Get[appsv1.Deployment](r.Bed, kube.Deployments, name).Labels
+func webLabels(r *harness.Rig) map[string]string {
+	return harness.Get[appsv1.Deployment](r.Bed, kube.Deployments, "web").Labels
 }
 
 func TestScaleRestoresHoweverLateTheEvent(t *testing.T) {
@@ -28,10 +28,10 @@ func TestScaleRestoresHoweverLateTheEvent(t *testing.T) {
 	r.Policy("ScaleSchedule", "office", web+`, timeZone: Europe/Rome, rules: [{name: up, schedule: "10 8 * * *", restore: true}, `+night+`]`)
 	r.Equal("next", r.At("Mon 19:00").Ping(), day("Tue 07:10"))
 	r.Equal("at night", r.Replicas("web"), 0)
-	r.Equal("labels", labelsOf(r, "web"), "map[upkeep.dev/saved-replicas:3 upkeep.dev/slot:21010103t190000]")
+	r.Equal("labels", webLabels(r), "map[upkeep.dev/saved-replicas:3 upkeep.dev/slot:21010103t190000]")
 	r.At("Tue 12:00").Ping()
 	r.Equal("on the day's first event", r.Replicas("web"), 3)
-	r.Equal("labels", labelsOf(r, "web"), "map[upkeep.dev/slot:21010104t071000]")
+	r.Equal("labels", webLabels(r), "map[upkeep.dev/slot:21010104t071000]")
 	r.AtRest()
 }
 
@@ -72,7 +72,7 @@ func TestScaleDecidesAgainAfterAConflict(t *testing.T) {
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.Before(http.MethodPatch, "/deployments/", func() { r.Patch(r.Ref(kube.Deployments, "web"), `spec: {replicas: 5}`) })
 	r.At("Mon 20:00").Ping()
-	r.Equal("saved size", labelsOf(r, "web")[v1alpha1.LabelSavedReplicas], 5)
+	r.Equal("saved size", webLabels(r)[v1alpha1.LabelSavedReplicas], 5)
 }
 
 func TestScaleFaultsStayWithTheirPolicy(t *testing.T) {

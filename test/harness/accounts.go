@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync"
@@ -53,18 +54,25 @@ func Install(ctx context.Context, c *testbed.Cluster, folders ...string) error {
 			return err
 		}
 	}
-	const probe = `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: probe}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-edit}
-subjects: [{kind: User, name: probe}]`
+	// The server takes up policies in order, so when this one is in force, all are.
+	name := "probe-" + strings.ToLower(rand.Text()[:8])
+	probe := fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %s}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [%[1]s], operations: [CREATE]}]}
+  validations: [{expression: "false"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}`, name)
 	if _, err := c.Kubectl(ctx, probe, "apply", "-f-"); err != nil {
 		return err
 	}
 	return testbed.Poll(ctx, time.Minute, func() error {
-		out, _ := c.Kubectl(ctx, PolicyYAML("CleanupPolicy", "probe", "failed: {ttl: 1h}"), "create", "-f-", "--dry-run=server", "--as=probe")
-		if !strings.Contains(out, "upkeep-cleanup-author") {
+		if out, _ := c.Kubectl(ctx, "", "create", "configmap", name, "--dry-run=server"); !strings.Contains(out, "ValidatingAdmissionPolicy") {
 			return fmt.Errorf("the admission policies are not in force: %s", out)
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -134,4 +135,16 @@ func (b *Bed) Run(args ...string) string {
 	out, err := b.Kubectl(b.Ctx, "", append([]string{"-n", b.NS}, args...)...)
 	b.Must(err)
 	return out
+}
+
+// Shell runs a script in dir, with a kubectl that knows only the bed's cluster.
+func (b *Bed) Shell(dir, script string, args ...string) {
+	b.Helper()
+	kubectl, err := testbed.Tool("kubectl")
+	b.Must(err)
+	cmd := exec.Command("bash", append([]string{"-ec", script, "-"}, args...)...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "KUBECONFIG="+b.Kubeconfig, "KUBECACHEDIR="+b.TempDir(), "PATH="+filepath.Dir(kubectl)+":"+os.Getenv("PATH"))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
 }
