@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test demo dev image deploy dist control-plane
+.PHONY: help build generate lint test demo demo-spread dev bench chaos image deploy dist control-plane
 
 INSTALL ?= knative
 DIST ?= dist
@@ -19,6 +19,7 @@ generate: ## Regenerate the CRDs, the functions' roles and the deep-copy code
 	for f in scale cleanup backup; do \
 	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
 	done
+	$(CONTROLLER_GEN) rbac:roleName=upkeep-spread paths=./functions/spread output:rbac:dir=config/spread/base
 
 lint: ## Run golangci-lint on all code
 	@hack/tools.sh golangci-lint
@@ -30,6 +31,9 @@ test: control-plane ## Run all tests, on a real control plane, with the race det
 demo: build control-plane ## Show the three chores on a throwaway control plane
 	@go build -o bin/demo ./hack/demo && exec bin/demo
 
+demo-spread: build control-plane ## Show one Job running across two member clusters
+	@go build -o bin/demo ./hack/demo && exec bin/demo spread
+
 dev: build control-plane ## Leave that control plane and Upkeep running, for your own kubectl
 	@go build -o bin/demo ./hack/demo && exec bin/demo dev
 
@@ -38,9 +42,9 @@ image: ## Build and push a multi-arch image: make image REPO=registry.example.co
 	@hack/tools.sh ko
 	KO_DOCKER_REPO=$(REPO) VERSION=$(VERSION) .tools/bin/ko build --bare --tags $(VERSION) ./cmd/upkeep
 
-deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knative|eventing|standalone]
+deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH=spread]
 	@hack/tools.sh kubectl
-	PATH="$$PATH:$(CURDIR)/.tools/bin" config/deploy.sh "$(INSTALL)" "$(IMAGE)"
+	PATH="$$PATH:$(CURDIR)/.tools/bin" config/deploy.sh "$(INSTALL)" "$(IMAGE)" "$(WITH)"
 
 dist: ## Package the binary with its manifests, examples and docs in dist/
 	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Applies one of the installs with your image: config/deploy.sh knative|eventing|standalone IMAGE
+# Applies one of the installs with your image: config/deploy.sh knative|eventing|standalone IMAGE [spread]
 set -euo pipefail
 
 install=${1:-} image=${2:-} config=$(cd "$(dirname "$0")" && pwd)
@@ -11,12 +11,18 @@ if ! [[ $image =~ ^[A-Za-z0-9][A-Za-z0-9._/:@-]*$ ]]; then
   echo "IMAGE must be an image reference, such as the one that make image prints, not '$image'" >&2
   exit 2
 fi
+case ${3:-} in
+  "") components= ;;
+  spread) components=../spread/$install ;;
+  *) echo "the only optional function is spread, not '$3'" >&2; exit 2 ;;
+esac
 
 # Beside the installs, because kustomize takes relative paths only.
 overlay=$(mktemp -d "$config/.overlay.XXXXXX")
 trap 'rm -rf "$overlay"' EXIT
 cat >"$overlay/kustomization.yaml" <<EOF
 resources: [../$install]
+components: [$components]
 images: [{name: upkeep, newName: "$image"}]
 EOF
 kubectl apply -k "$overlay"

@@ -6,3 +6,4 @@ resources:
 - upkeep.dev_clustercleanuppolicies.yaml
 - upkeep.dev_clusterscaleschedules.yaml
 - upkeep.dev_scaleschedules.yaml
+- upkeep.dev_memberclusters.yaml

@@ -36,6 +36,10 @@ spec:
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
     metrics: [*condition, *next, *generation, *observed]
+  - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: MemberCluster}
+    metricNamePrefix: upkeep_policy
+    labelsFromPath: {name: [metadata, name]}
+    metrics: [*condition]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: BackupSchedule}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}

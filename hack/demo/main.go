@@ -1,5 +1,6 @@
 // Command demo runs bin/upkeep on a throwaway control plane, and checks what it
-// shows. With the argument "dev" it leaves both running until Ctrl-C.
+// shows. With the argument "dev" it leaves both running until Ctrl-C;
+// with "spread" it adds two member clusters.
 package main
 
 import (
@@ -38,7 +39,7 @@ type demo struct {
 }
 
 func run(ctx context.Context, mode string) error {
-	show, ok := map[string]func(*demo, context.Context) error{"": (*demo).chores, "dev": (*demo).dev}[mode]
+	show, ok := map[string]func(*demo, context.Context) error{"": (*demo).chores, "dev": (*demo).dev, "spread": (*demo).spread}[mode]
 	if !ok {
 		return fmt.Errorf("there is no demo %q", mode)
 	}

@@ -17,6 +17,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/alarm"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host"
@@ -41,6 +42,7 @@ var functions = []struct {
 	{"scale", func(env chore.Env) function { return scale.New(env) }},
 	{"cleanup", func(env chore.Env) function { return cleanup.New(env) }},
 	{"backup", func(env chore.Env) function { return backup.New(env) }},
+	{"spread", func(env chore.Env) function { return spread.New(env) }},
 }
 
 // App is one process.

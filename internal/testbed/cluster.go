@@ -37,6 +37,7 @@ type Cluster struct {
 
 	etcdURL                   string
 	etcd, server, controllers *Process
+	onStop                    []func()
 }
 
 // Start starts etcd and an API server, and applies the given files and folders of CRDs.
@@ -163,8 +164,14 @@ func (c *Cluster) StopControllers() {
 	}
 }
 
+// OnStop adds something for Stop to do, such as stopping a member cluster.
+func (c *Cluster) OnStop(do func()) { c.onStop = append(c.onStop, do) }
+
 // Stop ends all processes and removes all files.
 func (c *Cluster) Stop() {
+	for _, do := range c.onStop {
+		do()
+	}
 	for _, p := range []*Process{c.controllers, c.server, c.etcd} {
 		if p != nil {
 			p.Kill()

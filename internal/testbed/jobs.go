@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -32,15 +33,17 @@ func (c *Cluster) EndJob(ctx context.Context, namespace, name string, phase core
 			return err
 		}
 		seen = true
-		pods, err := c.PodsOf(ctx, namespace, name)
-		if err != nil {
-			return err
-		}
-		for _, pod := range pods {
-			if pod.Status.Phase == corev1.PodPending {
-				_ = c.Kube.Patch(ctx, Pods.Of(pod).Sub("status"), json.RawMessage(fmt.Sprintf(`{"status":{"phase":%q}}`, phase)), nil) // tried again next round
-			}
-		}
-		return fmt.Errorf("%s has not finished", kube.Jobs.Of(job))
+		return cmp.Or(c.EndPods(ctx, namespace, name, phase), fmt.Errorf("%s has not finished", kube.Jobs.Of(job)))
 	})
+}
+
+// EndPods gives that phase to the pods that a Job has now.
+func (c *Cluster) EndPods(ctx context.Context, namespace, job string, phase corev1.PodPhase) error {
+	pods, err := c.PodsOf(ctx, namespace, job)
+	for _, pod := range pods {
+		if pod.Status.Phase == corev1.PodPending {
+			err = cmp.Or(err, kube.IgnoreNotFound(c.Kube.Patch(ctx, Pods.Of(pod).Sub("status"), json.RawMessage(fmt.Sprintf(`{"status":{"phase":%q}}`, phase)), nil)))
+		}
+	}
+	return err
 }

@@ -1,13 +1,13 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -36,6 +36,9 @@ func TestEveryPodIsRestrictedAndProbed(t *testing.T) {
 				pods++
 				delete(spec, "timeoutSeconds") // Knative's own
 				text, _ := json.Marshal(spec)
+				if install == "knative" { // which fills in the probes' port
+					text = bytes.ReplaceAll(text, []byte(`"httpGet":{`), []byte(`"httpGet":{"port":8080,`))
+				}
 				b.Contains(string(text), `"readOnlyRootFilesystem":true`, "/health/readiness", "/health/liveness", `"requests"`)
 				b.Must(b.Try(b.Config, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p"},"spec":%s}`, text), "All"))
 			}
@@ -52,13 +55,7 @@ func TestThePackageWorksOutsideTheCheckout(t *testing.T) {
 	}
 	t.Cleanup(fresh.Stop)
 	b, dir := harness.New(t, fresh), t.TempDir()
-	kubectl, err := testbed.Tool("kubectl")
-	b.Must(err)
-	script := exec.Command("bash", "-ec", `make -C "$1" dist DIST="$PWD"; tar xzf upkeep-*.tar.gz --strip-components=1; config/deploy.sh standalone example.com/upkeep:v1`, "-", harness.Path())
-	script.Dir, script.Env = dir, append(os.Environ(), "KUBECONFIG="+fresh.Kubeconfig, "KUBECACHEDIR="+dir, "PATH="+filepath.Dir(kubectl)+":"+os.Getenv("PATH"))
-	if out, err := script.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	b.Shell(dir, `make -C "$1" dist DIST="$PWD"; tar xzf upkeep-*.tar.gz --strip-components=1; config/deploy.sh standalone example.com/upkeep:v1`, harness.Path())
 	b.Run("wait", "--for=condition=Established", "crd", "--all")
 	b.Must(fresh.StartControllers(b.Ctx, testbed.Controllers))
 	pod := harness.Get[appsv1.Deployment](b.In(harness.Home), kube.Deployments, "upkeep").Spec.Template.Spec

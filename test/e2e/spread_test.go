@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/harness"
+)
+
+// Each install with the component added, as its own account, and woken only by what it ships.
+func TestSpreadInEveryInstall(t *testing.T) {
+	plane, account, err := testbed.StartMember(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer plane.Stop()
+	for _, install := range []string{"knative", "eventing", "standalone"} {
+		t.Run(install, func(t *testing.T) {
+			b := harness.New(t, cluster)
+			home, member := b.In(harness.Home), harness.New(t, plane).Namespace(b.NS, nil)
+			b.Shell(harness.Path(), `config/deploy.sh "$1" example.com/upkeep:v1 spread`, install)
+			b.Cleanup(func() {
+				home.Run("delete", "pingsources", "--all")
+				home.Run("delete", "--ignore-not-found", "-k", harness.Path("config", "spread", "triggers"))
+			})
+			if install == "standalone" {
+				pod := harness.Get[appsv1.Deployment](home, kube.Deployments, "upkeep").Spec.Template.Spec
+				start(b, "run", b.Account(pod.ServiceAccountName), harness.PodEnv(pod)...)
+			} else {
+				harness.StartKnative(b, binary)
+			}
+			b.Apply("%s", testbed.MemberYAML("eu", testbed.Kubeconfig(account), ""))
+			b.Job("job", "managedBy: upkeep.dev/spread")
+			member.End("job", corev1.PodSucceeded)
+			b.Run("wait", "--for=condition=Complete", "job/job", "--timeout=90s")
+			b.Run("delete", "job", "job", "--timeout=90s")
+			b.Equal("Jobs in the member", member.Names(kube.Jobs), "[]")
+		})
+	}
+}
