@@ -13,6 +13,7 @@ help: ## List the targets
 
 build: ## Build bin/upkeep
 	go build -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
+	@ln -sf upkeep bin/kubectl-upkeep
 
 generate: ## Regenerate the CRDs, the functions' roles and the deep-copy code
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
@@ -49,6 +50,7 @@ deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knati
 dist: ## Package the binary with its manifests, examples and docs in dist/
 	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)
 	CGO_ENABLED=0 go build -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
+	ln -s upkeep $(DIST)/$(PACKAGE)/kubectl-upkeep
 	cp -R config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
 	tar -C $(DIST) -czf $(DIST)/$(PACKAGE).tar.gz $(PACKAGE) && rm -r $(DIST)/$(PACKAGE)
 

@@ -14,6 +14,8 @@ const (
 	AnnotationMember = "upkeep.dev/member"
 	// AnnotationParent, on a member Job, names the Job that it is a share of.
 	AnnotationParent = "upkeep.dev/parent"
+	// AnnotationShare, on a member Job, is its own namespace/name, which tells it from a copy.
+	AnnotationShare = "upkeep.dev/share"
 	// ConditionSpread, on the Job, says where it runs, or what holds it up.
 	ConditionSpread = "upkeep.dev/Spread"
 	// ConditionPlan, on the Job, has the record of its shares as its message, in JSON.

@@ -10,5 +10,5 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(signals.NewContext(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Main(signals.NewContext(), os.Args, os.Stdin, os.Stdout, os.Stderr))
 }

@@ -101,6 +101,10 @@ func (f *Function) observeAll(ctx context.Context, namespace, name string) (*wor
 	if err != nil {
 		return nil, err
 	}
+	return w, f.observeJobs(ctx, w, namespace, name)
+}
+
+func (f *Function) observeJobs(ctx context.Context, w *world, namespace, name string) error {
 	var places []kube.Query
 	for _, p := range w.plans {
 		p.peer, p.whole = name != "" && p.Name != name, namespace == "" || p.Namespace != ""
@@ -111,19 +115,25 @@ func (f *Function) observeAll(ctx context.Context, namespace, name string) (*wor
 	}
 	for _, found := range kube.Gather(ctx, f.env.Kube, kube.Jobs, places, w.readJob) {
 		if found.Err != nil {
-			return nil, found.Err
+			return found.Err
 		}
 		w.jobs = append(w.jobs, found.Items...)
 	}
-	return w, w.observeCronJobs(ctx, f.env.Kube, places...)
+	return w.observeCronJobs(ctx, f.env.Kube, places...)
 }
 
 // observePolicies reads all that has a say on Jobs in a namespace, or in any.
 func (f *Function) observePolicies(ctx context.Context, namespace string) (*world, error) {
 	policies, err := policy.Acting[Policy](ctx, f.env.Kube, policyKinds, namespace)
-	w := newWorld(policies, f.env.Home)
-	if len(policies) == 0 {
-		return w, err
+	if err != nil {
+		return nil, err
+	}
+	return f.observeAround(ctx, policies, namespace)
+}
+
+func (f *Function) observeAround(ctx context.Context, policies []*Policy, namespace string) (w *world, err error) {
+	if w = newWorld(policies, f.env.Home); len(policies) == 0 {
+		return w, nil
 	}
 	if len(w.byPlace[""]) > 0 {
 		if w.namespaces, err = policy.ReadNamespaces(ctx, f.env.Kube, namespace); err != nil {

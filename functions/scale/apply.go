@@ -81,8 +81,8 @@ func (f *Function) carryOut(ctx context.Context, t *target, o *order) (r result,
 		return r, errOutOfTime
 	}
 	change := describe(steps)
-	for i := 0; err == nil && i < len(steps); i++ {
-		err = write(ctx, f.env.Kube, steps[i])
+	if err == nil {
+		err = take(ctx, f.env.Kube, steps)
 	}
 	switch {
 	case kube.Unavailable(err), kube.Stale(err):

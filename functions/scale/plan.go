@@ -146,21 +146,21 @@ func (r *rule) sleeps() bool {
 	return r.Replicas != nil && *r.Replicas == 0 || r.MaxReplicas != nil && *r.MaxReplicas == 0
 }
 
-// nextTime returns the plan's next slot, or the end of a hold if that is sooner.
-func (p *plan) nextTime() (next time.Time) {
+// nextFor returns the plan's next slot, or the end of a hold if that is sooner.
+func (p *plan) nextFor(targets []*target, now time.Time) (next time.Time) {
 	if !p.active() {
 		return next
 	}
 	future := func(t time.Time) {
-		if t.After(p.now) {
+		if t.After(now) {
 			next = chore.Earliest(next, t)
 		}
 	}
 	for _, r := range p.rules {
-		future(r.next(p.now))
-		future(r.latest(p.now).Add(r.holdFor))
+		future(r.next(now))
+		future(r.latest(now).Add(r.holdFor))
 	}
-	for _, t := range p.targets {
+	for _, t := range targets {
 		until, _ := t.awakeUntil()
 		future(until)
 	}

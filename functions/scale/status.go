@@ -79,7 +79,7 @@ func (p *plan) describe(s *policy.Scale, results []result) (news []chore.Outcome
 	}
 	news = policy.SetWarnings(&status.PolicyStatus, p.warnings())
 
-	health, next := policy.Working(p.Spec.Switches), p.nextTime()
+	health, next := policy.Working(p.Spec.Switches), p.nextFor(p.targets, p.now)
 	retry := policy.BackOff(s, slices.ContainsFunc(results, func(r result) bool { return r.tried }), p.now)
 	switch status.Retry = nil; {
 	case p.invalid != nil:

@@ -82,13 +82,17 @@ func (t *target) awakeUntil() (until time.Time, err error) {
 	return until, nil
 }
 
-// obstacle returns why the target must be left alone until someone mends it.
-func (t *target) obstacle() error {
+func (t *target) damage() error {
 	for _, o := range t.objects() {
 		if o.damaged != "" {
 			return fmt.Errorf("label %s of %s cannot be read; set it to the original, or remove it", o.damaged, o.ref)
 		}
 	}
+	return nil
+}
+
+// obstacle returns why the target must be left alone until someone mends it.
+func (t *target) obstacle() error {
 	switch _, hold := t.marks(); {
 	case t.doubt != nil && hold != "" && hold != awake:
 		return fmt.Errorf("it is under a hold, perhaps of %s, which is invalid; mend or delete that", policy.Ref(t.doubt))
@@ -98,7 +102,7 @@ func (t *target) obstacle() error {
 		return fmt.Errorf("its autoscaler belongs to %s %s; schedule it there, or mark the workload %s", t.hpa.controller.Kind, t.hpa.controller.Name, v1alpha1.Keep)
 	}
 	_, err := t.awakeUntil()
-	return err
+	return cmp.Or(t.damage(), err)
 }
 
 // live returns the plans that have a say.

@@ -25,6 +25,16 @@ type patch struct {
 	} `json:"spec,omitzero"`
 }
 
+// take stops at the first step that fails.
+func take(ctx context.Context, c *kube.Client, steps []step) error {
+	for _, s := range steps {
+		if err := write(ctx, c, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // write takes one step, provided that the object is as it was read.
 func write(ctx context.Context, c *kube.Client, s step) error {
 	o, ref := s.object, s.object.ref

@@ -2,6 +2,7 @@ package spread
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,7 +10,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/utils/ptr"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -33,18 +33,32 @@ type decision struct {
 
 	obstacle policy.Health // what keeps work from being placed
 	troubles []string      // what holds up single shares
+	moved    bool          // a member has been removed
+}
+
+// Validate returns what would keep a Job from being placed anywhere.
+func Validate(parent *batchv1.Job) error {
+	if _, obstacle := inspect(parent); obstacle.Reason != "" {
+		return errors.New(obstacle.Message)
+	}
+	return nil
+}
+
+func inspect(parent *batchv1.Job) (prefs preferences, obstacle policy.Health) {
+	prefs, err := readPreferences(parent.Annotations)
+	if err != nil {
+		obstacle = policy.Health{Reason: "InvalidPreferences", Message: err.Error()}
+	}
+	if ptr.Deref(parent.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
+		obstacle = policy.Health{Reason: "IndexedJob", Message: "an Indexed Job cannot be split, since each member would count from index 0; use completionMode NonIndexed"}
+	}
+	return prefs, obstacle
 }
 
 // decide takes in what has become of the shares. If work is left over, place comes next; conclude comes last.
 func decide(parent *batchv1.Job, p plan, seen []sighting, now time.Time) *decision {
 	d := &decision{parent: parent, now: now, plan: plan{p.Parallelism, slices.Clone(p.Shares)}, status: parent.Status.DeepCopy()}
-	var err error
-	if d.prefs, err = readPreferences(parent.Annotations); err != nil {
-		d.obstacle = policy.Health{Reason: "InvalidPreferences", Message: err.Error()}
-	}
-	if ptr.Deref(parent.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
-		d.obstacle = policy.Health{Reason: "IndexedJob", Message: "an Indexed Job cannot be split, since each member would count from index 0; use completionMode NonIndexed"}
-	}
+	d.prefs, d.obstacle = inspect(parent)
 	d.followSuspension()
 	for i := range d.plan.Shares {
 		if s := &d.plan.Shares[i]; s.End == "" {
@@ -73,6 +87,7 @@ func (d *decision) settle(s *share, seen sighting) {
 	switch failing := holding(&d.parent.Status, batchv1.JobFailureTarget) != nil; {
 	case seen.removed:
 		s.finish(moved)
+		d.moved = true
 		d.news = append(d.news, chore.Outcome{Name: "Moved", Warning: true, Message: fmt.Sprintf("member %s was removed with %d succeeded; the rest of its share goes to the others", s.Member, s.Succeeded)})
 	case !seen.read:
 	case job != nil && holding(&job.Status, batchv1.JobComplete) != nil:
@@ -152,6 +167,6 @@ func (d *decision) leave(seen []sighting) time.Time {
 	if len(d.troubles) == 0 {
 		return time.Time{}
 	}
-	d.set(v1alpha1.ConditionSpread, policy.Health{Reason: "MemberUnavailable", Message: policy.Clip("the deletion is held up in " + chore.Some(d.troubles, "; and in "))})
+	d.setHealth(policy.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + chore.Some(d.troubles, "; and in ")})
 	return chore.Recheck(d.parent.DeletionTimestamp.UTC(), d.now, poll)
 }

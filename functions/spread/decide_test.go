@@ -49,6 +49,7 @@ func TestWhatBecomesOfTheParent(t *testing.T) {
 		"the deadline":            {"activeDeadlineSeconds: 60", "absent absent,absent absent", "Failed 0", "a: Stopped; b: Stopped"},
 		"a success seen late":     {"activeDeadlineSeconds: 30", "Complete:0:5 Complete:0:5", "Complete 10", "a: Complete; b: Complete"},
 		"no completions":          {"completions: null", "Complete:0:1 Complete:0:1", "Complete 2", "a: Complete; b: Complete"},
+		"and a removed member":    {"completions: null", ":1:0 removed", "running 0", "a: 2 at once; b: Moved"},
 		"nothing to do":           {"completions: 0", "", "Complete 0", ""},
 		"suspended from birth":    {"suspend: true", "", "running 0", ""},
 		"indexed":                 {"completionMode: Indexed", "", "running 0", ""},

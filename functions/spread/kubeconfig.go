@@ -80,10 +80,10 @@ func (c *connection) explain(err error) error {
 	case err == nil, ofHub, explained:
 		return err
 	case apierrors.IsUnauthorized(err):
-		return &fault{Reason: "Forbidden", Message: "it does not accept the kubeconfig's credentials; renew them"}
+		return &fault{Reason: forbidden, Message: "it does not accept the kubeconfig's credentials; renew them"}
 	case untrusted:
 		return &fault{Reason: unreachable, Message: "its certificate cannot be verified; correct certificate-authority-data"}
-	case kube.Unavailable(err):
+	case silent(err):
 		return &fault{Reason: unreachable, Message: "its API server does not answer; mend that, or delete the MemberCluster to move its work"}
 	}
 	text := err.Error()
@@ -93,4 +93,10 @@ func (c *connection) explain(err error) error {
 		}
 	}
 	return errors.New(policy.Clip(text))
+}
+
+// silent reports whether no answer came. Any answer, even 503, is about its own request only.
+func silent(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return kube.Unavailable(err) && !answered
 }

@@ -22,7 +22,10 @@ import (
 // memberTimeout bounds a request to a member. After one has failed, the pass sends it no more.
 const memberTimeout = 3 * time.Second
 
-const unreachable = "Unreachable"
+const (
+	unreachable = "Unreachable"
+	forbidden   = "Forbidden"
+)
 
 // A fault is why a member cannot be used. Its text is our own, so it holds no
 // credential, and reads the same in every pass.
@@ -37,10 +40,12 @@ type member struct {
 	connect func() (*connection, error)
 	down    atomic.Pointer[fault]
 	checked bool
+	// turns are taken before the timeout starts, or a long queue would pass for a dead member.
+	turns chan struct{}
 }
 
 func newMember(ctx context.Context, env chore.Env, cluster *v1alpha1.MemberCluster) *member {
-	m := &member{MemberCluster: cluster}
+	m := &member{MemberCluster: cluster, turns: make(chan struct{}, env.Kube.Concurrency)}
 	var invalid error
 	m.reach, invalid = policy.NewReach(cluster, cluster.Spec.Reach, env.Home)
 	m.connect = sync.OnceValues(func() (*connection, error) {
@@ -72,9 +77,9 @@ type hubError struct{ error }
 
 func (e hubError) Unwrap() error { return e.error }
 
-// use is try for the sake of a Job, which never waits for a member that is known to be unreachable.
+// use is try for the sake of a Job, which leaves it to check to find out that a member is back.
 func (m *member) use(ctx context.Context, do func(*kube.Client) error) error {
-	if known := policy.Fault(m.Common()); known.Reason == unreachable && m.Status.ObservedGeneration == m.Generation {
+	if known := policy.Fault(m.Common()); (known.Reason == unreachable || known.Reason == forbidden) && m.Status.ObservedGeneration == m.Generation {
 		return (*fault)(&known)
 	}
 	return m.try(ctx, do)
@@ -82,6 +87,8 @@ func (m *member) use(ctx context.Context, do func(*kube.Client) error) error {
 
 // try makes requests of the member, and returns an error that is fit to show.
 func (m *member) try(ctx context.Context, do func(*kube.Client) error) error {
+	m.turns <- struct{}{}
+	defer func() { <-m.turns }()
 	if down := m.down.Load(); down != nil {
 		return down
 	}
@@ -101,9 +108,9 @@ func (w *world) check(ctx context.Context, m *member, tidy bool) error {
 	err := m.try(ctx, func(c *kube.Client) (err error) {
 		ours := kube.Query{Selector: fmt.Sprintf("%s,%s=%s", v1alpha1.LabelSpread, v1alpha1.LabelCluster, w.hub)}
 		if jobs, err = kube.All[batchv1.Job](ctx, c, kube.Jobs, ours); apierrors.IsForbidden(err) {
-			return &fault{Reason: "Forbidden", Message: "its credentials may not list Jobs in all namespaces; apply config/spread/member there"}
-		} else if err != nil && !kube.Unavailable(err) {
-			return &fault{Reason: unreachable, Message: "its server does not answer as Kubernetes does; check the kubeconfig's server"}
+			return &fault{Reason: forbidden, Message: "its credentials may not list Jobs in all namespaces; apply config/spread/member there"}
+		} else if err != nil && !silent(err) && !apierrors.IsUnauthorized(err) {
+			return &fault{Reason: unreachable, Message: "its server does not list Jobs; check its health, and the kubeconfig's server"}
 		}
 		return err
 	})

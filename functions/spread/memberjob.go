@@ -29,8 +29,10 @@ func staysOnHub(key string) bool {
 func memberJob(parent *batchv1.Job, s share, hub string) *batchv1.Job {
 	job := &batchv1.Job{Spec: *parent.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
 		Namespace: parent.Namespace, Name: s.Job, Finalizers: []string{v1alpha1.SpreadFinalizer},
-		Labels:      kmap.Union(kmap.Filter(parent.Labels, staysOnHub), map[string]string{v1alpha1.LabelSpread: string(parent.UID), v1alpha1.LabelCluster: hub}),
-		Annotations: kmap.Union(kmap.Filter(parent.Annotations, staysOnHub), map[string]string{v1alpha1.AnnotationMember: s.Member, v1alpha1.AnnotationParent: parent.Name}),
+		Labels: kmap.Union(kmap.Filter(parent.Labels, staysOnHub), map[string]string{v1alpha1.LabelSpread: string(parent.UID), v1alpha1.LabelCluster: hub}),
+		Annotations: kmap.Union(kmap.Filter(parent.Annotations, staysOnHub), map[string]string{
+			v1alpha1.AnnotationMember: s.Member, v1alpha1.AnnotationParent: parent.Name, v1alpha1.AnnotationShare: parent.Namespace + "/" + s.Job,
+		}),
 	}}
 	// activeDeadlineSeconds stays, so that the member stops the work even while it is cut off from us.
 	spec := &job.Spec

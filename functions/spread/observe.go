@@ -44,8 +44,8 @@ func (f *Function) observe(ctx context.Context, scope chore.Scope) (w *world, er
 
 	// After the parents, or a member that is newer than this list would look removed.
 	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, c, kube.MemberClusters, members)
-	if err != nil {
-		return nil, kube.IgnoreNotFound(err) // without its CRD, spread is not in use
+	if kube.IgnoreNotFound(err) != nil { // without their CRD, there are no members
+		return nil, err
 	}
 	for _, cluster := range clusters {
 		w.members = append(w.members, newMember(ctx, f.env, cluster))

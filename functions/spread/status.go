@@ -89,7 +89,7 @@ func (d *decision) deadline() time.Time {
 
 // conclude completes the status, and returns when to look again.
 func (d *decision) conclude() time.Time {
-	if len(d.plan.open()) > 0 && !d.failing() && d.plan.unbalanced(d.parallelism()) {
+	if len(d.plan.open()) > 0 && !d.failing() && (d.moved || d.plan.unbalanced(d.parallelism())) {
 		d.balance()
 	}
 	d.sum()
@@ -97,10 +97,7 @@ func (d *decision) conclude() time.Time {
 		record, _ := json.Marshal(d.plan) // numbers and strings always marshal
 		d.set(v1alpha1.ConditionPlan, policy.Health{OK: true, Reason: "Recorded", Message: string(record)})
 	}
-	health := d.health()
-	if health.Message = policy.Clip(health.Message); d.set(v1alpha1.ConditionSpread, health) && !health.OK && health.Reason != "Waiting" {
-		d.news = append(d.news, chore.Outcome{Name: "Warned", Warning: true, Message: health.Message})
-	}
+	d.setHealth(d.health())
 	if d.done() {
 		d.finish()
 		return time.Time{}
@@ -116,6 +113,18 @@ func (d *decision) conclude() time.Time {
 		next = chore.Earliest(next, chore.Recheck(lastChange.LastTransitionTime.UTC(), d.now, poll))
 	}
 	return next
+}
+
+// setHealth lets a fault's wording stand for a while. A member's errors may differ
+// each time, as by a port number, and every write of the status causes another pass.
+func (d *decision) setHealth(h policy.Health) {
+	old := condition(d.status, v1alpha1.ConditionSpread)
+	if old != nil && !h.OK && old.Reason == h.Reason && d.prefs != nil && d.now.Before(old.LastTransitionTime.Add(poll)) {
+		return
+	}
+	if h.Message = policy.Clip(h.Message); d.set(v1alpha1.ConditionSpread, h) && !h.OK && h.Reason != "Waiting" {
+		d.news = append(d.news, chore.Outcome{Name: "Warned", Warning: true, Message: h.Message})
+	}
 }
 
 func (d *decision) sum() {

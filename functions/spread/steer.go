@@ -31,7 +31,7 @@ func (w *world) steerAll(ctx context.Context, parent *batchv1.Job, p plan) ([]si
 		case m == nil:
 			// A parent that was read again may name a member that is newer than our list.
 			found, err := policy.List[v1alpha1.MemberCluster](ctx, w.env.Kube, kube.MemberClusters, kube.Query{Name: s.Member})
-			if seen[i].removed = len(found) == 0 && err == nil; !seen[i].removed {
+			if seen[i].removed = len(found) == 0 && kube.IgnoreNotFound(err) == nil; !seen[i].removed {
 				seen[i].err = hubError{cmp.Or[error](err, errLookAgain)}
 			}
 		default:
@@ -66,6 +66,8 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 	switch job := seen.job; {
 	case job == nil && (s.UID != "" || s.End != "" || leaving || holding(&parent.Status, batchv1.JobFailureTarget) != nil):
 		return nil
+	case job == nil && len(found) > 0 && found[0].Labels[v1alpha1.LabelSpread] == string(parent.UID):
+		return fmt.Errorf("it is the same cluster as %s; delete MemberCluster %s", found[0].Annotations[v1alpha1.AnnotationMember], s.Member)
 	case job == nil && len(found) > 0:
 		return fmt.Errorf("it has a Job %s that is not this share; delete that", s.Job)
 	case job == nil && !m.reach.Includes(parent.Namespace, w.namespaces):
@@ -97,7 +99,7 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 
 func remove(ctx context.Context, c *kube.Client, job *batchv1.Job) error {
 	err := setFinalizer(ctx, c, job, false)
-	if err == nil && job.DeletionTimestamp == nil {
+	if err == nil && job.DeletionTimestamp == nil && !kube.Kept(job) {
 		err = c.Delete(ctx, kube.Jobs.Of(job), kube.VersionOf(job), metav1.DeletePropagationBackground)
 	}
 	return kube.IgnoreNotFound(err)
@@ -107,7 +109,10 @@ func remove(ctx context.Context, c *kube.Client, job *batchv1.Job) error {
 // whose outcome is recorded, and deletes one that is no longer anyone's share.
 func (w *world) tidy(ctx context.Context, m *member, job *batchv1.Job) error {
 	uid, name := types.UID(job.Labels[v1alpha1.LabelSpread]), job.Annotations[v1alpha1.AnnotationParent]
-	if i := slices.IndexFunc(w.parents, func(p *batchv1.Job) bool { return p.UID == uid }); name == "" || i >= 0 && leftOver(job, w.parents[i]) == nil {
+	if name == "" || job.Annotations[v1alpha1.AnnotationShare] != job.Namespace+"/"+job.Name {
+		return nil // someone's copy
+	}
+	if i := slices.IndexFunc(w.parents, func(p *batchv1.Job) bool { return p.UID == uid }); i >= 0 && leftOver(job, w.parents[i]) == nil {
 		return nil
 	}
 	// The member's list is newer than ours of the parents, so only a fresh read can condemn it.
@@ -122,18 +127,14 @@ func (w *world) tidy(ctx context.Context, m *member, job *batchv1.Job) error {
 
 // leftOver returns what is to be done with a member Job, if anything. The parent is nil if it has gone.
 func leftOver(job, parent *batchv1.Job) func(context.Context, *kube.Client, *batchv1.Job) error {
-	if kube.Kept(job) {
-		return nil
-	} else if parent == nil {
+	if parent == nil {
 		return remove
 	}
 	p, _ := readPlan(parent)
 	switch i := slices.IndexFunc(p.Shares, func(s share) bool { return s.is(job, parent) }); {
 	case len(p.Shares) == 0: // the record is missing, which proves nothing
 	case i < 0 || p.Shares[i].End == moved:
-		if slices.ContainsFunc(p.Shares, func(s share) bool { return s.Job == job.Name }) { // else it is someone's copy
-			return remove
-		}
+		return remove
 	case p.Shares[i].End != "" && slices.Contains(job.Finalizers, v1alpha1.SpreadFinalizer):
 		return func(ctx context.Context, c *kube.Client, job *batchv1.Job) error {
 			return setFinalizer(ctx, c, job, false)

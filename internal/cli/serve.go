@@ -6,23 +6,23 @@ import (
 	"upkeep.dev/upkeep/internal/app"
 )
 
-func serveCommand(c *cluster) *cobra.Command {
-	return processCommand(c, false, &cobra.Command{
+func (s *session) serveCommand() *cobra.Command {
+	return s.processCommand(false, &cobra.Command{
 		Use:     "serve",
 		Short:   "Receive CloudEvents from Knative, and do the chores that are due",
 		Example: "  upkeep serve --functions scale",
 	})
 }
 
-func runCommand(c *cluster) *cobra.Command {
-	return processCommand(c, true, &cobra.Command{
+func (s *session) runCommand() *cobra.Command {
+	return s.processCommand(true, &cobra.Command{
 		Use:     "run",
 		Short:   "Do the chores without Knative, from a timer and watches of its own",
 		Example: "  upkeep run\n  upkeep run --dry-run --context staging",
 	})
 }
 
-func processCommand(c *cluster, embedded bool, cmd *cobra.Command) *cobra.Command {
+func (s *session) processCommand(embedded bool, cmd *cobra.Command) *cobra.Command {
 	settings, settingsErr := app.FromEnvironment()
 	settings.Embedded = embedded
 	settings.AddFlags(cmd.Flags())
@@ -31,7 +31,7 @@ func processCommand(c *cluster, embedded bool, cmd *cobra.Command) *cobra.Comman
 		if settingsErr != nil {
 			return settingsErr
 		}
-		config, err := c.config()
+		config, _, err := s.config()
 		if err != nil {
 			return err
 		}

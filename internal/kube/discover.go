@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -49,6 +50,31 @@ func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind, sub
 		return r, nil
 	}
 	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
+}
+
+// Scalable returns the namespaced resources that have /scale, each with its short names. A group that does not answer is left out.
+func (c *Client) Scalable(ctx context.Context) (map[Resource][]string, error) {
+	var groups struct{ Groups []metav1.APIGroup }
+	if err := c.do(ctx, c.rest.Get().AbsPath("/apis"), &groups); err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	found := map[Resource][]string{}
+	return found, Each(c, groups.Groups, func(g metav1.APIGroup) error {
+		seen := map[string]bool{}
+		for _, v := range g.Versions { // best first
+			var list metav1.APIResourceList
+			_ = c.do(ctx, c.rest.Get().AbsPath("/apis", v.GroupVersion), &list)
+			for _, a := range list.APIResources {
+				if a.Namespaced && !seen[a.Name] && slices.ContainsFunc(list.APIResources, func(s metav1.APIResource) bool { return s.Name == a.Name+"/scale" }) {
+					mu.Lock()
+					found[Resource{g.Name, v.Version, a.Kind, a.Name}], seen[a.Name] = a.ShortNames, true
+					mu.Unlock()
+				}
+			}
+		}
+		return nil
+	})
 }
 
 func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {

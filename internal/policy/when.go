@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,7 +72,7 @@ func Resolve(ctx context.Context, c *kube.Client, timings []*Timing) error {
 			pingQueries = append(pingQueries, t.pingSource)
 		}
 	}
-	pings := kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[pingSource])
+	pings := kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[PingSource])
 	jobs := kube.Gather(ctx, c, kube.Jobs, jobQueries, func(j *batchv1.Job) (ending, bool) { return endingOf(j), kube.Terminal(j) != nil })
 	for _, t := range timings {
 		if t.afterJob != nil {
@@ -87,13 +88,24 @@ func Resolve(ctx context.Context, c *kube.Client, timings []*Timing) error {
 	return nil
 }
 
+// ResolveFrom is Resolve without a cluster.
+func (t *Timing) ResolveFrom(sources []*PingSource) {
+	i := slices.IndexFunc(sources, func(s *PingSource) bool { return s.Namespace == t.pingSource.Namespace && s.Name == t.pingSource.Name })
+	if t.pingSource.Name != "" && i < 0 {
+		t.Err = fmt.Errorf("PingSource %s is not in the files, so its slots are not shown", t.pingSource.Name)
+	} else if t.pingSource.Name != "" {
+		t.Err, t.Since = t.follow(kube.Found[*PingSource]{Items: sources[i : i+1]}), time.Time{}
+	}
+}
+
 // Open reports whether slots may come that cannot be foreseen.
 func (t *Timing) Open() bool { return t.afterJob != nil }
 
 // Follows reports whether the slots come from the PingSource of that name.
 func (t *Timing) Follows(pingSource string) bool { return t.pingSource.Name == pingSource }
 
-type pingSource struct {
+// PingSource is what gives the slots in one of Knative's.
+type PingSource struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		Schedule string `json:"schedule"`
@@ -101,7 +113,7 @@ type pingSource struct {
 	} `json:"spec"`
 }
 
-func (t *Timing) follow(found kube.Found[*pingSource]) error {
+func (t *Timing) follow(found kube.Found[*PingSource]) error {
 	if found.Err != nil {
 		return found.Err
 	}

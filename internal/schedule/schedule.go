@@ -82,7 +82,7 @@ func parseSeries(words []string, o Options) (series, error) {
 	case first == "@date":
 		for _, layout := range []string{time.DateTime, "2006-01-02 15:04", time.DateOnly} {
 			if wall, err := time.Parse(layout, rest); err == nil {
-				return instants{firstInstant(wall, o.Zone)}, nil
+				return instants{Instant(wall, o.Zone)}, nil
 			}
 		}
 		return nil, errors.New("is not a date that exists; write it like @date 2027-11-11 08:00:00")
@@ -130,9 +130,9 @@ func (s *Schedule) seek(t time.Time, dir direction) time.Time {
 			return slot.UTC()
 		}
 		if dir == forward {
-			t = firstInstant(last.Add(duration.Day), s.zone)
+			t = Instant(last.Add(duration.Day), s.zone)
 		} else {
-			t = firstInstant(first, s.zone).Add(-time.Second)
+			t = Instant(first, s.zone).Add(-time.Second)
 		}
 		if first.Before(last) {
 			start = t // a range of dates comes only once, however long it is

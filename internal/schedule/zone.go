@@ -34,9 +34,9 @@ func wallClock(t time.Time, zone *time.Location) time.Time {
 	return t.UTC().Add(offset(t, zone))
 }
 
-// firstInstant returns when a clock in the zone first reads wall or later: the
+// Instant returns when a clock in the zone first reads wall or later: the
 // first of a repeated time, and the end of the gap for a skipped one.
-func firstInstant(wall time.Time, zone *time.Location) time.Time {
+func Instant(wall time.Time, zone *time.Location) time.Time {
 	before := wall.Add(-offset(wall.Add(-duration.Day), zone))
 	after := wall.Add(-offset(wall.Add(duration.Day), zone))
 	for _, t := range []time.Time{before, after} {
@@ -63,7 +63,7 @@ func (w wallTime) seek(t time.Time, dir direction) time.Time {
 	if wall.IsZero() {
 		return wall
 	}
-	return firstInstant(wall, w.zone)
+	return Instant(wall, w.zone)
 }
 
 // reached returns the highest reading so far, which in a repeated hour is not the current one.

@@ -3,11 +3,13 @@ package spread
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -141,4 +143,36 @@ func TestSpreadsAccountWritesOnlyToItsOwnJobs(t *testing.T) {
 	for name, patch := range map[string]string{"other": `{"metadata":{"labels":{"a":"b"}}}`, "job": `{"spec":{"parallelism":9}}`} {
 		f.Contains(fmt.Sprint(c.Patch(f.Ctx, f.Ref(kube.Jobs, name), json.RawMessage(patch), nil)), "upkeep-spread-guard")
 	}
+}
+
+func TestAMemberThatRefusesWritesCausesNoLoop(t *testing.T) {
+	f := newFleet(t)
+	f.submit("parallelism: 2, completions: 20", "")
+	f.At("Mon 12:00")
+	f.until("running, 2 active, 0 succeeded")
+	f.proxies["east"].SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if testbed.IsWrite(r) {
+			testbed.Refuse(w, http.StatusServiceUnavailable, metav1.StatusReason(fmt.Sprint("request ", rand.Int())))
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	f.Patch(f.Ref(kube.Jobs, "job"), `spec: {parallelism: 4}`)
+	f.until("running, 3 active, 0 succeeded")
+	f.Contains(f.condition(v1alpha1.ConditionSpread)+f.Ready(kube.MemberClusters, "east"), "held up in east", "True Reachable")
+	f.AtRest()
+}
+
+func TestCopiesAndKeptJobsOutliveTheParent(t *testing.T) {
+	f := newFleet(t)
+	f.submit("parallelism: 2", "")
+	f.until("running, 2 active, 0 succeeded")
+	f.east.Job("debug")
+	marks, _ := json.Marshal(metav1.ObjectMeta{Labels: job(f.east).Labels, Annotations: job(f.east).Annotations})
+	f.east.Patch(f.Ref(kube.Jobs, "debug"), `metadata: %s`, marks)
+	f.west.Run("label", "job", "job", "upkeep.dev/keep=true")
+	f.Run("delete", "job", "job", "--wait=false")
+	f.sweep()
+	f.sweep()
+	f.Equal("the hub, the copy, the kept Job's finalizers", []any{f.Names(kube.Jobs), f.east.Names(kube.Jobs), job(f.west).Finalizers}, "[[] [debug] []]")
 }
