@@ -38,6 +38,12 @@ demo-spread: build control-plane ## Show one Job running across two member clust
 dev: build control-plane ## Leave that control plane and Upkeep running, for your own kubectl
 	@go build -o bin/demo ./hack/demo && exec bin/demo dev
 
+bench: build control-plane ## Measure Upkeep beside its baselines: make bench [PARTS="scale cleanup"]
+	@go build -o bin/bench ./hack/bench && exec bin/bench $(PARTS)
+
+chaos: control-plane ## Run the fault suite at length: make chaos [SEED=1] [FAULTS=5000]
+	go test -count=1 -timeout 0 -v ./test/chaos -seed $(or $(SEED),$$(date +%s)) -faults $(or $(FAULTS),5000)
+
 image: ## Build and push a multi-arch image: make image REPO=registry.example.com/upkeep
 	@test -n "$(REPO)" || { echo "set REPO to the repository to push to" >&2; exit 2; }
 	@hack/tools.sh ko

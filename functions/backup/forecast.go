@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/forecast"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -45,7 +46,9 @@ func foresee(p *plan, out *forecast.Forecast) error {
 	if p.invalid != nil || p.unseen != nil {
 		return nil
 	}
-	part.Caveat(p.slots)
+	if part.Caveat(p.slots); p.kind.caveat != nil && (p.retention.set() || p.kind.shared) {
+		part.Notes = slices.DeleteFunc(append(part.Notes, p.kind.caveat(p.templateSpec())), func(note string) bool { return note == "" })
+	}
 	p.BackupSchedule = p.DeepCopy()
 	p.Spec.DryRun, p.Status.Retry = false, nil
 	existing, fates := slices.Clone(p.backups), map[*backup]forecast.Fate{}
@@ -75,6 +78,9 @@ func foresee(p *plan, out *forecast.Forecast) error {
 	}
 	for _, b := range existing {
 		fate := cmp.Or(fates[b], forecast.Fate{Why: "it is being deleted", Goes: out.Now})
+		if !b.expires.IsZero() && b.expires.Before(cmp.Or(fate.Goes, out.Until)) {
+			fate = forecast.Fate{Why: "its own ttl runs out", Goes: chore.Latest(b.expires, out.Now)}
+		}
 		fate.Object = p.resource.Ref(p.Namespace, b.name).String()
 		part.Fates = append(part.Fates, fate)
 	}

@@ -44,6 +44,7 @@ type backup struct {
 	state             state
 	cause             string
 	started, finished time.Time
+	expires           time.Time
 	overdue           bool // it is running past its timeout, which decide finds
 	doubtful          bool // it may be a success that no longer reads as one
 	overtaken         bool // a later one of its volume was started
@@ -118,6 +119,7 @@ func (p *plan) read(o *object) (*backup, bool) {
 	if started, err := time.Parse(time.RFC3339, o.Annotations[v1alpha1.AnnotationStarted]); err == nil {
 		b.started = started.UTC()
 	}
+	b.expires, _ = time.Parse(time.RFC3339, k.expires.text(o.fields))
 	if k.snapshots != nil {
 		b.snapshots = k.snapshots(o)
 	}

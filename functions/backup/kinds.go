@@ -16,6 +16,7 @@ type kind struct {
 	nameLimit         int
 	succeeded, failed match
 	cause, finished   field // why it failed; when it ended
+	expires           field // when its own operator deletes it
 	// harmless says that one past its timeout is not in the way of the next, and is left alone.
 	harmless bool
 	// shared says that other clusters see the backups, and that only a request deletes one: see velero.go.
@@ -61,6 +62,7 @@ var builtIn = map[schema.GroupKind]kind{
 		failed:    match{".status.phase", []string{"Failed", "FailedValidation", "PartiallyFailed"}},
 		cause:     ".status['phase','failureReason','validationErrors']",
 		finished:  ".status.completionTimestamp",
+		expires:   ".status.expiration",
 		harmless:  true, // or at least beyond us: Velero refuses to delete a running backup
 		shared:    true,
 		prepare:   veleroTTL,

@@ -107,6 +107,12 @@ func (f *Function) Wake(ctx context.Context, w *Workload, until time.Time) (stri
 	if err := f.env.Kube.Patch(ctx, w.Ref(), annotate, nil); err != nil {
 		return "", err
 	}
+	if o := w.t.workload; o != nil && o.shape == replicated && o.size.max == 0 && !o.hasSaved {
+		return o.ref.String() + " stays at 0, since it has no saved size", nil
+	}
+	if !w.Governed { // no rule would follow the hold, and clear the saved size
+		return f.Restore(ctx, w)
+	}
 	return f.byHand(ctx, w.t, func(o *order) bool {
 		o.rule, o.hold = wakeRule, awake
 		return w.Original() != ""

@@ -79,6 +79,9 @@ func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
 	if end := (&order{plan: plans[0], rule: releaseRule, slot: until, at: until}); !until.IsZero() && counts(end, t) {
 		c.ended = outrank(c.ended, end)
 	}
+	if applied, hold := t.marks(); applied.IsZero() && (hold == awake || !until.IsZero()) {
+		c.latest = c.counted // or waking a target that no rule has touched would end in a surprise
+	}
 	switch {
 	case c.held != nil:
 		o := c.held

@@ -121,6 +121,8 @@ func TestWhichRuleIsInForce(t *testing.T) {
 		"a hold from before its policy is none": {specs: []string{`rules: [` + down + `, {name: old, schedule: "@date 2026-12-21", holdFor: 3d, minReplicas: 40}]`},
 			steps: "12-21 10:00=4,12-21 20:00=0"},
 		"a hold alone is taken back": {specs: []string{`rules: [` + sale + `]`}, steps: "12-22 06:00=40,12-23 22:00=4"},
+		"the end of a wake is no surprise": {specs: []string{`rules: [` + down + `]`}, awake: "2026-12-21T12:00:00Z",
+			steps: "12-21 10:00=4,12-21 12:00=4,12-21 13:00=4,12-21 20:00=0"},
 		"awake until Saturday": {specs: []string{`rules: [` + up + `, ` + down + `]`}, awake: "2026-12-26T15:00:00+01:00",
 			steps: "12-25 23:00=4,12-26 13:59=4,12-26 14:00=0,12-28 08:00=4"},
 	} {

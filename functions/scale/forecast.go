@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,7 +57,33 @@ func ForecastOffline(policies []*policy.Scale, pings []*policy.PingSource, out *
 			}
 		}
 	}
-	return foresee(w, false, out)
+	overlaps := joinOverlaps(w.targets)
+	err := foresee(w, false, out)
+	for _, part := range out.Policies {
+		part.Notes = append(part.Notes, overlaps[part.Ref]...)
+	}
+	return err
+}
+
+// joinOverlaps gives a named target the plans that select everything, and returns a note for each that only might select it.
+func joinOverlaps(targets []*target) map[kube.Ref][]string {
+	notes, open := map[kube.Ref][]string{}, func(t *target) bool { return strings.Contains(t.ref().Namespace+t.ref().Name, "{") }
+	for _, wide := range slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return !open(t) }) {
+		for _, t := range targets {
+			a, b := wide.ref(), t.ref()
+			if open(t) || a.Resource != b.Resource || a.Name[0] != '{' && a.Name != b.Name || a.Namespace[0] != '{' && a.Namespace != b.Namespace {
+				continue
+			}
+			for _, p := range wide.plans {
+				if a.Namespace == b.Namespace && a.Name == "{}" {
+					t.plans = append(t.plans, p)
+				} else if ref := policy.Ref(p); !slices.Contains(t.plans, p) {
+					notes[ref] = append(notes[ref], fmt.Sprintf("it may also match %s, whose chart leaves that out; only a cluster can tell", b))
+				}
+			}
+		}
+	}
+	return notes
 }
 
 // A seer follows targets through the period.
@@ -160,6 +187,8 @@ func (s seer) point(t *target, r *rule, now time.Time) forecast.Point {
 		return at(0, "0 replicas")
 	case r.Restore, cron:
 		return at(forecast.Unknown, "original size")
+	case r.Replicas != nil && (t.ref().Kind == kube.Autoscalers.Kind || slices.ContainsFunc(t.plans, func(p *plan) bool { return p.Spec.Autoscaler != nil })):
+		return at(*r.Replicas, "at least %d", *r.Replicas)
 	case r.Replicas != nil:
 		return at(*r.Replicas, "%s", chore.Plural(*r.Replicas, "replica"))
 	case r.MinReplicas == nil:

@@ -24,18 +24,18 @@ const maxLead = 10 * time.Minute
 
 // Settings configure a process. Each has a variable and a flag; the flag wins.
 type Settings struct {
-	Functions      []string `envconfig:"UPKEEP_FUNCTIONS"`
-	Namespace      string   `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
-	ListenAddress  string   `envconfig:"LISTEN_ADDRESS"`
-	Port           uint16   `envconfig:"PORT" default:"8080"`
-	MetricsAddress string   `envconfig:"UPKEEP_METRICS_ADDRESS"`
-	AlarmLead      span     `envconfig:"UPKEEP_ALARM_LEAD" default:"10s"`
-	Concurrency    int      `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
-	DryRun         bool     `envconfig:"UPKEEP_DRY_RUN"`
-	Sink           string   `envconfig:"K_SINK"`
-	OTLPEndpoint   string   `envconfig:"OTEL_EXPORTER_OTLP_ENDPOINT"`
-	OTLPProtocol   string   `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
-	LogLevel       string   `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
+	Functions      []string      `envconfig:"UPKEEP_FUNCTIONS"`
+	Namespace      string        `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
+	ListenAddress  string        `envconfig:"LISTEN_ADDRESS"`
+	Port           uint16        `envconfig:"PORT" default:"8080"`
+	MetricsAddress string        `envconfig:"UPKEEP_METRICS_ADDRESS"`
+	AlarmLead      duration.Flag `envconfig:"UPKEEP_ALARM_LEAD" default:"10s"`
+	Concurrency    int           `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
+	DryRun         bool          `envconfig:"UPKEEP_DRY_RUN"`
+	Sink           string        `envconfig:"K_SINK"`
+	OTLPEndpoint   string        `envconfig:"OTEL_EXPORTER_OTLP_ENDPOINT"`
+	OTLPProtocol   string        `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
+	LogLevel       string        `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
 
 	// Embedded gives the process its own timer and watches.
 	Embedded bool `ignored:"true"`
@@ -124,20 +124,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL %q is not http/protobuf or grpc", s.OTLPProtocol)
 	case s.Concurrency < 1:
 		return fmt.Errorf("UPKEEP_CONCURRENCY is %d; it must be at least 1", s.Concurrency)
-	case s.AlarmLead < span(time.Second) || s.AlarmLead > span(maxLead):
+	case s.AlarmLead < duration.Flag(time.Second) || s.AlarmLead > duration.Flag(maxLead):
 		return fmt.Errorf("UPKEEP_ALARM_LEAD is %s; it must be from 1s to %s", &s.AlarmLead, duration.Format(maxLead))
 	}
 	return nil
-}
-
-// span is a duration that flags and variables read as policies do.
-type span time.Duration
-
-func (s *span) String() string { return duration.Format(time.Duration(*s)) }
-func (s *span) Type() string   { return "duration" }
-
-func (s *span) Set(text string) error {
-	d, err := duration.Parse(text)
-	*s = span(d)
-	return err
 }

@@ -73,6 +73,16 @@ func TestPlanMarksTheCalendar(t *testing.T) {
 	}
 }
 
+func TestPlanWithOverlappingTargets(t *testing.T) {
+	other := func(selector string) string {
+		return night + "---\n" + strings.NewReplacer("name: night", "name: all", "name: web", "selector: "+selector, "0 20 * * SAT", "10 12 * * *").Replace(night)
+	}
+	out, _, _ := run(t, other("{}"), week...)
+	expect(t, "everything", out, "Deployment shop/web, Deployment shop/{}")
+	out, _, _ = run(t, other("{matchLabels: {a: b}}"), week...)
+	expect(t, "some", out, "it may also match Deployment shop/web")
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	compact, _ := yaml.YAMLToJSON([]byte(night))
 	var tabbed bytes.Buffer
@@ -114,6 +124,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		`standard input:3: ScaleSchedule shop/night: rule "down": schedule "0 20 * *" has 4`: "# one\n---\n" + edit("0 20 * * SAT", "0 20 * *"),
 		`key "timeZone" already set`:                                                         night + "  timeZone: UTC\n",
 		"indent with spaces":                                                                 edit("  timeZone", "\ttimeZone"),
+		"put --- between":                                                                    night + "# <<<<\n" + night,
 		"in quotes":                                                                          edit(`"0 20 * * SAT"`, "@daily"),
 		"no objects":                                                                         "# nothing\n",
 		"it has no kind":                                                                     "replicas: 3\n",
@@ -166,6 +177,14 @@ func TestImportKeepsTheMeaning(t *testing.T) {
 		if code != 0 || fmt.Sprint(got) != c.slots || strings.Contains(out+log, c.never) {
 			t.Errorf("%s: exit %d and slots %v, from:\n%s%s", c.source, code, got, out, log)
 		}
+	}
+	for want, source := range map[string]string{
+		"every day":       cronHPA(`excludeDates: ["* * 0-6 * * *"], jobs: [{name: a, schedule: "@daily", targetSize: 1}]`),
+		"both day fields": cronHPA(`jobs: [{name: a, schedule: "0 0 8 */2 * MON", targetSize: 1}]`),
+		"did you mean":    `{apiVersion: velero.io/v1, kind: schedule}`,
+	} {
+		out, log, code := run(t, source, "import", "-f", "-", "--time-zone", "UTC")
+		expect(t, source, fmt.Sprint(log, len(out), " bytes, exit ", code), want, "0 bytes, exit 1")
 	}
 	out, log, code := run(t, cronHPA(`jobs: [{name: a, schedule: "0 8", targetSize: 1}]`)+"\n---\n"+nebula(`schedule: "@daily"`), "import", "-f", "-", "--time-zone", "UTC")
 	expect(t, "one of two is bad", fmt.Sprint(out, log, "exit ", code), "kind: BackupSchedule", "is left out", "has 2 fields", "exit 1")

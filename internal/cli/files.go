@@ -25,7 +25,7 @@ func (s *session) validateCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			objects, readErr := manifest.Read(files, s.stdin)
-			faults, checked := findFaults(objects)
+			faults, checked := s.findFaults(objects)
 			err := s.print(faults, func() {
 				for _, f := range faults {
 					s.out.Line("%s", f.text)
@@ -55,16 +55,23 @@ type fault struct {
 	text      string
 }
 
-func findFaults(objects []*manifest.Object) (faults []fault, checked int) {
-	faults = []fault{}
+func (s *session) findFaults(objects []*manifest.Object) (faults []fault, checked int) {
+	faults, seen := []fault{}, map[named]*manifest.Object{}
 	for _, o := range objects {
 		if !validate.Ours(o) {
 			continue
 		}
-		checked++
+		id := named{o.GetKind(), o.GetNamespace(), o.GetName()}
+		if seen[id] != nil {
+			s.warn("%s would replace %s", o, seen[id])
+		}
+		seen[id], checked = o, checked+1
 		for _, message := range validate.Faults(o) {
 			faults = append(faults, fault{o.File, o.Line, o.GetKind(), o.GetNamespace(), o.GetName(), message, fmt.Sprintf("%s: %s", o, message)})
 		}
+	}
+	if checked == 0 && len(objects) > 0 {
+		s.warn("nothing is for Upkeep among %s", chore.Plural(len(objects), "object"))
 	}
 	return faults, checked
 }
@@ -99,14 +106,14 @@ func (s *session) importCommand() *cobra.Command {
 
 // convert goes on past an object that it cannot convert.
 func (s *session) convert(objects []*manifest.Object, zone string) (policies []unstructured.Unstructured, err error) {
-	taken := map[[3]string]*manifest.Object{}
+	taken := map[named]*manifest.Object{}
 	for _, o := range objects {
 		p, warnings, fault := migrate.Convert(o, zone, time.Now())
 		for _, w := range warnings {
 			s.warn("%s: %s", o, w)
 		}
 		if p != nil {
-			id := [3]string{p.GetKind(), p.GetNamespace(), p.GetName()}
+			id := named{p.GetKind(), p.GetNamespace(), p.GetName()}
 			if taken[id] == nil {
 				taken[id], policies = o, append(policies, p.Unstructured)
 			} else {

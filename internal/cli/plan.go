@@ -118,7 +118,7 @@ func (in *inputs) zones() (zones []string) {
 }
 
 func (s *session) listInputs(ctx context.Context, in *inputs) (err error) {
-	if in.env, err = s.connect(); err != nil {
+	if in.env, err = s.connect(ctx); err != nil {
 		return err
 	}
 	if in.scales, err = s.scalePolicies(ctx, in.env); err != nil {
@@ -144,7 +144,7 @@ func (in *inputs) foresee(ctx context.Context, namespace string, out *forecast.F
 
 func (s *session) readInputs(files []string, in *inputs) error {
 	objects, err := manifest.Read(files, s.stdin)
-	faults, _ := findFaults(objects)
+	faults, _ := s.findFaults(objects)
 	for _, f := range faults {
 		err = errors.Join(err, errors.New(f.text))
 	}

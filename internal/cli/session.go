@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -63,7 +64,7 @@ func (s *session) config() (config *rest.Config, namespace string, err error) {
 }
 
 // connect settles s.namespace, which from then on is empty for all.
-func (s *session) connect() (env chore.Env, err error) {
+func (s *session) connect(ctx context.Context) (env chore.Env, err error) {
 	if s.namespace != "" && len(validation.IsDNS1123Label(s.namespace)) > 0 {
 		return env, usage("%q is not the name of a namespace", s.namespace)
 	}
@@ -74,10 +75,16 @@ func (s *session) connect() (env chore.Env, err error) {
 	if s.namespace = cmp.Or(s.namespace, namespace); s.allNamespaces {
 		s.namespace = ""
 	}
-	if env.Kube, err = kube.New(config, kube.Options{}); err == nil {
-		env.Now, env.Home = env.Kube.Now, cmp.Or(os.Getenv("UPKEEP_NAMESPACE"), "upkeep-system")
+	if env.Kube, err = kube.New(config, kube.Options{}); err != nil {
+		return env, err
 	}
-	return env, err
+	env.Now, env.Home = env.Kube.Now, cmp.Or(os.Getenv("UPKEEP_NAMESPACE"), "upkeep-system")
+	if s.namespace != "" { // or a typo would look like a namespace in which all is well
+		if _, err := kube.Get[corev1.Namespace](ctx, env.Kube, kube.Namespaces.Ref("", s.namespace)); !apierrors.IsForbidden(err) {
+			return env, err
+		}
+	}
+	return env, nil
 }
 
 // list reads policies. Many users may not see the cluster-wide kinds, which costs them only a warning.
@@ -121,7 +128,7 @@ func (s *session) print(value any, text func()) (err error) {
 
 func (s *session) completeNames(r kube.Resource) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		if env, err := s.connect(); err == nil {
+		if env, err := s.connect(cmd.Context()); err == nil {
 			q := kube.Query{Namespace: s.namespace}
 			if r == kube.Namespaces {
 				q.Namespace = ""

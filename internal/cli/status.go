@@ -87,7 +87,7 @@ func (s *session) statusCommand() *cobra.Command {
 }
 
 func (s *session) overview(ctx context.Context) (o overview, now time.Time, err error) {
-	env, err := s.connect()
+	env, err := s.connect(ctx)
 	if err != nil {
 		return o, now, err
 	}

@@ -27,7 +27,7 @@ type triggered struct {
 
 func (s *session) triggerCommand() *cobra.Command {
 	var wait bool
-	var timeout time.Duration
+	var timeout duration.Flag
 	cmd := &cobra.Command{
 		Use:               "trigger NAME [--wait]",
 		Short:             "Have a BackupSchedule make a backup now",
@@ -38,7 +38,7 @@ func (s *session) triggerCommand() *cobra.Command {
 			if s.allNamespaces {
 				return usage("a name goes with one namespace, not with -A")
 			}
-			env, err := s.connect()
+			env, err := s.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (s *session) triggerCommand() *cobra.Command {
 				return err
 			}
 			if t.Message = fmt.Sprintf("%s has a slot at %s", t, chore.Stamp(t.Slot)); wait {
-				if t.Message, err = s.await(cmd.Context(), f, t, timeout); err != nil {
+				if t.Message, err = s.await(cmd.Context(), f, t, time.Duration(timeout)); err != nil {
 					return err
 				}
 			}
@@ -55,7 +55,7 @@ func (s *session) triggerCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
-	cmd.Flags().DurationVar(&timeout, "timeout", 0, "the longest to wait; the backup goes on (default no limit)")
+	cmd.Flags().Var(&timeout, "timeout", "the longest to wait, or 0s for no limit; the backup goes on")
 	return cmd
 }
 

@@ -61,7 +61,7 @@ func (s *session) resize(ctx context.Context, names []string, pick func(*scale.W
 	if len(names) > 0 && s.allNamespaces {
 		return usage("names go with one namespace, not with -A")
 	}
-	env, err := s.connect()
+	env, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -71,3 +71,18 @@ func Format(d time.Duration) string {
 	}
 	return out.String()
 }
+
+// Flag is a duration that flags and variables read as policies do.
+type Flag time.Duration
+
+func (f *Flag) String() string { return Format(time.Duration(*f)) }
+
+// Type names it in help.
+func (f *Flag) Type() string { return "duration" }
+
+// Set reads it.
+func (f *Flag) Set(text string) error {
+	d, err := Parse(text)
+	*f = Flag(d)
+	return err
+}

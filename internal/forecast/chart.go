@@ -46,9 +46,12 @@ func (f *Forecast) chart(t Track) string {
 	for _, day := range days[:min(len(days), maxDays)] {
 		row, midnight := []rune(day.Format(dayLayout)+"  "), time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC)
 		for end := cell; end <= duration.Day; end += cell {
-			// A cell shows the size at its end.
 			from, to := schedule.Instant(midnight.Add(end-cell), t.Zone), schedule.Instant(midnight.Add(end), t.Zone)
 			next, _ := slices.BinarySearchFunc(t.Points, to, func(p Point, at time.Time) int { return p.Time.Compare(at) })
+			// A cell shows the size at its end, or one that came and went within it.
+			if next > 2 && !t.Points[next-2].Time.Before(from) {
+				next--
+			}
 			if next == 0 || !to.After(f.From) || !from.Before(f.Until) {
 				row = append(row, ' ')
 			} else {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"upkeep.dev/upkeep/internal/alarm"
@@ -23,6 +24,9 @@ const (
 	retryDelay = 5 * time.Second
 )
 
+// maxWaiting is how many requests may wait for their passes. Further ones are answered at once, and share a sweep.
+const maxWaiting = 512
+
 // ErrClosing is the answer to events that meet a shutdown.
 var ErrClosing = errors.New("the process is shutting down")
 
@@ -38,6 +42,8 @@ type Host struct {
 	now     func() time.Time
 	lead    time.Duration
 	runners []*runner
+	waiting atomic.Int64
+	large   chan struct{} // turns at reading large events
 
 	mu      sync.Mutex
 	closing chan struct{}
@@ -46,7 +52,7 @@ type Host struct {
 
 // New returns a host whose alarms ring lead before their time.
 func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
-	h := &Host{now: now, lead: lead, closing: make(chan struct{})}
+	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, 2)}
 	for _, c := range chores {
 		h.runners = append(h.runners, &runner{Chore: c, now: now, busy: &h.busy, lanes: map[chore.Scope]*lane{}})
 	}
@@ -66,10 +72,16 @@ func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error
 		return ErrClosing
 	}
 	defer h.busy.Done()
+	defer h.waiting.Add(-1)
+	crowded := h.waiting.Add(1) > maxWaiting
 	var all sync.WaitGroup
 	errs := make([]error, len(h.runners))
 	for i, r := range h.runners {
-		if w.Function == "" || w.Function == r.Name {
+		switch {
+		case w.Function != "" && w.Function != r.Name:
+		case crowded:
+			r.join(ctx, chore.Scope{}, time.Now()) // if that fails, it sets the alarm
+		default:
 			all.Go(func() {
 				if err := h.attend(ctx, r, w.Scope, mayWait); err != nil {
 					errs[i] = fmt.Errorf("%s: %w", r.Name, err)
@@ -95,7 +107,7 @@ func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait
 		if p.err != nil || !mayWait || p.next.IsZero() {
 			return p.err
 		}
-		wait := p.next.Sub(h.now())
+		wait := max(p.next.Sub(h.now()), 0)
 		since = time.Now().Add(wait)
 		switch {
 		case wait > max(h.lead, alarm.Hold(h.lead)):

@@ -17,7 +17,13 @@ import (
 // MaxEventSize is the largest request body that is read.
 const MaxEventSize = 4 << 20
 
-const readLimit = 10 * time.Second
+const (
+	readLimit = 10 * time.Second
+	// smallEvent is the size above which events take turns, so that a flood of them cannot fill the memory.
+	smallEvent = 32 << 10
+)
+
+var errCrowded = errors.New("too many large events at once; send it again")
 
 // Handler serves events on POST /, and the probes.
 //
@@ -37,11 +43,14 @@ func (h *Host) Handler() http.Handler {
 }
 
 func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
-	e, err := decode(w, r)
+	e, err := h.decode(w, r)
 	var tooLarge *http.MaxBytesError
 	switch {
 	case errors.As(err, &tooLarge):
 		http.Error(w, "the event is over 4 MiB", http.StatusRequestEntityTooLarge)
+		return
+	case errors.Is(err, errCrowded):
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	case err != nil:
 		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
@@ -58,9 +67,17 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusAccepted) // a Broker takes any body for a malformed reply event
 }
 
-func decode(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) {
+func (h *Host) decode(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) {
 	if r.ContentLength > MaxEventSize {
 		return nil, &http.MaxBytesError{Limit: MaxEventSize}
+	}
+	if r.ContentLength > smallEvent || r.ContentLength < 0 {
+		select {
+		case h.large <- struct{}{}:
+			defer func() { <-h.large }()
+		case <-time.After(readLimit):
+			return nil, errCrowded
+		}
 	}
 	reading := http.NewResponseController(w)
 	_ = reading.SetReadDeadline(time.Now().Add(readLimit))

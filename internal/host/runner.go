@@ -120,7 +120,7 @@ func (r *runner) run(ctx context.Context, scope chore.Scope, deadline time.Time)
 	}
 	next, err = r.Function.Run(ctx, scope)
 	if !next.IsZero() && !next.After(started) {
-		next = r.now().Add(time.Second) // work that stays due must not make the process spin
+		next = started.Add(time.Second) // work that stays due must not make the process spin
 	}
 	return next, err
 }

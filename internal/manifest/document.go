@@ -68,7 +68,10 @@ func (d document) decode() (value any, repeated, err error) {
 	return value, cmp.Or(append(twice, repeated)...), cmp.Or(err, measure(value, 0, new(0)))
 }
 
-var lineNumber = regexp.MustCompile(`line \d+`)
+var (
+	lineNumber = regexp.MustCompile(`line \d+`)
+	mergeKey   = regexp.MustCompile(`(?m)^[^#\n]*<<: `)
+)
 
 func (d document) toJSON() (data []byte, repeated, err error) {
 	inFile := func(err error) error {
@@ -82,7 +85,7 @@ func (d document) toJSON() (data []byte, repeated, err error) {
 	var value any
 	err = yamlv2.UnmarshalStrict([]byte(d.text), &value)
 	if _, lenient := errors.AsType[*yamlv2.TypeError](err); lenient {
-		if !strings.Contains(d.text, "<<") { // a merge repeats keys on purpose
+		if !mergeKey.MatchString(d.text) { // a merge repeats keys on purpose
 			repeated = inFile(err)
 		}
 		err = yamlv2.Unmarshal([]byte(d.text), &value)

@@ -54,10 +54,10 @@ func Read(paths []string, stdin io.Reader) (objects []*Object, err error) {
 	add := func(name string, r io.Reader, named bool) {
 		found, err := readFile(name, r)
 		for _, o := range found {
-			if o.GetKind() != "" || strings.HasPrefix(o.GetAPIVersion(), "upkeep.dev") {
+			if o.GetKind() != "" || o.GetAPIVersion() != "" {
 				objects = append(objects, o)
-			} else if named { // a folder may hold other YAML too
-				errs = append(errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind", o))
+			} else if named || o.Object["Kind"] != nil { // a folder may hold other YAML too
+				errs = append(errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind, in lower case", o))
 			}
 		}
 		errs = append(errs, err)

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,13 @@ func cronHPA(c *conversion) (policy.Policy, error) {
 			c.warn("excludeDates entry %q is left out: it is not a cron expression with seconds first", text)
 			continue
 		}
+		if err := sameDays(words); err != nil {
+			return nil, fmt.Errorf("excludeDates entry %q: %w", text, err)
+		}
 		if !slices.Equal(words[:3], []string{"*", "*", "*"}) {
+			if isAny(words[3]) && isAny(words[4]) && isAny(words[5]) {
+				return nil, fmt.Errorf("excludeDates entry %q would drop every day, since Upkeep excludes only whole days; put the hours in the schedules", text)
+			}
 			c.warn("excludeDates entry %q now drops the whole day, not only the slots before its time", text)
 		}
 		s.Spec.ExcludeDates = append(s.Spec.ExcludeDates, strings.Join(words, " "))
@@ -50,6 +57,9 @@ func cronHPA(c *conversion) (policy.Policy, error) {
 		if job.RunOnce && c.hasRun(job.Name) {
 			c.warn("job %q is left out: it has runOnce, and has run", job.Name)
 			continue
+		}
+		if err := sameDays(secondsFirst(job.Schedule)); err != nil {
+			return nil, fmt.Errorf("job %q: %w", job.Name, err)
 		}
 		rule := v1alpha1.ScaleRule{Name: job.Name, Replicas: job.TargetSize, Once: job.RunOnce}
 		rule.Schedule = c.jobSchedule(job)
@@ -83,10 +93,16 @@ func (c *conversion) jobSchedule(job cronHPAJob) string {
 		c.warn("job %q: @every now counts from the policy's creation", job.Name)
 	case slots.Next(c.now).IsZero():
 		c.warn("job %q: its date has passed, so it will not run; CronHPA ignores the year", job.Name)
-	case len(words) == 6 && (strings.HasPrefix(words[3], "*/") && !isAny(words[5]) || strings.HasPrefix(words[5], "*/") && !isAny(words[3])):
-		c.warn("job %q: with a step in a day field, CronHPA needs both day fields to match, and Upkeep either; check it with `upkeep plan`", job.Name)
 	}
 	return text
+}
+
+// sameDays refuses day fields that would pick other days here.
+func sameDays(words []string) error {
+	if len(words) == 6 && (strings.HasPrefix(words[3], "*/") && !isAny(words[5]) || strings.HasPrefix(words[5], "*/") && !isAny(words[3])) {
+		return errors.New("with a step in a day field, CronHPA needs both day fields to match, and Upkeep either; use only one of them")
+	}
+	return nil
 }
 
 func isAny(field string) bool { return field == "*" || field == "?" }

@@ -40,7 +40,12 @@ var converters = map[schema.GroupKind]func(*conversion) (policy.Policy, error){
 func Convert(o *manifest.Object, zone string, now time.Time) (_ *manifest.Object, warnings []string, err error) {
 	convert := converters[o.GroupVersionKind().GroupKind()]
 	if convert == nil {
-		return nil, nil, nil
+		for kind := range converters {
+			if strings.EqualFold(kind.Group, o.GroupVersionKind().Group) && strings.EqualFold(kind.Kind, strings.Trim(o.GetKind(), " .s")) {
+				err = fmt.Errorf("its apiVersion or kind is mistyped; did you mean %s of %s?", kind.Kind, kind.Group)
+			}
+		}
+		return nil, nil, err
 	}
 	c := &conversion{source: o, zone: zone, now: now}
 	p, err := convert(c)

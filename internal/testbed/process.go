@@ -88,6 +88,15 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // PID returns the process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// PeakMemory returns the most bytes that the program has had resident, its own code included.
+func (p *Process) PeakMemory() (peak int, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if _, line, _ := strings.Cut(string(status), "VmHWM:"); err == nil {
+		_, err = fmt.Sscan(line, &peak)
+	}
+	return peak << 10, err
+}
+
 // Kill ends the program at once.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()

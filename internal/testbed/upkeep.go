@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/internal/chore"
@@ -81,6 +82,25 @@ func Change(verb, apiVersion string, s chore.Scope) Event {
 	return e
 }
 
+// client keeps its connections, so that a flood does not use up the ports.
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
+
+// Flood sends n events, that many at once, and fails if one is not accepted.
+func (u *Upkeep) Flood(ctx context.Context, n, atOnce int, event func(i int) Event) error {
+	var senders errgroup.Group
+	senders.SetLimit(atOnce)
+	for i := range n {
+		senders.Go(func() error {
+			status, err := u.Send(ctx, event(i))
+			if err == nil && status != http.StatusAccepted {
+				err = fmt.Errorf("event %d got status %d", i, status)
+			}
+			return err
+		})
+	}
+	return senders.Wait()
+}
+
 // Send posts an event, and returns the reply's status.
 func (u *Upkeep) Send(ctx context.Context, e Event) (int, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, u.URL, strings.NewReader(e.Body))
@@ -90,7 +110,7 @@ func (u *Upkeep) Send(ctx context.Context, e Event) (int, error) {
 	for key, value := range e.Headers {
 		request.Header.Set(key, value)
 	}
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := client.Do(request)
 	if err != nil {
 		return 0, err
 	}

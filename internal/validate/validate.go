@@ -29,7 +29,7 @@ func Ours(o *manifest.Object) bool {
 	_, known := kindOf(o)
 	manager, _, _ := unstructured.NestedString(o.Object, "spec", "managedBy")
 	return group == v1alpha1.GroupVersion.Group || o.GetKind() == "Job" && manager == v1alpha1.SpreadManager ||
-		known && (!strings.Contains(group, ".") || nearest(group, []string{v1alpha1.GroupVersion.Group}) != "")
+		known && (!strings.Contains(group, ".") || strings.Contains(group, "upkeep") || nearest(group, []string{v1alpha1.GroupVersion.Group}) != "")
 }
 
 func kindOf(o *manifest.Object) (kube.Resource, bool) {
@@ -44,7 +44,7 @@ func Faults(o *manifest.Object) []string {
 	r, known := kindOf(o)
 	switch {
 	case o.Repeated != nil:
-		return []string{o.Repeated.Error() + "; remove one of the two"}
+		return []string{o.Repeated.Error() + "; remove one of the two, or put --- between two objects"}
 	case o.GetKind() == "Job" && o.GetAPIVersion() == "batch/v1":
 		return check(o, spread.Validate)
 	case !known:
@@ -52,7 +52,7 @@ func Faults(o *manifest.Object) []string {
 		for _, r := range kube.PolicyKinds {
 			kinds = append(kinds, r.Kind)
 		}
-		return []string{"kind: Upkeep has no such kind; " + suggest(o.GetKind(), kinds)}
+		return []string{fmt.Sprintf("kind: %q is not one of Upkeep's; %s", o.GetKind(), suggest(o.GetKind(), kinds))}
 	case o.GetAPIVersion() != v1alpha1.GroupVersion.String():
 		return []string{"apiVersion: write " + v1alpha1.GroupVersion.String()}
 	}

@@ -3,10 +3,12 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -125,5 +127,37 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		if name, _, _ := strings.Cut(setting, "="); err == nil || !strings.Contains(err.Error(), "upkeep: "+name) {
 			t.Errorf("%s: %v", setting, err)
 		}
+	}
+}
+
+func TestAFloodCoalescesAndStaysSmall(t *testing.T) {
+	b := harness.New(t, cluster)
+	plain := filepath.Join(t.TempDir(), "upkeep") // the race detector's memory is not ours
+	b.Must(testbed.Build(plain))
+	proxy := b.Proxy(cluster.Config)
+	u, err := b.StartUpkeep(b.Ctx, plain, "serve", proxy.Config, "UPKEEP_FUNCTIONS=cleanup")
+	b.Must(err)
+	defer u.Kill()
+
+	// While the API server is stuck, all but those that may wait are answered, and the load on it stays as it is.
+	var stuck sync.RWMutex
+	stuck.Lock()
+	proxy.SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		stuck.RLock()
+		defer stuck.RUnlock()
+		server.ServeHTTP(w, r)
+	})
+	b.Must(u.Flood(b.Ctx, 10_000, 700, func(i int) testbed.Event {
+		if i == 9_999 {
+			stuck.Unlock()
+		}
+		return testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: fmt.Sprint("job-", i)})
+	}))
+	requests, _ := proxy.Take()
+	large := testbed.Ping(strings.Repeat(" ", 3<<20))
+	b.Must(u.Flood(b.Ctx, 100, 100, func(int) testbed.Event { return large }))
+	peak, err := u.PeakMemory()
+	if b.Must(err); len(requests) > 1000 || peak > 160<<20 {
+		t.Errorf("the floods cost %d requests and %d MiB", len(requests), peak>>20)
 	}
 }

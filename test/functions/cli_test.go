@@ -168,6 +168,10 @@ func TestWakeActsAtOnceAndTheFunctionAgrees(t *testing.T) {
 	r.AtTime(end).Ping()
 	r.Equal("afterwards", r.Replicas("web"), 0)
 	r.Contains(upkeep(r.Bed, "", "wake", "deploy/wbe"), `no workload "deploy/wbe"`, "exit 1")
+	r.Run("delete", "scaleschedule", "office")
+	r.Contains(upkeep(r.Bed, "", "wake"), "web 0 -> 3")
+	r.Equal("saved, with no policy to clear it", webLabels(r)[v1alpha1.LabelSavedReplicas], "")
+	r.Contains(upkeep(r.In("typo"), "", "status", "--check"), `"typo" not found`, "exit 1")
 }
 
 func TestStatusFindsWhatRestoreBringsBack(t *testing.T) {

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/testbed"
+)
+
+const (
+	deployment = `{metadata: {name: %s}, spec: {replicas: 3, selector: {matchLabels: {app: a}},
+  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: nginx}]}}}}`
+	scaleSchedule = `{metadata: {name: %s}, spec: {targets: [{apiVersion: apps/v1, kind: Deployment, name: %[1]s}], rules: [%s]}}`
+	lead          = 10 * time.Second
+)
+
+// resizes has n policies, each with its own Deployment, fall due in one second. Upkeep and the bare client take turns.
+func (b *bench) resizes(n, rounds int) {
+	b.each(n, func(name string) error { return b.create(kube.Deployments, deployment, name) })
+	u, bare := b.serve("scale")
+	gap := lead + time.Duration(n)*15*time.Millisecond
+	first := time.Now().Add(gap + time.Duration(n)*5*time.Millisecond).Truncate(time.Second)
+	rules := `{name: morning, schedule: "@date 2099-01-01", restore: true}`
+	var slots []time.Time
+	for i := range rounds {
+		slots = append(slots, first.Add(time.Duration(i)*gap))
+		rules += fmt.Sprintf(`, {name: r%d, schedule: "@date %s", replicas: 0}`, i, slots[i].UTC().Format(time.DateTime))
+	}
+	b.each(n, func(name string) error { return b.create(kube.ScaleSchedules, scaleSchedule, name, rules) })
+	for writes := 1; writes > 0; { // the first statuses
+		_, writes = b.requests(func() { b.send(u, testbed.Ping("")) })
+		if time.Until(first) < lead {
+			b.must(errors.New("setting up took so long that it met the first slot"))
+		}
+	}
+
+	var ours, theirs []time.Duration
+	for _, slot := range slots {
+		time.Sleep(time.Until(slot.Add(-lead)))
+		wait, stop := b.watch(kube.Deployments, watch.Modified, n), b.ping(u, 5*time.Second)
+		ours = append(ours, b.timeTo(n, slot, wait))
+		stop()
+		b.untilQuiet(u, n)
+
+		patch := json.RawMessage(`{"metadata":{"labels":{"upkeep.dev/saved-replicas":null}},"spec":{"replicas":3}}`)
+		wait, start := b.watch(kube.Deployments, watch.Modified, n), time.Now()
+		b.each(n, func(name string) error {
+			return bare.Patch(b.ctx, kube.Deployments.Ref(metav1.NamespaceDefault, name), patch, nil)
+		})
+		theirs = append(theirs, b.timeTo(n, start, wait))
+	}
+	b.row(fmt.Sprintf("%d ScaleSchedules due in one second", n), "time to the last resize", "%s", compare(ours, theirs))
+	if rounds == 1 {
+		var took time.Duration
+		all, writes := b.requests(func() {
+			start := time.Now()
+			b.send(u, testbed.Ping(""))
+			took = time.Since(start)
+		})
+		b.row(fmt.Sprintf("%d ScaleSchedules with nothing due", n), "one heartbeat", "%d requests, %d writes, %.1f s", all, writes, took.Seconds())
+		b.row(fmt.Sprintf("%d ScaleSchedules", n), "peak memory", "%s", b.peakMemory(u))
+	}
+}
+
+// untilQuiet waits for the statuses and Events that follow the resizes, which must not slow the next contender.
+func (b *bench) untilQuiet(u *testbed.Upkeep, n int) {
+	for writes := 1; writes > 0; {
+		_, writes = b.requests(func() {
+			if n > 1000 { // more than one ping has time for
+				b.send(u, testbed.Ping(""))
+			}
+			time.Sleep(200 * time.Millisecond)
+		})
+	}
+}
+
+func (b *bench) lateness() {
+	const slots = 100
+	u, _ := b.serve("scale")
+	b.must(b.create(kube.Deployments, deployment, "web"))
+	b.must(b.create(kube.ScaleSchedules, scaleSchedule, "web", `{name: down, schedule: "*/2 * * * * *", replicas: 0}, {name: up, schedule: "1-59/2 * * * * *", restore: true}`))
+	wait := b.watch(kube.Deployments, watch.Modified, slots+1)
+	defer b.ping(u, 0)()
+	var late []time.Duration
+	for _, c := range wait(3 * time.Minute)[1:] { // the first slot had passed before any ping
+		slot, err := time.Parse(v1alpha1.SlotLayout, c.labels[v1alpha1.LabelSlot])
+		b.must(err)
+		late = append(late, c.at.Sub(slot))
+	}
+	b.row(fmt.Sprintf("one slot, %d times", len(late)), "lateness", "least %s, median %s, p99 **%s**", ms(quantile(0, late)), ms(quantile(0.5, late)), ms(quantile(0.99, late)))
+}
+
+func (b *bench) startup() {
+	var times []time.Duration
+	for range 30 {
+		start := time.Now()
+		u, err := b.StartUpkeep(b.ctx, binary(), "serve", b.Config)
+		b.must(err)
+		times = append(times, time.Since(start))
+		u.Kill()
+	}
+	b.row("start, 30 times", "time to ready", "median **%s**, most %s", ms(quantile(0.5, times)), ms(quantile(1, times)))
+}
