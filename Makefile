@@ -5,6 +5,8 @@ INSTALL ?= knative
 DIST ?= dist
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X upkeep.dev/upkeep/internal/cli.version=$(VERSION)
+# Without gRPC's debug pages, the linker can drop unused methods: a fifth of the binary, and of its memory.
+TAGS = grpcnotrace
 PACKAGE = upkeep-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
@@ -12,7 +14,7 @@ help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/upkeep
-	go build -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
+	go build -tags $(TAGS) -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
 	@ln -sf upkeep bin/kubectl-upkeep
 
 generate: ## Regenerate the CRDs, the functions' roles and the deep-copy code
@@ -55,7 +57,7 @@ deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knati
 
 dist: ## Package the binary with its manifests, examples and docs in dist/
 	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)
-	CGO_ENABLED=0 go build -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
+	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
 	ln -s upkeep $(DIST)/$(PACKAGE)/kubectl-upkeep
 	cp -R config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
 	tar -C $(DIST) -czf $(DIST)/$(PACKAGE).tar.gz $(PACKAGE) && rm -r $(DIST)/$(PACKAGE)

@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,6 +21,9 @@ func (p *plan) ruleStatuses(old *v1alpha1.ScaleScheduleStatus, results []result)
 			// Nothing came of it, and cleanup is not waiting to see it recorded.
 		default:
 			s.LastSlot, s.Outcome = policy.Time(slot), outcome
+			if outcome == v1alpha1.RuleApplied && !acted && (old.LastAction == nil || old.LastAction.Time.Time.Before(slot)) {
+				old.LastAction = policy.Action(fmt.Sprintf("rule %q was applied", r.Name), slot) // by a pass that did not get to say so
+			}
 			if r.Once && outcome == v1alpha1.RuleApplied {
 				s.Spent = hash(r.ScaleRule)
 			}

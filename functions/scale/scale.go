@@ -60,6 +60,14 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 	}
 	// Resize first and report afterwards: only the resizes have to be on time.
 	left, applyErr := policy.Each(ctx, f.env, w.targets, func(t *target) (time.Time, error) { return f.apply(ctx, t, w.now) })
+	if !left.IsZero() && chore.OutOfTime(ctx) { // the remaining resizes come before any status
+		for _, p := range w.plans {
+			if !p.Spec.DryRun {
+				policy.Report(ctx, f.env, p, p.actions(p.results()))
+			}
+		}
+		return left, applyErr
+	}
 	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p) })
 	policy.Census(ctx, f.env, scope, w.plans)
 	return chore.Earliest(wake, left, next), errors.Join(applyErr, err)

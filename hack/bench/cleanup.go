@@ -20,13 +20,12 @@ const (
 	throttledFor = 30 * time.Second
 )
 
-func (b *bench) expiredJobs(n int) (wait func(time.Duration) []change) {
+func (b *bench) expiredJobs(n int) {
 	status := json.RawMessage(fmt.Sprintf(`{"status": {"startTime": %q, "completionTime": %[1]q, "succeeded": 1, "conditions": [
   {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q}, {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`, chore.Stamp(time.Now().Add(-time.Hour))))
 	b.each(n, func(name string) error {
 		return cmp.Or(b.create(kube.Jobs, job, name), b.Kube.Patch(b.ctx, kube.Jobs.Ref(metav1.NamespaceDefault, name).Sub("status"), status, nil))
 	})
-	return b.watch(kube.Jobs, watch.Deleted, n)
 }
 
 func (b *bench) deletions(n, rounds int, withController bool) {
@@ -36,14 +35,16 @@ func (b *bench) deletions(n, rounds int, withController bool) {
 	var ours, theirs []time.Duration
 	var requests int
 	for range rounds {
-		wait := b.expiredJobs(n)
+		b.expiredJobs(n)
+		wait := b.watch(kube.Jobs, watch.Deleted, n)
 		requests, _ = b.requests(func() {
 			start := time.Now()
 			defer b.ping(u, 5*time.Second)()
 			ours = append(ours, b.timeTo(n, start, wait))
 		})
 
-		wait, start := b.expiredJobs(n), time.Now()
+		b.expiredJobs(n)
+		wait, start := b.watch(kube.Jobs, watch.Deleted, n), time.Now()
 		jobs := bare.Metadata.Resource(kube.Jobs.GVR()).Namespace(metav1.NamespaceDefault)
 		b.each(n, func(name string) error {
 			return jobs.Delete(b.ctx, name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
@@ -57,22 +58,24 @@ func (b *bench) deletions(n, rounds int, withController bool) {
 	}
 }
 
-// ttlController is timed from its first deletion, so that its start and its list cost it nothing.
+// ttlController is timed to its advantage: from its first deletion, and without
+// the garbage collector's further write that each of its foreground deletions takes.
 func (b *bench) ttlController(work string, n int) {
-	const controllers = "ttl-after-finished-controller,garbage-collector-controller" // it deletes in the foreground
+	const controller, spare = "ttl-after-finished-controller", 500
 	defer b.StopControllers()
-	wait := b.expiredJobs(n)
-	b.must(b.StartControllers(b.ctx, controllers, "--kube-api-qps=100000", "--kube-api-burst=100000"))
+	b.expiredJobs(n + spare)
+	wait := b.watch(kube.Jobs, watch.Modified, spare)
+	b.must(b.StartControllers(b.ctx, controller))
+	shipped := len(wait(throttledFor))
+	b.StopControllers()
+
+	wait = b.watch(kube.Jobs, watch.Modified, n)
+	b.must(b.StartControllers(b.ctx, controller, "--kube-api-qps=100000", "--kube-api-burst=100000"))
 	changes := wait(10 * time.Minute)
 	if len(changes) < n {
 		b.must(fmt.Errorf("the TTL controller deleted %d of %d", len(changes), n))
 	}
-	lifted := changes[n-1].at.Sub(changes[0].at)
-
-	b.StopControllers()
-	wait = b.expiredJobs(min(n, 2000))
-	b.must(b.StartControllers(b.ctx, controllers))
-	b.row(work, "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s", lifted.Seconds(), len(wait(throttledFor)), throttledFor.Seconds())
+	b.row(work, "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s", changes[n-1].at.Sub(changes[0].at).Seconds(), shipped, throttledFor.Seconds())
 }
 
 func (b *bench) flood() {

@@ -15,16 +15,16 @@ import (
 	"upkeep.dev/upkeep/internal/event"
 )
 
-// The time limits keep a request under 25 s, and so under the 30 s of `func` and of a pod's shutdown.
+// The time limits keep a request under 25 s, and a pass, which may outlive it, under the 30 s of a pod's shutdown.
 const (
-	passLimit  = 18 * time.Second
+	passLimit  = 24 * time.Second
 	alarmLimit = 2 * time.Second
 	waitLimit  = 22500 * time.Millisecond
 	// retryDelay is how soon the alarm repeats a pass that failed, in case the event's sender does not.
 	retryDelay = 5 * time.Second
 )
 
-// maxWaiting is how many requests may wait for their passes. Further ones are answered at once, and share a sweep.
+// maxWaiting is how many requests may wait for their passes. Further ones are answered at once, and their passes run all the same.
 const maxWaiting = 512
 
 // ErrClosing is the answer to events that meet a shutdown.
@@ -39,11 +39,11 @@ type Chore struct {
 
 // Host runs chores when events wake them.
 type Host struct {
-	now     func() time.Time
-	lead    time.Duration
-	runners []*runner
-	waiting atomic.Int64
-	large   chan struct{} // turns at reading large events
+	now           func() time.Time
+	lead          time.Duration
+	runners       []*runner
+	pings, events atomic.Int64  // those that wait
+	large         chan struct{} // turns at reading large events
 
 	mu      sync.Mutex
 	closing chan struct{}
@@ -72,15 +72,19 @@ func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error
 		return ErrClosing
 	}
 	defer h.busy.Done()
-	defer h.waiting.Add(-1)
-	crowded := h.waiting.Add(1) > maxWaiting
+	waiting := &h.events
+	if mayWait {
+		waiting = &h.pings // counted apart, since an alarm's ring must not be turned away by other events
+	}
+	defer waiting.Add(-1)
+	crowded := waiting.Add(1) > maxWaiting
 	var all sync.WaitGroup
 	errs := make([]error, len(h.runners))
 	for i, r := range h.runners {
 		switch {
 		case w.Function != "" && w.Function != r.Name:
 		case crowded:
-			r.join(ctx, chore.Scope{}, time.Now()) // if that fails, it sets the alarm
+			r.join(ctx, w.Scope, time.Now()) // if that fails, it sets the alarm
 		default:
 			all.Go(func() {
 				if err := h.attend(ctx, r, w.Scope, mayWait); err != nil {

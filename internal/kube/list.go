@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,8 +16,10 @@ import (
 )
 
 const (
-	pageSize     = 500
-	listAttempts = 3
+	pageSize = 500
+	// policyPageSize is larger, since a pass keeps its policies anyway, and a further page of a custom kind is slow.
+	policyPageSize = 2000
+	listAttempts   = 3
 )
 
 // Query selects objects of one resource. An empty field selects all.
@@ -74,7 +77,11 @@ func All[T any](ctx context.Context, c *Client, r Resource, q Query) ([]*T, erro
 func Whole[T any](object *T) (*T, bool) { return object, true }
 
 func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token string, add func(*T)) (next string, err error) {
-	request := c.request(http.MethodGet, r.Ref(q.Namespace, "")).Param("limit", strconv.Itoa(pageSize))
+	limit := pageSize
+	if slices.Contains(PolicyKinds, r) {
+		limit = policyPageSize
+	}
+	request := c.request(http.MethodGet, r.Ref(q.Namespace, "")).Param("limit", strconv.Itoa(limit))
 	if token != "" {
 		request.Param("continue", token)
 	}

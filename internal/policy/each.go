@@ -14,15 +14,11 @@ import (
 )
 
 // Each calls do for all items side by side, so that none holds up another, and
-// returns the earliest time that any asked for. If the pass runs out of time
-// before the last one starts, that is now.
+// returns the earliest time that any asked for. If the pass runs out of time, that is now.
 func Each[T any](ctx context.Context, env chore.Env, items []T, do func(T) (time.Time, error)) (next time.Time, err error) {
 	var mu sync.Mutex
-	err = kube.Each(env.Kube, items, func(item T) (err error) {
-		due := env.Now()
-		if ctx.Err() == nil {
-			due, err = do(item)
-		}
+	err = kube.Each(env.Kube, items, func(item T) error {
+		due, err := do(item) // even out of time, when it can still report what was done
 		mu.Lock()
 		defer mu.Unlock()
 		next = chore.Earliest(next, due)

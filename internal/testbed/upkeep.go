@@ -18,7 +18,7 @@ import (
 
 // Build compiles the upkeep binary to path.
 func Build(path string, flags ...string) error {
-	cmd := exec.Command("go", append(append([]string{"build", "-o", path}, flags...), "./cmd/upkeep")...)
+	cmd := exec.Command("go", append(append([]string{"build", "-tags", "grpcnotrace", "-o", path}, flags...), "./cmd/upkeep")...)
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building upkeep: %w\n%s", err, out)
