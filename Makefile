@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test demo demo-spread dev bench chaos image deploy dist control-plane
+.PHONY: help build generate lint test demo demo-spread dev bench chaos fuzz image deploy dist control-plane
 
 INSTALL ?= knative
 DIST ?= dist
@@ -45,6 +45,11 @@ bench: build control-plane ## Measure Upkeep beside its baselines: make bench [P
 
 chaos: control-plane ## Run the fault suite at length: make chaos [SEED=1] [FAULTS=5000]
 	go test -count=1 -timeout 0 -v ./test/chaos -seed $(or $(SEED),$$(date +%s)) -faults $(or $(FAULTS),5000)
+
+fuzz: ## Fuzz each parser: make fuzz [TIME=20s]
+	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' functions internal | while IFS=': ' read -r file _ name; do \
+	  echo "$$name in $${file%/*}" && go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(TIME),20s) || exit; \
+	done
 
 image: ## Build and push a multi-arch image: make image REPO=registry.example.com/upkeep
 	@test -n "$(REPO)" || { echo "set REPO to the repository to push to" >&2; exit 2; }

@@ -69,14 +69,8 @@ func (w *work) deleteSnapshots(ctx context.Context, b *backup) error {
 
 // release takes the schedule out of a backup's owners.
 func (w *work) release(ctx context.Context, b *backup) error {
-	var patch struct {
-		Metadata struct {
-			ResourceVersion string                  `json:"resourceVersion"`
-			Owners          []metav1.OwnerReference `json:"ownerReferences"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.ResourceVersion = b.version.ResourceVersion
-	patch.Metadata.Owners = slices.DeleteFunc(slices.Clone(b.owners), func(o metav1.OwnerReference) bool { return o.UID == w.UID })
+	patch := kube.PatchOf(b.version)
+	patch.Metadata.Owners = new(slices.DeleteFunc(slices.Clone(b.owners), func(o metav1.OwnerReference) bool { return o.UID == w.UID }))
 	ref := w.resource.Ref(w.Namespace, b.name)
 	return explain(w.env.Kube.Patch(ctx, ref, patch, nil), "giving up ownership of", ref)
 }

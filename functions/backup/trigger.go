@@ -8,7 +8,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -38,7 +37,8 @@ func (f *Function) Trigger(ctx context.Context, namespace, name string) (slot ti
 		}
 		// After every slot that is taken, whose backup would otherwise pass for this one.
 		slot = chore.Latest(now, chore.Latest(policy.From(s.Status.LastRunNow), policy.From(s.Status.LastScheduleTime)).Add(time.Second))
-		patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: s.ResourceVersion, Annotations: map[string]string{v1alpha1.AnnotationRunNow: chore.Stamp(slot)}}}
+		patch := kube.PatchOf(kube.VersionOf(s))
+		patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationRunNow: chore.Stamp(slot)}
 		if err := f.env.Kube.Patch(ctx, ref, patch, nil); !apierrors.IsConflict(err) {
 			return slot, err
 		}

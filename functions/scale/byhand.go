@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
@@ -100,9 +98,7 @@ func (f *Function) Restore(ctx context.Context, w *Workload) (string, error) {
 // Wake holds the workload at its original size until then, and says what changed.
 func (f *Function) Wake(ctx context.Context, w *Workload, until time.Time) (string, error) {
 	// First, or the function would see a hold without a reason, and end it.
-	var annotate struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-	}
+	var annotate kube.Patch
 	annotate.Metadata.Annotations = map[string]string{v1alpha1.AnnotationAwakeUntil: chore.Stamp(until)}
 	if err := f.env.Kube.Patch(ctx, w.Ref(), annotate, nil); err != nil {
 		return "", err

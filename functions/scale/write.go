@@ -11,18 +11,12 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// patch is a JSON merge patch, in which a nil label is removed.
-type patch struct {
-	Metadata struct {
-		ResourceVersion string             `json:"resourceVersion"`
-		Labels          map[string]*string `json:"labels,omitempty"`
-	} `json:"metadata"`
-	Spec struct {
-		Replicas    *int32 `json:"replicas,omitempty"`
-		MinReplicas *int32 `json:"minReplicas,omitempty"`
-		MaxReplicas *int32 `json:"maxReplicas,omitempty"`
-		Suspend     *bool  `json:"suspend,omitempty"`
-	} `json:"spec,omitzero"`
+// sizeSpec is all of a spec that scale may write.
+type sizeSpec struct {
+	Replicas    *int32 `json:"replicas,omitempty"`
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+	Suspend     *bool  `json:"suspend,omitempty"`
 }
 
 // take stops at the first step that fails.
@@ -38,8 +32,8 @@ func take(ctx context.Context, c *kube.Client, steps []step) error {
 // write takes one step, provided that the object is as it was read.
 func write(ctx context.Context, c *kube.Client, s step) error {
 	o, ref := s.object, s.object.ref
-	var p patch
-	p.Metadata.ResourceVersion, p.Metadata.Labels = o.version.ResourceVersion, map[string]*string{}
+	p := kube.PatchOf(o.version)
+	p.Metadata.Labels = map[string]*string{}
 	before, after := o.labels(o.state), o.labels(s.to)
 	for key := range before {
 		p.Metadata.Labels[key] = nil
@@ -52,13 +46,13 @@ func write(ctx context.Context, c *kube.Client, s step) error {
 	switch to := s.to.size; {
 	case !s.resizes():
 	case o.shape == autoscaler:
-		p.Spec.MinReplicas, p.Spec.MaxReplicas = &to.min, &to.max
+		p.Spec = sizeSpec{MinReplicas: &to.min, MaxReplicas: &to.max}
 	case o.shape == cronJob:
-		p.Spec.Suspend = new(to.max == 0)
+		p.Spec = sizeSpec{Suspend: new(to.max == 0)}
 	case o.shape == custom:
-		p.Spec.Replicas, ref = &to.max, ref.Sub("scale")
+		p.Spec, ref = sizeSpec{Replicas: &to.max}, ref.Sub("scale")
 	default:
-		p.Spec.Replicas = &to.max
+		p.Spec = sizeSpec{Replicas: &to.max}
 	}
 	var reply *metav1.PartialObjectMetadata
 	var into any

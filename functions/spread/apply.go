@@ -119,7 +119,7 @@ func (w *world) canvass(ctx context.Context, d *decision) (usable, refusals []st
 		}
 	})
 	for i, m := range w.members {
-		if _, ofHub := errors.AsType[hubError](errs[i]); ofHub {
+		if ofHub(errs[i]) {
 			return nil, nil, errs[i]
 		} else if errs[i] != nil {
 			refusals = append(refusals, fmt.Sprintf("%s: %v", m.Name, errs[i]))
@@ -135,21 +135,14 @@ func setFinalizer(ctx context.Context, c *kube.Client, job *batchv1.Job, wanted 
 	if slices.Contains(job.Finalizers, v1alpha1.SpreadFinalizer) == wanted {
 		return nil
 	}
-	var patch struct {
-		Metadata struct {
-			ResourceVersion string   `json:"resourceVersion"`
-			Finalizers      []string `json:"finalizers"`
-		} `json:"metadata"`
-	}
-	m := &patch.Metadata
-	m.ResourceVersion, m.Finalizers = job.ResourceVersion, slices.DeleteFunc(slices.Clone(job.Finalizers), func(f string) bool { return f == v1alpha1.SpreadFinalizer })
-	if wanted {
-		m.Finalizers = append(m.Finalizers, v1alpha1.SpreadFinalizer)
+	patch, finalizers := kube.PatchOf(kube.VersionOf(job)), slices.DeleteFunc(slices.Clone(job.Finalizers), func(f string) bool { return f == v1alpha1.SpreadFinalizer })
+	if patch.Metadata.Finalizers = &finalizers; wanted {
+		finalizers = append(finalizers, v1alpha1.SpreadFinalizer)
 	}
 	var reply batchv1.Job
 	if err := c.Patch(ctx, kube.Jobs.Of(job), patch, &reply); err != nil {
 		return err
 	}
-	job.ResourceVersion, job.Finalizers = reply.ResourceVersion, m.Finalizers
+	job.ResourceVersion, job.Finalizers = reply.ResourceVersion, finalizers
 	return nil
 }

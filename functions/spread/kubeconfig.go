@@ -73,11 +73,10 @@ func refusals(file *clientcmdapi.Config) (names []string) {
 
 // explain turns a member's error into a fault, if it is one of the whole member.
 func (c *connection) explain(err error) error {
-	_, ofHub := errors.AsType[hubError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, explained := errors.AsType[*fault](err)
 	switch {
-	case err == nil, ofHub, explained:
+	case err == nil, ofHub(err), explained:
 		return err
 	case apierrors.IsUnauthorized(err):
 		return &fault{Reason: forbidden, Message: "it does not accept the kubeconfig's credentials; renew them"}

@@ -77,6 +77,8 @@ type hubError struct{ error }
 
 func (e hubError) Unwrap() error { return e.error }
 
+func ofHub(err error) bool { return errors.As(err, new(hubError)) }
+
 // use is try for the sake of a Job, which leaves it to check to find out that a member is back.
 func (m *member) use(ctx context.Context, do func(*kube.Client) error) error {
 	if known := policy.Fault(m.Common()); (known.Reason == unreachable || known.Reason == forbidden) && m.Status.ObservedGeneration == m.Generation {
@@ -114,7 +116,7 @@ func (w *world) check(ctx context.Context, m *member, tidy bool) error {
 		}
 		return err
 	})
-	if _, ofHub := errors.AsType[hubError](err); ofHub {
+	if ofHub(err) {
 		return err
 	}
 	if m.checked = err == nil; !tidy {

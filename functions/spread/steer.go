@@ -38,7 +38,7 @@ func (w *world) steerAll(ctx context.Context, parent *batchv1.Job, p plan) ([]si
 			seen[i].err = m.use(ctx, func(c *kube.Client) (err error) {
 				for range policy.Attempts {
 					err = w.steer(ctx, c, m, parent, s, &seen[i])
-					if _, ofHub := errors.AsType[hubError](err); ofHub || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+					if ofHub(err) || !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 						break
 					}
 				}
@@ -47,7 +47,7 @@ func (w *world) steerAll(ctx context.Context, parent *batchv1.Job, p plan) ([]si
 		}
 	})
 	for _, s := range seen {
-		if _, ofHub := errors.AsType[hubError](s.err); ofHub {
+		if ofHub(s.err) {
 			return nil, s.err
 		}
 	}
@@ -88,11 +88,8 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 	case kube.Terminal(job) != nil || job.DeletionTimestamp != nil || equality.Semantic.DeepEqual(mutableOf(job), mutableOf(want)):
 		return nil
 	default:
-		var patch struct {
-			Metadata metav1.ObjectMeta `json:"metadata"`
-			Spec     mutable           `json:"spec"`
-		}
-		patch.Metadata.ResourceVersion, patch.Spec = job.ResourceVersion, mutableOf(want)
+		patch := kube.PatchOf(kube.VersionOf(job))
+		patch.Spec = mutableOf(want)
 		return c.Patch(ctx, kube.Jobs.Of(job), patch, nil)
 	}
 }

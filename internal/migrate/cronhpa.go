@@ -109,10 +109,10 @@ func isAny(field string) bool { return field == "*" || field == "?" }
 
 func (c *conversion) target(old autoscalingv2.CrossVersionObjectReference) v1alpha1.Target {
 	t := v1alpha1.Target{APIVersion: old.APIVersion, Kind: old.Kind, Name: old.Name}
-	switch group, _, _ := strings.Cut(old.APIVersion, "/"); {
-	case group == "apps" || group == "extensions":
+	switch group, _, _ := strings.Cut(old.APIVersion, "/"); group {
+	case "apps", "extensions":
 		t.APIVersion = "apps/v1"
-	case group == kube.Autoscalers.Group:
+	case kube.Autoscalers.Group:
 		t.APIVersion = kube.Autoscalers.TypeMeta().APIVersion
 		c.warn("each rule now sets the autoscaler's minimum, whatever its size is then")
 		return t

@@ -129,3 +129,22 @@ func BenchmarkLatest(b *testing.B) {
 		}
 	}
 }
+
+func FuzzDays(f *testing.F) {
+	for _, seed := range []string{"2026-12-28", "12-24..01-02", "2026-12-24..2027-01-02", "* * * * SAT,SUN"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		days, err := ParseDays([]string{text})
+		if err != nil {
+			return
+		}
+		s, _ := Parse("@daily", Options{Exclude: days})
+		now := time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
+		for _, slot := range []time.Time{s.Latest(now), s.Next(now)} {
+			if !slot.IsZero() && days.Has(slot) {
+				t.Errorf("%q leaves a slot at %v", text, slot)
+			}
+		}
+	})
+}

@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -135,7 +136,8 @@ func metadataFaults(value any) (faults []string, err error) {
 		return nil, err
 	}
 	for _, stray := range unknown {
-		key := stray.(sigsjson.FieldError).FieldPath()
+		unknown, _ := errors.AsType[sigsjson.FieldError](stray) // which all are
+		key := unknown.FieldPath()
 		faults = append(faults, fmt.Sprintf("metadata.%s: unknown field; %s", key, suggest(key, []string{"name", "namespace", "labels", "annotations"})))
 	}
 	if m.Name == "" && m.GenerateName != "" {

@@ -133,7 +133,7 @@ func TestEveryExampleAndEveryManifestInTheDocsApplies(t *testing.T) {
 		texts = append(texts, block[1])
 	}
 	imported := upkeep(b, "", "import", "-f", harness.Path("examples", "import"), "--time-zone", "UTC")
-	texts = append(texts, strings.TrimSuffix(imported[strings.Index(imported, "apiVersion:"):], "exit 0"))
+	texts = append(texts, strings.TrimSuffix(regexp.MustCompile(`(?m)^warning: .*\n`).ReplaceAllString(imported, ""), "exit 0"))
 	b.Equal("enough were found", len(texts) > 25, true)
 
 	for _, text := range texts {
