@@ -119,11 +119,12 @@ func (w *world) canvass(ctx context.Context, d *decision) (usable, refusals []st
 		}
 	})
 	for i, m := range w.members {
-		if ofHub(errs[i]) {
-			return nil, nil, errs[i]
-		} else if errs[i] != nil {
-			refusals = append(refusals, fmt.Sprintf("%s: %v", m.Name, errs[i]))
-		} else {
+		switch err := errs[i]; {
+		case ofHub(err):
+			return nil, nil, err
+		case err != nil:
+			refusals = append(refusals, fmt.Sprintf("%s: %v", m.Name, err))
+		default:
 			usable = append(usable, m.Name)
 		}
 	}
