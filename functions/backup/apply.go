@@ -21,9 +21,6 @@ const (
 	deleteFailed = "DeleteFailed"
 )
 
-// errLookAgain says that a backup was removed, or has changed, so that the decision is out of date.
-var errLookAgain = errors.New("the backups have changed")
-
 // apply carries out a decision. It adds to done, which outlasts a conflict on the status.
 func (f *Function) apply(ctx context.Context, p *plan, d *decision, done *[]chore.Outcome) (time.Time, error) {
 	var fault *policy.Health
@@ -83,7 +80,7 @@ func (w *work) do(ctx context.Context) error {
 		return err
 	}
 	if len(removed) > 0 && !w.Spec.DryRun && !w.env.Kube.DryRun {
-		return errLookAgain
+		return kube.ErrChanged
 	}
 	if err := w.createAll(ctx); err != nil {
 		return err
@@ -114,7 +111,7 @@ func each[T comparable](ctx context.Context, w *work, reason string, items []T, 
 		switch e := errs[item]; {
 		case e == nil:
 			worked = append(worked, item)
-		case kube.Unavailable(e), errors.Is(e, errLookAgain):
+		case kube.Unavailable(e), errors.Is(e, kube.ErrChanged):
 			err = cmp.Or(err, e)
 		case errors.Is(e, context.DeadlineExceeded):
 			w.next = w.now
@@ -153,7 +150,7 @@ func (w *work) createOne(ctx context.Context, id identity) error {
 		var o *object
 		if o, err = kube.Get[object](ctx, w.env.Kube, ref); err == nil {
 			if _, ours := w.identify(o); ours {
-				return errLookAgain // another copy was first
+				return kube.ErrChanged // another copy was first
 			}
 			err = errors.New("an object of that name exists, which this schedule did not make")
 		}

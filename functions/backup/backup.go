@@ -10,7 +10,6 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"time"
 
@@ -63,7 +62,7 @@ func (f *Function) tend(ctx context.Context, p *plan) (time.Time, error) {
 	var done []chore.Outcome
 	for range policy.Attempts {
 		next, err := f.apply(ctx, p, decide(p, f.env.Now()), &done)
-		if !kube.Stale(err) && !errors.Is(err, errLookAgain) {
+		if !kube.Stale(err) {
 			return next, err
 		}
 		schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, kube.Query{Namespace: p.Namespace, Name: p.Name})

@@ -34,7 +34,7 @@ func (w *work) delete(ctx context.Context, b *backup) (err error) {
 		if err != nil {
 			return err
 		} else if kube.VersionOf(current) != b.version {
-			return errLookAgain
+			return kube.ErrChanged
 		}
 	}
 	if w.kind.shared {
@@ -80,7 +80,7 @@ func explain(err error, doing string, ref kube.Ref) error {
 	case err == nil:
 		return nil
 	case kube.Stale(err), apierrors.IsAlreadyExists(err):
-		return errLookAgain
+		return kube.ErrChanged
 	}
 	return fmt.Errorf("%s %s: %w", doing, ref, err)
 }

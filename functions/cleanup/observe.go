@@ -2,6 +2,7 @@ package cleanup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -100,6 +101,9 @@ func (f *Function) observeAll(ctx context.Context, namespace, name string) (*wor
 	w, err := f.observePolicies(ctx, namespace)
 	if err != nil {
 		return nil, err
+	}
+	if name != "" && !slices.ContainsFunc(w.plans, func(p *plan) bool { return p.Name == name }) {
+		return nil, nil
 	}
 	return w, f.observeJobs(ctx, w, namespace, name)
 }

@@ -2,7 +2,6 @@ package scale
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -125,7 +124,7 @@ func (f *Function) meetNamesake(ctx context.Context, t *target, ref kube.Ref) er
 		return fmt.Errorf("%s exists for something else; rename one of them", ref)
 	}
 	t.hpa = h
-	return apierrors.NewConflict(ref.GVR().GroupResource(), ref.Name, errors.New("it has just been created"))
+	return kube.ErrChanged
 }
 
 // dropOrphans deletes the autoscalers that the plan no longer wants, and returns those it did.

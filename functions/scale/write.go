@@ -2,10 +2,8 @@ package scale
 
 import (
 	"context"
-	"errors"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -76,7 +74,7 @@ func readScale(ctx context.Context, c *kube.Client, o *object) error {
 		return err
 	}
 	if scale.ResourceVersion != o.version.ResourceVersion {
-		return apierrors.NewConflict(o.ref.GVR().GroupResource(), o.ref.Name, errors.New("it changed while it was being read"))
+		return kube.ErrChanged
 	}
 	o.size = exactly(scale.Spec.Replicas)
 	return nil

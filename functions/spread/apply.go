@@ -9,7 +9,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -17,9 +16,6 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
-
-// errLookAgain says that the parent has changed since it was read.
-var errLookAgain = apierrors.NewConflict(kube.Jobs.GVR().GroupResource(), "", errors.New("the parent has changed"))
 
 // tend takes one parent through rounds of steering its shares and recording what that shows, until nothing is new.
 func (w *world) tend(ctx context.Context, parent *batchv1.Job) (next time.Time, err error) {

@@ -32,7 +32,7 @@ func (w *world) steerAll(ctx context.Context, parent *batchv1.Job, p plan) ([]si
 			// A parent that was read again may name a member that is newer than our list.
 			found, err := policy.List[v1alpha1.MemberCluster](ctx, w.env.Kube, kube.MemberClusters, kube.Query{Name: s.Member})
 			if seen[i].removed = len(found) == 0 && kube.IgnoreNotFound(err) == nil; !seen[i].removed {
-				seen[i].err = hubError{cmp.Or[error](err, errLookAgain)}
+				seen[i].err = hubError{cmp.Or(err, kube.ErrChanged)}
 			}
 		default:
 			seen[i].err = m.use(ctx, func(c *kube.Client) (err error) {
@@ -75,7 +75,7 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 	case job == nil:
 		// Had it been made and deleted before our look, the parent would show that by now.
 		if now, err := w.reread(ctx, parent.Namespace, parent.Name, parent.UID); now == nil || now.ResourceVersion != parent.ResourceVersion {
-			return hubError{cmp.Or[error](err, errLookAgain)}
+			return hubError{cmp.Or(err, kube.ErrChanged)}
 		}
 		if err = c.Create(ctx, kube.Jobs, want); err == nil {
 			seen.job = want

@@ -79,19 +79,24 @@ func (b *bench) ttlController(work string, n int) {
 }
 
 func (b *bench) flood() {
-	const events = 10_000
+	const events, jobs, atOnce = 10_000, 2000, 1000
 	u, _ := b.serve("cleanup")
-	b.must(b.create(kube.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1m}}}`))
+	b.must(b.create(kube.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1d}}}`))
 	b.must(b.create(kube.Jobs, job, "running"))
+	b.expiredJobs(jobs) // which that policy has yet to delete
 	about := func(name string) testbed.Event {
 		return testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name})
 	}
 	requests, _ := b.requests(func() { b.send(u, about("running")) })
 	b.row("an event for an unfinished Job", "requests", "%d", requests)
-	for _, objects := range []int{1, events} {
-		requests, _ = b.requests(func() {
-			b.must(u.Flood(b.ctx, events, 200, func(i int) testbed.Event { return about(fmt.Sprint("job-", i%objects)) }))
+	storm := func(what string, event func(int) testbed.Event) {
+		requests, _ := b.requests(func() {
+			b.must(u.Flood(b.ctx, events, atOnce, event))
+			b.send(u, testbed.Ping("")) // which ends after the passes that are left
 		})
-		b.row(fmt.Sprintf("%d events about %s, 200 at once", events, chore.Plural(objects, "Job")), "requests; peak memory", "%d; %s", requests, b.peakMemory(u))
+		b.row(fmt.Sprintf("%d %s, %d at once", events, what, atOnce), "requests; peak memory so far", "%d; %s", requests, b.peakMemory(u))
 	}
+	storm("events for one finished Job", func(int) testbed.Event { return about("item-0") })
+	storm(fmt.Sprintf("events for %d finished Jobs", jobs), func(i int) testbed.Event { return about(fmt.Sprint("item-", i%jobs)) })
+	storm("pings, each for another name", func(i int) testbed.Event { return testbed.Ping(fmt.Sprintf(`{"name": "p%d"}`, i)) })
 }

@@ -30,6 +30,7 @@ var parts = []struct {
 	{"start", (*bench).startup},
 	{"lateness", (*bench).lateness},
 	{"scale", func(b *bench) { b.resizes(1000, 5) }},
+	{"scale-run", func(b *bench) { b.embedded, b.suffix = true, ", under `upkeep run`"; b.resizes(1000, 3) }},
 	{"cleanup", func(b *bench) { b.deletions(2000, 3, true) }},
 	{"flood", (*bench).flood},
 	{"scale-admission", func(b *bench) { b.admit(); b.resizes(1000, 5) }},
@@ -52,17 +53,20 @@ type bench struct {
 	*testbed.Cluster
 	ctx    context.Context
 	suffix string
+	// embedded runs `upkeep run`, whose own writes come back to it as events.
+	embedded bool
 }
 
 func onFreshCluster(run func(*bench)) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	c, err := testbed.Start(ctx, filepath.Join(testbed.Root(), "config", "crd"))
+	c, err := testbed.Start(ctx, inRoot("config/crd"), inRoot("test/harness/crds/knative.yaml"))
 	b := &bench{Cluster: c, ctx: ctx}
 	b.must(err)
 	defer c.Stop()
 	b.kubectl("create", "namespace", "upkeep-system")
-	b.kubectl("apply", "-k", filepath.Join(testbed.Root(), "config", "rbac"))
+	b.kubectl("apply", "-k", inRoot("config/rbac"))
+	b.kubectl("apply", "-n", "upkeep-system", "-f", inRoot("triggers/heartbeat.yaml")) // so that alarms are set
 	run(b)
 }
 
@@ -83,7 +87,7 @@ func (b *bench) kubectl(args ...string) string {
 }
 
 func (b *bench) admit() {
-	b.kubectl("apply", "-k", filepath.Join(testbed.Root(), "config", "admission"))
+	b.kubectl("apply", "-k", inRoot("config/admission"))
 	b.suffix = ", with admission policies"
 }
 
@@ -94,8 +98,13 @@ func (b *bench) row(work, measure, format string, args ...any) {
 // serve starts a function under its own account, and returns a bare client with the same one.
 func (b *bench) serve(function string) (*testbed.Upkeep, *kube.Client) {
 	config := rest.CopyConfig(b.Config)
-	config.BearerToken = b.kubectl("create", "token", "upkeep-"+function, "-n", "upkeep-system")
-	u, err := b.StartUpkeep(b.ctx, binary(), "serve", config, "UPKEEP_FUNCTIONS="+function)
+	account, command := "upkeep-"+function, "serve"
+	if b.embedded {
+		account, command = "upkeep", "run"
+		b.kubectl("apply", "-f", inRoot("config/standalone/account.yaml"))
+	}
+	config.BearerToken = b.kubectl("create", "token", account, "-n", "upkeep-system")
+	u, err := b.StartUpkeep(b.ctx, inRoot("bin/upkeep"), command, config, "UPKEEP_FUNCTIONS="+function)
 	b.must(err)
 	b.OnStop(u.Kill)
 	bare, err := kube.New(config, kube.Options{})
@@ -103,7 +112,7 @@ func (b *bench) serve(function string) (*testbed.Upkeep, *kube.Client) {
 	return u, bare
 }
 
-func binary() string { return filepath.Join(testbed.Root(), "bin", "upkeep") }
+func inRoot(path string) string { return filepath.Join(testbed.Root(), path) }
 
 func (b *bench) send(u *testbed.Upkeep, e testbed.Event) {
 	status, err := u.Send(b.ctx, e)

@@ -56,7 +56,11 @@ func (b *bench) resizes(n, rounds int) {
 		})
 		theirs = append(theirs, b.timeTo(n, start, wait))
 	}
-	b.row(fmt.Sprintf("%d ScaleSchedules due in one second", n), "time to the last resize", "%s", compare(ours, theirs))
+	result := compare(ours, theirs)
+	if b.embedded { // whose watches would slow the bare client too
+		result = fmt.Sprintf("%.2f s", quantile(0.5, ours).Seconds())
+	}
+	b.row(fmt.Sprintf("%d ScaleSchedules due in one second", n), "time to the last resize", "%s", result)
 	if rounds == 1 {
 		var took time.Duration
 		all, writes := b.requests(func() {
@@ -89,10 +93,13 @@ func (b *bench) lateness() {
 	wait := b.watch(kube.Deployments, watch.Modified, slots+1)
 	defer b.ping(u, 0)()
 	var late []time.Duration
-	for _, c := range wait(3 * time.Minute)[1:] { // the first slot had passed before any ping
+	var last time.Time
+	for i, c := range wait(3 * time.Minute) {
 		slot, err := time.Parse(v1alpha1.SlotLayout, c.labels[v1alpha1.LabelSlot])
-		b.must(err)
-		late = append(late, c.at.Sub(slot))
+		if b.must(err); i > 0 { // the first slot had passed before any ping
+			late = append(late, c.at.Sub(last.Add(time.Second))) // which charges for any slot that was skipped
+		}
+		last = slot
 	}
 	b.row(fmt.Sprintf("one slot, %d times", len(late)), "lateness", "least %s, median %s, p99 **%s**", ms(quantile(0, late)), ms(quantile(0.5, late)), ms(quantile(0.99, late)))
 }
@@ -101,7 +108,7 @@ func (b *bench) startup() {
 	var times []time.Duration
 	for range 30 {
 		start := time.Now()
-		u, err := b.StartUpkeep(b.ctx, binary(), "serve", b.Config)
+		u, err := b.StartUpkeep(b.ctx, inRoot("bin/upkeep"), "serve", b.Config)
 		b.must(err)
 		times = append(times, time.Since(start))
 		u.Kill()

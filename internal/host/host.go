@@ -42,7 +42,7 @@ type Host struct {
 	now           func() time.Time
 	lead          time.Duration
 	runners       []*runner
-	pings, events atomic.Int64  // those that wait
+	rings, events atomic.Int64  // those that wait
 	large         chan struct{} // turns at reading large events
 
 	mu      sync.Mutex
@@ -54,27 +54,29 @@ type Host struct {
 func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
 	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, 2)}
 	for _, c := range chores {
-		h.runners = append(h.runners, &runner{Chore: c, now: now, busy: &h.busy, lanes: map[chore.Scope]*lane{}})
+		h.runners = append(h.runners, &runner{Chore: c, now: now, busy: &h.busy, open: h.Ready, lanes: map[chore.Scope]*lane{}})
 	}
 	return h
 }
 
 // Handle does what is due for an event. A ping also waits for work that is about to be due.
 func (h *Host) Handle(ctx context.Context, w event.WakeUp) error {
-	return h.dispatch(ctx, w, w.Scope.Ping())
+	return h.dispatch(ctx, w, w.Scope.Ping(), time.Now())
 }
 
 // Wake is Handle without the wait, for sources that keep time themselves.
-func (h *Host) Wake(ctx context.Context, w event.WakeUp) error { return h.dispatch(ctx, w, false) }
+func (h *Host) Wake(ctx context.Context, w event.WakeUp) error {
+	return h.dispatch(ctx, w, false, time.Now())
+}
 
-func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error {
+func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool, arrived time.Time) error {
 	if !h.enter() {
 		return ErrClosing
 	}
 	defer h.busy.Done()
 	waiting := &h.events
-	if mayWait {
-		waiting = &h.pings // counted apart, since an alarm's ring must not be turned away by other events
+	if mayWait && w.Scope.Sweep() && w.Function != "" {
+		waiting = &h.rings // counted apart, since an alarm's ring must not be turned away by other events
 	}
 	defer waiting.Add(-1)
 	crowded := waiting.Add(1) > maxWaiting
@@ -84,10 +86,12 @@ func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error
 		switch {
 		case w.Function != "" && w.Function != r.Name:
 		case crowded:
-			r.join(ctx, w.Scope, time.Now()) // if that fails, it sets the alarm
+			if r.join(ctx, w.Scope, time.Now()); r.failing.Load() {
+				errs[i] = fmt.Errorf("%s: its passes are failing", r.Name)
+			}
 		default:
 			all.Go(func() {
-				if err := h.attend(ctx, r, w.Scope, mayWait); err != nil {
+				if err := h.attend(ctx, r, w.Scope, mayWait, arrived.Add(waitLimit)); err != nil {
 					errs[i] = fmt.Errorf("%s: %w", r.Name, err)
 				}
 			})
@@ -98,9 +102,8 @@ func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool) error
 }
 
 // attend runs one function for one event: now, and again at each due time that is near enough to wait for.
-func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait bool) error {
+func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait bool, deadline time.Time) error {
 	since := time.Now()
-	deadline := since.Add(waitLimit)
 	for {
 		p := r.join(ctx, scope, since)
 		select {

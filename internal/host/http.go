@@ -43,6 +43,7 @@ func (h *Host) Handler() http.Handler {
 }
 
 func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
+	arrived := time.Now()
 	e, err := h.decode(w, r)
 	var tooLarge *http.MaxBytesError
 	switch {
@@ -58,7 +59,7 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	}
 	if wakeUp, known := event.Read(e); known {
 		ctx := event.Trace(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)), e)
-		if err := h.Handle(ctx, wakeUp); err != nil {
+		if err := h.dispatch(ctx, wakeUp, wakeUp.Scope.Ping(), arrived); err != nil {
 			// The cause is in the log; the sender may not be entitled to the names in it.
 			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
 			return

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"knative.dev/pkg/logging"
@@ -13,14 +14,20 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 )
 
-// maxLanes is how many scopes may have passes at once. Events for further ones share a sweep.
-const maxLanes = 64
+// The most scopes that may have passes at once, and of those, the most from
+// narrow pings, whose passes may list much. Events for further ones share a sweep.
+const (
+	maxLanes     = 64
+	maxPingLanes = 4
+)
 
 // runner coalesces the events for one function into passes.
 type runner struct {
 	Chore
-	now  func() time.Time
-	busy *sync.WaitGroup
+	now     func() time.Time
+	busy    *sync.WaitGroup
+	open    func() bool // false during a shutdown
+	failing atomic.Bool // the last pass did
 
 	mu    sync.Mutex
 	lanes map[chore.Scope]*lane
@@ -42,7 +49,7 @@ type pass struct {
 func (r *runner) join(ctx context.Context, scope chore.Scope, since time.Time) *pass {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lanes[scope] == nil && len(r.lanes) >= maxLanes {
+	if r.lanes[scope] == nil && r.full(scope) {
 		scope = chore.Scope{}
 	}
 	fresh := func() *pass { return &pass{ctx: context.WithoutCancel(ctx), done: make(chan struct{})} }
@@ -62,9 +69,24 @@ func (r *runner) join(ctx context.Context, scope chore.Scope, since time.Time) *
 	return l.queued
 }
 
+func (r *runner) full(scope chore.Scope) bool {
+	pings := 0
+	for other := range r.lanes {
+		if other.Ping() && !other.Sweep() {
+			pings++
+		}
+	}
+	return len(r.lanes) >= maxLanes || scope.Ping() && pings >= maxPingLanes
+}
+
 func (r *runner) drain(scope chore.Scope, p *pass) {
 	for p != nil {
-		p.next, p.err = r.runAndSetAlarm(p.ctx, scope)
+		if r.open() {
+			p.next, p.err = r.runAndSetAlarm(p.ctx, scope)
+		} else { // there may be no time left for it
+			p.err = errors.Join(ErrClosing, r.repeat(p.ctx, r.now()))
+		}
+		r.failing.Store(p.err != nil)
 		finished := p
 		r.mu.Lock()
 		l := r.lanes[scope]

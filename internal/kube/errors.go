@@ -16,8 +16,13 @@ var ErrUnavailable = errors.New("the API server is unavailable")
 // Unavailable reports whether err is such an error.
 func Unavailable(err error) bool { return errors.Is(err, ErrUnavailable) }
 
-// Stale reports whether a write failed because its object changed or went since it was read.
-func Stale(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+// ErrChanged is for a caller that finds out by itself that what it read is out of date.
+var ErrChanged = errors.New("it has changed since it was read")
+
+// Stale reports whether an object changed or went since it was read, so that the caller should read and decide again.
+func Stale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, ErrChanged)
+}
 
 // IgnoreNotFound returns err unless it says that the object does not exist.
 func IgnoreNotFound(err error) error {

@@ -50,7 +50,7 @@ func (c *clock) observe(sent, received, date time.Time) {
 	switch lead := time.Duration(c.lead.Load()); {
 	case lead > 0 && lead >= least && lead <= most:
 		// The estimate still holds, and keeping it keeps the clock steady.
-	case sent.Sub(date) > maxLead:
+	case sent.Sub(date) > maxLead, lead > 0 && most > maxLead: // a slow reply cannot show that the lead has gone
 		c.lead.Store(int64(most))
 	default:
 		c.lead.Store(0)

@@ -18,6 +18,7 @@ func TestClockYieldsOnlyWhenWellAhead(t *testing.T) {
 		{"a slow reply is no skew", 0, 0, 9 * s, 0},
 		{"well ahead", 0, 60 * s, 61 * s, 61 * s},
 		{"a slow reply keeps the estimate", 61 * s, 60 * s, 69 * s, 61 * s},
+		{"or corrects it", 8 * s, 4 * s, 7 * s, 7 * s},
 		{"set right again", 61 * s, 0, 0, 0},
 	} {
 		var k clock

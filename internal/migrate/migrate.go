@@ -41,7 +41,7 @@ func Convert(o *manifest.Object, zone string, now time.Time) (_ *manifest.Object
 	convert := converters[o.GroupVersionKind().GroupKind()]
 	if convert == nil {
 		for kind := range converters {
-			if strings.EqualFold(kind.Group, o.GroupVersionKind().Group) && strings.EqualFold(kind.Kind, strings.Trim(o.GetKind(), " .s")) {
+			if strings.EqualFold(kind.Group, o.GroupVersionKind().Group) && strings.EqualFold(kind.Kind, strings.TrimRight(o.GetKind(), " .s")) {
 				err = fmt.Errorf("its apiVersion or kind is mistyped; did you mean %s of %s?", kind.Kind, kind.Group)
 			}
 		}

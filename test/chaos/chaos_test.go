@@ -23,7 +23,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "seeds the faults and the work")
-	faults = flag.Int("faults", 1000, "how many requests and processes to harm; faults in events come on top")
+	faults = flag.Int("faults", 1000, "how many requests and processes to harm; delays, and faults in events, come on top")
 
 	hub     *testbed.Cluster
 	members = map[string]*testbed.Cluster{}
@@ -55,10 +55,12 @@ type storm struct {
 	turn      sync.Mutex
 	originals map[string]int32 // by Deployment
 	made      map[string]bool  // backups and shares
+	given     map[string]int32 // completions, by parent
 
-	copies [3]atomic.Pointer[testbed.Upkeep]
-	work   sync.WaitGroup
-	calm   atomic.Bool
+	copies  [3]atomic.Pointer[testbed.Upkeep]
+	work    sync.WaitGroup
+	serving sync.RWMutex // held by the proxies' handlers, which can outlive their clients
+	calm    atomic.Bool
 
 	mu         sync.Mutex
 	random     *rand.Rand
@@ -68,7 +70,7 @@ type storm struct {
 }
 
 func newStorm(t *testing.T) *storm {
-	return &storm{Bed: harness.New(t, hub), random: rand.New(rand.NewPCG(*seed, 0)), counts: map[string]int{}, originals: map[string]int32{}, made: map[string]bool{}}
+	return &storm{Bed: harness.New(t, hub), random: rand.New(rand.NewPCG(*seed, 0)), counts: map[string]int{}, originals: map[string]int32{}, made: map[string]bool{}, given: map[string]int32{}}
 }
 
 func (s *storm) intN(n int) int {
@@ -97,8 +99,12 @@ func (s *storm) rage(enough func() bool) {
 	for i := range s.copies {
 		s.work.Go(func() { s.supervise(i) })
 	}
-	defer s.work.Wait()
-	defer s.calm.Store(true)
+	defer func() {
+		s.calm.Store(true)
+		s.work.Wait()
+		s.serving.Lock()
+		defer s.serving.Unlock()
+	}()
 	for tick, over := 1, false; !over; tick++ {
 		s.live(tick)
 		s.emit(testbed.Ping(""))
@@ -116,8 +122,8 @@ func TestNoPromiseIsBrokenUnderFaults(t *testing.T) {
 	s := newStorm(t)
 	wanted := []string{
 		"event: dropped", "event: repeated", "event: delayed", "fault: killed before a write", "fault: killed after a write", "fault: server restarted", "fault: clock ahead",
-		"fault: 409", "fault: 429", "fault: 500", "fault: timeout", "fault: delayed", "fault: expired token", "fault: reply lost",
-		"race: Job replaced", "race: Job marked", "race: resized by hand", "work: resize", "work: Job deleted", "work: backup created", "work: backup pruned", "work: share created",
+		"fault: 409", "fault: 429", "fault: 500", "fault: timeout", "request: delayed", "fault: expired token", "fault: reply lost",
+		"race: Job replaced", "race: Job marked", "race: resized by hand", "work: resize", "work: autoscaler written", "work: custom resource written", "work: Job deleted", "work: backup created", "work: backup pruned", "work: share created",
 	}
 	missing := func() []string {
 		return slices.DeleteFunc(slices.Clone(wanted), func(what string) bool { return s.counts[what] > 0 })

@@ -91,6 +91,8 @@ func (s *storm) restartServer() {
 // hook harms some of the requests to a cluster, and has the writes that get through judged.
 func (s *storm) hook(c *testbed.Cluster, ahead time.Duration, process *atomic.Pointer[testbed.Upkeep]) testbed.Hook {
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		s.serving.RLock()
+		defer s.serving.RUnlock()
 		write, query := testbed.IsWrite(r), r.URL.Query()
 		if query.Has("limit") && strings.HasSuffix(r.URL.Path, "/jobs") {
 			query.Set("limit", "15") // so that there are tokens to expire
@@ -105,7 +107,9 @@ func (s *storm) hook(c *testbed.Cluster, ahead time.Duration, process *atomic.Po
 		if strings.HasPrefix(fault, "killed") && u == nil {
 			fault = "reply lost" // a member cannot tell the copies apart
 		}
-		if fault != "" {
+		if fault == "delayed" {
+			s.count("request: delayed")
+		} else if fault != "" {
 			s.count("fault: " + fault)
 		}
 		switch fault {
@@ -119,7 +123,10 @@ func (s *storm) hook(c *testbed.Cluster, ahead time.Duration, process *atomic.Po
 		case "expired token":
 			testbed.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)
 		case "timeout":
-			<-r.Context().Done()
+			// The write may land all the same; but a create can have no precondition, which docs/performance.md goes into.
+			if <-r.Context().Done(); write && r.Method != http.MethodPost {
+				forward()
+			}
 		case "killed before a write":
 			u.Kill()
 		case "killed after a write":

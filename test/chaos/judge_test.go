@@ -15,6 +15,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -50,7 +51,11 @@ func (s *storm) forward(c *testbed.Cluster, r *http.Request, body []byte, server
 		s.judgeCreation(c, &job, send)
 	case route == "DELETE jobs" && c == hub:
 		s.judgeDeletion(name, now, send)
-	case route == "PATCH deployments":
+	case route == "PATCH dsworkers":
+		s.judgeOriginal("custom resource", workers, name, "4", send)
+	case route == "PATCH horizontalpodautoscalers":
+		s.judgeOriginal("autoscaler", kube.Autoscalers, name, "2-10", send)
+	case route == "PATCH deployments" && name != "scaled":
 		s.judgeResize(name, now, send)
 	case send() && c == hub:
 		if kind, ok := map[string]kube.Resource{"jobs": kube.Jobs, "backupschedules": kube.BackupSchedules, "scaleschedules": kube.ScaleSchedules}[at[2]]; ok {
@@ -91,6 +96,10 @@ func (s *storm) judgeCreation(c *testbed.Cluster, job *batchv1.Job, send func() 
 	}
 	if s.made[id] = true; c != hub {
 		s.count("work: share created")
+		parent := job.Annotations[v1alpha1.AnnotationParent]
+		if s.given[parent] += *job.Spec.Completions; s.given[parent] > 6 {
+			s.violate("%s has been given %d completions of 6", parent, s.given[parent])
+		}
 		return
 	}
 	s.count("work: backup created")
@@ -151,5 +160,32 @@ func (s *storm) judgeResize(name string, now time.Time, send func() bool) {
 	}
 	if slot := after.Labels[v1alpha1.LabelSlot]; slot < before.Labels[v1alpha1.LabelSlot] || slot > now.UTC().Format(v1alpha1.SlotLayout) {
 		s.violate("slot %s was applied to %s at %v, after slot %s", slot, name, now, before.Labels[v1alpha1.LabelSlot])
+	}
+}
+
+// sizes returns the size of an autoscaler or a custom resource, and the original that a restore would give.
+func (s *storm) sizes(r kube.Resource, name string) (size, original string) {
+	o, err := kube.Get[struct {
+		Metadata metav1.ObjectMeta
+		Spec     struct{ Replicas, MinReplicas, MaxReplicas int }
+	}](s.Ctx, hub.Kube, s.Ref(r, name))
+	if s.check(err); err != nil {
+		return "", ""
+	}
+	saved := o.Metadata.Labels
+	if size = fmt.Sprint(o.Spec.Replicas); r == kube.Autoscalers {
+		size = fmt.Sprintf("%d-%d", o.Spec.MinReplicas, o.Spec.MaxReplicas)
+	}
+	return size, cmp.Or(saved[v1alpha1.LabelSavedReplicas], strings.Trim(saved[v1alpha1.LabelSavedMin]+"-"+saved[v1alpha1.LabelSavedMax], "-"), size)
+}
+
+// judgeOriginal is for the targets whose resizes take several writes.
+func (s *storm) judgeOriginal(what string, r kube.Resource, name, want string, send func() bool) {
+	if !send() {
+		return
+	}
+	s.count("work: " + what + " written")
+	if _, original := s.sizes(r, name); original != want {
+		s.violate("the original size of the %s was %s, and is now %s", what, want, original)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,11 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/cleanup"
-	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/testbed"
@@ -29,16 +23,27 @@ const (
 	heartbeat = 10 * time.Minute
 )
 
-var schedules = []string{"db-a", "db-b", "db-c"}
+var (
+	schedules = []string{"db-a", "db-b", "db-c"}
+	workers   = kube.Resource{Group: "ds.apache.dolphinscheduler.dev", Version: "v1alpha1", Kind: "DSWorker", Plural: "dsworkers"}
+)
 
 func (s *storm) populate() {
-	for i := range 4 {
-		name := fmt.Sprint("web-", i)
+	schedule := func(apiVersion, kind, name string, low int) {
+		s.Policy("ScaleSchedule", name, `targets: [{apiVersion: %s, kind: %s, name: %s}], rules: [{name: down, schedule: "*/6 * * * * *", replicas: %d},
+  {name: high, schedule: "2/6 * * * * *", minReplicas: 20}, {name: up, schedule: "4/6 * * * * *", restore: true}]`, apiVersion, kind, name, low)
+	}
+	for _, name := range []string{"web-0", "web-1", "web-2"} {
 		s.originals[name] = 3
 		s.Deployment(name, 3)
-		s.Policy("ScaleSchedule", name, `targets: [{apiVersion: apps/v1, kind: Deployment, name: %s}], rules: [
-  {name: down, schedule: "*/6 * * * * *", replicas: 0}, {name: high, schedule: "2/6 * * * * *", minReplicas: 20}, {name: up, schedule: "4/6 * * * * *", restore: true}]`, name)
+		schedule("apps/v1", "Deployment", name, 0)
 	}
+	s.Deployment("scaled", 3)
+	s.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: scaled},
+  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled}, minReplicas: 2, maxReplicas: 10}}`)
+	schedule("apps/v1", "Deployment", "scaled", 0)
+	s.Apply(`{apiVersion: %s, kind: DSWorker, metadata: {name: worker}, spec: {replicas: 4, datasource: {drive_name: a, url: b, username: c, password: d}}}`, workers.TypeMeta().APIVersion)
+	schedule(workers.TypeMeta().APIVersion, workers.Kind, "worker", 1)
 	s.Policy("CleanupPolicy", "ttl", `namePattern: "chore-*", succeeded: {ttl: %s}, failed: {ttl: %[1]s}`, ttl)
 	for _, name := range schedules {
 		s.Policy("BackupSchedule", name, `schedule: "*/3 * * * * *", retention: {keepLast: 2}, template: {apiVersion: batch/v1, kind: Job, spec: {template: %s}}`, harness.PodTemplate)
@@ -115,54 +120,5 @@ func (s *storm) live(tick int) {
 				s.remove(c, job)
 			}
 		}
-	}
-}
-
-// converge checks that one heartbeat puts everything right. Back-offs last until then,
-// so the functions run in process here, by a clock that is that much later.
-func (s *storm) converge() {
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		if kube.Terminal(job) == nil && job.Spec.ManagedBy == nil {
-			s.finish(hub, job, true)
-		}
-	}
-	now := time.Now().Add(heartbeat).Truncate(6 * time.Second).Add(10 * time.Second).UTC() // a slot of "up"
-	rigs := []*harness.Rig{
-		harness.NewRig(s.Bed, hub.Config, scale.New), harness.NewRig(s.Bed, hub.Config, cleanup.New),
-		harness.NewRig(s.Bed, hub.Config, backup.New), harness.NewRig(s.Bed, hub.Config, spread.New),
-	}
-	beat := func() {
-		for _, r := range rigs {
-			if next := r.AtTime(now).Pass(chore.Scope{}); !next.IsZero() && !next.After(now) {
-				r.Pass(chore.Scope{}) // as the host does, within the same ping
-			}
-		}
-	}
-	beat()
-	for name, original := range s.originals {
-		s.Equal("the size of "+name, s.Replicas(name), original)
-	}
-	for _, name := range schedules {
-		latest := name + "-" + now.Add(-time.Second).Format(v1alpha1.SlotLayout)
-		s.Equal("backups named "+latest, len(s.jobs(hub, kube.Query{Name: latest})), 1)
-	}
-	for _, c := range members {
-		for _, job := range s.jobs(c, kube.Query{}) {
-			if kube.Terminal(job) == nil {
-				s.finish(c, job, true)
-			}
-		}
-	}
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		s.Equal("whether "+job.Name+" was left", strings.HasPrefix(job.Name, "chore-") && !kube.Kept(job) && job.Annotations["helm.sh/hook"] == "", false)
-	}
-	beat() // which sees those shares finished
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		if job.Spec.ManagedBy != nil {
-			s.Equal("whether "+job.Name+" is complete, its count, its deletion", []any{isComplete(job), job.Status.Succeeded, job.DeletionTimestamp == nil}, "[true 6 true]")
-		}
-	}
-	for _, r := range rigs {
-		r.AtRest()
 	}
 }
