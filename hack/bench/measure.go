@@ -11,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/testbed"
@@ -27,7 +29,7 @@ func (b *bench) watch(r kube.Resource, kind watch.EventType, n int) (wait func(l
 	objects := b.Kube.Metadata.Resource(r.GVR())
 	head, err := objects.List(b.ctx, metav1.ListOptions{Limit: 1})
 	b.must(err)
-	w, err := objects.Watch(b.ctx, metav1.ListOptions{ResourceVersion: head.ResourceVersion})
+	w, err := watchtools.NewRetryWatcherWithContext(b.ctx, head.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: objects.Watch}) // a busy server drops watches
 	b.must(err)
 	done := make(chan []change)
 	go func() {

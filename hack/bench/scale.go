@@ -25,29 +25,23 @@ const (
 func (b *bench) resizes(n, rounds int) {
 	b.each(n, func(name string) error { return b.create(kube.Deployments, deployment, name) })
 	u, bare := b.serve("scale")
-	gap := lead + time.Duration(n)*15*time.Millisecond
-	first := time.Now().Add(gap + time.Duration(n)*5*time.Millisecond).Truncate(time.Second)
-	rules := `{name: morning, schedule: "@date 2099-01-01", restore: true}`
-	var slots []time.Time
-	for i := range rounds {
-		slots = append(slots, first.Add(time.Duration(i)*gap))
-		rules += fmt.Sprintf(`, {name: r%d, schedule: "@date %s", replicas: 0}`, i, slots[i].UTC().Format(time.DateTime))
-	}
-	b.each(n, func(name string) error { return b.create(kube.ScaleSchedules, scaleSchedule, name, rules) })
-	for writes := 1; writes > 0; { // the first statuses
-		_, writes = b.requests(func() { b.send(u, testbed.Ping("")) })
-		if time.Until(first) < lead {
-			b.must(errors.New("setting up took so long that it met the first slot"))
-		}
-	}
-
+	const morning = `{"name": "morning", "schedule": "@date 2099-01-01", "restore": true}`
+	b.each(n, func(name string) error { return b.create(kube.ScaleSchedules, scaleSchedule, name, morning) })
 	var ours, theirs []time.Duration
-	for _, slot := range slots {
+	for range rounds {
+		slot := time.Now().Add(2*lead + time.Duration(n)*12*time.Millisecond).Truncate(time.Second).UTC()
+		rules := json.RawMessage(fmt.Sprintf(`{"spec": {"rules": [%s, {"name": "night", "schedule": "@date %s", "replicas": 0}]}}`, morning, slot.Format(time.DateTime)))
+		b.each(n, func(name string) error {
+			return b.Kube.Patch(b.ctx, kube.ScaleSchedules.Ref(metav1.NamespaceDefault, name), rules, nil)
+		})
+		if b.untilQuiet(u); time.Until(slot) < lead {
+			b.must(errors.New("setting up took so long that it met the slot"))
+		}
 		time.Sleep(time.Until(slot.Add(-lead)))
 		wait, stop := b.watch(kube.Deployments, watch.Modified, n), b.ping(u, 5*time.Second)
 		ours = append(ours, b.timeTo(n, slot, wait))
 		stop()
-		b.untilQuiet(u, n)
+		b.untilQuiet(u)
 
 		patch := json.RawMessage(`{"metadata":{"labels":{"upkeep.dev/saved-replicas":null}},"spec":{"replicas":3}}`)
 		wait, start := b.watch(kube.Deployments, watch.Modified, n), time.Now()
@@ -73,15 +67,10 @@ func (b *bench) resizes(n, rounds int) {
 	}
 }
 
-// untilQuiet waits for the statuses and Events that follow the resizes, which must not slow the next contender.
-func (b *bench) untilQuiet(u *testbed.Upkeep, n int) {
+// untilQuiet waits for the statuses and Events, which must not slow the next contender.
+func (b *bench) untilQuiet(u *testbed.Upkeep) {
 	for writes := 1; writes > 0; {
-		_, writes = b.requests(func() {
-			if n > 1000 { // more than one ping has time for
-				b.send(u, testbed.Ping(""))
-			}
-			time.Sleep(200 * time.Millisecond)
-		})
+		_, writes = b.requests(func() { b.send(u, testbed.Ping("")) })
 	}
 }
 
