@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -85,14 +86,14 @@ func Change(verb, apiVersion string, s chore.Scope) Event {
 // client keeps its connections, so that a flood does not use up the ports.
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
 
-// Flood sends n events, that many at once, and fails if one is not accepted.
-func (u *Upkeep) Flood(ctx context.Context, n, atOnce int, event func(i int) Event) error {
+// Flood sends n events, that many at once, and fails on any reply but 202 and those that are allowed.
+func (u *Upkeep) Flood(ctx context.Context, n, atOnce int, event func(i int) Event, allowed ...int) error {
 	var senders errgroup.Group
 	senders.SetLimit(atOnce)
 	for i := range n {
 		senders.Go(func() error {
 			status, err := u.Send(ctx, event(i))
-			if err == nil && status != http.StatusAccepted {
+			if err == nil && status != http.StatusAccepted && !slices.Contains(allowed, status) {
 				err = fmt.Errorf("event %d got status %d", i, status)
 			}
 			return err

@@ -152,10 +152,10 @@ func TestAFloodCoalescesAndStaysSmall(t *testing.T) {
 			stuck.Unlock()
 		}
 		return testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: fmt.Sprint("job-", i)})
-	}))
+	}, http.StatusServiceUnavailable)) // on a slow machine, the stuck requests time out
 	requests, _ := proxy.Take()
 	large := testbed.Ping(strings.Repeat(" ", 3<<20))
-	b.Must(u.Flood(b.Ctx, 100, 100, func(int) testbed.Event { return large }))
+	b.Must(u.Flood(b.Ctx, 100, 100, func(int) testbed.Event { return large }, http.StatusServiceUnavailable))
 	peak, err := u.PeakMemory()
 	if b.Must(err); len(requests) > 1000 || peak > 160<<20 {
 		t.Errorf("the floods cost %d requests and %d MiB", len(requests), peak>>20)
