@@ -176,3 +176,26 @@ func TestCopiesAndKeptJobsOutliveTheParent(t *testing.T) {
 	f.sweep()
 	f.Equal("the hub, the copy, the kept Job's finalizers", []any{f.Names(kube.Jobs), f.east.Names(kube.Jobs), job(f.west).Finalizers}, "[[] [debug] []]")
 }
+
+func TestAMemberThatHangsDelaysNoOtherJob(t *testing.T) {
+	f := newFleet(t)
+	f.submit("parallelism: 2, completions: 2", "")
+	f.until("running, 2 active, 0 succeeded")
+	f.Apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: other, annotations: {upkeep.dev/job-preferences: '{"clusters": {"west": {"weight": 1}}}'}},
+  spec: {managedBy: upkeep.dev/spread, template: %s}}`, harness.PodTemplate)
+	var freed, createdMeanwhile atomic.Bool
+	f.proxies["east"].SetHook(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		<-r.Context().Done()
+		freed.Store(true)
+	})
+	f.proxies["west"].SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPost && !r.URL.Query().Has("dryRun") {
+			createdMeanwhile.Store(!freed.Load())
+		}
+		server.ServeHTTP(w, r)
+	})
+	f.sweep()
+	f.Run("delete", "job", "other", "--wait=false")
+	f.Event(kube.Jobs, "other")
+	f.Equal("whether its share was created while the other member hung", createdMeanwhile.Load(), true)
+}
