@@ -122,9 +122,11 @@ func (d *decision) findPrunes() {
 // findOwned finds the backups that would still go with the schedule, though they no longer should.
 func (d *decision) findOwned() {
 	for _, b := range d.backups {
-		owned := slices.ContainsFunc(b.owners, func(o metav1.OwnerReference) bool { return o.UID == d.UID })
+		if !slices.ContainsFunc(b.owners, func(o metav1.OwnerReference) bool { return o.UID == d.UID }) {
+			continue
+		}
 		pruned := slices.ContainsFunc(d.prune, func(v verdict) bool { return v.backup == b })
-		if owned && (b.keep || d.Spec.DeletionPolicy != v1alpha1.DeletionDelete) && !b.deleting && !pruned && !d.Spec.DryRun && !d.backingOff(createFailed, deleteFailed) {
+		if (b.keep || d.Spec.DeletionPolicy != v1alpha1.DeletionDelete) && !b.deleting && !pruned && !d.Spec.DryRun && !d.backingOff(createFailed, deleteFailed) {
 			d.disown = append(d.disown, b)
 		}
 	}

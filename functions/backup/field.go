@@ -34,8 +34,11 @@ func (f field) parse() (*jsonpath.JSONPath, error) {
 
 // values returns what the path finds. One that does not fit the object finds nothing.
 func (f field) values(fields map[string]any) (values []string) {
+	if f == "" {
+		return nil
+	}
 	path, err := f.parse()
-	if f == "" || err != nil {
+	if err != nil {
 		return nil
 	}
 	results, _ := path.FindResults(fields)

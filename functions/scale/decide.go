@@ -46,7 +46,7 @@ func decide(t *target, plans []*plan, now time.Time) *order {
 		return nil
 	}
 	applied, hold := t.marks()
-	o := inForce(t, plans, hold != "", now)
+	o := inForce(t, plans, applied, hold, now)
 	switch {
 	case o == nil:
 	case applied.After(now):
@@ -70,7 +70,8 @@ type candidates struct {
 	ended   *order // the last end of a hold
 }
 
-func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
+func inForce(t *target, plans []*plan, applied time.Time, hold string, now time.Time) *order {
+	wasHeld := hold != ""
 	c := rank(t, plans, wasHeld, now)
 	until, _ := t.awakeUntil()
 	if until.After(now) {
@@ -79,7 +80,7 @@ func inForce(t *target, plans []*plan, wasHeld bool, now time.Time) *order {
 	if end := (&order{plan: plans[0], rule: releaseRule, slot: until, at: until}); !until.IsZero() && counts(end, t) {
 		c.ended = outrank(c.ended, end)
 	}
-	if applied, hold := t.marks(); applied.IsZero() && (hold == awake || !until.IsZero()) {
+	if applied.IsZero() && (hold == awake || !until.IsZero()) {
 		c.latest = c.counted // or waking a target that no rule has touched would end in a surprise
 	}
 	switch {

@@ -140,11 +140,14 @@ func (s seer) follow(original *target, dry *plan) error {
 			return forecast.ErrTooMany
 		}
 		o := decide(t, t.plans, now)
-		if o == nil || !o.due && (!o.recheck || describe(resize(t, o)) == "") {
+		if o == nil || !o.due && !o.recheck {
 			continue
 		}
 		steps := resize(t, o)
 		change := describe(steps)
+		if !o.due && change == "" {
+			continue
+		}
 		for _, step := range steps {
 			step.object.state = step.to
 		}

@@ -50,7 +50,7 @@ func (f *Function) concernedWith(ctx context.Context, ref kube.Ref) (policies []
 	policies, err = policy.Acting[policy.Scale](ctx, f.env.Kube, policyKinds, ref.Namespace)
 	return slices.DeleteFunc(policies, func(s *policy.Scale) bool {
 		return !slices.ContainsFunc(newPlan(s, f.env.Home).wishes, func(w wish) bool {
-			return w.kind == kube.Autoscalers.GroupKind() || w.kind == ref.GroupKind() && (w.Name == "" || w.Name == ref.Name)
+			return w.kind == hpaKind || w.kind == ref.GroupKind() && (w.Name == "" || w.Name == ref.Name)
 		})
 	}), wake, err
 }

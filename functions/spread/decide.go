@@ -72,9 +72,7 @@ func decide(parent *batchv1.Job, p plan, seen []sighting, now time.Time) *decisi
 }
 
 func (d *decision) settle(s *share, seen sighting) {
-	if seen.err != nil {
-		d.troubles = append(d.troubles, fmt.Sprintf("%s: %v", s.Member, seen.err))
-	}
+	d.noteTrouble(s.Member, seen.err)
 	job, name := seen.job, fmt.Sprintf("Job %s in %s", s.Job, s.Member)
 	if job != nil {
 		st := job.Status
@@ -99,6 +97,12 @@ func (d *decision) settle(s *share, seen sighting) {
 		d.fail("MemberJobDeleted", name+" was deleted before it finished")
 	case failing && (job == nil || halted(job)):
 		s.finish(stopped)
+	}
+}
+
+func (d *decision) noteTrouble(member string, err error) {
+	if err != nil {
+		d.troubles = append(d.troubles, fmt.Sprintf("%s: %v", member, err))
 	}
 }
 
@@ -160,9 +164,7 @@ func (d *decision) balance() {
 func (d *decision) leave(seen []sighting) time.Time {
 	d.status, d.troubles, d.news = d.parent.Status.DeepCopy(), nil, nil
 	for i, s := range d.plan.Shares {
-		if seen[i].err != nil {
-			d.troubles = append(d.troubles, fmt.Sprintf("%s: %v", s.Member, seen[i].err))
-		}
+		d.noteTrouble(s.Member, seen[i].err)
 	}
 	if len(d.troubles) == 0 {
 		return time.Time{}

@@ -54,8 +54,8 @@ func (s setting) adjust(m move, due, now time.Time, lead time.Duration) (_ setti
 		}
 		return setting{schedule: never}, !s.due.IsZero()
 	}
-	due = due.Add(time.Second - 1).Truncate(time.Second)
-	soonest := now.Add(notice + time.Second - 1).Truncate(time.Second)
+	due = chore.Ceil(due)
+	soonest := chore.Ceil(now.Add(notice))
 	ring := s.nextRing(now)
 	inTime := !ring.IsZero() && !ring.After(chore.Latest(due, soonest))
 	// The ring has come and gone, but a ping is being held for the due time.

@@ -46,13 +46,11 @@ func (s *session) validateCommand() *cobra.Command {
 }
 
 type fault struct {
-	File      string `json:"file"`
-	Line      int    `json:"line"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Message   string `json:"message"`
-	text      string
+	File string `json:"file"`
+	Line int    `json:"line"`
+	named
+	Message string `json:"message"`
+	text    string
 }
 
 func (s *session) findFaults(objects []*manifest.Object) (faults []fault, checked int) {
@@ -67,7 +65,7 @@ func (s *session) findFaults(objects []*manifest.Object) (faults []fault, checke
 		}
 		seen[id], checked = o, checked+1
 		for _, message := range validate.Faults(o) {
-			faults = append(faults, fault{o.File, o.Line, o.GetKind(), o.GetNamespace(), o.GetName(), message, fmt.Sprintf("%s: %s", o, message)})
+			faults = append(faults, fault{o.File, o.Line, id, message, fmt.Sprintf("%s: %s", o, message)})
 		}
 	}
 	if checked == 0 && len(objects) > 0 {

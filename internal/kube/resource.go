@@ -2,6 +2,7 @@ package kube
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +36,14 @@ var (
 
 // PolicyKinds are the kinds that configure chores.
 var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, ClusterCleanupPolicies, BackupSchedules, MemberClusters}
+
+// PolicyKind returns the one of those with that name.
+func PolicyKind(kind string) (r Resource, known bool) {
+	if i := slices.IndexFunc(PolicyKinds, func(r Resource) bool { return r.Kind == kind }); i >= 0 {
+		return PolicyKinds[i], true
+	}
+	return r, false
+}
 
 // ClusterScoped reports whether one of Upkeep's own kinds has no namespace.
 func (r Resource) ClusterScoped() bool {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -34,8 +33,8 @@ type Pointer[T any] interface {
 
 // Ref returns the address of a policy.
 func Ref(p Policy) kube.Ref {
-	kind := p.GetObjectKind().GroupVersionKind().Kind
-	return kube.PolicyKinds[slices.IndexFunc(kube.PolicyKinds, func(r kube.Resource) bool { return r.Kind == kind })].Of(p)
+	r, _ := kube.PolicyKind(p.GetObjectKind().GroupVersionKind().Kind)
+	return r.Of(p)
 }
 
 // List reads the selected policies, less those that are being deleted.

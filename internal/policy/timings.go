@@ -65,20 +65,11 @@ func Concerned[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.
 		if len(jobs) == 0 || kube.Terminal(jobs[0]) == nil {
 			return nil, err
 		}
-		return Awaiting[T](ctx, c, r, jobs[0], timings)
+		follows = func(t *Timing) bool { return t.Awaits(jobs[0]) }
 	default:
 		return nil, nil
 	}
-	return following[T](ctx, c, r, scope.Namespace, timings, follows)
-}
-
-// Awaiting returns the policies of one kind for which the Job is a new slot.
-func Awaiting[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, job *batchv1.Job, timings func(P) ([]*Timing, error)) ([]P, error) {
-	return following[T](ctx, c, r, job.Namespace, timings, func(t *Timing) bool { return t.Awaits(job) })
-}
-
-func following[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, namespace string, timings func(P) ([]*Timing, error), follows func(*Timing) bool) ([]P, error) {
-	policies, err := List[T, P](ctx, c, r, kube.Query{Namespace: namespace})
+	policies, err := List[T, P](ctx, c, r, kube.Query{Namespace: scope.Namespace})
 	return slices.DeleteFunc(policies, func(p P) bool {
 		all, _ := timings(p) // an invalid policy follows nothing
 		return !slices.ContainsFunc(all, follows)

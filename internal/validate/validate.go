@@ -26,22 +26,15 @@ import (
 // Ours reports whether an object is meant for Upkeep, even if its apiVersion is mistyped.
 func Ours(o *manifest.Object) bool {
 	group, _, _ := strings.Cut(strings.ToLower(o.GetAPIVersion()), "/")
-	_, known := kindOf(o)
+	_, known := kube.PolicyKind(o.GetKind())
 	manager, _, _ := unstructured.NestedString(o.Object, "spec", "managedBy")
 	return group == v1alpha1.GroupVersion.Group || o.GetKind() == "Job" && manager == v1alpha1.SpreadManager ||
 		known && (!strings.Contains(group, ".") || strings.Contains(group, "upkeep") || nearest(group, []string{v1alpha1.GroupVersion.Group}) != "")
 }
 
-func kindOf(o *manifest.Object) (kube.Resource, bool) {
-	if i := slices.IndexFunc(kube.PolicyKinds, func(r kube.Resource) bool { return r.Kind == o.GetKind() }); i >= 0 {
-		return kube.PolicyKinds[i], true
-	}
-	return kube.Resource{}, false
-}
-
 // Faults returns what is wrong with an object of ours, each with its field and its mend.
 func Faults(o *manifest.Object) []string {
-	r, known := kindOf(o)
+	r, known := kube.PolicyKind(o.GetKind())
 	switch {
 	case o.Repeated != nil:
 		return []string{o.Repeated.Error() + "; remove one of the two, or put --- between two objects"}
