@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/app"
-	"upkeep.dev/upkeep/internal/event"
+	"upkeep.dev/upkeep/internal/host/app"
+	"upkeep.dev/upkeep/internal/host/event"
 )
 
 // Function has the methods that the `func` runtime looks for.

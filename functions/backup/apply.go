@@ -13,6 +13,8 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // The reasons of faults in doing the work.
@@ -46,7 +48,7 @@ func (f *Function) apply(ctx context.Context, p *plan, d *decision, done *[]chor
 		fault = w.fault
 	}
 	d.describe(*done, fault)
-	return chore.Earliest(d.next, policy.From(d.status.NextTime)), f.save(ctx, d)
+	return instant.Earliest(d.next, instant.OrZero(d.status.NextTime)), f.save(ctx, d)
 }
 
 // save stores the decision's status, provided that nobody has written the schedule since it was read.
@@ -111,7 +113,7 @@ func each[T comparable](ctx context.Context, w *work, reason string, items []T, 
 		switch e := errs[item]; {
 		case e == nil:
 			worked = append(worked, item)
-		case kube.Unavailable(e), errors.Is(e, kube.ErrChanged):
+		case kube.IsUnavailable(e), errors.Is(e, kube.ErrChanged):
 			err = cmp.Or(err, e)
 		case errors.Is(e, context.DeadlineExceeded):
 			w.next = w.now
@@ -131,7 +133,7 @@ func (w *work) createAll(ctx context.Context) error {
 	for _, id := range created {
 		names = append(names, w.name(id))
 	}
-	o := chore.Outcome{Name: "Created", Count: len(names), Slot: created[0].slot, Message: fmt.Sprintf("created %s %s", w.resource.Kind, chore.Some(names, ", "))}
+	o := chore.Outcome{Name: "Created", Count: len(names), Slot: created[0].slot, Message: fmt.Sprintf("created %s %s", w.resource.Kind, wording.FirstFew(names, ", "))}
 	if created[0].retry == 0 {
 		o.Done = w.env.Now()
 	}

@@ -40,7 +40,7 @@ func New(env chore.Env) *Function { return &Function{env} }
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: kube.BackupSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
+	return []chore.Watch{{Resource: policy.BackupSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
 }
 
 // Run takes the slots that are due within scope, and prunes.
@@ -62,10 +62,10 @@ func (f *Function) tend(ctx context.Context, p *plan) (time.Time, error) {
 	var done []chore.Outcome
 	for range policy.Attempts {
 		next, err := f.apply(ctx, p, decide(p, f.env.Now()), &done)
-		if !kube.Stale(err) {
+		if !kube.IsStale(err) {
 			return next, err
 		}
-		schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, kube.Query{Namespace: p.Namespace, Name: p.Name})
+		schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.BackupSchedules, kube.Query{Namespace: p.Namespace, Name: p.Name})
 		if len(schedules) == 0 {
 			return time.Time{}, err
 		}
@@ -86,5 +86,5 @@ func (f *Function) concerned(ctx context.Context, scope chore.Scope) ([]*v1alpha
 	if scope.About(kube.Jobs) && slotInName.MatchString(scope.Name) {
 		scope = chore.Scope{Namespace: scope.Namespace} // it may be gone, so its labels cannot say whose it is
 	}
-	return policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules, scope, policy.BackupTimings)
+	return policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.BackupSchedules, scope, policy.BackupTimings)
 }

@@ -10,6 +10,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // The longest waits between looks at a running backup. A Job also sends events.
@@ -59,18 +60,18 @@ func decide(p *plan, now time.Time) *decision {
 
 func (d *decision) lookAt(t time.Time) {
 	if t.After(d.now) {
-		d.next = chore.Earliest(d.next, t)
+		d.next = instant.Earliest(d.next, t)
 	}
 }
 
 // doubt protects the backups from a mistyped outcome, or a status that was lost: if the last
 // success on record cannot be found, any backup up to then may be one, whatever it looks like.
 func (d *decision) doubt() {
-	last, run := policy.From(d.status.LastSuccessfulTime), d.status.Run
+	last, run := instant.OrZero(d.status.LastSuccessfulTime), d.status.Run
 	found := slices.ContainsFunc(d.backups, func(b *backup) bool { return b.state == succeeded && !b.finished.Before(last) })
 	newest := map[string]time.Time{}
 	for _, b := range d.backups {
-		newest[b.volume] = chore.Latest(newest[b.volume], b.started)
+		newest[b.volume] = instant.Latest(newest[b.volume], b.started)
 	}
 	for _, b := range d.backups {
 		current := run != nil && run.Phase != v1alpha1.RunSucceeded && b.slot.Equal(run.Slot.Time)
@@ -91,9 +92,9 @@ func (d *decision) watch(b *backup) {
 		}
 	case b.overdue:
 	case d.resource == kube.Jobs:
-		d.lookAt(chore.Earliest(limit, d.now.Truncate(pollJob).Add(pollJob)))
+		d.lookAt(instant.Earliest(limit, d.now.Truncate(pollJob).Add(pollJob)))
 	default:
-		d.lookAt(chore.Earliest(limit, chore.Recheck(b.started, d.now, poll)))
+		d.lookAt(instant.Earliest(limit, chore.Recheck(b.started, d.now, poll)))
 	}
 }
 

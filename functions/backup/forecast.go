@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/forecast"
+	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // maxImagined bounds the backups to come that retention is followed through, since each slot judges them all.
@@ -79,7 +79,7 @@ func foresee(p *plan, out *forecast.Forecast) error {
 	for _, b := range existing {
 		fate := cmp.Or(fates[b], forecast.Fate{Why: "it is being deleted", Goes: out.Now})
 		if !b.expires.IsZero() && b.expires.Before(cmp.Or(fate.Goes, out.Until)) {
-			fate = forecast.Fate{Why: "its own ttl runs out", Goes: chore.Latest(b.expires, out.Now)}
+			fate = forecast.Fate{Why: "its own ttl runs out", Goes: instant.Latest(b.expires, out.Now)}
 		}
 		fate.Object = p.resource.Ref(p.Namespace, b.name).String()
 		part.Fates = append(part.Fates, fate)

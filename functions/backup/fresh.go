@@ -9,9 +9,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // describeFreshness sets freshUntil and condition Fresh. If the backups cannot
@@ -23,7 +23,7 @@ func (d *decision) describeFreshness() {
 		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionFresh)
 		return
 	}
-	until, of, waiting := policy.From(s.FreshUntil), "", s.LastSuccessfulTime == nil
+	until, of, waiting := instant.OrZero(s.FreshUntil), "", s.LastSuccessfulTime == nil
 	if d.invalid == nil && d.unseen == nil && len(d.volumes) > 0 {
 		until, of, waiting = d.freshUntil()
 	} else if within, err := duration.Parse(string(d.Spec.FreshWithin)); until.IsZero() && err == nil {
@@ -31,12 +31,12 @@ func (d *decision) describeFreshness() {
 	} else if until.IsZero() {
 		return
 	}
-	if s.FreshUntil = policy.Time(until); of != "" {
+	if s.FreshUntil = instant.ToAPI(until); of != "" {
 		of = " of claim " + of
 	}
 	d.lookAt(until)
 
-	c := metav1.Condition{Type: v1alpha1.ConditionFresh, ObservedGeneration: d.Generation, LastTransitionTime: *policy.Time(d.now)}
+	c := metav1.Condition{Type: v1alpha1.ConditionFresh, ObservedGeneration: d.Generation, LastTransitionTime: *instant.ToAPI(d.now)}
 	switch {
 	case !until.After(d.now):
 		c.Status, c.Reason, c.Message = metav1.ConditionFalse, "Stale", fmt.Sprintf("no backup%s has succeeded within %s", of, d.Spec.FreshWithin)
@@ -57,13 +57,13 @@ func (d *decision) freshUntil() (until time.Time, stalest string, waiting bool) 
 	newest := map[string]time.Time{}
 	for _, b := range d.backups {
 		if b.state == succeeded && !b.deleting {
-			newest[b.volume] = chore.Latest(newest[b.volume], b.finished)
+			newest[b.volume] = instant.Latest(newest[b.volume], b.finished)
 		}
 	}
 	for _, v := range d.volumes {
 		since, ok := newest[v.name]
 		if !ok {
-			since, waiting = chore.Latest(d.CreationTimestamp.Time, v.created), true
+			since, waiting = instant.Latest(d.CreationTimestamp.Time, v.created), true
 		}
 		if at := since.Add(d.freshWithin); until.IsZero() || at.Before(until) {
 			until, stalest = at, v.name

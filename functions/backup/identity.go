@@ -12,9 +12,9 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // maxRetries is the schema's limit on spec.retries.
@@ -111,8 +111,8 @@ func (p *plan) read(o *object) (*backup, bool) {
 	}
 	k := p.kind
 	b := &backup{
-		identity: id, name: o.Name, version: kube.VersionOf(o), started: id.slot, keep: kube.Kept(o), owners: o.OwnerReferences,
-		deletedAt: policy.From(o.DeletionTimestamp), id: k.id.text(o.fields), base: k.base.text(o.fields),
+		identity: id, name: o.Name, version: kube.VersionOf(o), started: id.slot, keep: policy.IsMarkedKeep(o), owners: o.OwnerReferences,
+		deletedAt: instant.OrZero(o.DeletionTimestamp), id: k.id.text(o.fields), base: k.base.text(o.fields),
 	}
 	b.abandoned = k.shared && veleroDeleting.holds(o) // unless a request is found
 	b.deleting = !b.deletedAt.IsZero() || b.abandoned
@@ -125,7 +125,7 @@ func (p *plan) read(o *object) (*backup, bool) {
 	}
 	if k.succeeded.holds(o) {
 		finished, _ := time.Parse(time.RFC3339, k.finished.text(o.fields))
-		b.state, b.finished = succeeded, chore.Latest(b.started, finished).UTC()
+		b.state, b.finished = succeeded, instant.Latest(b.started, finished).UTC()
 	} else if b.cause = k.cause.text(o.fields); k.failed.holds(o) {
 		b.state = failed
 	}
@@ -156,8 +156,8 @@ func (p *plan) build(id identity, now time.Time) *unstructured.Unstructured {
 		own[v1alpha1.LabelCluster] = p.cluster
 	}
 	o.SetLabels(kmap.Union(t.Metadata.Labels, own))
-	o.SetAnnotations(kmap.Union(t.Metadata.Annotations, map[string]string{v1alpha1.AnnotationStarted: chore.Stamp(now)}))
-	if p.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !kube.Kept(o) {
+	o.SetAnnotations(kmap.Union(t.Metadata.Annotations, map[string]string{v1alpha1.AnnotationStarted: instant.Format(now)}))
+	if p.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !policy.IsMarkedKeep(o) {
 		o.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: p.APIVersion, Kind: p.Kind, Name: p.Name, UID: p.UID}})
 	}
 	return o

@@ -71,7 +71,7 @@ func (f *Function) observeBackups(ctx context.Context, plans []*plan) error {
 		}
 		return b, ok
 	}) {
-		if errs[q.Namespace] = found.Err; kube.Unavailable(found.Err) && resource == kube.Jobs {
+		if errs[q.Namespace] = found.Err; kube.IsUnavailable(found.Err) && resource == kube.Jobs {
 			return found.Err
 		}
 		for _, b := range found.Items {
@@ -136,7 +136,7 @@ func (f *Function) observeClaims(ctx context.Context, plans []*plan) error {
 	for _, p := range plans {
 		found := all[query(p)]
 		switch p.volumes = found.Items; {
-		case kube.Unavailable(found.Err):
+		case kube.IsUnavailable(found.Err):
 			return found.Err
 		case found.Err != nil:
 			p.cannotSee(found.Err)

@@ -12,9 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // maxClaims bounds the status, which names the claims that are pending.
@@ -106,7 +107,7 @@ func (p *plan) runNow() (time.Time, error) {
 	if ok && err != nil {
 		return time.Time{}, fmt.Errorf("annotation %s is not a time like 2027-01-09T14:00:00Z, so it starts no backup", v1alpha1.AnnotationRunNow)
 	}
-	if at = at.Truncate(time.Second).UTC(); !at.After(policy.From(p.Status.LastRunNow)) {
+	if at = at.Truncate(time.Second).UTC(); !at.After(instant.OrZero(p.Status.LastRunNow)) {
 		return time.Time{}, nil
 	}
 	return at, nil

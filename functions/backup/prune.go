@@ -10,6 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 func (w *work) pruneAll(ctx context.Context) error {
@@ -19,7 +21,7 @@ func (w *work) pruneAll(ctx context.Context) error {
 		names = append(names, fmt.Sprintf("%s (%s)", v.name, v.reason))
 	}
 	if len(names) > 0 {
-		w.actions = append(w.actions, chore.Outcome{Name: "Pruned", Count: len(names), Message: fmt.Sprintf("pruned %s: %s", chore.Plural(len(names), "backup"), chore.Some(names, "; "))})
+		w.actions = append(w.actions, chore.Outcome{Name: "Pruned", Count: len(names), Message: fmt.Sprintf("pruned %s: %s", wording.Count(len(names), "backup"), wording.FirstFew(names, "; "))})
 	}
 	return err
 }
@@ -57,7 +59,7 @@ func (w *work) deleteSnapshots(ctx context.Context, b *backup) error {
 	}
 	snapshots, err := kube.All[metav1.PartialObjectMetadata](ctx, w.env.Kube, volumeSnapshots, kube.Query{Namespace: w.Namespace, Selector: b.snapshots})
 	for _, s := range snapshots {
-		if err == nil && !kube.Kept(s) {
+		if err == nil && !policy.IsMarkedKeep(s) {
 			err = w.env.Kube.Delete(ctx, volumeSnapshots.Of(s), kube.VersionOf(s), metav1.DeletePropagationBackground)
 		}
 	}
@@ -79,7 +81,7 @@ func explain(err error, doing string, ref kube.Ref) error {
 	switch {
 	case err == nil:
 		return nil
-	case kube.Stale(err), apierrors.IsAlreadyExists(err):
+	case kube.IsStale(err), apierrors.IsAlreadyExists(err):
 		return kube.ErrChanged
 	}
 	return fmt.Errorf("%s %s: %w", doing, ref, err)

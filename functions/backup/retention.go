@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 const defaultKeepFailed = 3

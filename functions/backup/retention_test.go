@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 var epoch = time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
@@ -30,7 +30,7 @@ func rules(t *testing.T, zone, text string) retention {
 }
 
 func backupAt(slot time.Time, s state) *backup {
-	return &backup{identity: identity{slot: slot}, name: chore.Stamp(slot), started: slot, state: s}
+	return &backup{identity: identity{slot: slot}, name: instant.Format(slot), started: slot, state: s}
 }
 
 func survivors(backups []*backup, r retention) (kept []*backup) {

@@ -7,8 +7,10 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // settle moves the status on by what has become of the backups.
@@ -25,8 +27,8 @@ func (d *decision) settle() {
 		d.settleRun(s.Run)
 	}
 	for _, b := range slices.Backward(d.backups) {
-		if b.state == succeeded && b.finished.After(policy.From(s.LastSuccessfulTime)) {
-			s.LastSuccessfulTime = policy.Time(b.finished)
+		if b.state == succeeded && b.finished.After(instant.OrZero(s.LastSuccessfulTime)) {
+			s.LastSuccessfulTime = instant.ToAPI(b.finished)
 		}
 		// One that a later run has left behind can still time out.
 		if s.LastFailure == nil || b.started.Add(d.timeout).After(s.LastFailure.Time.Time) {
@@ -57,7 +59,7 @@ func (d *decision) markCreated(created []identity) {
 		}
 	}
 	if len(pending) == 0 {
-		run.Phase, run.Since, run.Pending = v1alpha1.RunRunning, *policy.Time(d.now), nil
+		run.Phase, run.Since, run.Pending = v1alpha1.RunRunning, *instant.ToAPI(d.now), nil
 	} else if d.Spec.ClaimSelector != nil {
 		run.Pending = pending
 	}
@@ -76,13 +78,13 @@ func (d *decision) settleRun(run *v1alpha1.BackupRun) {
 			return
 		}
 	}
-	switch run.Since = *policy.Time(d.now); {
+	switch run.Since = *instant.ToAPI(d.now); {
 	case len(bad) > 0:
 		run.Phase = v1alpha1.RunFailed
-		d.fail(run.Slot.Time, chore.Some(bad, "; "))
+		d.fail(run.Slot.Time, wording.FirstFew(bad, "; "))
 	case len(good) > 0:
 		run.Phase = v1alpha1.RunSucceeded
-		d.news = append(d.news, chore.Outcome{Name: "Succeeded", Count: len(good), Slot: run.Slot.Time, Message: fmt.Sprintf("%s %s succeeded", d.resource.Kind, chore.Some(good, ", "))})
+		d.news = append(d.news, chore.Outcome{Name: "Succeeded", Count: len(good), Slot: run.Slot.Time, Message: fmt.Sprintf("%s %s succeeded", d.resource.Kind, wording.FirstFew(good, ", "))})
 	default:
 		run.Phase = v1alpha1.RunLost
 		d.fail(run.Slot.Time, fmt.Sprintf("%s %s was deleted before it was seen to finish", d.resource.Kind, d.status.LastBackup))

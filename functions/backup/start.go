@@ -8,6 +8,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 const (
@@ -57,10 +59,10 @@ func (d *decision) mayRetry() bool {
 	began := run.Slot.Time
 	for _, b := range d.backups {
 		if b.slot.Equal(run.Slot.Time) {
-			began = chore.Latest(began, b.started)
+			began = instant.Latest(began, b.started)
 		}
 	}
-	return !policy.From(d.status.LastScheduleTime).After(began)
+	return !instant.OrZero(d.status.LastScheduleTime).After(began)
 }
 
 func (d *decision) retryTime() time.Time {
@@ -73,19 +75,19 @@ func (d *decision) tooLate(slot time.Time) bool {
 
 // lastTaken is the time after which slots are new.
 func (d *decision) lastTaken() time.Time {
-	return chore.Latest(policy.From(d.status.LastScheduleTime), d.CreationTimestamp.Add(-time.Second))
+	return instant.Latest(instant.OrZero(d.status.LastScheduleTime), d.CreationTimestamp.Add(-time.Second))
 }
 
 // dueSlot returns the earlier of the latest new slot and a run-now, and skips a slot that is past its deadline.
 func (d *decision) dueSlot() (due time.Time) {
 	if slot := d.slots.Latest(d.now); slot.After(d.lastTaken()) && d.tooLate(slot) {
 		d.miss(d.slots.Count(d.lastTaken(), slot, maxMissed), slot, "the latest is past startingDeadline")
-		d.status.LastScheduleTime = policy.Time(slot)
+		d.status.LastScheduleTime = instant.ToAPI(slot)
 	} else if slot.After(d.lastTaken()) {
 		due = slot
 	}
 	if extra, _ := d.runNow(); !extra.After(d.now) {
-		due = chore.Earliest(due, extra)
+		due = instant.Earliest(due, extra)
 	}
 	return due
 }
@@ -93,7 +95,7 @@ func (d *decision) dueSlot() (due time.Time) {
 func (d *decision) miss(slots int, latest time.Time, why string) {
 	if slots > 0 {
 		d.status.MissedSlots += int64(slots)
-		d.news = append(d.news, chore.Outcome{Name: "Missed", Warning: true, Count: slots, Slot: latest, Message: fmt.Sprintf("missed %s; %s", chore.Plural(slots, "slot"), why)})
+		d.news = append(d.news, chore.Outcome{Name: "Missed", Warning: true, Count: slots, Slot: latest, Message: fmt.Sprintf("missed %s; %s", wording.Count(slots, "slot"), why)})
 	}
 }
 
@@ -121,14 +123,14 @@ func (d *decision) claim(slot time.Time, retry int32, volumes []string) {
 		d.miss(1, s.Run.Slot.Time, "not all of its backups could be created before the next")
 	}
 	if extra, _ := d.runNow(); retry == 0 && slot.Equal(extra) {
-		s.LastRunNow = policy.Time(slot)
+		s.LastRunNow = instant.ToAPI(slot)
 	}
 	if retry == 0 && slot.After(d.lastTaken()) && slot.Equal(d.slots.Latest(d.now)) {
 		d.miss(d.slots.Count(d.lastTaken(), slot, maxMissed)-1, slot, "only the latest is made up for")
-		s.LastScheduleTime = policy.Time(slot)
+		s.LastScheduleTime = instant.ToAPI(slot)
 	}
 	if !d.Spec.DryRun {
-		s.Run = &v1alpha1.BackupRun{Slot: *policy.Time(slot), Retry: retry, Phase: v1alpha1.RunClaimed, Since: *policy.Time(d.now)}
+		s.Run = &v1alpha1.BackupRun{Slot: *instant.ToAPI(slot), Retry: retry, Phase: v1alpha1.RunClaimed, Since: *instant.ToAPI(d.now)}
 		if d.Spec.ClaimSelector != nil {
 			s.Run.Pending = volumes
 		}
@@ -145,7 +147,7 @@ func (d *decision) resume(run *v1alpha1.BackupRun) {
 		return
 	}
 	if d.now.Sub(run.Since.Time) >= claimRenewal {
-		run.Since = *policy.Time(d.now)
+		run.Since = *instant.ToAPI(d.now)
 	}
 	for _, volume := range free {
 		d.create = append(d.create, identity{run.Slot.UTC(), run.Retry, volume})

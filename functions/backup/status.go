@@ -9,6 +9,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // maxListed is how many kept backups a status explains.
@@ -37,7 +39,7 @@ func (d *decision) describe(actions []chore.Outcome, fault *policy.Health) {
 	case health == policy.Active && next.IsZero() && !d.slots.Open():
 		health = policy.Spent
 	}
-	s.NextTime = policy.Time(chore.Earliest(next, policy.RetryTime(&s.PolicyStatus)))
+	s.NextTime = instant.ToAPI(instant.Earliest(next, policy.RetryTime(&s.PolicyStatus)))
 	d.news = append(d.news, policy.SetReady(&s.PolicyStatus, health, d.Generation, d.now)...)
 }
 
@@ -51,7 +53,7 @@ func (d *decision) nextSlot() (next time.Time) {
 	if d.mayRetry() {
 		times = append(times, d.retryTime())
 	}
-	return chore.Earliest(slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(d.now) })...)
+	return instant.Earliest(slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(d.now) })...)
 }
 
 // standingFault returns one that no write of this pass caused.
@@ -102,7 +104,7 @@ func (d *decision) warnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("claim %s gets no new snapshot until %s is ready, or has passed its timeout", b.volume, b.name))
 		}
 		if b.stuck != "" {
-			warnings = append(warnings, policy.Clip(fmt.Sprintf("Velero could not delete %s: %s", b.name, b.stuck)))
+			warnings = append(warnings, wording.Shorten(fmt.Sprintf("Velero could not delete %s: %s", b.name, b.stuck)))
 		}
 	}
 	return warnings

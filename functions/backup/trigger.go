@@ -11,14 +11,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // Trigger asks for a backup now, and returns its slot. A request that is still waiting is joined.
 func (f *Function) Trigger(ctx context.Context, namespace, name string) (slot time.Time, err error) {
-	ref := kube.BackupSchedules.Ref(namespace, name)
+	ref := policy.BackupSchedules.Ref(namespace, name)
 	for range 2 * policy.Attempts {
 		s, err := kube.Get[v1alpha1.BackupSchedule](ctx, f.env.Kube, ref)
 		if err != nil {
@@ -31,14 +32,14 @@ func (f *Function) Trigger(ctx context.Context, namespace, name string) (slot ti
 		case s.Spec.Suspend || s.Spec.DryRun:
 			return slot, fmt.Errorf("%s would make no backup: %s", ref, policy.Working(s.Spec.Switches).Message)
 		case waiting.After(now.Add(time.Minute)):
-			return slot, fmt.Errorf("%s has a backup planned for %s, which this would replace; remove annotation %s first", ref, chore.Stamp(waiting), v1alpha1.AnnotationRunNow)
+			return slot, fmt.Errorf("%s has a backup planned for %s, which this would replace; remove annotation %s first", ref, instant.Format(waiting), v1alpha1.AnnotationRunNow)
 		case !waiting.IsZero():
 			return waiting, nil
 		}
 		// After every slot that is taken, whose backup would otherwise pass for this one.
-		slot = chore.Latest(now, chore.Latest(policy.From(s.Status.LastRunNow), policy.From(s.Status.LastScheduleTime)).Add(time.Second))
+		slot = instant.Latest(now, instant.Latest(instant.OrZero(s.Status.LastRunNow), instant.OrZero(s.Status.LastScheduleTime)).Add(time.Second))
 		patch := kube.PatchOf(kube.VersionOf(s))
-		patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationRunNow: chore.Stamp(slot)}
+		patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationRunNow: instant.Format(slot)}
 		if err := f.env.Kube.Patch(ctx, ref, patch, nil); !apierrors.IsConflict(err) {
 			return slot, err
 		}
@@ -48,7 +49,7 @@ func (f *Function) Trigger(ctx context.Context, namespace, name string) (slot ti
 
 // Progress says how the backup of a triggered slot is doing. Its failure is the error.
 func (f *Function) Progress(ctx context.Context, namespace, name string, slot time.Time) (message string, done bool, err error) {
-	s, err := kube.Get[v1alpha1.BackupSchedule](ctx, f.env.Kube, kube.BackupSchedules.Ref(namespace, name))
+	s, err := kube.Get[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.BackupSchedules.Ref(namespace, name))
 	if err != nil {
 		return "", false, err
 	}
@@ -84,15 +85,15 @@ func (f *Function) Progress(ctx context.Context, namespace, name string, slot ti
 	case current && run.Phase == v1alpha1.RunClaimed && fault.Reason == createFailed:
 		return "", false, errors.New(fault.Message)
 	case len(busy) > 0:
-		return fmt.Sprintf("%s %s is running", p.resource.Kind, chore.Some(busy, ", ")), false, nil
-	case policy.From(s.Status.LastRunNow).Before(slot), current && run.Phase == v1alpha1.RunClaimed:
+		return fmt.Sprintf("%s %s is running", p.resource.Kind, wording.FirstFew(busy, ", ")), false, nil
+	case instant.OrZero(s.Status.LastRunNow).Before(slot), current && run.Phase == v1alpha1.RunClaimed:
 		return "waiting for " + other, false, nil
 	case len(bad) > 0 && current && run.Retry < s.Spec.Retries:
 		return bad[0] + "; waiting for a retry", false, nil
 	case len(bad) > 0:
-		return "", false, errors.New(chore.Some(bad, "; "))
+		return "", false, errors.New(wording.FirstFew(bad, "; "))
 	case len(good) == 0:
 		return "", false, errors.New("the backup was deleted before its outcome was seen")
 	}
-	return fmt.Sprintf("%s %s succeeded", p.resource.Kind, chore.Some(good, ", ")), true, nil
+	return fmt.Sprintf("%s %s succeeded", p.resource.Kind, wording.FirstFew(good, ", ")), true, nil
 }

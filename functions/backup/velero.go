@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // Velero differs from the other kinds in three ways. It expires backups by itself.
@@ -82,7 +82,7 @@ func observeDeleteRequests(ctx context.Context, c *kube.Client, plans []*plan) {
 				continue // Velero has not touched it
 			}
 			if b.deleting, b.abandoned = true, false; len(r.Status.Errors) > 0 {
-				b.stuck = fmt.Sprintf("%s; delete %s to try again", chore.Some(r.Status.Errors, "; "), deleteRequests.Of(r))
+				b.stuck = fmt.Sprintf("%s; delete %s to try again", wording.FirstFew(r.Status.Errors, "; "), deleteRequests.Of(r))
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func (f *Function) apply(ctx context.Context, verdicts []*verdict, now time.Time
 		how := cmp.Or(v.by.Spec.PropagationPolicy, metav1.DeletePropagationBackground)
 		err := f.env.Kube.Delete(ctx, kube.Jobs.Ref(v.job.namespace, v.job.name), v.job.version, how)
 		switch {
-		case kube.Unavailable(err):
+		case kube.IsUnavailable(err):
 			return time.Time{}, err
 		case apierrors.IsConflict(err):
 			return now, nil // it has changed, so the next pass decides anew

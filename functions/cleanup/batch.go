@@ -3,7 +3,7 @@ package cleanup
 import (
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -18,7 +18,7 @@ func batchUntil(verdicts []*verdict, now time.Time) time.Time {
 	var first time.Time
 	for _, v := range verdicts {
 		if v.rehearsal == nil && v.kept == nil && v.due.After(now) {
-			first = chore.Earliest(first, v.due)
+			first = instant.Earliest(first, v.due)
 		}
 	}
 	near := map[int64]bool{}

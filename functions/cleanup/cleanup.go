@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies;clustercleanuppolicies,verbs=get;list
@@ -33,7 +34,7 @@ func New(env chore.Env) *Function { return &Function{env} }
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: kube.CleanupPolicies}, {Resource: kube.ClusterCleanupPolicies}, {Resource: kube.Jobs}}
+	return []chore.Watch{{Resource: policy.CleanupPolicies}, {Resource: policy.ClusterCleanupPolicies}, {Resource: kube.Jobs}}
 }
 
 // Run deletes the Jobs within scope whose time has come.
@@ -48,5 +49,5 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 	w.count(verdicts)
 	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p, w) })
 	policy.Census(ctx, f.env, scope, w.plans)
-	return chore.Earliest(wake, left, next), errors.Join(applyErr, err)
+	return instant.Earliest(wake, left, next), errors.Join(applyErr, err)
 }

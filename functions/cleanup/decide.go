@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A reason says why a Job stays: in a word, by which the status counts, and in full.
@@ -115,7 +115,7 @@ func judge(p *plan, j *job, spared map[group]int) *verdict {
 		spared[g]++
 		return keep(keptLast, "it is among the last %d that %s", e.keepLast, j.outcome)
 	}
-	return &verdict{job: j, by: p, due: chore.Ceil(j.finished.Add(ptr.Deref(j.ttl, e.ttl)))}
+	return &verdict{job: j, by: p, due: instant.RoundUp(j.finished.Add(ptr.Deref(j.ttl, e.ttl)))}
 }
 
 // why explains a verdict.
@@ -123,7 +123,7 @@ func (v *verdict) why() string {
 	if v.kept != nil {
 		return v.kept.text
 	}
-	why := fmt.Sprintf("it %s at %s, with a TTL of %s", v.job.outcome, chore.Stamp(v.job.finished), duration.Format(v.due.Sub(v.job.finished)))
+	why := fmt.Sprintf("it %s at %s, with a TTL of %s", v.job.outcome, instant.Format(v.job.finished), duration.Format(v.due.Sub(v.job.finished)))
 	if v.job.unseen != "" {
 		why += ", but " + v.job.unseen + " has yet to see that"
 	}

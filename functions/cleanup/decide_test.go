@@ -11,9 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"upkeep.dev/upkeep/internal/duration"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
@@ -23,10 +22,10 @@ func worldOf(t *testing.T, specs ...string) *world {
 	t.Helper()
 	var policies []*Policy
 	for i, spec := range specs {
-		c := &Policy{TypeMeta: kube.CleanupPolicies.TypeMeta(), ObjectMeta: metav1.ObjectMeta{Namespace: "ci", Name: fmt.Sprint("p", i)}}
+		c := &Policy{TypeMeta: policy.CleanupPolicies.TypeMeta(), ObjectMeta: metav1.ObjectMeta{Namespace: "ci", Name: fmt.Sprint("p", i)}}
 		spec, wide := strings.CutPrefix(spec, "cluster ")
 		if wide {
-			c.TypeMeta, c.Namespace = kube.ClusterCleanupPolicies.TypeMeta(), ""
+			c.TypeMeta, c.Namespace = policy.ClusterCleanupPolicies.TypeMeta(), ""
 		}
 		if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &c.Spec); err != nil {
 			t.Fatal(err)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
-	"upkeep.dev/upkeep/internal/forecast"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Forecast adds what becomes of the finished Jobs in a namespace, or in any, if no more of them finish.
@@ -26,7 +26,7 @@ func (f *Function) Forecast(ctx context.Context, policies []*Policy, namespace s
 	for _, v := range decide(w) {
 		fate := forecast.Fate{Object: v.job.String(), Why: v.why()}
 		if v.kept == nil {
-			fate.Goes = chore.Latest(v.due, out.Now)
+			fate.Goes = instant.Latest(v.due, out.Now)
 		}
 		if v.rehearsal == nil || v.rehearsal == v.by {
 			parts[v.by].Fates = append(parts[v.by].Fates, fate)

@@ -10,8 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // An outcome is how a Job ended.
@@ -54,14 +55,16 @@ var managers = []struct{ name, label, annotation string }{
 }
 
 // finished reports whether a Job is one to decide about.
-func finished(j *batchv1.Job) bool { return kube.Terminal(j) != nil && j.DeletionTimestamp == nil }
+func finished(j *batchv1.Job) bool {
+	return kube.TerminalCondition(j) != nil && j.DeletionTimestamp == nil
+}
 
 // readJob returns false for a Job that is not finished, or that no plan matches.
 func (w *world) readJob(j *batchv1.Job) (*job, bool) {
 	if !finished(j) {
 		return nil, false
 	}
-	end := kube.Terminal(j)
+	end := kube.TerminalCondition(j)
 	out := &job{namespace: j.Namespace, name: j.Name, version: kube.VersionOf(j), finished: end.LastTransitionTime.UTC(), plans: w.matching(j.Namespace, j.Name, j.Labels)}
 	if end.Type == batchv1.JobFailed {
 		out.outcome = failed
@@ -93,13 +96,13 @@ func (w *world) readJob(j *batchv1.Job) (*job, bool) {
 
 func exemption(j *batchv1.Job) *reason {
 	switch {
-	case kube.Kept(j):
+	case policy.IsMarkedKeep(j):
 		return &reason{"Marked", "it is marked " + v1alpha1.Keep}
 	case metav1.HasLabel(j.ObjectMeta, v1alpha1.LabelSchedule):
 		return &reason{"Backup", "it is a backup, which only its schedule's retention removes"}
 	case metav1.HasLabel(j.ObjectMeta, v1alpha1.LabelSpread):
 		return &reason{"MemberJob", "it is a share of a spread Job, and goes with that"}
-	case kube.Terminal(j).LastTransitionTime.IsZero():
+	case kube.TerminalCondition(j).LastTransitionTime.IsZero():
 		return &reason{"NoFinishTime", "its terminal condition has no time to count from"}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // world is what a pass has seen.
@@ -52,10 +53,10 @@ func (f *Function) observe(ctx context.Context, scope chore.Scope) (w *world, wa
 		w, err = f.observeAll(ctx, scope.Namespace, scope.Name)
 	case scope.About(kube.Jobs) && !scope.Gone:
 		w, err = f.observeJob(ctx, scope)
-	case scope.About(kube.CleanupPolicies):
-		return f.observePolicy(ctx, kube.CleanupPolicies, scope)
-	case scope.About(kube.ClusterCleanupPolicies):
-		return f.observePolicy(ctx, kube.ClusterCleanupPolicies, scope)
+	case scope.About(policy.CleanupPolicies):
+		return f.observePolicy(ctx, policy.CleanupPolicies, scope)
+	case scope.About(policy.ClusterCleanupPolicies):
+		return f.observePolicy(ctx, policy.ClusterCleanupPolicies, scope)
 	}
 	return w, wake, err
 }
@@ -67,8 +68,8 @@ func (f *Function) observePolicy(ctx context.Context, r kube.Resource, scope cho
 	case err != nil:
 		return nil, wake, err
 	case len(found) > 0 && found[0].Status.ObservedGeneration == found[0].Generation:
-		return nil, policy.From(found[0].Status.NextTime), nil
-	case r.ClusterScoped() || scope.Namespace == "":
+		return nil, instant.OrZero(found[0].Status.NextTime), nil
+	case r.ClusterScoped || scope.Namespace == "":
 		return newWorld(found, f.env.Home), f.env.Now(), nil // its Jobs are everywhere, which is a sweep's work
 	}
 	w, err = f.observeAll(ctx, scope.Namespace, "")

@@ -10,15 +10,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // Policy holds either kind of cleanup policy: the cluster kind's fields include the other's.
 type Policy = v1alpha1.ClusterCleanupPolicy
 
-var policyKinds = []kube.Resource{kube.CleanupPolicies, kube.ClusterCleanupPolicies}
+var policyKinds = []kube.Resource{policy.CleanupPolicies, policy.ClusterCleanupPolicies}
 
 // A plan is a policy made ready for deciding, and then what a pass found for it.
 type plan struct {

@@ -11,6 +11,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // record writes a plan's status and reports what the pass did for it.
@@ -26,7 +28,7 @@ func (p *plan) actions() []chore.Outcome {
 	if t.deleted == 0 {
 		return nil
 	}
-	o := chore.Outcome{Name: "Deleted", Count: t.deleted, Message: fmt.Sprintf("deleted %s: %s", chore.Plural(t.deleted, "Job"), strings.Join(t.shown, "; "))}
+	o := chore.Outcome{Name: "Deleted", Count: t.deleted, Message: fmt.Sprintf("deleted %s: %s", wording.Count(t.deleted, "Job"), strings.Join(t.shown, "; "))}
 	if t.deleted > len(t.shown) {
 		o.Message += fmt.Sprintf("; and %d more", t.deleted-len(t.shown))
 	}
@@ -52,13 +54,13 @@ func (p *plan) describe(c *Policy, now time.Time) []chore.Outcome {
 	case p.invalid != nil:
 		health, s.Retry = policy.Invalid(p.invalid), nil
 	case len(t.faults) > 0:
-		health, s.Retry = policy.Health{Reason: "DeleteFailed", Message: chore.Some(t.faults, "; ")}, policy.BackOff(c, true, now)
+		health, s.Retry = policy.Health{Reason: "DeleteFailed", Message: wording.FirstFew(t.faults, "; ")}, policy.BackOff(c, true, now)
 	case policy.BackingOff(c, now), !p.whole && s.Retry != nil && s.ObservedGeneration == p.Generation:
 		health = policy.Fault(&s.PolicyStatus)
 	default:
 		s.Retry = nil
 	}
-	s.NextTime = policy.Time(chore.Earliest(t.next, policy.RetryTime(&s.PolicyStatus)))
+	s.NextTime = instant.ToAPI(instant.Earliest(t.next, policy.RetryTime(&s.PolicyStatus)))
 	return append(policy.SetWarnings(&s.PolicyStatus, t.warnings), policy.SetReady(&s.PolicyStatus, health, p.Generation, now)...)
 }
 
@@ -75,7 +77,7 @@ func (t tally) onTopOf(s *v1alpha1.CleanupPolicyStatus) tally {
 		}
 	}
 	// Under churn, a sweep that is about to come takes this Job too.
-	planned, patience := policy.From(s.NextTime), time.Duration(0)
+	planned, patience := instant.OrZero(s.NextTime), time.Duration(0)
 	if s.Waiting >= churn || s.LastAction != nil && planned.Sub(s.LastAction.Time.Time) <= 2*batchDelay {
 		patience = batchDelay
 	}

@@ -7,6 +7,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A tally is what a pass found for one policy.
@@ -33,7 +35,7 @@ func (w *world) count(verdicts []*verdict) {
 	if until := batchUntil(verdicts, w.now); !until.IsZero() {
 		for _, p := range w.plans {
 			if !p.tally.next.IsZero() {
-				p.tally.next = chore.Latest(p.tally.next, until)
+				p.tally.next = instant.Latest(p.tally.next, until)
 			}
 		}
 	}
@@ -43,7 +45,7 @@ func (w *world) countFor(p *plan, v *verdict) {
 	t := &p.tally
 	switch gone := v.deleted || v.rehearsal != nil && v.ripe(w.now); {
 	case gone && v.by == p:
-		if t.deleted++; t.deleted <= chore.Shown {
+		if t.deleted++; t.deleted <= wording.Few {
 			t.shown = append(t.shown, fmt.Sprintf("%s (%s)", v.job, v.why()))
 		}
 	case gone:
@@ -57,12 +59,12 @@ func (w *world) countFor(p *plan, v *verdict) {
 	case v.err != nil:
 		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.job, v.err))
 	case v.kept == nil && v.due.After(w.now):
-		t.next = chore.Earliest(t.next, v.due)
+		t.next = instant.Earliest(t.next, v.due)
 	case v.kept == nil && v.job.unseen != "" && w.now.Sub(v.job.finished) < lastRecheck:
-		t.next = chore.Earliest(t.next, chore.Recheck(v.job.finished, w.now, lastRecheck))
+		t.next = instant.Earliest(t.next, chore.Recheck(v.job.finished, w.now, lastRecheck))
 	}
 	if e := p.expiries[v.job.outcome]; w.oneJob && e != nil && e.keepLast > 0 && !p.Spec.Suspend && v.job.exempt == nil {
-		t.next = chore.Earliest(t.next, recount(p, w.now))
+		t.next = instant.Earliest(t.next, recount(p, w.now))
 	}
 }
 

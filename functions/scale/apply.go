@@ -42,7 +42,7 @@ func (f *Function) apply(ctx context.Context, t *target, now time.Time) (left ti
 			}
 			r, err = f.carryOut(ctx, t, o)
 		}
-		if kube.Stale(err) && attempt < policy.Attempts {
+		if kube.IsStale(err) && attempt < policy.Attempts {
 			var gone bool
 			if gone, err = f.refresh(ctx, t); gone {
 				return left, nil
@@ -57,7 +57,7 @@ func (f *Function) apply(ctx context.Context, t *target, now time.Time) (left ti
 		if err == nil {
 			return left, f.rehearse(ctx, t, now)
 		}
-		if kube.Stale(err) || errors.Is(err, errOutOfTime) {
+		if kube.IsStale(err) || errors.Is(err, errOutOfTime) {
 			return now, nil
 		}
 		return left, err
@@ -85,7 +85,7 @@ func (f *Function) carryOut(ctx context.Context, t *target, o *order) (r result,
 		err = take(ctx, f.env.Kube, steps)
 	}
 	switch {
-	case kube.Unavailable(err), kube.Stale(err):
+	case kube.IsUnavailable(err), kube.IsStale(err):
 		return r, err
 	case err != nil:
 		r.failure, r.tried = failure(t.ref().String(), err), true
@@ -122,9 +122,9 @@ func (f *Function) rehearse(ctx context.Context, t *target, now time.Time) error
 		if o := decide(t, append(t.live(), p), now); o != nil && o.plan == p && (o.due || o.recheck) {
 			steps, err := f.prepare(ctx, t, o)
 			r := result{plan: p, order: o, change: describe(steps), at: now}
-			if kube.Unavailable(err) {
+			if kube.IsUnavailable(err) {
 				return err
-			} else if err != nil && !kube.Stale(err) {
+			} else if err != nil && !kube.IsStale(err) {
 				r.failure = failure(t.ref().String(), err)
 			}
 			t.results = append(t.results, r)

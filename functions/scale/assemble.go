@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // An assembly joins plans, workloads and autoscalers into targets. It makes no requests.
@@ -211,6 +212,6 @@ func failure(target string, err error) *v1alpha1.TargetFailure {
 	case apierrors.IsInvalid(err):
 		f.Reason, f.Message = "SizeRefused", f.Message+"; give the rule a size that it accepts"
 	}
-	f.Message = policy.Clip(f.Message)
+	f.Message = wording.Shorten(f.Message)
 	return f
 }

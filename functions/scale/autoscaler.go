@@ -39,7 +39,7 @@ func (f *Function) keepAutoscaler(ctx context.Context, t *target, now time.Time)
 				break
 			}
 			change, err := f.writeAutoscaler(ctx, t, p, now)
-			if kube.Unavailable(err) || kube.Stale(err) {
+			if kube.IsUnavailable(err) || kube.IsStale(err) {
 				return err
 			}
 			if r.change = change; err != nil {
@@ -135,9 +135,9 @@ func (f *Function) dropOrphans(ctx context.Context, p *plan) (results []result, 
 			err = f.env.Kube.Delete(ctx, h.ref, h.version, metav1.DeletePropagationBackground)
 		}
 		switch {
-		case kube.Unavailable(err):
+		case kube.IsUnavailable(err):
 			return results, err
-		case kube.Stale(err):
+		case kube.IsStale(err):
 			r.pending, err = true, nil
 		case err != nil:
 			r.failure, err = failure(h.ref.String(), err), nil

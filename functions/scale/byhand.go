@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A Workload is a target as the command line deals with it. That takes no policy, and no running Upkeep.
@@ -32,7 +32,7 @@ func (f *Function) Workloads(ctx context.Context, policies []*policy.Scale, name
 	a, q := &assembly{targets: map[identity]*target{}, scaled: newSurvey()}, kube.Query{Namespace: namespace}
 	for r := range kinds {
 		found := gather(ctx, f.env.Kube, r, q)[q]
-		if kube.Unavailable(found.Err) && slices.Contains(builtIn, r) {
+		if kube.IsUnavailable(found.Err) && slices.Contains(builtIn, r) {
 			return nil, nil, found.Err
 		} else if found.Err != nil {
 			warnings = append(warnings, found.Err)
@@ -99,7 +99,7 @@ func (f *Function) Restore(ctx context.Context, w *Workload) (string, error) {
 func (f *Function) Wake(ctx context.Context, w *Workload, until time.Time) (string, error) {
 	// First, or the function would see a hold without a reason, and end it.
 	var annotate kube.Patch
-	annotate.Metadata.Annotations = map[string]string{v1alpha1.AnnotationAwakeUntil: chore.Stamp(until)}
+	annotate.Metadata.Annotations = map[string]string{v1alpha1.AnnotationAwakeUntil: instant.Format(until)}
 	if err := f.env.Kube.Patch(ctx, w.Ref(), annotate, nil); err != nil {
 		return "", err
 	}
@@ -131,7 +131,7 @@ func (f *Function) byHand(ctx context.Context, t *target, fill func(*order) bool
 		if err == nil {
 			err = take(ctx, f.env.Kube, steps)
 		}
-		if !kube.Stale(err) {
+		if !kube.IsStale(err) {
 			break
 		}
 	}

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // awake is the hold label of a workload under upkeep.dev/awake-until.
@@ -57,7 +56,7 @@ func decide(t *target, plans []*plan, now time.Time) *order {
 		o.due = true
 	default:
 		// A newer slot from elsewhere stands, unless this policy was written after it.
-		o.recheck = o.plan.Spec.Enforce && (o.hold != "" || !applied.After(chore.Latest(o.at, o.plan.since)))
+		o.recheck = o.plan.Spec.Enforce && (o.hold != "" || !applied.After(instant.Latest(o.at, o.plan.since)))
 	}
 	return o
 }
@@ -92,7 +91,7 @@ func inForce(t *target, plans []*plan, applied time.Time, hold string, now time.
 		// The end of a hold is a slot of the rule then in force.
 		o := cmp.Or(c.latest, c.ended, &order{plan: plans[0], rule: releaseRule})
 		if c.ended != nil {
-			o.at = chore.Latest(o.at, c.ended.at)
+			o.at = instant.Latest(o.at, c.ended.at)
 		}
 		return o
 	}
@@ -112,7 +111,7 @@ func rank(t *target, plans []*plan, wasHeld bool, now time.Time) (c candidates) 
 				}
 			case end.After(now):
 				if p.since.After(p.CreationTimestamp.Time) {
-					o.at = chore.Latest(o.at, p.since) // an edit applies at once
+					o.at = instant.Latest(o.at, p.since) // an edit applies at once
 				}
 				if wasHeld || counts(o, t) {
 					c.held = outrank(c.held, o)
@@ -130,9 +129,9 @@ func rank(t *target, plans []*plan, wasHeld bool, now time.Time) (c candidates) 
 // counts is the rule of no surprises: nothing happens because of a time that
 // had passed before the target, the policy, or its last edit existed.
 func counts(o *order, t *target) bool {
-	since := chore.Latest(o.plan.since, t.created())
+	since := instant.Latest(o.plan.since, t.created())
 	if o.rule.slots != nil {
-		since = chore.Latest(since, o.rule.slots.Since)
+		since = instant.Latest(since, o.rule.slots.Since)
 	}
 	return o.plan.Spec.Enforce || !o.at.Before(since)
 }
@@ -140,6 +139,6 @@ func counts(o *order, t *target) bool {
 // recorded reports whether the policy's status shows the slot as applied to a target that it names.
 func (o *order) recorded(t *target) bool {
 	s := o.plan.Status.Rule(o.rule.Name)
-	return s.Outcome == v1alpha1.RuleApplied && o.at.Equal(policy.From(s.LastSlot)) && o.hold == "" && !o.plan.Spec.Enforce && !o.rule.sleeps() &&
+	return s.Outcome == v1alpha1.RuleApplied && o.at.Equal(instant.OrZero(s.LastSlot)) && o.hold == "" && !o.plan.Spec.Enforce && !o.rule.sleeps() &&
 		slices.ContainsFunc(o.plan.wishes, func(w wish) bool { return w.Name == t.ref().Name })
 }

@@ -10,11 +10,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/forecast"
+	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // Forecast adds what the policies will do to their targets in a namespace, or in any.
@@ -193,7 +194,7 @@ func (s seer) point(t *target, r *rule, now time.Time) forecast.Point {
 	case r.Replicas != nil && (t.ref().Kind == kube.Autoscalers.Kind || slices.ContainsFunc(t.plans, func(p *plan) bool { return p.Spec.Autoscaler != nil })):
 		return at(*r.Replicas, "at least %d", *r.Replicas)
 	case r.Replicas != nil:
-		return at(*r.Replicas, "%s", chore.Plural(*r.Replicas, "replica"))
+		return at(*r.Replicas, "%s", wording.Count(*r.Replicas, "replica"))
 	case r.MinReplicas == nil:
 		return at(*r.MaxReplicas, "at most %d", *r.MaxReplicas)
 	case r.MaxReplicas == nil:
@@ -205,7 +206,7 @@ func (s seer) point(t *target, r *rule, now time.Time) forecast.Point {
 // nextTime is when anything next happens to the target.
 func (t *target) nextTime(now time.Time) (next time.Time) {
 	for _, p := range t.plans {
-		next = chore.Earliest(next, p.nextFor([]*target{t}, now))
+		next = instant.Earliest(next, p.nextFor([]*target{t}, now))
 	}
 	return next
 }

@@ -17,6 +17,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // A shape is the way in which an object holds its size.
@@ -103,7 +104,7 @@ func (o *object) format(s size) string {
 // readObject takes a typed object of a built-in kind, or any other's metadata.
 func readObject(r kube.Resource, source metav1.Object) *object {
 	o := &object{
-		shape: custom, ref: r.Of(source), version: kube.VersionOf(source), created: source.GetCreationTimestamp().UTC(), keep: kube.Kept(source),
+		shape: custom, ref: r.Of(source), version: kube.VersionOf(source), created: source.GetCreationTimestamp().UTC(), keep: policy.IsMarkedKeep(source),
 		awakeUntil: source.GetAnnotations()[v1alpha1.AnnotationAwakeUntil], controller: metav1.GetControllerOf(source),
 	}
 	fields := []string{"replicas"}

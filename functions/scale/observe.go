@@ -52,7 +52,7 @@ func (s *survey) run(ctx context.Context, c *kube.Client) error {
 		defer s.mu.Unlock()
 		s.kinds[kind] = k
 		for _, found := range k.answers {
-			if kube.Unavailable(found.Err) && slices.Contains(builtIn, k.resource) {
+			if kube.IsUnavailable(found.Err) && slices.Contains(builtIn, k.resource) {
 				return found.Err
 			}
 		}

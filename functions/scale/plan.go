@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A plan is a policy made ready for deciding, and then what a pass found for it.
@@ -64,7 +64,7 @@ func newPlan(s *policy.Scale, home string) *plan {
 	for i, t := range timings {
 		r := &rule{ScaleRule: s.Spec.Rules[i], index: i, slots: t}
 		if status := s.Status.Rule(r.Name); r.Once && status.Spent == hash(r.ScaleRule) {
-			r.spent = policy.From(status.LastSlot)
+			r.spent = instant.OrZero(status.LastSlot)
 		}
 		r.holdFor, err = duration.Field(fmt.Sprintf("rule %q: holdFor", r.Name), r.HoldFor, 0)
 		r.holdFor = (r.holdFor + time.Second - 1).Truncate(time.Second) // its end is a slot
@@ -103,7 +103,7 @@ func (p *plan) lastChange() time.Time {
 	case "":
 		return p.CreationTimestamp.UTC()
 	case p.hash:
-		return policy.From(p.Status.SpecTime)
+		return instant.OrZero(p.Status.SpecTime)
 	}
 	now := p.now.Truncate(time.Second)
 	// If the edit's event was lost, taking it as made now would drop the slots
@@ -112,14 +112,14 @@ func (p *plan) lastChange() time.Time {
 	if !edited.After(kube.LastWrite(p, "status")) || !edited.After(p.lastRecord()) {
 		return now
 	}
-	return chore.Earliest(edited, now)
+	return instant.Earliest(edited, now)
 }
 
 // lastRecord returns the latest moment at which the status shows the old spec in force.
 func (p *plan) lastRecord() time.Time {
-	last := policy.From(p.Status.SpecTime)
+	last := instant.OrZero(p.Status.SpecTime)
 	for _, r := range p.Status.Rules {
-		last = chore.Latest(last, policy.From(r.LastSlot))
+		last = instant.Latest(last, instant.OrZero(r.LastSlot))
 	}
 	return last
 }
@@ -153,7 +153,7 @@ func (p *plan) nextFor(targets []*target, now time.Time) (next time.Time) {
 	}
 	future := func(t time.Time) {
 		if t.After(now) {
-			next = chore.Earliest(next, t)
+			next = instant.Earliest(next, t)
 		}
 	}
 	for _, r := range p.rules {

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A step is one write.
@@ -46,7 +46,7 @@ func resize(t *target, o *order) []step {
 		if s.to.hold, s.to.enforced = "", ""; i != marked {
 			continue
 		}
-		s.to.slot, s.to.hold = chore.Latest(o.at, applied), o.hold
+		s.to.slot, s.to.hold = instant.Latest(o.at, applied), o.hold
 		if o.plan.Spec.Enforce && s.object.shape == replicated && s.to.hasSaved {
 			s.to.enforced = fmt.Sprint(s.to.size.max)
 		}

@@ -7,20 +7,21 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 func (p *plan) ruleStatuses(old *v1alpha1.ScaleScheduleStatus, results []result) (statuses []v1alpha1.RuleStatus) {
 	for _, r := range p.rules {
 		s, slot := old.Rule(r.Name), r.latest(p.now)
 		outcome, acted := p.outcome(r, slot, results)
-		settled := slot.Equal(policy.From(s.LastSlot)) && (s.Outcome == v1alpha1.RuleApplied || s.Outcome == v1alpha1.RuleSkipped)
+		settled := slot.Equal(instant.OrZero(s.LastSlot)) && (s.Outcome == v1alpha1.RuleApplied || s.Outcome == v1alpha1.RuleSkipped)
 		switch {
 		case slot.IsZero(), settled && !acted:
-		case slot.Before(policy.From(s.LastSlot)) && !acted:
+		case slot.Before(instant.OrZero(s.LastSlot)) && !acted:
 		case outcome == v1alpha1.RuleSkipped && (slot.Before(p.CreationTimestamp.Time) || p.Spec.Suspend && !r.slots.Open()):
 			// Nothing came of it, and cleanup is not waiting to see it recorded.
 		default:
-			s.LastSlot, s.Outcome = policy.Time(slot), outcome
+			s.LastSlot, s.Outcome = instant.ToAPI(slot), outcome
 			if outcome == v1alpha1.RuleApplied && !acted && (old.LastAction == nil || old.LastAction.Time.Time.Before(slot)) {
 				old.LastAction = policy.Action(fmt.Sprintf("rule %q was applied", r.Name), slot) // by a pass that did not get to say so
 			}
@@ -29,11 +30,11 @@ func (p *plan) ruleStatuses(old *v1alpha1.ScaleScheduleStatus, results []result)
 			}
 		}
 		if r.Once && s.Spent == hash(r.ScaleRule) {
-			r.spent = policy.From(s.LastSlot)
+			r.spent = instant.OrZero(s.LastSlot)
 		} else {
 			s.Spent = ""
 		}
-		if s.NextSlot = policy.Time(r.next(p.now)); p.Spec.Suspend {
+		if s.NextSlot = instant.ToAPI(r.next(p.now)); p.Spec.Suspend {
 			s.NextSlot = nil
 		}
 		statuses = append(statuses, s)

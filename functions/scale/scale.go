@@ -18,6 +18,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;clusterscaleschedules,verbs=get;list
@@ -39,7 +40,7 @@ func New(env chore.Env) *Function { return &Function{env} }
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
 	return []chore.Watch{
-		{Resource: kube.ScaleSchedules}, {Resource: kube.ClusterScaleSchedules}, {Resource: kube.Jobs}, policy.UserPingSources,
+		{Resource: policy.ScaleSchedules}, {Resource: policy.ClusterScaleSchedules}, {Resource: kube.Jobs}, policy.UserPingSources,
 		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas}, {Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
 	}
 }
@@ -70,5 +71,5 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 	}
 	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p) })
 	policy.Census(ctx, f.env, scope, w.plans)
-	return chore.Earliest(wake, left, next), errors.Join(applyErr, err)
+	return instant.Earliest(wake, left, next), errors.Join(applyErr, err)
 }

@@ -13,7 +13,7 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-var policyKinds = []kube.Resource{kube.ScaleSchedules, kube.ClusterScaleSchedules}
+var policyKinds = []kube.Resource{policy.ScaleSchedules, policy.ClusterScaleSchedules}
 
 // concerned returns the policies that a pass is about, and any time at which the event's own object needs another look.
 func (f *Function) concerned(ctx context.Context, scope chore.Scope) (policies []*policy.Scale, wake time.Time, err error) {

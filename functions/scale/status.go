@@ -11,6 +11,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // record writes a plan's status and reports what the pass did for it.
@@ -25,7 +27,7 @@ func (f *Function) record(ctx context.Context, p *plan) (time.Time, error) {
 	}
 	results = append(results, p.results()...)
 	next, err := policy.Record(ctx, f.env, &p.Scale, p.actions(results), p.Spec.DryRun, p.now, func(s *policy.Scale) []chore.Outcome { return p.describe(s, results) })
-	return chore.Earliest(left, next), err
+	return instant.Earliest(left, next), err
 }
 
 func (p *plan) results() (own []result) {
@@ -59,11 +61,11 @@ func (p *plan) actions(results []result) (actions []chore.Outcome) {
 				o.Name = "Configured"
 			} else if r.order.due && !r.order.at.IsZero() {
 				// What enforce applies for a time before the policy is not late.
-				o.Slot, o.Done = chore.Latest(r.order.at, p.since), chore.Latest(o.Done, r.at)
+				o.Slot, o.Done = instant.Latest(r.order.at, p.since), instant.Latest(o.Done, r.at)
 			}
 		}
 		slices.Sort(changes)
-		o.Message = cause + ": " + chore.Some(changes, ", ")
+		o.Message = cause + ": " + wording.FirstFew(changes, ", ")
 		actions = append(actions, o)
 	}
 	return actions
@@ -73,7 +75,7 @@ func (p *plan) actions(results []result) (actions []chore.Outcome) {
 func (p *plan) describe(s *policy.Scale, results []result) (news []chore.Outcome) {
 	status := &s.Status
 	failures := p.allFailures(s, results)
-	status.Targets, status.Failed, status.Failures = int32(len(p.targets)), int32(len(failures)), failures[:min(len(failures), chore.Shown)]
+	status.Targets, status.Failed, status.Failures = int32(len(p.targets)), int32(len(failures)), failures[:min(len(failures), wording.Few)]
 	if p.invalid == nil {
 		status.Rules = p.ruleStatuses(status, results)
 	}
@@ -92,9 +94,9 @@ func (p *plan) describe(s *policy.Scale, results []result) (news []chore.Outcome
 	case health == policy.Active && next.IsZero() && p.Spec.Autoscaler == nil && !slices.ContainsFunc(p.rules, func(r *rule) bool { return r.slots.Open() }):
 		health = policy.Spent
 	}
-	status.NextTime = policy.Time(chore.Earliest(next, policy.RetryTime(&status.PolicyStatus)))
+	status.NextTime = instant.ToAPI(instant.Earliest(next, policy.RetryTime(&status.PolicyStatus)))
 	if status.SpecHash != p.hash { // else another copy has dated the edit first
-		status.SpecHash, status.SpecTime = p.hash, policy.Time(p.since)
+		status.SpecHash, status.SpecTime = p.hash, instant.ToAPI(p.since)
 	}
 	return append(news, policy.SetReady(&status.PolicyStatus, health, p.Generation, p.now)...)
 }
@@ -107,7 +109,7 @@ func (p *plan) allFailures(s *policy.Scale, results []result) []v1alpha1.TargetF
 	failures := slices.Clone(p.failures)
 	for _, r := range p.rules {
 		if r.slots.Err != nil {
-			failures = append(failures, v1alpha1.TargetFailure{Target: fmt.Sprintf("rule %q", r.Name), Reason: "SourceFailed", Message: policy.Clip(r.slots.Err.Error())})
+			failures = append(failures, v1alpha1.TargetFailure{Target: fmt.Sprintf("rule %q", r.Name), Reason: "SourceFailed", Message: wording.Shorten(r.slots.Err.Error())})
 		}
 	}
 	for _, r := range results {

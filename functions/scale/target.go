@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A target is a workload together with its autoscaler, whichever of them the policies name.
@@ -46,7 +46,7 @@ func (t *target) ref() kube.Ref { return cmp.Or(t.workload, t.hpa).ref }
 func (t *target) created() (last time.Time) {
 	for _, o := range t.objects() {
 		if !o.ours() { // our own autoscaler is no new target
-			last = chore.Latest(last, o.created)
+			last = instant.Latest(last, o.created)
 		}
 	}
 	return last
@@ -59,7 +59,7 @@ func (t *target) kept() bool {
 // marks returns the last slot that was applied, and the hold that it was part of.
 func (t *target) marks() (slot time.Time, hold string) {
 	for _, o := range t.objects() {
-		slot, hold = chore.Latest(slot, o.slot), hold+o.hold
+		slot, hold = instant.Latest(slot, o.slot), hold+o.hold
 	}
 	if t.workload != nil && t.workload.hasSaved {
 		// A newer slot on the autoscaler alone came from a copy that had not seen the workload go to sleep.
@@ -77,7 +77,7 @@ func (t *target) awakeUntil() (until time.Time, err error) {
 		if err != nil {
 			return until, fmt.Errorf("annotation %s is not a time like 2027-01-09T14:00:00+01:00; correct or remove it", v1alpha1.AnnotationAwakeUntil)
 		}
-		until = chore.Latest(until, chore.Ceil(parsed))
+		until = instant.Latest(until, instant.RoundUp(parsed))
 	}
 	return until, nil
 }

@@ -25,13 +25,13 @@ func (w *world) tend(ctx context.Context, parent *batchv1.Job) (next time.Time, 
 		}
 		var wrote bool
 		next, wrote, err = w.round(ctx, parent, round == 0)
-		if kube.Stale(err) {
+		if kube.IsStale(err) {
 			if parent, err = w.reread(ctx, parent.Namespace, parent.Name, parent.UID); parent == nil {
 				return time.Time{}, err
 			}
 			continue
 		}
-		if err != nil && !kube.Unavailable(err) { // a webhook on the hub, say: this Job's own fault
+		if err != nil && !kube.IsUnavailable(err) { // a webhook on the hub, say: this Job's own fault
 			w.report(ctx, parent, chore.Failed("the Job cannot be updated: "+err.Error()))
 			return w.env.Now().Truncate(poll).Add(poll), nil
 		}
@@ -44,7 +44,7 @@ func (w *world) tend(ctx context.Context, parent *batchv1.Job) (next time.Time, 
 
 func (w *world) round(ctx context.Context, parent *batchv1.Job, first bool) (next time.Time, wrote bool, err error) {
 	p, damaged := readPlan(parent)
-	leaving, finished := parent.DeletionTimestamp != nil, kube.Terminal(parent) != nil
+	leaving, finished := parent.DeletionTimestamp != nil, kube.TerminalCondition(parent) != nil
 	if !leaving && len(p.Shares) > 0 {
 		if err := setFinalizer(ctx, w.env.Kube, parent, true); err != nil { // before any member Job, and again after a `kubectl replace`
 			return next, false, err

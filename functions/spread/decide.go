@@ -12,6 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A sighting is what a pass found of one share.
@@ -132,7 +133,7 @@ func (d *decision) place(usable, refusals []string) {
 	completions, _ := d.plan.unplaced(d.parent.Spec.Completions)
 	portions, first := split(d.parallelism(), completions, usable, d.prefs, d.key()), len(d.plan.Shares) == 0
 	if len(portions) == 0 {
-		d.obstacle = policy.Health{Reason: "NoUsableMember", Message: "no member can take the Job: " + cmp.Or(chore.Some(refusals, "; "), "there is no MemberCluster")}
+		d.obstacle = policy.Health{Reason: "NoUsableMember", Message: "no member can take the Job: " + cmp.Or(wording.FirstFew(refusals, "; "), "there is no MemberCluster")}
 		return
 	}
 	slices.SortFunc(portions, func(a, b portion) int { return cmp.Compare(a.member, b.member) })
@@ -144,7 +145,7 @@ func (d *decision) place(usable, refusals []string) {
 	}
 	message := d.plan.String()
 	if len(refusals) > 0 {
-		message += "; not used: " + chore.Some(refusals, "; ")
+		message += "; not used: " + wording.FirstFew(refusals, "; ")
 	}
 	d.news = append(d.news, chore.Outcome{Name: "Placed", Count: len(portions), Message: message})
 }
@@ -169,6 +170,6 @@ func (d *decision) leave(seen []sighting) time.Time {
 	if len(d.troubles) == 0 {
 		return time.Time{}
 	}
-	d.setHealth(policy.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + chore.Some(d.troubles, "; and in ")})
+	d.setHealth(policy.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + wording.FirstFew(d.troubles, "; and in ")})
 	return chore.Recheck(d.parent.DeletionTimestamp.UTC(), d.now, poll)
 }

@@ -73,7 +73,7 @@ func TestWhatBecomesOfTheParent(t *testing.T) {
 			p, _ = readPlan(parent)
 		}
 		state := batchv1.JobConditionType("running")
-		if c := cmp.Or(kube.Terminal(parent), holding(&parent.Status, batchv1.JobFailureTarget)); c != nil {
+		if c := cmp.Or(kube.TerminalCondition(parent), holding(&parent.Status, batchv1.JobFailureTarget)); c != nil {
 			state = c.Type
 		}
 		if got := fmt.Sprint(state, " ", parent.Status.Succeeded); got != c.state || p.String() != c.shares {

@@ -14,7 +14,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A connection is a client for a member.
@@ -91,11 +91,11 @@ func (c *connection) explain(err error) error {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return errors.New(policy.Clip(text))
+	return errors.New(wording.Shorten(text))
 }
 
 // silent reports whether no answer came. Any answer, even 503, is about its own request only.
 func silent(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return kube.Unavailable(err) && !answered
+	return kube.IsUnavailable(err) && !answered
 }

@@ -56,7 +56,7 @@ func newMember(ctx context.Context, env chore.Env, cluster *v1alpha1.MemberClust
 		key := cmp.Or(cluster.Spec.KubeconfigSecretRef.Key, "kubeconfig")
 		secret, err := kube.Get[corev1.Secret](ctx, env.Kube, ref)
 		switch {
-		case kube.Unavailable(err):
+		case kube.IsUnavailable(err):
 			return nil, hubError{err}
 		case err != nil:
 			return nil, &fault{Reason: "SecretMissing", Message: fmt.Sprintf("%s cannot be read: %v", ref, err)}

@@ -32,10 +32,10 @@ func (f *Function) observe(ctx context.Context, scope chore.Scope) (w *world, er
 	c, w := f.env.Kube, &world{env: f.env}
 	var members kube.Query
 	switch {
-	case scope.About(kube.MemberClusters):
+	case scope.About(policy.MemberClusters):
 		members.Name = scope.Name
 	case scope.Ping(), scope.About(kube.Jobs):
-		if w.parents, err = kube.List(ctx, c, kube.Jobs, scope.Query(), readParent); err != nil || len(w.parents) == 0 && !scope.Picks(kube.MemberClusters) {
+		if w.parents, err = kube.List(ctx, c, kube.Jobs, scope.Query(), readParent); err != nil || len(w.parents) == 0 && !scope.Picks(policy.MemberClusters) {
 			return nil, err
 		}
 	default:
@@ -43,7 +43,7 @@ func (f *Function) observe(ctx context.Context, scope chore.Scope) (w *world, er
 	}
 
 	// After the parents, or a member that is newer than this list would look removed.
-	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, c, kube.MemberClusters, members)
+	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, c, policy.MemberClusters, members)
 	if kube.IgnoreNotFound(err) != nil { // without their CRD, there are no members
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A plan is the record of who runs what. It is stored as JSON in a condition of
@@ -156,7 +156,7 @@ func (p plan) String() string {
 	for _, s := range p.Shares {
 		size := fmt.Sprintf("%d at once", s.Parallelism)
 		if s.Completions > 0 {
-			size = fmt.Sprintf("%s, %s", chore.Plural(s.Completions, "completion"), size)
+			size = fmt.Sprintf("%s, %s", wording.Count(s.Completions, "completion"), size)
 		}
 		parts = append(parts, fmt.Sprintf("%s: %s", s.Member, cmp.Or(string(s.End), size)))
 	}

@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=memberclusters,verbs=get;list
@@ -33,7 +34,7 @@ func New(env chore.Env) *Function { return &Function{env} }
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: kube.MemberClusters}, {Resource: kube.Jobs}}
+	return []chore.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
 }
 
 // Run moves on the spread Jobs within scope, and checks the members.
@@ -48,7 +49,7 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 		work = append(work, func() (time.Time, error) { return w.tend(ctx, job.DeepCopy()) })
 	}
 	for _, m := range w.members {
-		if scope.Sweep() || scope.Picks(kube.MemberClusters) && scope.Name == m.Name {
+		if scope.Sweep() || scope.Picks(policy.MemberClusters) && scope.Name == m.Name {
 			work = append(work, func() (time.Time, error) { return time.Time{}, w.check(ctx, m, scope.Sweep()) })
 		}
 	}
@@ -57,10 +58,10 @@ func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error
 
 	next, err := policy.Each(ctx, f.env, w.members, func(m *member) (time.Time, error) { return w.record(ctx, m) })
 	policy.Census(ctx, f.env, scope, w.members)
-	if scope.About(kube.MemberClusters) && (len(w.members) == 0 || policy.Fault(w.members[0].Common()).OK) {
+	if scope.About(policy.MemberClusters) && (len(w.members) == 0 || policy.Fault(w.members[0].Common()).OK) {
 		next = f.env.Now() // it may have brought room for Jobs, or left work behind; finding those is a sweep's work
 	}
-	return chore.Earliest(append(times, next)...), errors.Join(append(errs, err)...)
+	return instant.Earliest(append(times, next)...), errors.Join(append(errs, err)...)
 }
 
 func sideBySide[T any](items []T, do func(int, T)) {

@@ -14,6 +14,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // poll is the longest wait between looks at members, while they have work.
@@ -36,7 +38,7 @@ func holding(s *batchv1.JobStatus, kind batchv1.JobConditionType) *batchv1.JobCo
 
 // stamp is the time to write. It is never a member's, and never before the start, whatever our own clock has done.
 func (d *decision) stamp() *metav1.Time {
-	return policy.Time(chore.Latest(d.now, policy.From(d.status.StartTime)))
+	return instant.ToAPI(instant.Latest(d.now, instant.OrZero(d.status.StartTime)))
 }
 
 // set reports whether the condition says something new.
@@ -59,7 +61,7 @@ func (d *decision) set(kind batchv1.JobConditionType, h policy.Health) bool {
 // fail keeps the first cause. The parent is Failed only when the other shares have stopped.
 func (d *decision) fail(reason, message string) {
 	if !d.failing() {
-		d.set(batchv1.JobFailureTarget, policy.Health{OK: true, Reason: reason, Message: policy.Clip(message)})
+		d.set(batchv1.JobFailureTarget, policy.Health{OK: true, Reason: reason, Message: wording.Shorten(message)})
 	}
 }
 
@@ -82,7 +84,7 @@ func (d *decision) deadline() time.Time {
 	}
 	start := d.status.StartTime.Time
 	if resumed := condition(d.status, batchv1.JobSuspended); resumed != nil {
-		start = chore.Latest(start, resumed.LastTransitionTime.Time)
+		start = instant.Latest(start, resumed.LastTransitionTime.Time)
 	}
 	return start.Add(time.Duration(*seconds) * time.Second).UTC()
 }
@@ -110,7 +112,7 @@ func (d *decision) conclude() time.Time {
 	asleep := d.suspended() && !d.failing() && len(d.troubles) == 0 && d.status.Active+*d.status.Terminating == 0
 	if len(d.plan.open()) > 0 && !asleep || d.obstacle.Reason == "NoUsableMember" {
 		lastChange := cmp.Or(condition(d.status, v1alpha1.ConditionPlan), condition(d.status, v1alpha1.ConditionSpread))
-		next = chore.Earliest(next, chore.Recheck(lastChange.LastTransitionTime.UTC(), d.now, poll))
+		next = instant.Earliest(next, chore.Recheck(lastChange.LastTransitionTime.UTC(), d.now, poll))
 	}
 	return next
 }
@@ -122,7 +124,7 @@ func (d *decision) setHealth(h policy.Health) {
 	if old != nil && !h.OK && old.Reason == h.Reason && d.prefs != nil && d.now.Before(old.LastTransitionTime.Add(poll)) {
 		return
 	}
-	if h.Message = policy.Clip(h.Message); d.set(v1alpha1.ConditionSpread, h) && !h.OK && h.Reason != "Waiting" {
+	if h.Message = wording.Shorten(h.Message); d.set(v1alpha1.ConditionSpread, h) && !h.OK && h.Reason != "Waiting" {
 		d.news = append(d.news, chore.Outcome{Name: "Warned", Warning: true, Message: h.Message})
 	}
 }
@@ -141,7 +143,7 @@ func (d *decision) sum() {
 func (d *decision) health() policy.Health {
 	switch _, left := d.plan.unplaced(d.parent.Spec.Completions); {
 	case len(d.troubles) > 0:
-		return policy.Health{Reason: "MemberUnavailable", Message: "a share is held up in " + chore.Some(d.troubles, "; and in ")}
+		return policy.Health{Reason: "MemberUnavailable", Message: "a share is held up in " + wording.FirstFew(d.troubles, "; and in ")}
 	case d.obstacle.Reason != "" && (left || d.prefs == nil):
 		return d.obstacle
 	case left && !d.failing():

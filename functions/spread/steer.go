@@ -30,7 +30,7 @@ func (w *world) steerAll(ctx context.Context, parent *batchv1.Job, p plan) ([]si
 		case s.End == moved:
 		case m == nil:
 			// A parent that was read again may name a member that is newer than our list.
-			found, err := policy.List[v1alpha1.MemberCluster](ctx, w.env.Kube, kube.MemberClusters, kube.Query{Name: s.Member})
+			found, err := policy.List[v1alpha1.MemberCluster](ctx, w.env.Kube, policy.MemberClusters, kube.Query{Name: s.Member})
 			if seen[i].removed = len(found) == 0 && kube.IgnoreNotFound(err) == nil; !seen[i].removed {
 				seen[i].err = hubError{cmp.Or(err, kube.ErrChanged)}
 			}
@@ -85,7 +85,7 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 		return remove(ctx, c, job)
 	case s.End != "":
 		return kube.IgnoreNotFound(setFinalizer(ctx, c, job, false))
-	case kube.Terminal(job) != nil || job.DeletionTimestamp != nil || equality.Semantic.DeepEqual(mutableOf(job), mutableOf(want)):
+	case kube.TerminalCondition(job) != nil || job.DeletionTimestamp != nil || equality.Semantic.DeepEqual(mutableOf(job), mutableOf(want)):
 		return nil
 	default:
 		patch := kube.PatchOf(kube.VersionOf(job))
@@ -96,7 +96,7 @@ func (w *world) steer(ctx context.Context, c *kube.Client, m *member, parent *ba
 
 func remove(ctx context.Context, c *kube.Client, job *batchv1.Job) error {
 	err := setFinalizer(ctx, c, job, false)
-	if err == nil && job.DeletionTimestamp == nil && !kube.Kept(job) {
+	if err == nil && job.DeletionTimestamp == nil && !policy.IsMarkedKeep(job) {
 		err = c.Delete(ctx, kube.Jobs.Of(job), kube.VersionOf(job), metav1.DeletePropagationBackground)
 	}
 	return kube.IgnoreNotFound(err)

@@ -11,7 +11,9 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -22,7 +24,7 @@ const (
 
 func (b *bench) expiredJobs(n int) {
 	status := json.RawMessage(fmt.Sprintf(`{"status": {"startTime": %q, "completionTime": %[1]q, "succeeded": 1, "conditions": [
-  {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q}, {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`, chore.Stamp(time.Now().Add(-time.Hour))))
+  {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q}, {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`, instant.Format(time.Now().Add(-time.Hour))))
 	b.each(n, func(name string) error {
 		return cmp.Or(b.create(kube.Jobs, job, name), b.Kube.Patch(b.ctx, kube.Jobs.Ref(metav1.NamespaceDefault, name).Sub("status"), status, nil))
 	})
@@ -31,7 +33,7 @@ func (b *bench) expiredJobs(n int) {
 func (b *bench) deletions(n, rounds int, withController bool) {
 	work := fmt.Sprintf("%d expired Jobs", n)
 	u, bare := b.serve("cleanup")
-	b.must(b.create(kube.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1m}}}`))
+	b.must(b.create(policy.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1m}}}`))
 	var ours, theirs []time.Duration
 	var requests int
 	for range rounds {
@@ -81,7 +83,7 @@ func (b *bench) ttlController(work string, n int) {
 func (b *bench) flood() {
 	const events, jobs, atOnce = 10_000, 2000, 1000
 	u, _ := b.serve("cleanup")
-	b.must(b.create(kube.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1d}}}`))
+	b.must(b.create(policy.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1d}}}`))
 	b.must(b.create(kube.Jobs, job, "running"))
 	b.expiredJobs(jobs) // which that policy has yet to delete
 	about := func(name string) testbed.Event {

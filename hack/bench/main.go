@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var parts = []struct {

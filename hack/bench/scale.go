@@ -11,7 +11,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -26,13 +27,13 @@ func (b *bench) resizes(n, rounds int) {
 	b.each(n, func(name string) error { return b.create(kube.Deployments, deployment, name) })
 	u, bare := b.serve("scale")
 	const morning = `{"name": "morning", "schedule": "@date 2099-01-01", "restore": true}`
-	b.each(n, func(name string) error { return b.create(kube.ScaleSchedules, scaleSchedule, name, morning) })
+	b.each(n, func(name string) error { return b.create(policy.ScaleSchedules, scaleSchedule, name, morning) })
 	var ours, theirs []time.Duration
 	for range rounds {
 		slot := time.Now().Add(2*lead + time.Duration(n)*12*time.Millisecond).Truncate(time.Second).UTC()
 		rules := json.RawMessage(fmt.Sprintf(`{"spec": {"rules": [%s, {"name": "night", "schedule": "@date %s", "replicas": 0}]}}`, morning, slot.Format(time.DateTime)))
 		b.each(n, func(name string) error {
-			return b.Kube.Patch(b.ctx, kube.ScaleSchedules.Ref(metav1.NamespaceDefault, name), rules, nil)
+			return b.Kube.Patch(b.ctx, policy.ScaleSchedules.Ref(metav1.NamespaceDefault, name), rules, nil)
 		})
 		if b.untilQuiet(u); time.Until(slot) < lead {
 			b.must(errors.New("setting up took so long that it met the slot"))
@@ -78,7 +79,7 @@ func (b *bench) lateness() {
 	const slots = 100
 	u, _ := b.serve("scale")
 	b.must(b.create(kube.Deployments, deployment, "web"))
-	b.must(b.create(kube.ScaleSchedules, scaleSchedule, "web", `{name: down, schedule: "*/2 * * * * *", replicas: 0}, {name: up, schedule: "1-59/2 * * * * *", restore: true}`))
+	b.must(b.create(policy.ScaleSchedules, scaleSchedule, "web", `{name: down, schedule: "*/2 * * * * *", replicas: 0}, {name: up, schedule: "1-59/2 * * * * *", restore: true}`))
 	wait := b.watch(kube.Deployments, watch.Modified, slots+1)
 	defer b.ping(u, 0)()
 	var late []time.Duration

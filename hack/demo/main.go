@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func main() {

@@ -42,7 +42,7 @@ func (s Scope) About(r kube.Resource) bool { return s.Kind == r.GroupKind() }
 
 // Picks reports whether the scope picks policies of that kind: as a ping, or by naming one that still exists.
 func (s Scope) Picks(r kube.Resource) bool {
-	return s.Ping() && (s.Namespace == "" || !r.ClusterScoped()) || s.About(r) && !s.Gone
+	return s.Ping() && (s.Namespace == "" || !r.ClusterScoped) || s.About(r) && !s.Gone
 }
 
 // Query selects the objects that the scope names.
@@ -82,27 +82,4 @@ func Recheck(since, now time.Time, longest time.Duration) time.Time {
 		}
 	}
 	return now.Truncate(longest).Add(longest)
-}
-
-// Ceil returns the first whole second that is not before t.
-func Ceil(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second).UTC() }
-
-// Earliest returns the first of the times that are not zero.
-func Earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}
-
-// Latest returns the last of the times.
-func Latest(times ...time.Time) (last time.Time) {
-	for _, t := range times {
-		if t.After(last) {
-			last = t
-		}
-	}
-	return last
 }

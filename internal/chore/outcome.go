@@ -2,8 +2,6 @@ package chore
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,25 +35,3 @@ type Outcome struct {
 
 // Failed is the outcome for a fault.
 func Failed(message string) Outcome { return Outcome{Name: "Failed", Message: message, Warning: true} }
-
-// Shown is the most names or failures that a message or a status spells out.
-const Shown = 5
-
-// Some joins the first few items, and counts the rest.
-func Some(items []string, separator string) string {
-	if len(items) <= Shown {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:Shown], separator), separator, len(items)-Shown)
-}
-
-// Plural writes a count with its noun: "1 Job", "2 Jobs".
-func Plural[N int | int32 | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Stamp writes an instant as messages and annotations have it.
-func Stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/terminal"
 )
 
 // version is set by the linker.
@@ -84,7 +84,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitUsage
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case kube.Unavailable(err):
+	case kube.IsUnavailable(err):
 		return exitUnreachable
 	}
 	return exitFault

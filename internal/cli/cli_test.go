@@ -14,9 +14,9 @@ import (
 	xunicode "golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
-	"upkeep.dev/upkeep/internal/forecast"
-	"upkeep.dev/upkeep/internal/manifest"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const night = `apiVersion: upkeep.dev/v1alpha1

@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/manifest"
-	"upkeep.dev/upkeep/internal/migrate"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/migrate"
+	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/schedule"
-	"upkeep.dev/upkeep/internal/validate"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 func (s *session) validateCommand() *cobra.Command {
@@ -31,11 +31,11 @@ func (s *session) validateCommand() *cobra.Command {
 					s.out.Line("%s", f.text)
 				}
 				if len(faults) == 0 && readErr == nil {
-					s.out.Line("checked %s, and found no fault", chore.Plural(checked, "Upkeep object"))
+					s.out.Line("checked %s, and found no fault", wording.Count(checked, "Upkeep object"))
 				}
 			})
 			if len(faults) > 0 {
-				err = fmt.Errorf("found %s", chore.Plural(len(faults), "fault"))
+				err = fmt.Errorf("found %s", wording.Count(len(faults), "fault"))
 			}
 			return errors.Join(readErr, err)
 		},
@@ -69,7 +69,7 @@ func (s *session) findFaults(objects []*manifest.Object) (faults []fault, checke
 		}
 	}
 	if checked == 0 && len(objects) > 0 {
-		s.warn("nothing is for Upkeep among %s", chore.Plural(len(objects), "object"))
+		s.warn("nothing is for Upkeep among %s", wording.Count(len(objects), "object"))
 	}
 	return faults, checked
 }
@@ -90,7 +90,7 @@ func (s *session) importCommand() *cobra.Command {
 			objects, err := manifest.Read(files, s.stdin)
 			policies, convertErr := s.convert(objects, zone)
 			if err = errors.Join(err, convertErr); err == nil && len(policies) == 0 {
-				s.warn("there is no CronHorizontalPodAutoscaler, NebulaCronBackup or Velero Schedule among %s", chore.Plural(len(objects), "object"))
+				s.warn("there is no CronHorizontalPodAutoscaler, NebulaCronBackup or Velero Schedule among %s", wording.Count(len(objects), "object"))
 			}
 			return errors.Join(err, s.printObjects(policies))
 		},

@@ -19,13 +19,13 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
-	"upkeep.dev/upkeep/internal/forecast"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/manifest"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
-	"upkeep.dev/upkeep/internal/validate"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 const longestPlan = 3660 * duration.Day
@@ -124,10 +124,10 @@ func (s *session) listInputs(ctx context.Context, in *inputs) (err error) {
 	if in.scales, err = s.scalePolicies(ctx, in.env); err != nil {
 		return err
 	}
-	if in.cleanups, err = list[cleanup.Policy](ctx, s, in.env.Kube, kube.CleanupPolicies, kube.ClusterCleanupPolicies); err != nil {
+	if in.cleanups, err = list[cleanup.Policy](ctx, s, in.env.Kube, policy.CleanupPolicies, policy.ClusterCleanupPolicies); err != nil {
 		return err
 	}
-	in.backups, err = list[v1alpha1.BackupSchedule](ctx, s, in.env.Kube, kube.BackupSchedules)
+	in.backups, err = list[v1alpha1.BackupSchedule](ctx, s, in.env.Kube, policy.BackupSchedules)
 	return err
 }
 
@@ -165,11 +165,11 @@ func (s *session) readInputs(files []string, in *inputs) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(latest)) {
 		switch o := latest[id]; strings.TrimPrefix(o.GetKind(), "Cluster") {
-		case kube.ScaleSchedules.Kind:
+		case policy.ScaleSchedules.Kind:
 			err = errors.Join(err, decodeOnto(o, &in.scales))
-		case kube.CleanupPolicies.Kind:
+		case policy.CleanupPolicies.Kind:
 			err = errors.Join(err, decodeOnto(o, &in.cleanups))
-		case kube.BackupSchedules.Kind:
+		case policy.BackupSchedules.Kind:
 			err = errors.Join(err, decodeOnto(o, &in.backups))
 		case kube.PingSources.Kind:
 			err = errors.Join(err, decodeOnto(o, &in.pings))

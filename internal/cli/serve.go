@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/internal/app"
+	"upkeep.dev/upkeep/internal/host/app"
 )
 
 func (s *session) serveCommand() *cobra.Command {

@@ -21,10 +21,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/terminal"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // A session is what all commands share: kubectl's flags, and the streams.
@@ -91,7 +91,7 @@ func (s *session) connect(ctx context.Context) (env chore.Env, err error) {
 func list[T any, P policy.Pointer[T]](ctx context.Context, s *session, c *kube.Client, kinds ...kube.Resource) (all []P, err error) {
 	for _, r := range kinds {
 		some, err := policy.List[T, P](ctx, c, r, kube.Query{Namespace: s.namespace})
-		if r.ClusterScoped() && apierrors.IsForbidden(err) {
+		if r.ClusterScoped && apierrors.IsForbidden(err) {
 			s.warn("you may not list %s, so they are left out", r.Plural)
 		} else if err != nil {
 			return nil, err

@@ -16,10 +16,10 @@ import (
 	human "k8s.io/apimachinery/pkg/util/duration"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/terminal"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // overdue is how far past nextTime a policy may be before it is clear that nothing is running it.
@@ -91,7 +91,7 @@ func (s *session) overview(ctx context.Context) (o overview, now time.Time, err 
 	if err != nil {
 		return o, now, err
 	}
-	policies, err := list[anyPolicy](ctx, s, env.Kube, kube.PolicyKinds...)
+	policies, err := list[anyPolicy](ctx, s, env.Kube, policy.Kinds...)
 	if apierrors.IsNotFound(err) {
 		s.warn("%v", err) // workloads may be left resized all the same
 	} else if err != nil {
@@ -113,11 +113,11 @@ func (s *session) overview(ctx context.Context) (o overview, now time.Time, err 
 
 func healthOf(p *anyPolicy, now time.Time) policy.Health {
 	ready, fresh := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionFresh)
-	switch next := policy.From(p.Status.NextTime); {
+	switch next := instant.OrZero(p.Status.NextTime); {
 	case ready == nil || p.Status.ObservedGeneration != p.Generation:
 		return policy.Health{Reason: "Unseen", Message: "Upkeep has not seen this spec yet; if that lasts, check that it is running"}
 	case !next.IsZero() && now.Sub(next) > overdue:
-		return policy.Health{Reason: "Overdue", Message: "its work was due at " + chore.Stamp(next) + "; check that Upkeep is running"}
+		return policy.Health{Reason: "Overdue", Message: "its work was due at " + instant.Format(next) + "; check that Upkeep is running"}
 	case ready.Status == metav1.ConditionTrue && fresh != nil && fresh.Status == metav1.ConditionFalse:
 		return policy.Health{Reason: fresh.Reason, Message: fresh.Message}
 	}

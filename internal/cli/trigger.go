@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *session) triggerCommand() *cobra.Command {
 		Short:             "Have a BackupSchedule make a backup now",
 		Example:           "  upkeep trigger nightly -n db\n  upkeep trigger nightly -n db --wait --timeout 1h && ./migrate.sh",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: s.completeNames(kube.BackupSchedules),
+		ValidArgsFunction: s.completeNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if s.allNamespaces {
 				return usage("a name goes with one namespace, not with -A")
@@ -42,11 +43,11 @@ func (s *session) triggerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			f, t := backup.New(env), triggered{named: named{kube.BackupSchedules.Kind, s.namespace, args[0]}}
+			f, t := backup.New(env), triggered{named: named{policy.BackupSchedules.Kind, s.namespace, args[0]}}
 			if t.Slot, err = f.Trigger(cmd.Context(), t.Namespace, t.Name); err != nil {
 				return err
 			}
-			if t.Message = fmt.Sprintf("%s has a slot at %s", t, chore.Stamp(t.Slot)); wait {
+			if t.Message = fmt.Sprintf("%s has a slot at %s", t, instant.Format(t.Slot)); wait {
 				if t.Message, err = s.await(cmd.Context(), f, t, time.Duration(timeout)); err != nil {
 					return err
 				}
@@ -64,7 +65,7 @@ func (s *session) await(ctx context.Context, f *backup.Function, t triggered, ti
 	var said string
 	for start, saidAt := time.Now(), time.Now(); ; {
 		message, done, err := f.Progress(ctx, t.Namespace, t.Name, t.Slot)
-		if kube.Unavailable(err) && ctx.Err() == nil {
+		if kube.IsUnavailable(err) && ctx.Err() == nil {
 			message = err.Error()
 		} else if done || err != nil {
 			return message, err

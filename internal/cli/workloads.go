@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 func (s *session) wakeCommand() *cobra.Command {
@@ -30,10 +31,10 @@ func (s *session) wakeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			until := chore.Ceil(time.Now().Add(span))
+			until := instant.RoundUp(time.Now().Add(span))
 			return s.resize(cmd.Context(), names, func(w *scale.Workload) bool { return w.Governed || w.Original() != "" }, func(f *scale.Function, w *scale.Workload) (string, error) {
 				change, err := f.Wake(cmd.Context(), w, until)
-				return fmt.Sprintf("%s, awake until %s", cmp.Or(change, w.Ref().String()), chore.Stamp(until)), err
+				return fmt.Sprintf("%s, awake until %s", cmp.Or(change, w.Ref().String()), instant.Format(until)), err
 			})
 		},
 	}
@@ -118,13 +119,13 @@ func choose(all []*scale.Workload, names []string, pick func(*scale.Workload) bo
 }
 
 func (s *session) scalePolicies(ctx context.Context, env chore.Env) ([]*policy.Scale, error) {
-	return list[policy.Scale](ctx, s, env.Kube, kube.ScaleSchedules, kube.ClusterScaleSchedules)
+	return list[policy.Scale](ctx, s, env.Kube, policy.ScaleSchedules, policy.ClusterScaleSchedules)
 }
 
 // workloads needs no policies: their CRDs may be gone, or out of the user's reach.
 func (s *session) workloads(ctx context.Context, env chore.Env) ([]*scale.Workload, error) {
 	policies, err := s.scalePolicies(ctx, env)
-	if kube.Unavailable(err) {
+	if kube.IsUnavailable(err) {
 		return nil, err
 	}
 	all, unread, err := scale.New(env).Workloads(ctx, policies, s.namespace)

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"upkeep.dev/upkeep/internal/alarm"
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/event"
+	"upkeep.dev/upkeep/internal/host/alarm"
+	"upkeep.dev/upkeep/internal/host/event"
 )
 
 // The time limits keep a request under 25 s, and a pass, which may outlive it, under the 30 s of a pod's shutdown.

@@ -17,9 +17,9 @@ import (
 	"go.uber.org/zap"
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/alarm"
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/event"
+	"upkeep.dev/upkeep/internal/host/alarm"
+	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
 )
 

@@ -11,7 +11,7 @@ import (
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"go.opentelemetry.io/otel/propagation"
 
-	"upkeep.dev/upkeep/internal/event"
+	"upkeep.dev/upkeep/internal/host/event"
 )
 
 // MaxEventSize is the largest request body that is read.

@@ -12,6 +12,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // The most scopes that may have passes at once, and of those, the most from
@@ -120,7 +121,7 @@ func (r *runner) runAndSetAlarm(ctx context.Context, scope chore.Scope) (next ti
 	}
 	if err != nil {
 		log.Errorw("the pass failed, and will be repeated", "scope", scope, "error", err)
-		return next, errors.Join(err, r.Alarm.Repeat(ctx, chore.Earliest(next, r.now().Add(retryDelay))))
+		return next, errors.Join(err, r.Alarm.Repeat(ctx, instant.Earliest(next, r.now().Add(retryDelay))))
 	}
 	if next.IsZero() {
 		return next, nil

@@ -129,7 +129,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, read Version, how metav1.D
 }
 
 func (c *Client) request(verb string, ref Ref) *rest.Request {
-	r := c.rest.Verb(verb).AbsPath(ref.root()).SetHeader("Content-Type", runtime.ContentTypeJSON).
+	r := c.rest.Verb(verb).AbsPath(ref.apiPath()).SetHeader("Content-Type", runtime.ContentTypeJSON).
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Plural)
 	if ref.Name != "" {
 		r = r.Name(ref.Name)

@@ -32,7 +32,7 @@ func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind, sub
 	for _, version := range versions {
 		r := Resource{Group: kind.Group, Version: version, Kind: kind.Kind}
 		var list metav1.APIResourceList
-		if err := c.do(ctx, c.rest.Get().AbsPath(r.root()), &list); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.do(ctx, c.rest.Get().AbsPath(r.apiPath()), &list); err != nil && !apierrors.IsNotFound(err) {
 			return Resource{}, err
 		}
 		i := slices.IndexFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Kind == kind.Kind && !strings.Contains(a.Name, "/") })
@@ -68,7 +68,7 @@ func (c *Client) Scalable(ctx context.Context) (map[Resource][]string, error) {
 			for _, a := range list.APIResources {
 				if a.Namespaced && !seen[a.Name] && slices.ContainsFunc(list.APIResources, func(s metav1.APIResource) bool { return s.Name == a.Name+"/scale" }) {
 					mu.Lock()
-					found[Resource{g.Name, v.Version, a.Kind, a.Name}], seen[a.Name] = a.ShortNames, true
+					found[namespaced(g.Name, v.Version, a.Kind, a.Name)], seen[a.Name] = a.ShortNames, true
 					mu.Unlock()
 				}
 			}

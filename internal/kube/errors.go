@@ -13,14 +13,14 @@ import (
 // could not be reached, or would not look. The event is worth retrying as it is.
 var ErrUnavailable = errors.New("the API server is unavailable")
 
-// Unavailable reports whether err is such an error.
-func Unavailable(err error) bool { return errors.Is(err, ErrUnavailable) }
+// IsUnavailable reports whether err is such an error.
+func IsUnavailable(err error) bool { return errors.Is(err, ErrUnavailable) }
 
 // ErrChanged is for a caller that finds out by itself that what it read is out of date.
 var ErrChanged = errors.New("it has changed since it was read")
 
-// Stale reports whether an object changed or went since it was read, so that the caller should read and decide again.
-func Stale(err error) bool {
+// IsStale reports whether an object changed or went since it was read, so that the caller should read and decide again.
+func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, ErrChanged)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -78,7 +77,7 @@ func Whole[T any](object *T) (*T, bool) { return object, true }
 
 func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token string, add func(*T)) (next string, err error) {
 	limit := pageSize
-	if slices.Contains(PolicyKinds, r) {
+	if r.Group == "upkeep.dev" {
 		limit = policyPageSize
 	}
 	request := c.request(http.MethodGet, r.Ref(q.Namespace, "")).Param("limit", strconv.Itoa(limit))

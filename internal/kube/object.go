@@ -1,24 +1,16 @@
 package kube
 
 import (
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"upkeep.dev/upkeep/api/v1alpha1"
 )
 
-// Kept reports whether the object is marked hands off.
-func Kept(object metav1.Object) bool {
-	return strings.EqualFold(object.GetLabels()[v1alpha1.Keep], "true") || strings.EqualFold(object.GetAnnotations()[v1alpha1.Keep], "true")
-}
-
-// Terminal returns the condition that ended a Job, or nil while it runs.
+// TerminalCondition returns the condition that ended a Job, or nil while it runs.
 // SuccessCriteriaMet and FailureTarget come earlier, while pods may still be running.
-func Terminal(job *batchv1.Job) *batchv1.JobCondition {
+func TerminalCondition(job *batchv1.Job) *batchv1.JobCondition {
 	for i, c := range job.Status.Conditions {
 		if (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue {
 			return &job.Status.Conditions[i]

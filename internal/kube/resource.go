@@ -2,8 +2,6 @@ package kube
 
 import (
 	"path"
-	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,47 +9,34 @@ import (
 )
 
 // Resource is a kind, and where the API serves it.
-type Resource struct{ Group, Version, Kind, Plural string }
-
-// The resources that Upkeep knows without asking.
-var (
-	ScaleSchedules         = Resource{"upkeep.dev", "v1alpha1", "ScaleSchedule", "scaleschedules"}
-	ClusterScaleSchedules  = Resource{"upkeep.dev", "v1alpha1", "ClusterScaleSchedule", "clusterscaleschedules"}
-	CleanupPolicies        = Resource{"upkeep.dev", "v1alpha1", "CleanupPolicy", "cleanuppolicies"}
-	ClusterCleanupPolicies = Resource{"upkeep.dev", "v1alpha1", "ClusterCleanupPolicy", "clustercleanuppolicies"}
-	BackupSchedules        = Resource{"upkeep.dev", "v1alpha1", "BackupSchedule", "backupschedules"}
-	MemberClusters         = Resource{"upkeep.dev", "v1alpha1", "MemberCluster", "memberclusters"}
-
-	Deployments  = Resource{"apps", "v1", "Deployment", "deployments"}
-	StatefulSets = Resource{"apps", "v1", "StatefulSet", "statefulsets"}
-	Autoscalers  = Resource{"autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"}
-	CronJobs     = Resource{"batch", "v1", "CronJob", "cronjobs"}
-	Jobs         = Resource{"batch", "v1", "Job", "jobs"}
-	PingSources  = Resource{"sources.knative.dev", "v1", "PingSource", "pingsources"}
-	Events       = Resource{"", "v1", "Event", "events"}
-	Claims       = Resource{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
-	Secrets      = Resource{"", "v1", "Secret", "secrets"}
-	Namespaces   = Resource{"", "v1", "Namespace", "namespaces"}
-)
-
-// PolicyKinds are the kinds that configure chores.
-var PolicyKinds = []Resource{ScaleSchedules, ClusterScaleSchedules, CleanupPolicies, ClusterCleanupPolicies, BackupSchedules, MemberClusters}
-
-// PolicyKind returns the one of those with that name.
-func PolicyKind(kind string) (r Resource, known bool) {
-	if i := slices.IndexFunc(PolicyKinds, func(r Resource) bool { return r.Kind == kind }); i >= 0 {
-		return PolicyKinds[i], true
-	}
-	return r, false
+type Resource struct {
+	Group, Version, Kind, Plural string
+	// ClusterScoped says that its objects have no namespace.
+	ClusterScoped bool
 }
 
-// ClusterScoped reports whether one of Upkeep's own kinds has no namespace.
-func (r Resource) ClusterScoped() bool {
-	return r.Group == "upkeep.dev" && strings.Contains(r.Kind, "Cluster")
+// The resources that are known without asking the server.
+var (
+	Deployments  = namespaced("apps", "v1", "Deployment", "deployments")
+	StatefulSets = namespaced("apps", "v1", "StatefulSet", "statefulsets")
+	Autoscalers  = namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+	CronJobs     = namespaced("batch", "v1", "CronJob", "cronjobs")
+	Jobs         = namespaced("batch", "v1", "Job", "jobs")
+	PingSources  = namespaced("sources.knative.dev", "v1", "PingSource", "pingsources")
+	Events       = namespaced("", "v1", "Event", "events")
+	Claims       = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+	Secrets      = namespaced("", "v1", "Secret", "secrets")
+	Namespaces   = Resource{Version: "v1", Kind: "Namespace", Plural: "namespaces", ClusterScoped: true}
+)
+
+func namespaced(group, version, kind, plural string) Resource {
+	return Resource{Group: group, Version: version, Kind: kind, Plural: plural}
 }
 
 // GroupKind identifies the resource in any version.
-func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
+func (r Resource) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: r.Group, Kind: r.Kind}
+}
 
 // GVR is the resource as client-go's dynamic clients take it.
 func (r Resource) GVR() schema.GroupVersionResource {
@@ -63,7 +48,8 @@ func (r Resource) TypeMeta() metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: path.Join(r.Group, r.Version), Kind: r.Kind}
 }
 
-func (r Resource) root() string {
+// apiPath is where the server has the resource's group and version.
+func (r Resource) apiPath() string {
 	if r.Group == "" {
 		return "/api/" + r.Version
 	}
@@ -73,16 +59,22 @@ func (r Resource) root() string {
 // Ref is the address of an object.
 type Ref struct {
 	Resource
-	Namespace, Name, subresource string
+	Namespace, Name string
+	subresource     string
 }
 
 // Ref returns the address of the object with that name.
 func (r Resource) Ref(namespace, name string) Ref {
+	if r.ClusterScoped {
+		namespace = ""
+	}
 	return Ref{Resource: r, Namespace: namespace, Name: name}
 }
 
 // Of returns the address of an object of this resource.
-func (r Resource) Of(object metav1.Object) Ref { return r.Ref(object.GetNamespace(), object.GetName()) }
+func (r Resource) Of(object metav1.Object) Ref {
+	return r.Ref(object.GetNamespace(), object.GetName())
+}
 
 // Sub returns the address of a subresource.
 func (r Ref) Sub(name string) Ref {
@@ -90,7 +82,14 @@ func (r Ref) Sub(name string) Ref {
 	return r
 }
 
-func (r Ref) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
+// Query selects just this object.
+func (r Ref) Query() Query {
+	return Query{Namespace: r.Namespace, Name: r.Name}
+}
+
+func (r Ref) String() string {
+	return r.Kind + " " + path.Join(r.Namespace, r.Name)
+}
 
 // Version is the state of an object that was read, for use as a precondition.
 type Version struct {
@@ -100,5 +99,5 @@ type Version struct {
 
 // VersionOf returns the state in which the object was read.
 func VersionOf(object metav1.Object) Version {
-	return Version{object.GetUID(), object.GetResourceVersion()}
+	return Version{UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
 }

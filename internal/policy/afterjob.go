@@ -32,7 +32,7 @@ type ending struct {
 }
 
 func endingOf(j *batchv1.Job) (e ending) {
-	if end := kube.Terminal(j); end != nil {
+	if end := kube.TerminalCondition(j); end != nil {
 		e = ending{end.LastTransitionTime.UTC(), v1alpha1.JobSucceeded, j.Labels[v1alpha1.LabelSchedule]}
 		if end.Type == batchv1.JobFailed {
 			e.outcome = v1alpha1.JobFailed

@@ -11,6 +11,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Each calls do for all items side by side, so that none holds up another, and
@@ -21,7 +22,7 @@ func Each[T any](ctx context.Context, env chore.Env, items []T, do func(T) (time
 		due, err := do(item) // even out of time, when it can still report what was done
 		mu.Lock()
 		defer mu.Unlock()
-		next = chore.Earliest(next, due)
+		next = instant.Earliest(next, due)
 		return err
 	})
 	if err != nil && ctx.Err() != nil {

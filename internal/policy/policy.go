@@ -33,13 +33,13 @@ type Pointer[T any] interface {
 
 // Ref returns the address of a policy.
 func Ref(p Policy) kube.Ref {
-	r, _ := kube.PolicyKind(p.GetObjectKind().GroupVersionKind().Kind)
+	r, _ := KindNamed(p.GetObjectKind().GroupVersionKind().Kind)
 	return r.Of(p)
 }
 
 // List reads the selected policies, less those that are being deleted.
 func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, q kube.Query) ([]P, error) {
-	if r.ClusterScoped() {
+	if r.ClusterScoped {
 		q.Namespace = ""
 	}
 	policies, err := kube.List(ctx, c, r, q, func(object *T) (P, bool) {

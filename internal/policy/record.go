@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Record ends a pass for one policy. It reports the actions, lets describe put
@@ -24,7 +25,7 @@ func Record[T any, P Pointer[T]](ctx context.Context, env chore.Env, p *P, actio
 		Report(ctx, env, *p, news)
 	}
 	*p = saved
-	return From(saved.Common().NextTime), err
+	return instant.OrZero(saved.Common().NextTime), err
 }
 
 // Rehearsed turns actions into what a dry run reports in their place.

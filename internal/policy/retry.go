@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -30,7 +31,7 @@ func BackOff(p Policy, tried bool, now time.Time) *v1alpha1.Retry {
 	if BackingOff(p, now) {
 		retry := *s.Retry
 		if tried {
-			retry.LastTime = *Time(now)
+			retry.LastTime = *instant.ToAPI(now)
 		}
 		return &retry
 	}
@@ -38,7 +39,7 @@ func BackOff(p Policy, tried bool, now time.Time) *v1alpha1.Retry {
 	if s.Retry != nil && s.ObservedGeneration == p.GetGeneration() {
 		attempts += s.Retry.Attempts
 	}
-	return &v1alpha1.Retry{Attempts: attempts, LastTime: *Time(now), Time: *Time(now.Add(Delay(attempts)))}
+	return &v1alpha1.Retry{Attempts: attempts, LastTime: *instant.ToAPI(now), Time: *instant.ToAPI(now.Add(Delay(attempts)))}
 }
 
 // RetryTime is when failed work is due again, or zero.

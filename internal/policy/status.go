@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -10,10 +9,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
-
-// maxMessage keeps a status small whatever a server or a webhook replies.
-const maxMessage = 1024
 
 // Health is the content of a condition.
 type Health struct {
@@ -46,8 +44,8 @@ func Working(s v1alpha1.Switches) Health {
 // SetCondition sets a condition, and reports whether it says something new.
 func SetCondition(conditions *[]metav1.Condition, kind string, h Health, generation int64, now time.Time) bool {
 	c := metav1.Condition{
-		Type: kind, Status: metav1.ConditionFalse, Reason: h.Reason, Message: Clip(h.Message),
-		ObservedGeneration: generation, LastTransitionTime: *Time(now),
+		Type: kind, Status: metav1.ConditionFalse, Reason: h.Reason, Message: wording.Shorten(h.Message),
+		ObservedGeneration: generation, LastTransitionTime: *instant.ToAPI(now),
 	}
 	if h.OK {
 		c.Status = metav1.ConditionTrue
@@ -83,10 +81,10 @@ func SetLastAction(s *v1alpha1.PolicyStatus, actions []chore.Outcome, dryRun boo
 	}
 	last := actions[len(actions)-1]
 	newSlot := func(o chore.Outcome) bool { return o.Slot.After(s.LastAction.Time.Time) }
-	if dryRun && s.LastAction != nil && s.LastAction.Message == Clip(last.Message) && !slices.ContainsFunc(actions, newSlot) {
+	if dryRun && s.LastAction != nil && s.LastAction.Message == wording.Shorten(last.Message) && !slices.ContainsFunc(actions, newSlot) {
 		return nil
 	}
-	if s.LastAction = Action(last.Message, chore.Latest(now, last.Done)); dryRun {
+	if s.LastAction = Action(last.Message, instant.Latest(now, last.Done)); dryRun {
 		return actions
 	}
 	return nil
@@ -95,7 +93,7 @@ func SetLastAction(s *v1alpha1.PolicyStatus, actions []chore.Outcome, dryRun boo
 // SetWarnings keeps the first few warnings in a status, and returns the new ones among them.
 func SetWarnings(s *v1alpha1.PolicyStatus, warnings []string) (news []chore.Outcome) {
 	warnings = slices.Compact(slices.Sorted(slices.Values(warnings)))
-	warnings = warnings[:min(len(warnings), chore.Shown)]
+	warnings = warnings[:min(len(warnings), wording.Few)]
 	for _, w := range warnings {
 		if !slices.Contains(s.Warnings, w) {
 			news = append(news, chore.Outcome{Name: "Warned", Message: w, Warning: true})
@@ -107,29 +105,5 @@ func SetWarnings(s *v1alpha1.PolicyStatus, warnings []string) (news []chore.Outc
 
 // Action describes something done now.
 func Action(message string, now time.Time) *v1alpha1.Action {
-	return &v1alpha1.Action{Time: *Time(now), Message: Clip(message)}
-}
-
-// Clip shortens a message that is too long for a status or an Event.
-func Clip(message string) string {
-	if len(message) > maxMessage {
-		message = message[:maxMessage-3] + "..."
-	}
-	return strings.ToValidUTF8(message, "")
-}
-
-// Time converts to the API's form, which has whole seconds, and nil for zero.
-func Time(t time.Time) *metav1.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &metav1.Time{Time: t.Truncate(time.Second).UTC()}
-}
-
-// From converts from the API's form.
-func From(t *metav1.Time) time.Time {
-	if t == nil {
-		return time.Time{}
-	}
-	return t.UTC()
+	return &v1alpha1.Action{Time: *instant.ToAPI(now), Message: wording.Shorten(message)}
 }

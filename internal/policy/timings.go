@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Scale holds either kind of scale policy: the cluster kind's fields include the other's.
@@ -27,7 +28,7 @@ func ScaleTimings(s *Scale) (timings []*Timing, err error) {
 		own := calendar
 		days, daysErr := schedule.ParseDays(rule.ExcludeDates)
 		own.Exclude = slices.Concat(calendar.Exclude, days)
-		t, err := NewTiming(s, rule.When, own, From(s.Status.Rule(rule.Name).LastSlot))
+		t, err := NewTiming(s, rule.When, own, instant.OrZero(s.Status.Rule(rule.Name).LastSlot))
 		if err := errors.Join(daysErr, err); err != nil {
 			return nil, fmt.Errorf("rule %q: %w", rule.Name, err)
 		}
@@ -42,7 +43,7 @@ func BackupTimings(s *v1alpha1.BackupSchedule) ([]*Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := NewTiming(s, s.Spec.When, calendar, From(s.Status.LastScheduleTime))
+	t, err := NewTiming(s, s.Spec.When, calendar, instant.OrZero(s.Status.LastScheduleTime))
 	if err != nil {
 		return nil, err
 	}
@@ -56,13 +57,13 @@ func Concerned[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.
 	switch {
 	case scope.Picks(r):
 		return List[T, P](ctx, c, r, scope.Query())
-	case r.ClusterScoped():
+	case r.ClusterScoped:
 		return nil, nil
 	case scope.About(kube.PingSources):
 		follows = func(t *Timing) bool { return t.Follows(scope.Name) }
 	case scope.About(kube.Jobs) && !scope.Gone:
 		jobs, err := kube.All[batchv1.Job](ctx, c, kube.Jobs, scope.Query())
-		if len(jobs) == 0 || kube.Terminal(jobs[0]) == nil {
+		if len(jobs) == 0 || kube.TerminalCondition(jobs[0]) == nil {
 			return nil, err
 		}
 		follows = func(t *Timing) bool { return t.Awaits(jobs[0]) }
@@ -85,10 +86,10 @@ type Waiter struct {
 // Waiters returns those of a namespace, or of all, by namespace. Cleanup must keep the Jobs that they await.
 func Waiters(ctx context.Context, c *kube.Client, namespace string) (map[string][]Waiter, error) {
 	waiters := map[string][]Waiter{}
-	if err := addWaiters[Scale](ctx, c, kube.ScaleSchedules, namespace, ScaleTimings, waiters); err != nil {
+	if err := addWaiters[Scale](ctx, c, ScaleSchedules, namespace, ScaleTimings, waiters); err != nil {
 		return nil, err
 	}
-	return waiters, addWaiters[v1alpha1.BackupSchedule](ctx, c, kube.BackupSchedules, namespace, BackupTimings, waiters)
+	return waiters, addWaiters[v1alpha1.BackupSchedule](ctx, c, BackupSchedules, namespace, BackupTimings, waiters)
 }
 
 func addWaiters[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, namespace string, timings func(P) ([]*Timing, error), waiters map[string][]Waiter) error {

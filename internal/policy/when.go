@@ -73,7 +73,7 @@ func Resolve(ctx context.Context, c *kube.Client, timings []*Timing) error {
 		}
 	}
 	pings := kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[PingSource])
-	jobs := kube.Gather(ctx, c, kube.Jobs, jobQueries, func(j *batchv1.Job) (ending, bool) { return endingOf(j), kube.Terminal(j) != nil })
+	jobs := kube.Gather(ctx, c, kube.Jobs, jobQueries, func(j *batchv1.Job) (ending, bool) { return endingOf(j), kube.TerminalCondition(j) != nil })
 	for _, t := range timings {
 		if t.afterJob != nil {
 			found := jobs[t.afterJob.query]
@@ -81,7 +81,7 @@ func Resolve(ctx context.Context, c *kube.Client, timings []*Timing) error {
 		} else if t.pingSource.Name != "" {
 			t.Err = t.follow(pings[t.pingSource])
 		}
-		if kube.Unavailable(t.Err) {
+		if kube.IsUnavailable(t.Err) {
 			return t.Err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	robfig "github.com/robfig/cron/v3"
 
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // cron matches readings of a wall clock, which are written as times in UTC.

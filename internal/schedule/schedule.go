@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // A direction is the way that a search moves through time.

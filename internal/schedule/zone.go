@@ -6,7 +6,7 @@ import (
 	"time"
 	_ "time/tzdata" // the image has no zone files
 
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 var zones sync.Map // by name; loading one parses a file

@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var (

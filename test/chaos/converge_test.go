@@ -14,15 +14,16 @@ import (
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // converge checks that one heartbeat puts everything right. Back-offs last until then,
 // so the functions run in process here, by a clock that is that much later.
 func (s *storm) converge() {
 	for _, job := range s.jobs(hub, kube.Query{}) {
-		if kube.Terminal(job) == nil && job.Spec.ManagedBy == nil {
+		if kube.TerminalCondition(job) == nil && job.Spec.ManagedBy == nil {
 			s.finish(hub, job, true)
 		}
 	}
@@ -50,18 +51,18 @@ func (s *storm) converge() {
 	s.Equal("the autoscaler, whether its workload runs, the custom resource", []any{bounds, s.Replicas("scaled") > 0, size}, "[2-10 true 4]")
 	for _, name := range schedules {
 		latest := name + "-" + now.Add(-time.Second).Format(v1alpha1.SlotLayout)
-		status, _ := json.Marshal(harness.Get[v1alpha1.BackupSchedule](s.Bed, kube.BackupSchedules, name).Status)
+		status, _ := json.Marshal(harness.Get[v1alpha1.BackupSchedule](s.Bed, policy.BackupSchedules, name).Status)
 		s.Equal(fmt.Sprintf("backups named %s, with status %s", latest, status), len(s.jobs(hub, kube.Query{Name: latest})), 1)
 	}
 	for _, c := range members {
 		for _, job := range s.jobs(c, kube.Query{}) {
-			if kube.Terminal(job) == nil {
+			if kube.TerminalCondition(job) == nil {
 				s.finish(c, job, true)
 			}
 		}
 	}
 	for _, job := range s.jobs(hub, kube.Query{}) {
-		s.Equal("whether "+job.Name+" was left", strings.HasPrefix(job.Name, "chore-") && !kube.Kept(job) && job.Annotations["helm.sh/hook"] == "", false)
+		s.Equal("whether "+job.Name+" was left", strings.HasPrefix(job.Name, "chore-") && !policy.IsMarkedKeep(job) && job.Annotations["helm.sh/hook"] == "", false)
 	}
 	beat() // which sees those shares finished
 	for _, job := range s.jobs(hub, kube.Query{}) {

@@ -13,7 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // supervise keeps one copy running. The third has a fast clock: the server's Date header, which it must obey, lags behind it.

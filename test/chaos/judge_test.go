@@ -20,7 +20,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var objectPath = regexp.MustCompile(`/namespaces/([^/]+)/(\w+)(?:/([^/]+))?`)
@@ -58,7 +59,7 @@ func (s *storm) forward(c *testbed.Cluster, r *http.Request, body []byte, server
 	case route == "PATCH deployments" && name != "scaled":
 		s.judgeResize(name, now, send)
 	case send() && c == hub:
-		if kind, ok := map[string]kube.Resource{"jobs": kube.Jobs, "backupschedules": kube.BackupSchedules, "scaleschedules": kube.ScaleSchedules}[at[2]]; ok {
+		if kind, ok := map[string]kube.Resource{"jobs": kube.Jobs, "backupschedules": policy.BackupSchedules, "scaleschedules": policy.ScaleSchedules}[at[2]]; ok {
 			s.changed(kind, name)
 		}
 	}
@@ -83,7 +84,7 @@ func (s *storm) siblings(backup *batchv1.Job) []*batchv1.Job {
 }
 
 func isComplete(j *batchv1.Job) bool {
-	return kube.Terminal(j) != nil && kube.Terminal(j).Type == batchv1.JobComplete
+	return kube.TerminalCondition(j) != nil && kube.TerminalCondition(j).Type == batchv1.JobComplete
 }
 
 func (s *storm) judgeCreation(c *testbed.Cluster, job *batchv1.Job, send func() bool) {
@@ -104,7 +105,7 @@ func (s *storm) judgeCreation(c *testbed.Cluster, job *batchv1.Job, send func() 
 	}
 	s.count("work: backup created")
 	for _, other := range s.siblings(job) {
-		if other.Name != job.Name && kube.Terminal(other) == nil {
+		if other.Name != job.Name && kube.TerminalCondition(other) == nil {
 			s.violate("backup %s overlaps %s", job.Name, other.Name)
 		}
 	}
@@ -120,7 +121,7 @@ func (s *storm) judgeDeletion(name string, now time.Time, send func() bool) {
 		return
 	}
 	switch job := found[0]; {
-	case kube.Terminal(job) == nil || kube.Kept(job) || job.Annotations["helm.sh/hook"] != "":
+	case kube.TerminalCondition(job) == nil || policy.IsMarkedKeep(job) || job.Annotations["helm.sh/hook"] != "":
 		s.violate("wrong deletion of %s, with conditions %v and marks %v %v", name, job.Status.Conditions, job.Labels, job.Annotations)
 	case job.Labels[v1alpha1.LabelSchedule] != "":
 		s.count("work: backup pruned")
@@ -129,8 +130,8 @@ func (s *storm) judgeDeletion(name string, now time.Time, send func() bool) {
 		}
 	case !strings.HasPrefix(name, "chore-"):
 		s.violate("wrong deletion of %s, which no policy matches", name)
-	case now.Before(kube.Terminal(job).LastTransitionTime.Add(ttl)):
-		s.violate("early deletion of %s, which finished at %v, at %v", name, kube.Terminal(job).LastTransitionTime, now)
+	case now.Before(kube.TerminalCondition(job).LastTransitionTime.Add(ttl)):
+		s.violate("early deletion of %s, which finished at %v, at %v", name, kube.TerminalCondition(job).LastTransitionTime, now)
 	default:
 		s.count("work: Job deleted")
 	}

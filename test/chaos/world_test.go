@@ -12,10 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *storm) remove(c *testbed.Cluster, job *batchv1.Job) {
 
 // finish plays the Job controller.
 func (s *storm) finish(c *testbed.Cluster, job *batchv1.Job, succeed bool) {
-	now := chore.Stamp(time.Now())
+	now := instant.Format(time.Now())
 	first, last, more := "FailureTarget", "Failed", `"failed": 1`
 	if succeed {
 		first, last, more = "SuccessCriteriaMet", "Complete", fmt.Sprintf(`"succeeded": %d, "completionTime": %q`, *job.Spec.Completions, now)
@@ -108,12 +109,12 @@ func (s *storm) live(tick int) {
 	}
 	for _, c := range append(slices.Collect(maps.Values(members)), hub) {
 		for _, job := range s.jobs(c, kube.Query{}) {
-			switch end := kube.Terminal(job); {
+			switch end := kube.TerminalCondition(job); {
 			case job.DeletionTimestamp != nil, end == nil && job.Spec.ManagedBy != nil, s.intN(4) > 0:
 			case end == nil:
 				s.finish(c, job, c != hub || s.intN(4) > 0)
 			case time.Since(end.LastTransitionTime.Time) < 4*time.Second:
-			case c != hub, job.Spec.ManagedBy != nil, kube.Kept(job), job.Annotations["helm.sh/hook"] != "":
+			case c != hub, job.Spec.ManagedBy != nil, policy.IsMarkedKeep(job), job.Annotations["helm.sh/hook"] != "":
 				if job.Spec.ManagedBy != nil && (!isComplete(job) || job.Status.Succeeded != 6) {
 					s.violate("%s ended with %+v", job.Name, job.Status)
 				}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var (

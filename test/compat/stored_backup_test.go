@@ -8,6 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -20,7 +21,7 @@ var snapshots = kube.Resource{
 
 func backupStatus(r *harness.Rig) v1alpha1.BackupScheduleStatus {
 	r.Helper()
-	return harness.Get[v1alpha1.BackupSchedule](r.Bed, kube.BackupSchedules, "db").Status
+	return harness.Get[v1alpha1.BackupSchedule](r.Bed, policy.BackupSchedules, "db").Status
 }
 
 // markReady does what a snapshot controller would, since none runs in the tests.

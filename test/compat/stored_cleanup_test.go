@@ -5,13 +5,14 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
 func TestStoredCleanupGoesOnDeletingAndCounting(t *testing.T) {
 	for file, kind := range map[string]kube.Resource{
-		"cleanup.yaml":         kube.CleanupPolicies,
-		"cleanup-cluster.yaml": kube.ClusterCleanupPolicies,
+		"cleanup.yaml":         policy.CleanupPolicies,
+		"cleanup-cluster.yaml": policy.ClusterCleanupPolicies,
 	} {
 		t.Run(file, func(t *testing.T) {
 			r := cleaning(t)

@@ -10,6 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -75,7 +76,7 @@ func TestStoredAutoscalerIsStillThePolicysOwn(t *testing.T) {
 	r.Equal("bounds", autoscalerBounds(r, "web"), "3-20")
 	checkIdle(r)
 
-	r.Patch(r.Ref(kube.ScaleSchedules, "office"), `spec: {autoscaler: null}`)
+	r.Patch(r.Ref(policy.ScaleSchedules, "office"), `spec: {autoscaler: null}`)
 	r.Ping()
 	r.Equal("autoscalers once the policy wants none", r.Names(kube.Autoscalers), "[]")
 }
@@ -136,10 +137,10 @@ func TestStoredBackOffIsWaitedOut(t *testing.T) {
 	checkIdle(r)
 
 	r.At("Mon 20:00:15").Ping()
-	status := harness.Get[v1alpha1.ScaleSchedule](r.Bed, kube.ScaleSchedules, "office").Status
+	status := harness.Get[v1alpha1.ScaleSchedule](r.Bed, policy.ScaleSchedules, "office").Status
 	r.Equal("size after the retry", r.Replicas("web"), 0)
 	r.Equal("the back-off is over", status.Retry == nil, true)
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "True")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "True")
 
 	r.At("Tue 08:00").Ping()
 	r.Equal("size in the morning", r.Replicas("web"), 3)

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func TestStoredSpreadJobCompletesWithoutASecondShare(t *testing.T) {

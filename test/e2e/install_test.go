@@ -23,8 +23,8 @@ import (
 
 	"upkeep.dev/upkeep"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func TestEveryPodIsRestrictedAndProbed(t *testing.T) {

@@ -14,8 +14,10 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // installed applies an install for one test, after which no heartbeat or alarm is left.
@@ -59,7 +61,7 @@ func TestASlotIsAppliedFromZeroPods(t *testing.T) {
 	}
 	b.Deployment("web", 3)
 	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
-	b.Eventually("the alarm", alarmDue(b, "scale"), chore.Stamp(slot))
+	b.Eventually("the alarm", alarmDue(b, "scale"), instant.Format(slot))
 	k.Rest()
 	k.ScaleToZero()
 
@@ -101,7 +103,7 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 	b.Policy("ScaleSchedule", "invalid", web+`, rules: [{name: night, schedule: "0 20", replicas: 0}]`)
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
 	b.Policy("BackupSchedule", "db", "%s, %s", later, jobTemplate)
-	b.Eventually("the alarm", alarmDue(b, "backup"), chore.Stamp(slot))
+	b.Eventually("the alarm", alarmDue(b, "backup"), instant.Format(slot))
 	k.Rest()
 	writes.Store(0)
 	k.Beat()
@@ -122,7 +124,7 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	due := map[string]time.Time{"old": soon(time.Hour), "new": soon(2 * time.Hour), "far": soon(3 * time.Hour)}
 	create := func(name string) {
 		b.Policy("ScaleSchedule", name, web+`, rules: [{name: night, %s, replicas: 0}]`, date(due[name]))
-		send(b, other, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: kube.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}))
+		send(b, other, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}))
 	}
 	b.Deployment("web", 3)
 	create("old")
@@ -134,12 +136,12 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	proxy.SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.Contains(r.URL.Path, "upkeep-alarm-") && !raced.Swap(true) {
 			create("new")
-			b.Equal("the alarm after the narrow pass", alarmDue(b, "scale")(), chore.Stamp(due["old"]))
+			b.Equal("the alarm after the narrow pass", alarmDue(b, "scale")(), instant.Format(due["old"]))
 		}
 		server.ServeHTTP(w, r)
 	})
 	send(b, sweeper, testbed.Ping(""))
-	b.Equal("the alarm", alarmDue(b, "scale")(), chore.Stamp(due["new"]))
+	b.Equal("the alarm", alarmDue(b, "scale")(), instant.Format(due["new"]))
 	b.Contains(b.In(harness.Home).Run("get", "pingsource", "upkeep-alarm-scale", "-o", "jsonpath={.metadata.ownerReferences[0].name} {.spec.sink.ref.kind} {.spec.ceOverrides}"),
 		`upkeep-heartbeat Broker {"extensions":{"function":"scale"}}`)
 }

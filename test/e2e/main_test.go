@@ -12,8 +12,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var (

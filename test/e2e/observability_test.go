@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
@@ -60,7 +60,7 @@ func TestAnActionIsLoggedCountedSentAndTraced(t *testing.T) {
 	b.Must(u.Stop())
 	rawID, _ := hex.DecodeString(traceID)
 	b.Contains(collected(), "/v1/traces", "scale pass", string(rawID), "/v1/metrics", "upkeep.actions")
-	b.Contains(sent(), "Ce-Type:[dev.upkeep.scale.scaled]", "Ce-Type:[dev.upkeep.scale.failed]", "Ce-Subject:["+b.NS+"/night]", traceID, `"slot":"`+chore.Stamp(slot))
+	b.Contains(sent(), "Ce-Type:[dev.upkeep.scale.scaled]", "Ce-Type:[dev.upkeep.scale.failed]", "Ce-Subject:["+b.NS+"/night]", traceID, `"slot":"`+instant.Format(slot))
 	b.Contains(u.Output(), `"outcome":"Scaled"`, `"name":"night"`, `"traceID":"`+traceID)
 }
 

@@ -17,8 +17,9 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // threeChores checks that whatever is running does each chore without being sent anything.
@@ -53,7 +54,7 @@ func TestAPingWaitsForItsSlotAndARepeatChangesNothing(t *testing.T) {
 
 	proxy.Take()
 	send(b, u, ping)
-	send(b, u, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: kube.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: "night"}))
+	send(b, u, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: "night"}))
 	send(b, u, testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: "long-gone"}))
 	_, writes := proxy.Take()
 	b.Equal("writes", writes, "[]")

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // Each install with the component added, as its own account, and woken only by what it ships.

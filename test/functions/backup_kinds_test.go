@@ -10,6 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -110,7 +111,7 @@ func TestBackupOfEachClaimSurvivesACrash(t *testing.T) {
 	r := backingUp(t)
 	scheduleOf(r, snapshots, "", `claimSelector: {matchLabels: {app: db}}, freshWithin: 90m, retention: {keepLast: 1}`)
 	r.At("Mon 00:30").Ping()
-	r.Contains(r.Ready(kube.BackupSchedules, "db"), "False NoClaims")
+	r.Contains(r.Ready(policy.BackupSchedules, "db"), "False NoClaims")
 	for i, app := range []string{"db", "db", "db", "db", "db", "web"} {
 		r.Apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c%d, labels: {app: %s}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, i, app)
 	}
@@ -127,7 +128,7 @@ func TestBackupOfEachClaimSurvivesACrash(t *testing.T) {
 	}
 	r.At("Mon 02:30").Ping()
 	r.Equal("retention goes by claim", r.Names(snapshots)[:2], []string{slot(1) + "-c4", slot(2) + "-c0"})
-	r.Contains(r.Condition(kube.BackupSchedules, "db", "Fresh"), "False Stale", "claim c4")
+	r.Contains(r.Condition(policy.BackupSchedules, "db", "Fresh"), "False Stale", "claim c4")
 }
 
 func TestBackupAStuckCloudNativePGBackupMakesWay(t *testing.T) {
@@ -180,9 +181,9 @@ func TestBackupOfAKindThatIsInstalledLater(t *testing.T) {
 	now := day("Mon 01:00")
 	readiness := func() any {
 		now = now.Add(time.Second)
-		r.Patch(r.Ref(kube.BackupSchedules, "db").Sub("status"), `status: {retry: null}`)
+		r.Patch(r.Ref(policy.BackupSchedules, "db").Sub("status"), `status: {retry: null}`)
 		r.AtTime(now).Ping()
-		reason, _, _ := strings.Cut(r.Ready(kube.BackupSchedules, "db"), ":")
+		reason, _, _ := strings.Cut(r.Ready(policy.BackupSchedules, "db"), ":")
 		time.Sleep(100 * time.Millisecond)
 		return reason
 	}

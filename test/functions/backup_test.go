@@ -12,6 +12,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -23,7 +25,7 @@ const (
 
 func backupStatus(r *harness.Rig) v1alpha1.BackupScheduleStatus {
 	r.Helper()
-	return harness.Get[v1alpha1.BackupSchedule](r.Bed, kube.BackupSchedules, "db").Status
+	return harness.Get[v1alpha1.BackupSchedule](r.Bed, policy.BackupSchedules, "db").Status
 }
 
 func TestBackupCatchesUpOnce(t *testing.T) {
@@ -82,7 +84,7 @@ func TestBackupSuspended(t *testing.T) {
 	r := backingUp(t)
 	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", suspend: true")
 	r.Equal("no next time", r.At("Mon 02:00").Ping().IsZero(), true)
-	r.Contains(r.Ready(kube.BackupSchedules, "db"), "Suspended")
+	r.Contains(r.Ready(policy.BackupSchedules, "db"), "Suspended")
 	r.Policy("BackupSchedule", "db", hourly+jobTemplate)
 	r.At("Mon 05:30").Ping()
 	r.Equal("backups", r.Names(kube.Jobs), "[db-21010103t050000]")
@@ -92,7 +94,7 @@ func TestBackupTakesTheTemplatesMetadataOnly(t *testing.T) {
 	r := backingUp(t)
 	r.Policy("BackupSchedule", "db", hourly+`template: {apiVersion: batch/v1, kind: Job, metadata: {labels: {team: data}, annotations: {note: hi}},
   spec: {ttlSecondsAfterFinished: 5, template: `+harness.PodTemplate+`}}`)
-	r.Patch(r.Ref(kube.BackupSchedules, "db"), `metadata: {labels: {argocd.argoproj.io/instance: shop}}`)
+	r.Patch(r.Ref(policy.BackupSchedules, "db"), `metadata: {labels: {argocd.argoproj.io/instance: shop}}`)
 	r.At("Mon 02:00").Ping()
 	job := harness.Get[batchv1.Job](r.Bed, kube.Jobs, "db-21010103t020000")
 	r.Equal("labels", job.Labels, "map[team:data upkeep.dev/schedule:db upkeep.dev/slot:21010103t020000]")
@@ -104,7 +106,7 @@ func slot(hour int) string { return fmt.Sprintf("db-21010103t%02d0000", hour) }
 func atHour(r *harness.Rig, hour int) *harness.Rig { return r.At(fmt.Sprintf("Mon %02d:00", hour)) }
 
 func runNow(r *harness.Rig, at string) {
-	r.Patch(r.Ref(kube.BackupSchedules, "db"), `metadata: {annotations: {upkeep.dev/run-now: %q}}`, chore.Stamp(day(at)))
+	r.Patch(r.Ref(policy.BackupSchedules, "db"), `metadata: {annotations: {upkeep.dev/run-now: %q}}`, instant.Format(day(at)))
 }
 
 func TestBackupASlotAndRunNowReachTwoCopies(t *testing.T) {
@@ -134,7 +136,7 @@ func TestBackupRetriesAndGoesStale(t *testing.T) {
 	r.Finish(slot(2)+"-retry1", complete, day("Mon 02:20"))
 	r.At("Mon 02:20").Ping()
 	r.Equal("freshUntil", backupStatus(r).FreshUntil.UTC(), day("Tue 04:20"))
-	r.Contains(r.Condition(kube.BackupSchedules, "db", "Fresh"), "True")
+	r.Contains(r.Condition(policy.BackupSchedules, "db", "Fresh"), "True")
 	r.Reported()
 
 	r.Equal("next", r.At("Tue 03:01").Ping(), day("Tue 04:20"))
@@ -148,12 +150,12 @@ func TestBackupRetriesASlotThatWasRefused(t *testing.T) {
 	r := backingUp(t)
 	r.Policy("BackupSchedule", "db", "%s", hourly+strings.Replace(jobTemplate, "managedBy", "managedBuy", 1))
 	r.Equal("the retry", r.At("Mon 02:00").Ping(), day("Mon 02:00:15"))
-	r.Contains(r.Ready(kube.BackupSchedules, "db"), "False CreateFailed", "managedBuy")
+	r.Contains(r.Ready(policy.BackupSchedules, "db"), "False CreateFailed", "managedBuy")
 	r.AtRest()
 	r.Policy("BackupSchedule", "db", hourly+jobTemplate)
 	r.At("Mon 02:00:05").Ping()
 	r.Equal("backups", r.Names(kube.Jobs), []string{slot(2)})
-	r.Contains(r.Ready(kube.BackupSchedules, "db"), "True")
+	r.Contains(r.Ready(policy.BackupSchedules, "db"), "True")
 }
 
 func TestBackupPrunesOnlyItsOwnAndNotWhileSuspended(t *testing.T) {

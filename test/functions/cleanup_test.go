@@ -12,8 +12,9 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -92,7 +93,7 @@ func TestCleanupSaysWhatStaysAndWhy(t *testing.T) {
 	r.FinishedJob("argo", complete, day("Mon 01:00"), "annotations: {argocd.argoproj.io/tracking-id: x}")
 	r.FinishedJob("crash-1", failed, day("Mon 01:00"))
 	r.Equal("next", r.At("Mon 12:00").Ping(), day("Tue 01:00"))
-	r.Contains(cleanupStatus(r, kube.CleanupPolicies, "ttl"), "deleted 1, waiting 1, kept 3", "Argo CD would create and run it again", "among the last 1 that failed")
+	r.Contains(cleanupStatus(r, policy.CleanupPolicies, "ttl"), "deleted 1, waiting 1, kept 3", "Argo CD would create and run it again", "among the last 1 that failed")
 	r.Contains(r.Reported(), "old (it succeeded at 2101-01-03T01:00:00Z, with a TTL of 1h)", "Warned", "ttl-succeeded is not a duration")
 	r.AtRest()
 
@@ -116,7 +117,7 @@ func TestClusterCleanupPolicyYieldsToANamespacedOne(t *testing.T) {
 		left = append(left, len(b.Names(kube.Jobs)))
 	}
 	r.Equal("Jobs left: not selected, selected, with its own policy, system", left, "[1 0 1 1]")
-	r.Contains(cleanupStatus(r, kube.ClusterCleanupPolicies, r.NS), "deleted 1, waiting 1")
+	r.Contains(cleanupStatus(r, policy.ClusterCleanupPolicies, r.NS), "deleted 1, waiting 1")
 }
 
 func TestCleanupDryRunAndSuspend(t *testing.T) {
@@ -129,9 +130,9 @@ func TestCleanupDryRunAndSuspend(t *testing.T) {
 	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}, suspend: true`)
 	r.Policy("CleanupPolicy", "other", `succeeded: {ttl: 1h}`)
 	r.Ping()
-	r.Contains(cleanupStatus(r, kube.CleanupPolicies, "other"), "deleted 0", "ttl is suspended")
+	r.Contains(cleanupStatus(r, policy.CleanupPolicies, "other"), "deleted 0", "ttl is suspended")
 	r.Run("delete", "cleanuppolicy", "ttl")
-	r.Event(kube.CleanupPolicies, "ttl")
+	r.Event(policy.CleanupPolicies, "ttl")
 	r.Equal("Jobs, once the policy that kept it has gone", r.Names(kube.Jobs), "[]")
 }
 
@@ -172,10 +173,10 @@ func TestCleanupBacksOffFromARefusal(t *testing.T) {
 	r.FinishedJob("free", complete, day("Mon 01:00"))
 	r.Refuse(http.MethodDelete, "/guarded")
 	r.Equal("the retry", r.At("Mon 12:00").Ping(), day("Mon 12:00:15"))
-	r.Contains(r.Ready(kube.CleanupPolicies, "ttl"), "False DeleteFailed", "guarded")
+	r.Contains(r.Ready(policy.CleanupPolicies, "ttl"), "False DeleteFailed", "guarded")
 	r.Equal("Jobs", r.Names(kube.Jobs), "[guarded]")
 	r.AtRest()
 	r.Proxy.SetHook(nil)
 	r.At("Mon 12:00:15").Ping()
-	r.Contains(r.Ready(kube.CleanupPolicies, "ttl")+cleanupStatus(r, kube.CleanupPolicies, "ttl"), "True", "deleted 2")
+	r.Contains(r.Ready(policy.CleanupPolicies, "ttl")+cleanupStatus(r, policy.CleanupPolicies, "ttl"), "True", "deleted 2")
 }

@@ -20,11 +20,12 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/cli"
-	"upkeep.dev/upkeep/internal/duration"
-	"upkeep.dev/upkeep/internal/forecast"
+	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -54,19 +55,21 @@ func TestWhatPlanPredictsIsWhatTheFunctionsDo(t *testing.T) {
 	b.Must(json.Unmarshal([]byte(strings.TrimSuffix(upkeep(b, "", "plan", "-o", "json"), "exit 0")), &predicted))
 	var want, got []string
 	for _, e := range predicted {
-		want = append(want, fmt.Sprint(chore.Stamp(e.Time), " ", e.Name, " ", strings.TrimPrefix(e.Deletes, "Job "+b.NS+"/")))
+		want = append(want, fmt.Sprint(instant.Format(e.Time), " ", e.Name, " ", strings.TrimPrefix(e.Deletes, "Job "+b.NS+"/")))
 	}
 
 	// From here on, only the functions' own alarms move the clock.
 	for now := time.Now().UTC(); now.Before(end); {
 		before, applied := b.Names(kube.Jobs), webLabels(scaler)[v1alpha1.LabelSlot]
-		did := func(name, deleted string) { got = append(got, fmt.Sprint(chore.Stamp(now), " ", name, " ", deleted)) }
+		did := func(name, deleted string) {
+			got = append(got, fmt.Sprint(instant.Format(now), " ", name, " ", deleted))
+		}
 		rigs[2].AtTime(now).Ping()
 		if name := backupStatus(rigs[2]).LastBackup; name != "" && !slices.Contains(before, name) {
 			b.Finish(name, complete, now)
 			did("db", "")
 		}
-		next := chore.Earliest(rigs[0].AtTime(now).Ping(), rigs[1].AtTime(now).Ping(), rigs[2].Ping())
+		next := instant.Earliest(rigs[0].AtTime(now).Ping(), rigs[1].AtTime(now).Ping(), rigs[2].Ping())
 		if webLabels(scaler)[v1alpha1.LabelSlot] != applied {
 			did("office", "")
 		}
@@ -215,6 +218,6 @@ func TestTriggerExitsWithTheBackupsOutcome(t *testing.T) {
 		r.Contains(<-said, c.want)
 	}
 	r.Contains(upkeep(r.Bed, "", "trigger", "db", "--wait", "--timeout", "1ms"), "waiting for Upkeep", "exit 4")
-	r.Patch(r.Ref(kube.BackupSchedules, "db"), `spec: {suspend: true}`)
+	r.Patch(r.Ref(policy.BackupSchedules, "db"), `spec: {suspend: true}`)
 	r.Contains(upkeep(r.Bed, "", "trigger", "db"), "would make no backup", "exit 1")
 }

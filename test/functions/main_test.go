@@ -9,8 +9,8 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/testbed"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var cluster *testbed.Cluster

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // asleep returns a rig in which web went from 3 to 0 on Friday night.
@@ -32,7 +33,7 @@ func TestScaleAwakeUntil(t *testing.T) {
 	requests, _ := r.Proxy.Take()
 	r.Equal("requests for the event from our own resize", len(requests), 1)
 
-	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: %q}}`, chore.Stamp(day("Sat 14:00")))
+	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: %q}}`, instant.Format(day("Sat 14:00")))
 	r.Equal("next", r.At("Sat 10:00").Event(kube.Deployments, "web"), day("Sat 14:00"))
 	r.Equal("awake", r.Replicas("web"), 3)
 	r.AtRest()
@@ -44,7 +45,7 @@ func TestScaleAwakeUntil(t *testing.T) {
 	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: tomorrow}}`)
 	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
 	r.Equal("with a time that cannot be read", r.Replicas("web"), 3)
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False", "awake-until is not a time")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "awake-until is not a time")
 }
 
 func TestScaleSurvivesARolloutUndo(t *testing.T) {
@@ -74,11 +75,11 @@ func TestScaleEnforceFightsWithinBounds(t *testing.T) {
 		r.AtTime(day("Fri 21:00").Add(time.Duration(second)*time.Second)).Event(kube.Deployments, "web")
 	}
 	r.Equal("rounds in two minutes: at 0, 15, 45 and 105 s", corrections-1, 4)
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False Contested", `field manager "test"`)
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False Contested", `field manager "test"`)
 	r.Equal("the original", webLabels(r)[v1alpha1.LabelSavedReplicas], 3)
 	r.At("Fri 22:00").Ping()
 	r.At("Fri 23:00").Ping()
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "True")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "True")
 }
 
 func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
@@ -89,15 +90,15 @@ func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
 		r.Policy("ScaleSchedule", "sale", web+`, rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: %s, minReplicas: %s}]`, length, size)
 	}
 	sale("40", "4d")
-	r.Equal("the hold's end", r.At("Mon 06:00").Event(kube.ScaleSchedules, "sale"), day("Fri 06:00"))
-	r.At("Mon 20:00").Event(kube.ScaleSchedules, "office")
+	r.Equal("the hold's end", r.At("Mon 06:00").Event(policy.ScaleSchedules, "sale"), day("Fri 06:00"))
+	r.At("Mon 20:00").Event(policy.ScaleSchedules, "office")
 	r.Equal("held, though the event was for the other policy", []any{r.Replicas("web"), scaleStatus(r).Rule("night").Outcome}, "[40 Skipped]")
 	r.AtRest()
 	sale("60", "4d")
-	r.At("Mon 21:00").Event(kube.ScaleSchedules, "sale")
+	r.At("Mon 21:00").Event(policy.ScaleSchedules, "sale")
 	r.Equal("raised", r.Replicas("web"), 60)
 	sale("60", "1h")
-	r.Equal("a sweep is asked for", r.At("Mon 22:00").Event(kube.ScaleSchedules, "sale"), day("Mon 22:00"))
+	r.Equal("a sweep is asked for", r.At("Mon 22:00").Event(policy.ScaleSchedules, "sale"), day("Mon 22:00"))
 	r.Ping()
 	r.Equal("cut short", r.Replicas("web"), 0)
 }
@@ -135,7 +136,7 @@ func TestAPolicyThatGoCannotReadHoldsUpNoOther(t *testing.T) {
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.At("Mon 20:00").Ping()
 	r.Equal("size", r.Replicas("web"), 0)
-	r.Contains(r.Ready(kube.ScaleSchedules, "huge"), "False InvalidSpec", "stabilizationWindowSeconds")
+	r.Contains(r.Ready(policy.ScaleSchedules, "huge"), "False InvalidSpec", "stabilizationWindowSeconds")
 	r.AtRest()
 }
 
@@ -147,10 +148,10 @@ func TestScaleATypoDoesNotEndAHold(t *testing.T) {
 	r.Policy("ScaleSchedule", "sale", sale)
 	r.At("Mon 06:00").Ping()
 	r.Policy("ScaleSchedule", "sale", sale+", timeZone: Europe/Berln")
-	r.At("Mon 20:00").Event(kube.ScaleSchedules, "office")
+	r.At("Mon 20:00").Event(policy.ScaleSchedules, "office")
 	r.Ping()
 	r.Equal("size", r.Replicas("web"), 40)
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False", "sale, which is invalid")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "sale, which is invalid")
 }
 
 func TestScaleEnforceAddedAtNight(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -40,7 +41,7 @@ func boundsOf(r *harness.Rig, name string) string {
 
 func scaleStatus(r *harness.Rig) v1alpha1.ScaleScheduleStatus {
 	r.Helper()
-	return harness.Get[v1alpha1.ScaleSchedule](r.Bed, kube.ScaleSchedules, "office").Status
+	return harness.Get[v1alpha1.ScaleSchedule](r.Bed, policy.ScaleSchedules, "office").Status
 }
 
 func addWorker(r *harness.Rig) (replicas func() int) {
@@ -76,7 +77,7 @@ func TestScaleLeavesAWorkloadWhoseAutoscalerIsOwned(t *testing.T) {
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.At("Mon 20:00").Ping()
 	r.Equal("size", r.Replicas("web"), 3)
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False", "belongs to ScaledObject web")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "belongs to ScaledObject web")
 	r.AtRest()
 }
 
@@ -106,7 +107,7 @@ func TestScaleSelectorSkipsKeptAndOwnedObjects(t *testing.T) {
 	r.At("Mon 20:00").Ping()
 	db := harness.Get[appsv1.StatefulSet](r.Bed, kube.StatefulSets, "db")
 	r.Equal("sizes", []int32{*db.Spec.Replicas, r.Replicas("web"), r.Replicas("kept"), r.Replicas("owned"), r.Replicas("other")}, "[0 0 3 3 3]")
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False TargetMissing", "matches nothing")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False TargetMissing", "matches nothing")
 }
 
 func TestScaleACustomResourceThroughACrashAfterAnyWrite(t *testing.T) {
@@ -130,7 +131,7 @@ func TestScaleGoesOnPastForbiddenAndRefusingTargets(t *testing.T) {
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", `targets: [`+worker+`, {apiVersion: apps/v1, kind: Deployment, name: web}], rules: [{name: night, schedule: "0 20 * * *", once: true, replicas: 0}]`)
 	r.At("Mon 20:00").Ping()
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False Forbidden", "DSWorker")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False Forbidden", "DSWorker")
 	r.Equal("the other target", r.Replicas("web"), 0)
 
 	r.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: workers, labels: {upkeep.dev/aggregate-to-scale: "true"}},
@@ -141,7 +142,7 @@ func TestScaleGoesOnPastForbiddenAndRefusingTargets(t *testing.T) {
 		return err
 	}, nil)
 	r.Equal("the retry", r.At("Mon 20:00:15").Ping(), day("Mon 20:00:45"))
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False SizeRefused")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False SizeRefused")
 	r.AtRest()
 	rule := scaleStatus(r).Rules[0]
 	r.Equal("size, and a once rule that failed", []any{replicas(), rule.Outcome, rule.Spent, rule.NextSlot.UTC()}, []any{4, "Failed", "", day("Tue 20:00")})
@@ -157,7 +158,7 @@ func TestScaleRefusesAKindThatAdmissionDidNotCheck(t *testing.T) {
 	} {
 		r.Policy("ScaleSchedule", "office", "%s", `targets: [`+target+`], `+office)
 		r.At("Mon 20:00").Ping()
-		r.Contains(r.Ready(kube.ScaleSchedules, "office"), want)
+		r.Contains(r.Ready(policy.ScaleSchedules, "office"), want)
 	}
 	r.Equal("size", r.Replicas("web"), 3)
 }
@@ -196,7 +197,7 @@ func TestClusterScaleSchedule(t *testing.T) {
 	r.Policy("ClusterScaleSchedule", named.NS, web+", "+office+", namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}", named.NS)
 	r.At("Mon 20:00").Pass(chore.Scope{})
 	r.Equal("sizes", []int32{r.Replicas("web"), dev.Replicas("web"), system.Replicas("web"), named.Replicas("web")}, "[3 0 3 0]")
-	r.Contains(empty.Ready(kube.ClusterScaleSchedules, r.NS), "True")
+	r.Contains(empty.Ready(policy.ClusterScaleSchedules, r.NS), "True")
 }
 
 func TestScaleKeepsAnAutoscaler(t *testing.T) {
@@ -221,7 +222,7 @@ func TestScaleKeepsAnAutoscaler(t *testing.T) {
 	addHPA(r, 4, 5, "")
 	r.Policy("ScaleSchedule", "office", web+`, autoscaler: {maxReplicas: 10}`)
 	r.Ping()
-	r.Contains(r.Ready(kube.ScaleSchedules, "office"), "False AutoscalerExists")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False AutoscalerExists")
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.Ping()
 	r.Equal("someone else's", []any{r.Names(kube.Autoscalers), boundsOf(r, "theirs")}, "[[theirs] 4-5 memory]")
@@ -230,13 +231,13 @@ func TestScaleKeepsAnAutoscaler(t *testing.T) {
 func TestScaleAnAutoscalersBoundsWhenItsRulesChange(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	policy := func(rest string) { r.Policy("ScaleSchedule", "office", "%s", web+", "+rest) }
-	policy(`autoscaler: {minReplicas: 2, maxReplicas: 10}, rules: [{name: lunch, schedule: "0 12 * * *", minReplicas: 5}]`)
+	apply := func(rest string) { r.Policy("ScaleSchedule", "office", "%s", web+", "+rest) }
+	apply(`autoscaler: {minReplicas: 2, maxReplicas: 10}, rules: [{name: lunch, schedule: "0 12 * * *", minReplicas: 5}]`)
 	r.At("Mon 12:00").Ping()
-	policy(`autoscaler: {minReplicas: 2, maxReplicas: 50}, rules: [{name: lunch, schedule: "0 11 * * *", minReplicas: 5}]`)
-	r.At("Mon 13:00").Event(kube.ScaleSchedules, "office")
+	apply(`autoscaler: {minReplicas: 2, maxReplicas: 50}, rules: [{name: lunch, schedule: "0 11 * * *", minReplicas: 5}]`)
+	r.At("Mon 13:00").Event(policy.ScaleSchedules, "office")
 	r.Equal("with no slot that counts", boundsOf(r, "web"), "5-50 cpu")
-	policy(`autoscaler: {minReplicas: 3, maxReplicas: 20}`)
+	apply(`autoscaler: {minReplicas: 3, maxReplicas: 20}`)
 	r.Ping()
 	r.Equal("with no rules", boundsOf(r, "web"), "3-20 cpu")
 	r.AtRest()

@@ -8,6 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -84,10 +85,10 @@ func TestScaleFaultsStayWithTheirPolicy(t *testing.T) {
 	r.Policy("ScaleSchedule", "good", web+", "+office)
 	r.Equal("the retry", r.At("Mon 20:00").Ping(), day("Mon 20:00:15"))
 	r.Equal("size", r.Replicas("web"), 0)
-	r.Contains(r.Ready(kube.ScaleSchedules, "a-schedule"), "False InvalidSpec", `rule "night": schedule "0 20 * *" has 4 fields`)
-	r.Contains(r.Ready(kube.ScaleSchedules, "a-zone"), "False InvalidSpec", "Europe/Atlantis")
-	r.Contains(r.Ready(kube.ScaleSchedules, "a-target"), "False", "gone")
-	r.Contains(r.Ready(kube.ScaleSchedules, "good"), "True")
+	r.Contains(r.Ready(policy.ScaleSchedules, "a-schedule"), "False InvalidSpec", `rule "night": schedule "0 20 * *" has 4 fields`)
+	r.Contains(r.Ready(policy.ScaleSchedules, "a-zone"), "False InvalidSpec", "Europe/Atlantis")
+	r.Contains(r.Ready(policy.ScaleSchedules, "a-target"), "False", "gone")
+	r.Contains(r.Ready(policy.ScaleSchedules, "good"), "True")
 	r.At("Mon 20:00:14").AtRest()
 	r.Equal("the second retry", r.At("Mon 20:00:15").Ping(), day("Mon 20:00:45"))
 }

@@ -5,6 +5,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -13,10 +14,10 @@ func TestAPingSourceGivesItsOwnSlots(t *testing.T) {
 	r.Deployment("web", 1)
 	r.Policy("ScaleSchedule", "p", web+`, rules: [{name: up, pingSource: mine, replicas: 5}]`)
 	r.At("Mon 00:00").Ping()
-	r.Contains(r.Ready(kube.ScaleSchedules, "p"), "False", "PingSource mine does not exist")
+	r.Contains(r.Ready(policy.ScaleSchedules, "p"), "False", "PingSource mine does not exist")
 	r.Apply(`{apiVersion: sources.knative.dev/v1, kind: PingSource, metadata: {name: mine}, spec: {schedule: "0 18 3 1 *", timezone: Asia/Tokyo, sink: {uri: "http://sink"}}}`)
 	r.Equal("next", r.At("Mon 00:01").Event(kube.PingSources, "mine"), day("Mon 09:00"))
-	r.Contains(r.Ready(kube.ScaleSchedules, "p"), "True")
+	r.Contains(r.Ready(policy.ScaleSchedules, "p"), "True")
 	r.Patch(r.Ref(kube.Deployments, "web"), `spec: {replicas: 2}`)
 	r.At("Mon 08:59:59").Ping()
 	r.Equal("before the slot", r.Replicas("web"), 2)

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var tokens sync.Map // by server and account

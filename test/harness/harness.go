@@ -19,7 +19,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // Path returns a file of the checkout.

@@ -25,8 +25,8 @@ import (
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // PodTemplate is the least that a Job needs, in YAML's flow style.
@@ -128,7 +128,7 @@ func (b *Bed) Replicas(name string) int32 {
 
 // Ref returns the address of an object in the bed's namespace, or of a cluster-scoped one of ours.
 func (b *Bed) Ref(r kube.Resource, name string) kube.Ref {
-	if r.ClusterScoped() {
+	if r.ClusterScoped {
 		return r.Ref("", name)
 	}
 	return r.Ref(b.NS, name)
@@ -210,9 +210,9 @@ func (b *Bed) Finish(name string, outcome batchv1.JobConditionType, at time.Time
 	b.Helper()
 	first, reason, end := batchv1.JobFailureTarget, "DeadlineExceeded", "null"
 	if outcome == batchv1.JobComplete {
-		first, reason, end = batchv1.JobSuccessCriteriaMet, "CompletionsReached", `"`+chore.Stamp(at)+`"`
+		first, reason, end = batchv1.JobSuccessCriteriaMet, "CompletionsReached", `"`+instant.Format(at)+`"`
 	}
 	b.Patch(kube.Jobs.Ref(b.NS, name).Sub("status"), `status: {startTime: %[1]q, completionTime: %[2]s, conditions: [
   {type: %[3]s, status: "True", reason: %[5]s, lastTransitionTime: %[1]q}, {type: %[4]s, status: "True", reason: %[5]s, lastTransitionTime: %[1]q}]}`,
-		chore.Stamp(at), end, first, outcome, reason)
+		instant.Format(at), end, first, outcome, reason)
 }

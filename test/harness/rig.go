@@ -13,7 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // Home is the home namespace.

@@ -14,8 +14,9 @@ import (
 
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func TestAJobRunsAcrossMembersAndIsDeletedWithThem(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAJobRunsAcrossMembersAndIsDeletedWithThem(t *testing.T) {
 	f.Equal("the shares follow the names", [][]string{sizes(f.west), sizes(f.east)}, "[[6/12] [4/8]]")
 	f.until("running, 10 active, 0 succeeded")
 	f.AtRest()
-	f.Contains(f.Ready(kube.MemberClusters, "east"), "True")
+	f.Contains(f.Ready(policy.MemberClusters, "east"), "True")
 
 	f.west.End("job", succeeded)
 	f.until("running, 4 active, 12 succeeded")

@@ -14,8 +14,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/testbed"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func TestAMemberThatStopsAndReturns(t *testing.T) {
@@ -25,7 +26,7 @@ func TestAMemberThatStopsAndReturns(t *testing.T) {
 	f.east.StopServer()
 	f.west.End("job", succeeded)
 	f.until("running, 1 active, 1 succeeded")
-	said := f.condition(v1alpha1.ConditionSpread) + f.Ready(kube.MemberClusters, "east")
+	said := f.condition(v1alpha1.ConditionSpread) + f.Ready(policy.MemberClusters, "east")
 	f.Must(f.east.StartServer(f.Ctx))
 	f.Contains(said, "False MemberUnavailable", "held up in east", "False Unreachable")
 	f.Must(f.east.StartControllers(f.Ctx, testbed.Controllers))
@@ -40,7 +41,7 @@ func TestARemovedMembersWorkRunsElsewhere(t *testing.T) {
 	f.Must(f.east.EndPods(f.Ctx, f.NS, "job", succeeded))
 	f.until("running, 20 active, 10 succeeded")
 	f.Run("delete", "membercluster", "east")
-	f.Equal("a sweep is asked for", f.Event(kube.MemberClusters, "east").IsZero(), false)
+	f.Equal("a sweep is asked for", f.Event(policy.MemberClusters, "east").IsZero(), false)
 	f.sweep()
 	f.Equal("the other member", sizes(f.west), "[10/20 10/10]")
 	f.west.End("job", succeeded)
@@ -101,22 +102,22 @@ func TestReadyNamesTheCauseAndNoCredential(t *testing.T) {
 		}),
 	} {
 		f.Apply("%s", testbed.MemberYAML("bad", kubeconfig, ""))
-		f.Event(kube.MemberClusters, "bad")
-		said := f.Ready(kube.MemberClusters, "bad") + f.Reported()
+		f.Event(policy.MemberClusters, "bad")
+		said := f.Ready(policy.MemberClusters, "bad") + f.Reported()
 		f.Contains(said, "False "+want)
 		f.Equal("whether a token shows", strings.Contains(said, "hunter2") || strings.Contains(said, "eyJ"), false)
-		f.Equal("writes for the event from that status", f.Writes(func() { f.Event(kube.MemberClusters, "bad") }), "[]")
+		f.Equal("writes for the event from that status", f.Writes(func() { f.Event(policy.MemberClusters, "bad") }), "[]")
 	}
 	f.In(harness.Home).Run("delete", "secret", "bad")
 	f.sweep()
-	f.Contains(f.Ready(kube.MemberClusters, "bad"), "False SecretMissing", "not found")
+	f.Contains(f.Ready(policy.MemberClusters, "bad"), "False SecretMissing", "not found")
 }
 
 func TestAJobWaitsForAUsableMemberAndLeavesStrangersAlone(t *testing.T) {
 	f := newFleet(t)
 	f.east.Job("job")
 	stranger := job(f.east).UID
-	f.Patch(f.Ref(kube.MemberClusters, "west"), `spec: {namespaceSelector: {matchLabels: {team: data}}}`)
+	f.Patch(f.Ref(policy.MemberClusters, "west"), `spec: {namespaceSelector: {matchLabels: {team: data}}}`)
 	f.submit("parallelism: 2, completions: 2", `"*": {"weight": -1}`)
 	f.Ping()
 	f.Contains(f.condition(v1alpha1.ConditionSpread), "False InvalidPreferences", "negative")
@@ -159,7 +160,7 @@ func TestAMemberThatRefusesWritesCausesNoLoop(t *testing.T) {
 	})
 	f.Patch(f.Ref(kube.Jobs, "job"), `spec: {parallelism: 4}`)
 	f.until("running, 3 active, 0 succeeded")
-	f.Contains(f.condition(v1alpha1.ConditionSpread)+f.Ready(kube.MemberClusters, "east"), "held up in east", "True Reachable")
+	f.Contains(f.condition(v1alpha1.ConditionSpread)+f.Ready(policy.MemberClusters, "east"), "held up in east", "True Reachable")
 	f.AtRest()
 }
 

@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/manifest"
+	"upkeep.dev/upkeep/internal/cli/manifest"
 )
 
 // Whatever a file holds, reading and checking it ends, and a policy that passes can be decoded.

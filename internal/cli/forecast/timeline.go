@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/schedule"
-	"upkeep.dev/upkeep/internal/terminal"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // maxLines is the most of one policy's timeline that is worth reading in a terminal.
@@ -49,7 +49,7 @@ func (f *Forecast) writeTimeline(out *terminal.Writer, p *Policy) {
 	lines := f.calendarLines(p)
 	for _, s := range steps {
 		what := slices.Compact(slices.Sorted(slices.Values(s.What)))
-		lines = append(lines, line{s.Time, clock(s.Time.In(p.Zone)), s.Rule, cmp.Or(chore.Some(what, ", "), "no change")})
+		lines = append(lines, line{s.Time, clock(s.Time.In(p.Zone)), s.Rule, cmp.Or(wording.FirstFew(what, ", "), "no change")})
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return a.time.Compare(b.time) })
 	var rows [][]string

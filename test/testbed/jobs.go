@@ -29,7 +29,7 @@ func (c *Cluster) EndJob(ctx context.Context, namespace, name string, phase core
 		job, err := kube.Get[batchv1.Job](ctx, c.Kube, kube.Jobs.Ref(namespace, name))
 		if err != nil && seen {
 			return kube.IgnoreNotFound(err) // finished, and already cleaned up
-		} else if err != nil || kube.Terminal(job) != nil {
+		} else if err != nil || kube.TerminalCondition(job) != nil {
 			return err
 		}
 		seen = true

@@ -31,7 +31,7 @@ func cronHPA(c *conversion) (policy.Policy, error) {
 	if err := c.spec(&old); err != nil {
 		return nil, err
 	}
-	s := &v1alpha1.ScaleSchedule{TypeMeta: kube.ScaleSchedules.TypeMeta()}
+	s := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta()}
 	s.Spec.TimeZone, s.Spec.Targets = c.zone, []v1alpha1.Target{c.target(old.Target)}
 	for _, text := range old.ExcludeDates {
 		words := secondsFirst(text)

@@ -18,12 +18,12 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/spread"
-	"upkeep.dev/upkeep/internal/alarm"
 	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host"
+	"upkeep.dev/upkeep/internal/host/alarm"
+	"upkeep.dev/upkeep/internal/host/report"
+	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/report"
-	"upkeep.dev/upkeep/internal/telemetry"
 )
 
 // flushLimit is how long a shutdown waits for reports to go out.

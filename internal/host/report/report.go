@@ -12,10 +12,11 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/telemetry"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // tooLate is the lateness that turns an action into a warning.
@@ -89,7 +90,7 @@ func (r reporter) Census(ctx context.Context, states map[string]int) {
 func newRecord(function string, about chore.Object, o chore.Outcome, now time.Time) *record {
 	apiVersion, kind := about.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	// The id leaves out the clock, so two copies that report the same thing give it the same one.
-	occasion := chore.Stamp(o.Slot)
+	occasion := instant.Format(o.Slot)
 	if o.Slot.IsZero() {
 		occasion = about.GetResourceVersion() // so that a fault that comes back is news again
 	}
@@ -98,7 +99,7 @@ func newRecord(function string, about chore.Object, o chore.Outcome, now time.Ti
 	if late := o.Done.Sub(o.Slot); !o.Done.IsZero() && late > tooLate {
 		o.Warning, o.Message = true, fmt.Sprintf("%s (%s late)", o.Message, duration.Format(late))
 	}
-	o.Message = policy.Clip(o.Message)
+	o.Message = wording.Shorten(o.Message)
 	return &record{
 		Outcome: o, id: fmt.Sprintf("%x", sum[:16]), function: function, time: now,
 		about: corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: about.GetNamespace(), Name: about.GetName(), UID: about.GetUID()},

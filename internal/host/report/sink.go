@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"knative.dev/pkg/observability/tracing"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // data is the body of an outcome event. docs/events.md promises these fields.
@@ -37,7 +37,7 @@ func (s sink) send(ctx context.Context, rec *record) error {
 	e.SetType(fmt.Sprintf("dev.upkeep.%s.%s", rec.function, strings.ToLower(rec.Name)))
 	e.SetSource("upkeep.dev/" + rec.function)
 	e.SetSubject(strings.TrimPrefix(rec.about.Namespace+"/"+rec.about.Name, "/"))
-	e.SetTime(chore.Earliest(rec.Done, rec.time))
+	e.SetTime(instant.Earliest(rec.Done, rec.time))
 	about := rec.about
 	body := data{about.APIVersion, about.Kind, about.Namespace, about.Name, rec.Message, rec.Warning, rec.Count, rec.Slot.UTC()}
 	if err := e.SetData(cloudevents.ApplicationJSON, body); err != nil {

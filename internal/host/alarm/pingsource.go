@@ -13,8 +13,8 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -66,7 +66,7 @@ func (a pingAlarm) Repeat(ctx context.Context, due time.Time) error {
 
 func (a pingAlarm) move(ctx context.Context, m move, due time.Time) (postponed bool, err error) {
 	for range attempts {
-		if postponed, err = a.try(ctx, m, due); !kube.Stale(err) && !apierrors.IsAlreadyExists(err) {
+		if postponed, err = a.try(ctx, m, due); !kube.IsStale(err) && !apierrors.IsAlreadyExists(err) {
 			break
 		}
 	}
@@ -118,7 +118,7 @@ func (a pingAlarm) write(alarm, heartbeat *pingSource, s setting) {
 	alarm.OwnerReferences = []metav1.OwnerReference{{APIVersion: heartbeat.APIVersion, Kind: heartbeat.Kind, Name: heartbeat.Name, UID: heartbeat.UID}}
 	metav1.SetMetaDataLabel(&alarm.ObjectMeta, v1alpha1.LabelAlarm, a.function)
 	if delete(alarm.Annotations, v1alpha1.AnnotationDue); !s.due.IsZero() {
-		metav1.SetMetaDataAnnotation(&alarm.ObjectMeta, v1alpha1.AnnotationDue, chore.Stamp(s.due))
+		metav1.SetMetaDataAnnotation(&alarm.ObjectMeta, v1alpha1.AnnotationDue, instant.Format(s.due))
 	}
 	alarm.Spec.Schedule, alarm.Spec.Timezone, alarm.Spec.Sink = s.schedule, "UTC", heartbeat.Spec.Sink
 	alarm.Spec.CloudEventOverrides = &duckv1.CloudEventOverrides{Extensions: map[string]string{"function": a.function}}

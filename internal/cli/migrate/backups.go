@@ -14,7 +14,6 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
 )
@@ -23,7 +22,7 @@ const mostKept = 1_000_000 // the schema's limit
 
 // backupSchedule reads a schedule as Velero and Nebula do: five fields, minute first, perhaps after a zone.
 func (c *conversion) backupSchedule(text, apiVersion, kind string, spec map[string]any) (*v1alpha1.BackupSchedule, error) {
-	s := &v1alpha1.BackupSchedule{TypeMeta: kube.BackupSchedules.TypeMeta()}
+	s := &v1alpha1.BackupSchedule{TypeMeta: policy.BackupSchedules.TypeMeta()}
 	s.Spec.TimeZone = c.zone
 	words := strings.Fields(text)
 	if len(words) > 0 && strings.Contains(strings.ToUpper(words[0]), "TZ=") {

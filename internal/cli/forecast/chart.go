@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/schedule"
-	"upkeep.dev/upkeep/internal/terminal"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 const (
@@ -33,7 +33,7 @@ func (f *Forecast) writeCharts(out *terminal.Writer) {
 	}
 	for _, chart := range charts {
 		out.Line("")
-		out.Styled(terminal.Bold, "%s", chore.Some(targets[chart], ", "))
+		out.Styled(terminal.Bold, "%s", wording.FirstFew(targets[chart], ", "))
 		for row := range strings.SplitSeq(chart, "\n") {
 			out.Line("  %s", strings.TrimRight(row, " "))
 		}
@@ -61,7 +61,7 @@ func (f *Forecast) chart(t Track) string {
 		rows = append(rows, string(row))
 	}
 	if len(days) > maxDays {
-		rows = append(rows, fmt.Sprintf("and %s more", chore.Plural(len(days)-maxDays, "day")))
+		rows = append(rows, fmt.Sprintf("and %s more", wording.Count(len(days)-maxDays, "day")))
 	}
 	return strings.Join(append(rows, "            "+legend), "\n")
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -54,10 +54,10 @@ func (s setting) adjust(m move, due, now time.Time, lead time.Duration) (_ setti
 		}
 		return setting{schedule: never}, !s.due.IsZero()
 	}
-	due = chore.Ceil(due)
-	soonest := chore.Ceil(now.Add(notice))
+	due = instant.RoundUp(due)
+	soonest := instant.RoundUp(now.Add(notice))
 	ring := s.nextRing(now)
-	inTime := !ring.IsZero() && !ring.After(chore.Latest(due, soonest))
+	inTime := !ring.IsZero() && !ring.After(instant.Latest(due, soonest))
 	// The ring has come and gone, but a ping is being held for the due time.
 	held := m != repeat && !ring.IsZero() && s.due.After(now) && s.due.Sub(now) <= Hold(lead)
 	if m != set && !s.due.IsZero() && s.due.Before(due) {
@@ -66,7 +66,7 @@ func (s setting) adjust(m move, due, now time.Time, lead time.Duration) (_ setti
 	if due.Equal(s.due) && (inTime || held) {
 		return s, false
 	}
-	first := chore.Latest(due.Add(-lead).Truncate(time.Second), soonest)
+	first := instant.Latest(due.Add(-lead).Truncate(time.Second), soonest)
 	if first.Equal(soonest) && !ring.IsZero() && ring.Before(soonest) {
 		first = ring // or a stream of changes could keep it five seconds away for ever
 	}

@@ -16,10 +16,10 @@ import (
 	"knative.dev/pkg/kmap"
 	sigsjson "sigs.k8s.io/json"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/manifest"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/validate"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A conversion is the work on one object.
@@ -55,7 +55,7 @@ func Convert(o *manifest.Object, zone string, now time.Time) (_ *manifest.Object
 	p.SetNamespace(o.GetNamespace())
 	p.SetName(o.GetName())
 	if marks := kmap.Union(o.GetLabels(), kmap.ExcludeKeys(o.GetAnnotations(), corev1.LastAppliedConfigAnnotation)); len(marks) > 0 {
-		c.warn("its labels and annotations are not carried over: %s", chore.Some(slices.Sorted(maps.Keys(marks)), ", "))
+		c.warn("its labels and annotations are not carried over: %s", wording.FirstFew(slices.Sorted(maps.Keys(marks)), ", "))
 	}
 	out := &manifest.Object{File: o.File, Line: o.Line}
 	data, err := json.Marshal(p)

@@ -12,8 +12,8 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/event"
-	"upkeep.dev/upkeep/internal/source"
+	"upkeep.dev/upkeep/internal/host/event"
+	"upkeep.dev/upkeep/internal/host/source"
 )
 
 // eventsPerWatch is how many changes from one watch are handled at once.

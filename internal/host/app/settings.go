@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"upkeep.dev/upkeep/internal/duration"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 const maxLead = 10 * time.Minute

@@ -18,15 +18,15 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/spread"
+	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/manifest"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
 // Ours reports whether an object is meant for Upkeep, even if its apiVersion is mistyped.
 func Ours(o *manifest.Object) bool {
 	group, _, _ := strings.Cut(strings.ToLower(o.GetAPIVersion()), "/")
-	_, known := kube.PolicyKind(o.GetKind())
+	_, known := policy.KindNamed(o.GetKind())
 	manager, _, _ := unstructured.NestedString(o.Object, "spec", "managedBy")
 	return group == v1alpha1.GroupVersion.Group || o.GetKind() == "Job" && manager == v1alpha1.SpreadManager ||
 		known && (!strings.Contains(group, ".") || strings.Contains(group, "upkeep") || nearest(group, []string{v1alpha1.GroupVersion.Group}) != "")
@@ -34,7 +34,7 @@ func Ours(o *manifest.Object) bool {
 
 // Faults returns what is wrong with an object of ours, each with its field and its mend.
 func Faults(o *manifest.Object) []string {
-	r, known := kube.PolicyKind(o.GetKind())
+	r, known := policy.KindNamed(o.GetKind())
 	switch {
 	case o.Repeated != nil:
 		return []string{o.Repeated.Error() + "; remove one of the two, or put --- between two objects"}
@@ -42,7 +42,7 @@ func Faults(o *manifest.Object) []string {
 		return check(o, spread.Validate)
 	case !known:
 		var kinds []string
-		for _, r := range kube.PolicyKinds {
+		for _, r := range policy.Kinds {
 			kinds = append(kinds, r.Kind)
 		}
 		return []string{fmt.Sprintf("kind: %q is not one of Upkeep's; %s", o.GetKind(), suggest(o.GetKind(), kinds))}
@@ -54,11 +54,11 @@ func Faults(o *manifest.Object) []string {
 		return faults
 	}
 	switch r {
-	case kube.ScaleSchedules, kube.ClusterScaleSchedules:
+	case policy.ScaleSchedules, policy.ClusterScaleSchedules:
 		return append(faults, check(o, scale.Validate)...)
-	case kube.CleanupPolicies, kube.ClusterCleanupPolicies:
+	case policy.CleanupPolicies, policy.ClusterCleanupPolicies:
 		return append(faults, check(o, cleanup.Validate)...)
-	case kube.BackupSchedules:
+	case policy.BackupSchedules:
 		return slices.Concat(faults, check(o, backup.Validate), check(o, jobTemplate))
 	}
 	return append(faults, check(o, func(m *v1alpha1.MemberCluster) error {

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // longestNap bounds the error after a laptop's sleep, during which timers stand still.
@@ -28,7 +28,7 @@ func NewTimer(now func() time.Time) *Timer {
 // Set implements Alarm.
 func (t *Timer) Set(_ context.Context, due time.Time) (postponed bool, err error) {
 	t.change(func(old time.Time) time.Time {
-		postponed = !chore.Earliest(old, due).Equal(due)
+		postponed = !instant.Earliest(old, due).Equal(due)
 		return due
 	})
 	return postponed, nil
@@ -36,7 +36,7 @@ func (t *Timer) Set(_ context.Context, due time.Time) (postponed bool, err error
 
 // Advance implements Alarm.
 func (t *Timer) Advance(_ context.Context, due time.Time) error {
-	t.change(func(old time.Time) time.Time { return chore.Earliest(old, due) })
+	t.change(func(old time.Time) time.Time { return instant.Earliest(old, due) })
 	return nil
 }
 

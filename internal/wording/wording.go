@@ -1,0 +1,37 @@
+// Package wording builds the parts of messages that must stay short however much there is to say.
+package wording
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Few is the most names or failures that a message or a status spells out.
+const Few = 5
+
+// maxLength keeps a status small whatever a server or a webhook replies.
+const maxLength = 1024
+
+// FirstFew joins the first few items, and counts the rest.
+func FirstFew(items []string, separator string) string {
+	if len(items) <= Few {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:Few], separator), separator, len(items)-Few)
+}
+
+// Count writes a number with its noun: "1 Job", "2 Jobs".
+func Count[N int | int32 | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Shorten cuts a message that is too long for a status or an Event.
+func Shorten(message string) string {
+	if len(message) > maxLength {
+		message = message[:maxLength-3] + "..."
+	}
+	return strings.ToValidUTF8(message, "") // the cut may have split a character
+}
