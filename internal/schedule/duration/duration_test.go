@@ -7,19 +7,36 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"0": 0, "0s": 0, "90m": 90 * time.Minute, "1.5d": 36 * time.Hour, "7d": 7 * Day,
-		"1w2d3h": 9*Day + 3*time.Hour, "250ms": 250 * time.Millisecond,
-	} {
-		if got, err := Parse(text); err != nil || got != want {
+	cases := map[string]time.Duration{
+		"0":      0,
+		"0s":     0,
+		"90m":    90 * time.Minute,
+		"1.5d":   36 * time.Hour,
+		"7d":     7 * Day,
+		"1w2d3h": 9*Day + 3*time.Hour,
+		"250ms":  250 * time.Millisecond,
+	}
+	for text, want := range cases {
+		got, err := Parse(text)
+		if err != nil || got != want {
 			t.Errorf("Parse(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
-	for text, want := range map[string]string{
-		"": "not a duration", "7": "not a duration", "-1h": "not a duration", "1 day": "not a duration", "1y": "not a duration",
-		"99999999w": "too long", "15000w15000w": "too long",
-	} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+}
+
+func TestParseRefuses(t *testing.T) {
+	cases := map[string]string{
+		"":             "not a duration",
+		"7":            "not a duration",
+		"-1h":          "not a duration",
+		"1 day":        "not a duration",
+		"1y":           "not a duration",
+		"99999999w":    "too long",
+		"15000w15000w": "too long",
+	}
+	for text, want := range cases {
+		_, err := Parse(text)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%q) = %v; want %q", text, err, want)
 		}
 	}
@@ -34,10 +51,12 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if back, err := Parse(Format(d)); d < 0 || err != nil || back != d.Truncate(time.Second) {
+		back, err := Parse(Format(d))
+		if d < 0 || err != nil || back != d.Truncate(time.Second) {
 			t.Errorf("%q is %v, written as %q, which reads as %v, %v", text, d, Format(d), back, err)
 		}
-		if std, err := time.ParseDuration(text); err == nil && std != d {
+		std, err := time.ParseDuration(text)
+		if err == nil && std != d {
 			t.Errorf("%q is %v, but Go reads %v", text, d, std)
 		}
 	})
