@@ -10,51 +10,68 @@ import (
 	"time"
 )
 
-// A model is a schedule as plain lists, so that the search below shares no code with the package.
-type model struct {
+// A clockModel is a schedule as plain lists, so that its search shares no code with the package.
+type clockModel struct {
 	seconds, minutes, hours, weekdays []int
-	excluded                          string
+	excludedDate                      string
 	zone                              *time.Location
 }
 
-func pick(r *rand.Rand, size int, likely ...int) []int {
+// randomValues returns all the values below size, or else a random one and one of the likely ones.
+func randomValues(r *rand.Rand, size int, likely ...int) []int {
 	if r.IntN(4) == 0 {
 		return r.Perm(size)
 	}
-	return []int{r.IntN(size), likely[r.IntN(len(likely))]}
+	return []int{r.IntN(size), oneOf(r, likely...)}
 }
 
-func (m model) String() string {
-	list := func(values []int) string {
-		var words []string
-		for _, v := range values {
-			words = append(words, strconv.Itoa(v))
-		}
-		return strings.Join(words, ",")
+func oneOf[T any](r *rand.Rand, choices ...T) T {
+	return choices[r.IntN(len(choices))]
+}
+
+func cronList(values []int) string {
+	var words []string
+	for _, value := range values {
+		words = append(words, strconv.Itoa(value))
 	}
-	return fmt.Sprintf("%s %s %s * * %s", list(m.seconds), list(m.minutes), list(m.hours), list(m.weekdays))
+	return strings.Join(words, ",")
 }
 
-func (m model) matches(wall int64) bool {
-	return slices.Contains(m.seconds, int(wall%60)) && slices.Contains(m.minutes, int(wall/60%60)) &&
-		slices.Contains(m.hours, int(wall/3600%24)) && slices.Contains(m.weekdays, int(wall/86400+4)%7)
+func (m clockModel) String() string {
+	return fmt.Sprintf("%s %s %s * * %s",
+		cronList(m.seconds), cronList(m.minutes), cronList(m.hours), cronList(m.weekdays))
 }
 
-// slots watches a clock in the zone second by second.
-func (m model) slots(from, to int64) (slots []int64) {
-	var highest int64
+// matches takes a wall time as seconds since 1970, which began on a Thursday.
+func (m clockModel) matches(wall int64) bool {
+	return slices.Contains(m.seconds, int(wall%60)) &&
+		slices.Contains(m.minutes, int(wall/60%60)) &&
+		slices.Contains(m.hours, int(wall/3600%24)) &&
+		slices.Contains(m.weekdays, (int(wall/86400)+int(time.Thursday))%7)
+}
+
+// slots watches a clock in the zone second by second, between two Unix times.
+func (m clockModel) slots(from, to int64) []int64 {
+	everyHour := len(m.hours) == 24
+	var slots []int64
+	var highestWall int64
 	for t := from; t < to; t++ {
 		local := time.Unix(t, 0).In(m.zone)
 		_, offset := local.Zone()
 		wall := t + int64(offset)
 		if t == from {
-			highest = wall - 1
+			highestWall = wall - 1
 		}
-		fires := len(m.hours) == 24 && m.matches(wall)
-		for ; highest < wall; highest++ {
-			fires = fires || len(m.hours) < 24 && m.matches(highest+1)
+		firstReached := false
+		for highestWall < wall {
+			highestWall++
+			firstReached = firstReached || m.matches(highestWall)
 		}
-		if fires && local.Format(time.DateOnly) != m.excluded {
+		fires := firstReached
+		if everyHour {
+			fires = m.matches(wall)
+		}
+		if fires && local.Format(time.DateOnly) != m.excludedDate {
 			slots = append(slots, t)
 		}
 	}
@@ -62,39 +79,58 @@ func (m model) slots(from, to int64) (slots []int64) {
 }
 
 func TestAgainstSecondBySecondSearch(t *testing.T) {
-	changes := []struct{ zone, near string }{
-		{"Europe/Berlin", "2027-03-28"}, {"Europe/Berlin", "2027-10-31"},
-		{"America/New_York", "2041-03-10"}, {"America/New_York", "2041-11-03"},
-		{"Australia/Lord_Howe", "2027-04-04"}, {"Australia/Lord_Howe", "2027-10-03"}, // by half an hour
-		{"America/Havana", "2027-03-14"}, {"America/Havana", "2027-11-07"}, // at midnight
-		{"America/Santiago", "2027-04-04"}, {"Pacific/Apia", "2011-12-30"}, // a whole day skipped
+	clockChanges := []struct{ zone, date string }{
+		{zone: "Europe/Berlin", date: "2027-03-28"},
+		{zone: "Europe/Berlin", date: "2027-10-31"},
+		{zone: "America/New_York", date: "2041-03-10"},
+		{zone: "America/New_York", date: "2041-11-03"},
+		// These clocks change by half an hour.
+		{zone: "Australia/Lord_Howe", date: "2027-04-04"},
+		{zone: "Australia/Lord_Howe", date: "2027-10-03"},
+		// These change at midnight.
+		{zone: "America/Havana", date: "2027-03-14"},
+		{zone: "America/Havana", date: "2027-11-07"},
+		{zone: "America/Santiago", date: "2027-04-04"},
+		// These skipped a whole day.
+		{zone: "Pacific/Apia", date: "2011-12-30"},
 	}
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		change := changes[int(seed)%len(changes)]
-		middle := at(change.near + " 00:00:00")
-		m := model{
-			seconds: pick(r, 60, 0, 59), minutes: pick(r, 60, 0, 30, 59), hours: pick(r, 24, 0, 1, 2, 3, 23),
-			weekdays: r.Perm(7)[:5+r.IntN(3)], excluded: middle.AddDate(0, 0, r.IntN(6)-1).Format(time.DateOnly),
+		change := clockChanges[int(seed)%len(clockChanges)]
+		middle := at(change.date + " 00:00:00")
+		model := clockModel{
+			seconds:      randomValues(r, 60, 0, 59),
+			minutes:      randomValues(r, 60, 0, 30, 59),
+			hours:        randomValues(r, 24, 0, 1, 2, 3, 23),
+			weekdays:     r.Perm(7)[:5+r.IntN(3)],
+			excludedDate: middle.AddDate(0, 0, r.IntN(6)-1).Format(time.DateOnly),
 		}
-		s, err := build(m.String(), change.zone, m.excluded)
-		if err != nil {
-			t.Fatal(err)
-		}
-		m.zone = s.zone
-		slots := m.slots(middle.Unix()-36*3600, middle.Unix()+48*3600)
+		s := mustBuild(t, model.String(), change.zone, model.excludedDate)
+		model.zone = s.zone
+		slots := model.slots(middle.Unix()-36*3600, middle.Unix()+48*3600)
+		description := fmt.Sprintf("seed %d: %q in %s less %s", seed, model, change.zone, model.excludedDate)
 		for i := 1; i < len(slots); i++ {
-			before, after := slots[i-1], slots[i]
-			if after-before < 60 && r.IntN(50) > 0 {
+			// Slots that are seconds apart are so many that a sample of them must do.
+			if slots[i]-slots[i-1] < 60 && r.IntN(50) > 0 {
 				continue
 			}
-			for _, now := range []int64{before, before + r.Int64N(after-before), after - 1} {
-				now := time.Unix(now, r.Int64N(1e9))
-				if latest, next := s.Latest(now), s.Next(now); latest.Unix() != before || next.Unix() != after {
-					t.Fatalf("seed %d: %q in %s less %s, at %v: latest %v, next %v; want %v, %v", seed, m, change.zone, m.excluded,
-						now.UTC(), latest, next, time.Unix(before, 0).UTC(), time.Unix(after, 0).UTC())
-				}
+			if err := checkNeighbours(r, s, slots[i-1], slots[i]); err != nil {
+				t.Fatalf("%s: %v", description, err)
 			}
 		}
 	}
+}
+
+// checkNeighbours checks that two Unix times are slots with no other between them.
+func checkNeighbours(r *rand.Rand, s *Schedule, before, after int64) error {
+	for _, second := range []int64{before, before + r.Int64N(after-before), after - 1} {
+		now := time.Unix(second, r.Int64N(1e9)).UTC()
+		if latest := s.Latest(now); latest.Unix() != before {
+			return fmt.Errorf("at %v the latest slot is %v; want %v", now, latest, time.Unix(before, 0).UTC())
+		}
+		if next := s.Next(now); next.Unix() != after {
+			return fmt.Errorf("at %v the next slot is %v; want %v", now, next, time.Unix(after, 0).UTC())
+		}
+	}
+	return nil
 }

@@ -1,11 +1,13 @@
 package schedule
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 )
 
+// at reads a time in UTC. The empty text is the zero time.
 func at(text string) time.Time {
 	if text == "" {
 		return time.Time{}
@@ -29,71 +31,273 @@ func build(text, zoneName string, exclude ...string) (*Schedule, error) {
 	return Parse(text, Options{Zone: zone, Exclude: days, Created: at("2027-01-01 00:10:00")})
 }
 
+func mustBuild(t testing.TB, text, zoneName string, exclude ...string) *Schedule {
+	t.Helper()
+	s, err := build(text, zoneName, exclude...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func mustParseDays(t testing.TB, entries ...string) Days {
+	t.Helper()
+	days, err := ParseDays(entries)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return days
+}
+
 func TestSlots(t *testing.T) {
-	for _, c := range []struct{ name, schedule, zone, exclude, now, latest, next string }{
-		{"a slot is its own latest", "0 20 * * *", "", "", "2027-01-05 20:00:00", "2027-01-05 20:00:00", "2027-01-06 20:00:00"},
-		{"seconds first", "*/20 0 8 * * ?", "", "", "2027-01-05 08:00:41", "2027-01-05 08:00:40", "2027-01-06 08:00:00"},
-		{"a wrapping range, any case, extra spaces", " 0  8 * * Fri-MON ", "", "", "2027-01-06 00:00:00", "2027-01-04 08:00:00", "2027-01-08 08:00:00"},
-		{"a wrapping range with a step", "0 22-4/3 * * *", "", "", "2027-01-06 02:00:00", "2027-01-06 01:00:00", "2027-01-06 04:00:00"},
-		{"wrapping months", "0 0 1 nov-feb *", "", "", "2027-06-01 00:00:00", "2027-02-01 00:00:00", "2027-11-01 00:00:00"},
-		{"weekday 7", "0 0 * * 7", "", "", "2027-01-06 00:00:00", "2027-01-03 00:00:00", "2027-01-10 00:00:00"},
-		{"a range to 7", "0 0 * * 6-7", "", "", "2027-01-06 00:00:00", "2027-01-03 00:00:00", "2027-01-09 00:00:00"},
-		{"0-7 is every day", "0 0 * * 0-7", "", "", "2027-01-06 01:00:00", "2027-01-06 00:00:00", "2027-01-07 00:00:00"},
-		{"either day field", "0 0 13 * FRI", "", "", "2027-01-12 00:00:00", "2027-01-08 00:00:00", "2027-01-13 00:00:00"},
-		{"a leap day across 2100", "0 0 29 2 *", "", "", "2097-01-01 00:00:00", "2096-02-29 00:00:00", "2104-02-29 00:00:00"},
-		{"shorthand", "@Weekly", "", "", "2027-01-06 00:00:00", "2027-01-03 00:00:00", "2027-01-10 00:00:00"},
-		{"every, from creation", "@every 90m", "", "", "2027-01-01 03:00:00", "2027-01-01 01:40:00", "2027-01-01 03:10:00"},
-		{"creation is no slot", "@every 1d", "", "", "2027-01-01 00:10:00", "", "2027-01-02 00:10:00"},
-		{"a date to come", "@date 2027-11-11 08:00:00", "Asia/Shanghai", "", "2026-11-12 00:00:00", "", "2027-11-11 00:00:00"},
-		{"a spent date", "@date 2027-11-11 08:00:00", "", "", "2028-01-01 00:00:00", "2027-11-11 08:00:00", ""},
-		{"a skipped time fires when the gap ends", "30 2 * * *", "Europe/Berlin", "", "2027-03-28 00:00:00", "2027-03-27 01:30:00", "2027-03-28 01:00:00"},
-		{"a repeated time fires once", "30 2 * * *", "Europe/Berlin", "", "2027-10-31 01:15:00", "2027-10-31 00:30:00", "2027-11-01 01:30:00"},
-		{"hourly goes on in real time", "30 * * * *", "Europe/Berlin", "", "2027-10-31 01:15:00", "2027-10-31 00:30:00", "2027-10-31 01:30:00"},
-		{"hourly at the end of a leap year", "0 * * * *", "Europe/Berlin", "", "2040-12-31 23:30:00", "2040-12-31 23:00:00", "2041-01-01 00:00:00"},
-		{"Los Angeles in January", "0 16 * * *", "America/Los_Angeles", "", "2027-01-15 12:00:00", "2027-01-15 00:00:00", "2027-01-16 00:00:00"},
-		{"Los Angeles in July", "0 16 * * *", "America/Los_Angeles", "", "2027-07-15 12:00:00", "2027-07-14 23:00:00", "2027-07-15 23:00:00"},
-		{"holidays", "0 8 * * 1-5", "", "12-25;2026-12-28", "2026-12-26 00:00:00", "2026-12-24 08:00:00", "2026-12-29 08:00:00"},
-		{"excluded days are local", "0 1 * * *", "Asia/Tokyo", "12-25", "2026-12-24 20:00:00", "2026-12-23 16:00:00", "2026-12-25 16:00:00"},
-		{"a range of days", "@daily", "", "2026-12-24..2027-01-02", "2026-12-30 00:00:00", "2026-12-23 00:00:00", "2027-01-03 00:00:00"},
-		{"a long range", "@daily", "", "2026-12-24..2060-01-01", "2027-01-01 00:00:00", "2026-12-23 00:00:00", "2060-01-02 00:00:00"},
-		{"a yearly range", "@daily", "", "12-24..01-02", "2030-12-30 00:00:00", "2030-12-23 00:00:00", "2031-01-03 00:00:00"},
-		{"only a cron entry's day fields count", "0 8 * * *", "", "5 5 5 * * SAT,SUN", "2027-01-03 12:00:00", "2027-01-01 08:00:00", "2027-01-04 08:00:00"},
-		{"everything excluded", "@hourly", "", "* * * * *", "2027-01-03 12:00:00", "", ""},
-	} {
+	// The times are in UTC, and an empty one means that there is no such slot.
+	cases := []struct {
+		name, schedule, zone string
+		exclude              []string
+		now, latest, next    string
+	}{
+		{
+			name:     "a slot is its own latest",
+			schedule: "0 20 * * *",
+			now:      "2027-01-05 20:00:00", latest: "2027-01-05 20:00:00", next: "2027-01-06 20:00:00",
+		},
+		{
+			name:     "seconds first",
+			schedule: "*/20 0 8 * * ?",
+			now:      "2027-01-05 08:00:41", latest: "2027-01-05 08:00:40", next: "2027-01-06 08:00:00",
+		},
+		{
+			name:     "a wrapping range, any case, extra spaces",
+			schedule: " 0  8 * * Fri-MON ",
+			now:      "2027-01-06 00:00:00", latest: "2027-01-04 08:00:00", next: "2027-01-08 08:00:00",
+		},
+		{
+			name:     "a wrapping range with a step",
+			schedule: "0 22-4/3 * * *",
+			now:      "2027-01-06 02:00:00", latest: "2027-01-06 01:00:00", next: "2027-01-06 04:00:00",
+		},
+		{
+			name:     "wrapping months",
+			schedule: "0 0 1 nov-feb *",
+			now:      "2027-06-01 00:00:00", latest: "2027-02-01 00:00:00", next: "2027-11-01 00:00:00",
+		},
+		{
+			name:     "weekday 7",
+			schedule: "0 0 * * 7",
+			now:      "2027-01-06 00:00:00", latest: "2027-01-03 00:00:00", next: "2027-01-10 00:00:00",
+		},
+		{
+			name:     "a range to 7",
+			schedule: "0 0 * * 6-7",
+			now:      "2027-01-06 00:00:00", latest: "2027-01-03 00:00:00", next: "2027-01-09 00:00:00",
+		},
+		{
+			name:     "0-7 is every day",
+			schedule: "0 0 * * 0-7",
+			now:      "2027-01-06 01:00:00", latest: "2027-01-06 00:00:00", next: "2027-01-07 00:00:00",
+		},
+		{
+			name:     "either day field",
+			schedule: "0 0 13 * FRI",
+			now:      "2027-01-12 00:00:00", latest: "2027-01-08 00:00:00", next: "2027-01-13 00:00:00",
+		},
+		{
+			name:     "a leap day across 2100",
+			schedule: "0 0 29 2 *",
+			now:      "2097-01-01 00:00:00", latest: "2096-02-29 00:00:00", next: "2104-02-29 00:00:00",
+		},
+		{
+			name:     "shorthand",
+			schedule: "@Weekly",
+			now:      "2027-01-06 00:00:00", latest: "2027-01-03 00:00:00", next: "2027-01-10 00:00:00",
+		},
+		{
+			name:     "every, from creation",
+			schedule: "@every 90m",
+			now:      "2027-01-01 03:00:00", latest: "2027-01-01 01:40:00", next: "2027-01-01 03:10:00",
+		},
+		{
+			name:     "creation is no slot",
+			schedule: "@every 1d",
+			now:      "2027-01-01 00:10:00", latest: "", next: "2027-01-02 00:10:00",
+		},
+		{
+			name:     "a date to come",
+			schedule: "@date 2027-11-11 08:00:00", zone: "Asia/Shanghai",
+			now: "2026-11-12 00:00:00", latest: "", next: "2027-11-11 00:00:00",
+		},
+		{
+			name:     "a spent date",
+			schedule: "@date 2027-11-11 08:00:00",
+			now:      "2028-01-01 00:00:00", latest: "2027-11-11 08:00:00", next: "",
+		},
+		{
+			name:     "a skipped time fires when the gap ends",
+			schedule: "30 2 * * *", zone: "Europe/Berlin",
+			now: "2027-03-28 00:00:00", latest: "2027-03-27 01:30:00", next: "2027-03-28 01:00:00",
+		},
+		{
+			name:     "a repeated time fires once",
+			schedule: "30 2 * * *", zone: "Europe/Berlin",
+			now: "2027-10-31 01:15:00", latest: "2027-10-31 00:30:00", next: "2027-11-01 01:30:00",
+		},
+		{
+			name:     "hourly goes on in real time",
+			schedule: "30 * * * *", zone: "Europe/Berlin",
+			now: "2027-10-31 01:15:00", latest: "2027-10-31 00:30:00", next: "2027-10-31 01:30:00",
+		},
+		{
+			name:     "hourly at the end of a leap year",
+			schedule: "0 * * * *", zone: "Europe/Berlin",
+			now: "2040-12-31 23:30:00", latest: "2040-12-31 23:00:00", next: "2041-01-01 00:00:00",
+		},
+		{
+			name:     "Los Angeles in January",
+			schedule: "0 16 * * *", zone: "America/Los_Angeles",
+			now: "2027-01-15 12:00:00", latest: "2027-01-15 00:00:00", next: "2027-01-16 00:00:00",
+		},
+		{
+			name:     "Los Angeles in July",
+			schedule: "0 16 * * *", zone: "America/Los_Angeles",
+			now: "2027-07-15 12:00:00", latest: "2027-07-14 23:00:00", next: "2027-07-15 23:00:00",
+		},
+		{
+			name:     "holidays",
+			schedule: "0 8 * * 1-5", exclude: []string{"12-25", "2026-12-28"},
+			now: "2026-12-26 00:00:00", latest: "2026-12-24 08:00:00", next: "2026-12-29 08:00:00",
+		},
+		{
+			name:     "excluded days are local",
+			schedule: "0 1 * * *", zone: "Asia/Tokyo", exclude: []string{"12-25"},
+			now: "2026-12-24 20:00:00", latest: "2026-12-23 16:00:00", next: "2026-12-25 16:00:00",
+		},
+		{
+			name:     "a range of days",
+			schedule: "@daily", exclude: []string{"2026-12-24..2027-01-02"},
+			now: "2026-12-30 00:00:00", latest: "2026-12-23 00:00:00", next: "2027-01-03 00:00:00",
+		},
+		{
+			name:     "a long range",
+			schedule: "@daily", exclude: []string{"2026-12-24..2060-01-01"},
+			now: "2027-01-01 00:00:00", latest: "2026-12-23 00:00:00", next: "2060-01-02 00:00:00",
+		},
+		{
+			name:     "a yearly range",
+			schedule: "@daily", exclude: []string{"12-24..01-02"},
+			now: "2030-12-30 00:00:00", latest: "2030-12-23 00:00:00", next: "2031-01-03 00:00:00",
+		},
+		{
+			name:     "only a cron entry's day fields count",
+			schedule: "0 8 * * *", exclude: []string{"5 5 5 * * SAT,SUN"},
+			now: "2027-01-03 12:00:00", latest: "2027-01-01 08:00:00", next: "2027-01-04 08:00:00",
+		},
+		{
+			name:     "everything excluded",
+			schedule: "@hourly", exclude: []string{"* * * * *"},
+			now: "2027-01-03 12:00:00", latest: "", next: "",
+		},
+		{
+			name:     "a skipped time belongs to the day on which it fires",
+			schedule: "30 23 * * SAT", zone: "America/Nuuk", exclude: []string{"* * * * SAT"},
+			now: "2027-03-01 00:00:00", latest: "2026-03-29 01:00:00", next: "2027-03-28 01:00:00",
+		},
+		{
+			name:     "an excluded day that comes again when the clocks go back",
+			schedule: "30 * * * *", zone: "America/St_Johns", exclude: []string{"2006-10-28"},
+			now: "2006-10-28 12:00:00", latest: "2006-10-28 02:00:00", next: "2006-10-29 04:00:00",
+		},
+		{
+			name:     "the last date that a status can hold",
+			schedule: "@date 9999-12-31 23:59:59",
+			now:      "2027-01-01 00:00:00", latest: "", next: "9999-12-31 23:59:59",
+		},
+		{
+			name:     "no cron slot after the year 9999",
+			schedule: "0 20 * * *", zone: "America/New_York",
+			now: "9999-12-31 12:00:00", latest: "9999-12-31 01:00:00", next: "",
+		},
+		{
+			name:     "no slot after a range to the end of 9999",
+			schedule: "@every 1d", exclude: []string{"2027-01-03..9999-12-31"},
+			now: "2027-06-01 00:00:00", latest: "2027-01-02 00:10:00", next: "",
+		},
+		{
+			name:     "no slot before the year 1",
+			schedule: "0 12 * * *", exclude: []string{"0001-01-01..2027-12-31"},
+			now: "2027-06-01 00:00:00", latest: "", next: "2028-01-01 12:00:00",
+		},
+	}
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			s, err := build(c.schedule, c.zone, strings.FieldsFunc(c.exclude, func(r rune) bool { return r == ';' })...)
-			if err != nil {
-				t.Fatal(err)
+			s := mustBuild(t, c.schedule, c.zone, c.exclude...)
+			if latest := s.Latest(at(c.now)); !latest.Equal(at(c.latest)) {
+				t.Errorf("the latest slot is %v; want %q", latest, c.latest)
 			}
-			if latest, next := s.Latest(at(c.now)), s.Next(at(c.now)); !latest.Equal(at(c.latest)) || !next.Equal(at(c.next)) {
-				t.Errorf("latest %v, next %v; want %q and %q", latest, next, c.latest, c.next)
+			if next := s.Next(at(c.now)); !next.Equal(at(c.next)) {
+				t.Errorf("the next slot is %v; want %q", next, c.next)
 			}
 		})
 	}
 }
 
+func TestGivenSlotsMayComeInAnyOrder(t *testing.T) {
+	first := at("2027-01-01 08:00:00")
+	excluded := at("2027-01-02 08:00:00")
+	last := at("2027-01-03 08:00:00")
+	s := Of([]time.Time{last, first, excluded}, Options{Exclude: mustParseDays(t, "01-02")})
+	if latest := s.Latest(excluded); !latest.Equal(first) {
+		t.Errorf("the latest slot is %v; want %v", latest, first)
+	}
+	if next := s.Next(first); !next.Equal(last) {
+		t.Errorf("the next slot is %v; want %v", next, last)
+	}
+	if count := s.Count(first.Add(-time.Second), last, 10); count != 2 {
+		t.Errorf("there are %d slots; want 2", count)
+	}
+}
+
 func TestRefused(t *testing.T) {
-	for _, c := range []struct{ schedule, zone, exclude, want string }{
-		{"0 20 * *", "", "12-25", "has 4 fields; use 5"},
-		{"", "", "12-25", "is empty"},
-		{"0 0 30 2 *", "", "12-25", "never has"},
-		{"0 24 * * *", "", "12-25", `"24" as its hour`},
-		{"0 0 * * 8", "", "12-25", `"8" as its weekday`},
-		{"0 0 * * 1,", "", "12-25", "as its weekday"},
-		{"*/0 0 * * *", "", "12-25", "as its minute"},
-		{"1-2-3 0 * * *", "", "12-25", "as its minute"},
-		{"CRON_TZ=UTC 0 0 * * *", "", "12-25", "put that in timeZone"},
-		{"@sometimes", "", "12-25", "is not one of"},
-		{"@every 10ms", "", "12-25", "whole seconds"},
-		{"@date 2027-02-30 00:00:00", "", "12-25", "not a date that exists"},
-		{"@daily", "Mars/Olympus", "12-25", "IANA name"},
-		{"@daily", "Local", "12-25", "IANA name"},
-		{"@daily", "", "02-30", "not a day that exists"},
-		{"@daily", "", "2027-01-02..2026-12-24", "ends before it starts"},
-	} {
-		if _, err := build(c.schedule, c.zone, c.exclude); err == nil || !strings.Contains(err.Error(), c.want) {
+	cases := []struct {
+		schedule, zone string
+		exclude        []string
+		want           string
+	}{
+		{schedule: "0 20 * *", want: "has 4 fields; use 5"},
+		{schedule: "", want: "is empty"},
+		{schedule: "0 0 30 2 *", want: "never has"},
+		{schedule: "0 24 * * *", want: `"24" as its hour`},
+		{schedule: "0 0 * * 8", want: `"8" as its weekday`},
+		{schedule: "0 0 * * 1,", want: "as its weekday"},
+		{schedule: "*/0 0 * * *", want: "as its minute"},
+		{schedule: "1-2-3 0 * * *", want: "as its minute"},
+		{schedule: "CRON_TZ=UTC 0 0 * * *", want: "put that in timeZone"},
+		{schedule: "@sometimes", want: "is not one of"},
+		{schedule: "@every 10ms", want: "whole seconds"},
+		{schedule: "@date 2027-02-30 00:00:00", want: "not a date that exists"},
+		{schedule: "@daily", zone: "Mars/Olympus", want: "IANA name"},
+		{schedule: "@daily", zone: "Local", want: "IANA name"},
+		{schedule: "@daily", exclude: []string{"02-30"}, want: "not a day that exists"},
+		{schedule: "@daily", exclude: []string{"2027-01-02..2026-12-24"}, want: "ends before it starts"},
+		{schedule: "@date 9999-12-31 23:59:59", zone: "America/New_York", want: "choose an earlier date"},
+		{schedule: "@date 0001-01-01 00:00:00", zone: "Asia/Tokyo", want: "choose a later date"},
+		{schedule: "@date 0000-06-01", want: "before the year 1"},
+	}
+	for _, c := range cases {
+		_, err := build(c.schedule, c.zone, c.exclude...)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
+	}
+}
+
+func TestALongScheduleIsRefusedInAShortMessage(t *testing.T) {
+	longest := fmt.Sprintf("%-4096s", "0 20 * * *")
+	if _, err := Parse(longest, Options{}); err != nil {
+		t.Errorf("4096 characters: %v", err)
+	}
+	_, err := Parse(longest+" ", Options{})
+	if err == nil || !strings.Contains(err.Error(), "over 4096 characters") || len(err.Error()) > 200 {
+		t.Errorf("4097 characters: %v", err)
 	}
 }
 
@@ -107,27 +311,16 @@ func FuzzSchedule(f *testing.F) {
 			return
 		}
 		now := time.Unix(int64(unix), 0)
-		if next := s.Next(now); !next.IsZero() && (!next.After(now) || !s.Latest(next).Equal(next)) {
-			t.Errorf("after %v comes %v, whose latest slot is %v", now, next, s.Latest(next))
+		if next := s.Next(now); !next.IsZero() {
+			latestAtNext := s.Latest(next)
+			if !next.After(now) || !latestAtNext.Equal(next) {
+				t.Errorf("after %v comes %v, whose latest slot is %v", now, next, latestAtNext)
+			}
 		}
 		if latest := s.Latest(now); latest.After(now) {
 			t.Errorf("the latest slot at %v is %v", now, latest)
 		}
 	})
-}
-
-// BenchmarkLatest shows that the time since the policy's creation does not matter.
-func BenchmarkLatest(b *testing.B) {
-	for _, text := range []string{"*/5 8-18 * * MON-FRI", "@every 10s"} {
-		s, _ := build(text, "Europe/Berlin", "12-25")
-		for gap, now := range map[string]string{"a minute": "2027-01-01 00:11:00", "ten years": "2037-01-01 00:11:00"} {
-			b.Run(text+" after "+gap, func(b *testing.B) {
-				for now := at(now); b.Loop(); {
-					s.Latest(now)
-				}
-			})
-		}
-	}
 }
 
 func FuzzDays(f *testing.F) {
