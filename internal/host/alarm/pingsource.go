@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 	"knative.dev/pkg/logging"
 
@@ -18,23 +20,134 @@ import (
 )
 
 const (
-	heartbeatName = "upkeep-heartbeat"
-	attempts      = 10
+	heartbeatName   = "upkeep-heartbeat"
+	alarmNamePrefix = "upkeep-alarm-"
 )
+
+// conflictBackoff spreads out the passes that write one alarm at the same time. Its nine waits
+// of 10 to 30 ms come to at most 270 ms, which leaves most of the host's 2 s for the requests.
+var conflictBackoff = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Jitter: 2}
 
 // PingSources keeps the alarms of one process as Knative PingSources, which ring while it is gone.
 type PingSources struct {
 	Kube *kube.Client
 	Now  func() time.Time
+	// Home is the namespace of the heartbeat and the alarms.
 	Home string
+	// Lead is how long before its due time an alarm rings.
 	Lead time.Duration
 
-	noHeartbeat sync.Once
+	noHeartbeatWarning sync.Once
 }
 
 // For returns the alarm of one function.
-func (p *PingSources) For(function string) Alarm { return pingAlarm{p, function} }
+func (p *PingSources) For(function string) Alarm {
+	return pingAlarm{PingSources: p, function: function}
+}
 
+// pingAlarm is the Alarm of one function.
+type pingAlarm struct {
+	*PingSources
+	function string
+}
+
+func (a pingAlarm) Set(ctx context.Context, due time.Time) (bool, error) {
+	return a.update(ctx, set, due)
+}
+
+func (a pingAlarm) Advance(ctx context.Context, due time.Time) error {
+	_, err := a.update(ctx, advance, due)
+	return err
+}
+
+func (a pingAlarm) Repeat(ctx context.Context, due time.Time) error {
+	_, err := a.update(ctx, repeat, due)
+	return err
+}
+
+// update adjusts the alarm, and starts again if someone else wrote it in the meantime.
+func (a pingAlarm) update(ctx context.Context, op operation, due time.Time) (postponed bool, err error) {
+	// The result is taken from the last attempt and not from OnError, which mistakes
+	// a context's error for its own timeout, and then returns nil or an earlier conflict.
+	_ = retry.OnError(conflictBackoff, isConcurrentWrite, func() error {
+		postponed, err = a.updateOnce(ctx, op, due)
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("setting the alarm: %w", err)
+	}
+	// A dry run has written nothing, so it has postponed nothing.
+	return postponed && !a.Kube.DryRun, nil
+}
+
+func isConcurrentWrite(err error) bool {
+	return kube.IsStale(err) || apierrors.IsAlreadyExists(err)
+}
+
+func (a pingAlarm) updateOnce(ctx context.Context, op operation, due time.Time) (postponed bool, err error) {
+	ref := kube.PingSources.Ref(a.Home, alarmNamePrefix+a.function)
+	alarm, exists, err := a.readAlarm(ctx, ref)
+	if err != nil {
+		return false, err
+	}
+	current := alarm.setting()
+	wanted, postponed := current.adjust(op, due, a.Now(), a.Lead)
+	unchanged := wanted.equal(current)
+	// A sweep goes on even so, to see whether the heartbeat has been given another sink.
+	if unchanged && op != set {
+		return false, nil
+	}
+
+	heartbeat, err := kube.Get[pingSource](ctx, a.Kube, kube.PingSources.Ref(a.Home, heartbeatName))
+	if isAbsent(err) {
+		a.warnOfNoHeartbeat(ctx, err)
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if !exists && wanted.isSilent() {
+		return false, nil
+	}
+	sameSink := equality.Semantic.DeepEqual(alarm.Spec.Sink, heartbeat.Spec.Sink)
+	if unchanged && sameSink {
+		return false, nil
+	}
+
+	alarm.configure(a.function, wanted, heartbeat)
+	if !exists {
+		return postponed, a.Kube.Create(ctx, kube.PingSources, alarm)
+	}
+	return postponed, a.Kube.Update(ctx, ref, alarm)
+}
+
+// readAlarm returns the alarm's PingSource or, if there is none yet, an empty one of that name.
+func (a pingAlarm) readAlarm(ctx context.Context, ref kube.Ref) (alarm *pingSource, exists bool, err error) {
+	alarm, err = kube.Get[pingSource](ctx, a.Kube, ref)
+	if isAbsent(err) {
+		metadata := metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}
+		return &pingSource{TypeMeta: ref.TypeMeta(), ObjectMeta: metadata}, false, nil
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return alarm, true, nil
+}
+
+// isAbsent counts Forbidden too, because on a cluster without Knative no role grants its kinds.
+func isAbsent(err error) bool {
+	return apierrors.IsNotFound(err) || apierrors.IsForbidden(err)
+}
+
+func (p *PingSources) warnOfNoHeartbeat(ctx context.Context, cause error) {
+	const message = "no heartbeat PingSource, so no alarms: work is done only when a ping comes; " +
+		"apply triggers/, or use `upkeep run`"
+	p.noHeartbeatWarning.Do(func() {
+		logging.FromContext(ctx).Warnw(message, "cause", cause)
+	})
+}
+
+// pingSource has the fields of Knative's PingSource that an alarm uses.
 type pingSource struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -45,81 +158,28 @@ type pingSource struct {
 	} `json:"spec"`
 }
 
-type pingAlarm struct {
-	*PingSources
-	function string
+func (p *pingSource) setting() setting {
+	// A due time that is missing or cannot be read comes back as zero, which is a silent alarm.
+	due, _ := time.Parse(time.RFC3339, p.Annotations[v1alpha1.AnnotationDue])
+	return setting{due: due, schedule: p.Spec.Schedule}
 }
 
-func (a pingAlarm) Set(ctx context.Context, due time.Time) (bool, error) {
-	return a.move(ctx, set, due)
-}
-
-func (a pingAlarm) Advance(ctx context.Context, due time.Time) error {
-	_, err := a.move(ctx, advance, due)
-	return err
-}
-
-func (a pingAlarm) Repeat(ctx context.Context, due time.Time) error {
-	_, err := a.move(ctx, repeat, due)
-	return err
-}
-
-func (a pingAlarm) move(ctx context.Context, m move, due time.Time) (postponed bool, err error) {
-	for range attempts {
-		if postponed, err = a.try(ctx, m, due); !kube.IsStale(err) && !apierrors.IsAlreadyExists(err) {
-			break
-		}
+// configure makes the PingSource the alarm of a function. It sends where the heartbeat does, and is deleted with it.
+func (p *pingSource) configure(function string, s setting, heartbeat *pingSource) {
+	p.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: heartbeat.APIVersion,
+		Kind:       heartbeat.Kind,
+		Name:       heartbeat.Name,
+		UID:        heartbeat.UID,
+	}}
+	metav1.SetMetaDataLabel(&p.ObjectMeta, v1alpha1.LabelAlarm, function)
+	if s.isSilent() {
+		delete(p.Annotations, v1alpha1.AnnotationDue)
+	} else {
+		metav1.SetMetaDataAnnotation(&p.ObjectMeta, v1alpha1.AnnotationDue, instant.Format(s.due))
 	}
-	if err != nil {
-		return false, fmt.Errorf("setting the alarm: %w", err)
-	}
-	return postponed && !a.Kube.DryRun, nil
-}
-
-func (a pingAlarm) try(ctx context.Context, m move, due time.Time) (postponed bool, err error) {
-	ref := kube.PingSources.Ref(a.Home, "upkeep-alarm-"+a.function)
-	alarm, err := kube.Get[pingSource](ctx, a.Kube, ref)
-	exists := err == nil
-	if absent(err) {
-		alarm = &pingSource{TypeMeta: ref.TypeMeta(), ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
-	} else if err != nil {
-		return false, err
-	}
-	old := setting{schedule: alarm.Spec.Schedule}
-	old.due, _ = time.Parse(time.RFC3339, alarm.Annotations[v1alpha1.AnnotationDue])
-	want, postponed := old.adjust(m, due, a.Now(), a.Lead)
-	if want == old && m != set {
-		return false, nil
-	}
-
-	heartbeat, err := kube.Get[pingSource](ctx, a.Kube, kube.PingSources.Ref(a.Home, heartbeatName))
-	if absent(err) {
-		a.noHeartbeat.Do(func() {
-			logging.FromContext(ctx).Warnw("no heartbeat PingSource, so no alarms: work is done only when a ping comes; apply triggers/, or use `upkeep run`", "cause", err)
-		})
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if !exists && want.due.IsZero() || want == old && equality.Semantic.DeepEqual(alarm.Spec.Sink, heartbeat.Spec.Sink) {
-		return false, nil
-	}
-	a.write(alarm, heartbeat, want)
-	if !exists {
-		return postponed, a.Kube.Create(ctx, kube.PingSources, alarm)
-	}
-	return postponed, a.Kube.Update(ctx, ref, alarm)
-}
-
-// absent also covers a cluster without Knative, where no role grants its kinds.
-func absent(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) }
-
-func (a pingAlarm) write(alarm, heartbeat *pingSource, s setting) {
-	alarm.OwnerReferences = []metav1.OwnerReference{{APIVersion: heartbeat.APIVersion, Kind: heartbeat.Kind, Name: heartbeat.Name, UID: heartbeat.UID}}
-	metav1.SetMetaDataLabel(&alarm.ObjectMeta, v1alpha1.LabelAlarm, a.function)
-	if delete(alarm.Annotations, v1alpha1.AnnotationDue); !s.due.IsZero() {
-		metav1.SetMetaDataAnnotation(&alarm.ObjectMeta, v1alpha1.AnnotationDue, instant.Format(s.due))
-	}
-	alarm.Spec.Schedule, alarm.Spec.Timezone, alarm.Spec.Sink = s.schedule, "UTC", heartbeat.Spec.Sink
-	alarm.Spec.CloudEventOverrides = &duckv1.CloudEventOverrides{Extensions: map[string]string{"function": a.function}}
+	p.Spec.Schedule = s.schedule
+	p.Spec.Timezone = "UTC"
+	p.Spec.Sink = heartbeat.Spec.Sink
+	p.Spec.CloudEventOverrides = &duckv1.CloudEventOverrides{Extensions: map[string]string{"function": function}}
 }

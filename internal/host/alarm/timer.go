@@ -8,12 +8,14 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// longestNap bounds the error after a laptop's sleep, during which timers stand still.
-const longestNap = 5 * time.Second
+// longestWait is how often the timer looks at the clock. Go's timers stand still
+// while a laptop sleeps, so one long wait could end hours after its due time.
+const longestWait = 5 * time.Second
 
 // Timer is the Alarm of a process that stays alive. It rings at the due time itself.
 type Timer struct {
-	now     func() time.Time
+	now func() time.Time
+	// changed tells Run to work out its wait again.
 	changed chan struct{}
 
 	mu  sync.Mutex
@@ -27,37 +29,41 @@ func NewTimer(now func() time.Time) *Timer {
 
 // Set implements Alarm.
 func (t *Timer) Set(_ context.Context, due time.Time) (postponed bool, err error) {
-	t.change(func(old time.Time) time.Time {
-		postponed = !instant.Earliest(old, due).Equal(due)
-		return due
-	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	wasSet := !t.due.IsZero()
+	postponed = wasSet && (due.IsZero() || due.After(t.due))
+	t.due = due
+	t.signalChange()
 	return postponed, nil
 }
 
 // Advance implements Alarm.
 func (t *Timer) Advance(_ context.Context, due time.Time) error {
-	t.change(func(old time.Time) time.Time { return instant.Earliest(old, due) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.due = instant.Earliest(t.due, due)
+	t.signalChange()
 	return nil
 }
 
-// Repeat implements Alarm.
-func (t *Timer) Repeat(ctx context.Context, due time.Time) error { return t.Advance(ctx, due) }
+// Repeat implements Alarm. A timer never rings early, so this is the same as Advance.
+func (t *Timer) Repeat(ctx context.Context, due time.Time) error {
+	return t.Advance(ctx, due)
+}
 
-func (t *Timer) change(to func(old time.Time) time.Time) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.due = to(t.due)
+func (t *Timer) signalChange() {
 	select {
 	case t.changed <- struct{}{}:
-	default:
+	default: // Run has yet to see an earlier change, and will see this one with it.
 	}
 }
 
 // Run calls ring at each due time, until ctx ends.
 func (t *Timer) Run(ctx context.Context, ring func()) {
 	for {
-		nap := t.take()
-		if nap <= 0 {
+		wait, isDue := t.silenceIfDue()
+		if isDue {
 			ring()
 			continue
 		}
@@ -65,21 +71,22 @@ func (t *Timer) Run(ctx context.Context, ring func()) {
 		case <-ctx.Done():
 			return
 		case <-t.changed:
-		case <-time.After(nap):
+		case <-time.After(wait):
 		}
 	}
 }
 
-// take returns how long to wait, and silences the timer if that is no time at all.
-func (t *Timer) take() time.Duration {
+// silenceIfDue silences the timer if its time has come, and otherwise returns how long to wait before asking again.
+func (t *Timer) silenceIfDue() (wait time.Duration, isDue bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.due.IsZero() {
-		return longestNap
+		return longestWait, false
 	}
-	left := t.due.Sub(t.now())
-	if left <= 0 {
-		t.due = time.Time{}
+	untilDue := t.due.Sub(t.now())
+	if untilDue > 0 {
+		return min(untilDue, longestWait), false
 	}
-	return min(left, longestNap)
+	t.due = time.Time{}
+	return 0, true
 }

@@ -1,0 +1,140 @@
+package alarm
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+func oneOf[T any](r *rand.Rand, choices ...T) T {
+	return choices[r.IntN(len(choices))]
+}
+
+// nearABoundary returns a time within minutes of the end of a year, a month (a leap February too), a day or an hour.
+func nearABoundary(r *rand.Rand) time.Time {
+	boundary := oneOf(r,
+		time.Date(2027+r.IntN(8), 1, 1, 0, 0, 0, 0, time.UTC),
+		time.Date(2027+r.IntN(8), time.Month(1+r.IntN(12)), 1, 0, 0, 0, 0, time.UTC),
+		time.Date(2028, 2, 29+r.IntN(2), 0, 0, 0, 0, time.UTC),
+		time.Date(2027, 3, r.IntN(28), r.IntN(24), 0, 0, 0, time.UTC),
+	)
+	return boundary.Add(time.Duration(r.IntN(400)-200) * time.Second)
+}
+
+func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 3000 {
+		due := nearABoundary(r)
+		lead := oneOf(r, time.Second, 10*time.Second, 10*time.Second, 5*time.Minute)
+		longestWait := oneOf(r, time.Minute, time.Hour, 20000*time.Hour)
+		now := due.Add(-time.Duration(r.Int64N(int64(longestWait))))
+
+		s, _ := setting{}.adjust(set, due, now, lead)
+
+		description := fmt.Sprintf("due %v, now %v: %q", due, now, s.schedule)
+		firstRing := due.Add(-lead)
+		if soonest := now.Add(notice); firstRing.Before(soonest) {
+			firstRing = soonest.Add(time.Second - 1).Truncate(time.Second)
+		}
+		for i := range 3 {
+			ring := firstRing.Add(time.Duration(i) * time.Minute)
+			if !nextRing(s.schedule, ring.Add(-time.Second)).Equal(ring) {
+				t.Fatalf("%s does not ring at %v", description, ring)
+			}
+		}
+		afterDue := nextRing(s.schedule, due)
+		if afterDue.IsZero() || afterDue.Sub(due) > time.Minute {
+			t.Fatalf("%s first rings after the due time at %v", description, afterDue)
+		}
+		again, postponed := s.adjust(set, due, now, lead)
+		if again != s || postponed {
+			t.Fatalf("%s becomes %q when it is set again", description, again.schedule)
+		}
+	}
+}
+
+// at returns a time on 6 May 2027, or zero for the empty text.
+func at(clock string) time.Time {
+	t, _ := time.Parse(time.DateTime, "2027-05-06 "+clock)
+	return t
+}
+
+func TestAdjust(t *testing.T) {
+	current := setting{due: at("12:10:00"), schedule: "50 9,10,11 12 6 5 *"}
+	cases := []struct {
+		name      string
+		op        operation
+		now, due  string
+		want      setting
+		postponed bool
+	}{
+		{
+			name: "a sweep finds the same",
+			op:   set, now: "08:00:00", due: "12:10:00",
+			want: current,
+		},
+		{
+			name: "the ring itself writes nothing",
+			op:   set, now: "12:09:51", due: "12:10:00",
+			want: current,
+		},
+		{
+			name: "a sweep moves it back",
+			op:   set, now: "12:10:00", due: "13:10:00",
+			want: setting{due: at("13:10:00"), schedule: "50 9,10,11 13 6 5 *"}, postponed: true,
+		},
+		{
+			name: "a sweep silences it",
+			op:   set, now: "12:10:00", due: "",
+			want: setting{schedule: never}, postponed: true,
+		},
+		{
+			name: "a ring that comes as soon as it can postpones nothing",
+			op:   set, now: "12:10:00", due: "12:10:02",
+			want: setting{due: at("12:10:02"), schedule: "5 10,11,12 12 6 5 *"},
+		},
+		{
+			name: "a narrow pass cannot move it back",
+			op:   advance, now: "08:00:00", due: "13:10:00",
+			want: current,
+		},
+		{
+			name: "a narrow pass cannot move it past work that is overdue",
+			op:   advance, now: "12:10:10", due: "13:10:00",
+			want: current,
+		},
+		{
+			name: "a narrow pass brings it forward",
+			op:   advance, now: "08:00:00", due: "09:10:00",
+			want: setting{due: at("09:10:00"), schedule: "50 9,10,11 9 6 5 *"},
+		},
+		{
+			name: "a narrow pass revives one whose rings were all lost",
+			op:   advance, now: "12:30:00", due: "13:10:00",
+			want: setting{due: current.due, schedule: "5 30,31,32 12 6 5 *"},
+		},
+		{
+			name: "an imminent ring is not put off",
+			op:   advance, now: "12:09:48", due: "12:09:49",
+			want: setting{due: at("12:09:49"), schedule: current.schedule},
+		},
+		{
+			name: "a ping that cannot stay asks for another",
+			op:   repeat, now: "12:09:52", due: "12:10:00",
+			want: setting{due: current.due, schedule: "57 9,10,11 12 6 5 *"},
+		},
+	}
+	for _, c := range cases {
+		got, postponed := current.adjust(c.op, at(c.due), at(c.now), 10*time.Second)
+		if got != c.want || postponed != c.postponed {
+			t.Errorf("%s: got %v, %v; want %v, %v", c.name, got, postponed, c.want, c.postponed)
+		}
+	}
+}
+
+func TestASilentAlarmNeverRings(t *testing.T) {
+	if ring := nextRing(never, at("08:00:00")); !ring.IsZero() {
+		t.Errorf("it rings at %v", ring)
+	}
+}
