@@ -19,7 +19,7 @@ import (
 
 // Function has the methods that the `func` runtime looks for.
 type Function struct {
-	// The runtime calls Start while it is already serving.
+	// app is nil unless the function is running. It is atomic because the runtime calls Start while it is serving.
 	app atomic.Pointer[app.App]
 }
 
@@ -35,15 +35,17 @@ func (f *Function) Start(ctx context.Context, _ map[string]string) error {
 	if len(settings.Functions) == 0 {
 		settings.Functions = []string{"scale", "cleanup", "backup"}
 	}
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	loadingRules := clientcmd.NewDefaultClientConfigLoadingRules()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules, nil).ClientConfig()
 	if err != nil {
 		return err
 	}
-	a, err := app.New(ctx, settings, config)
-	if err == nil {
-		f.app.Store(a)
+	started, err := app.New(ctx, settings, config)
+	if err != nil {
+		return err
 	}
-	return err
+	f.app.Store(started)
+	return nil
 }
 
 // Handle does what is due. It never replies with an event, which would re-enter the Broker.
@@ -52,21 +54,27 @@ func (f *Function) Handle(ctx context.Context, e cloudevents.Event) (*cloudevent
 	if !known {
 		return nil, nil
 	}
-	err := errors.New("the function is not running")
-	if a := f.app.Load(); a != nil {
-		err = a.Handle(logging.WithLogger(event.Trace(ctx, &e), a.Log), wakeUp)
+	running := f.app.Load()
+	if running == nil {
+		return nil, unavailable(errors.New("the function is not running"))
 	}
-	if err != nil {
-		// A plain error becomes 500, which sources do not retry.
-		return nil, cehttp.NewResult(http.StatusServiceUnavailable, "%w", err)
+	ctx = event.Trace(ctx, &e)
+	ctx = logging.WithLogger(ctx, running.Log)
+	if err := running.Handle(ctx, wakeUp); err != nil {
+		return nil, unavailable(err)
 	}
 	return nil, nil
 }
 
+// unavailable makes the runtime reply 503. A plain error would become 500, which sources do not retry.
+func unavailable(err error) error {
+	return cehttp.NewResult(http.StatusServiceUnavailable, "%w", err)
+}
+
 // Stop lets the running passes end.
 func (f *Function) Stop(context.Context) error {
-	if a := f.app.Swap(nil); a != nil {
-		a.Close()
+	if running := f.app.Swap(nil); running != nil {
+		running.Close()
 	}
 	return nil
 }

@@ -18,12 +18,13 @@ import (
 const MaxEventSize = 4 << 20
 
 const (
+	// readLimit is how long a request may wait for its turn, and then how long its body may take to arrive.
 	readLimit = 10 * time.Second
 	// smallEvent is the size above which events take turns, so that a flood of them cannot fill the memory.
 	smallEvent = 32 << 10
 )
 
-var errCrowded = errors.New("too many large events at once; send it again")
+var errTooManyLargeEvents = errors.New("too many large events at once; send it again")
 
 // Handler serves events on POST /, and the probes.
 //
@@ -44,52 +45,72 @@ func (h *Host) Handler() http.Handler {
 
 func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	arrived := time.Now()
-	e, err := h.decode(w, r)
-	var tooLarge *http.MaxBytesError
-	switch {
-	case errors.As(err, &tooLarge):
-		http.Error(w, "the event is over 4 MiB", http.StatusRequestEntityTooLarge)
-		return
-	case errors.Is(err, errCrowded):
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
-	case err != nil:
-		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
+	e, err := h.readEvent(w, r)
+	if err != nil {
+		refuseEvent(w, err)
 		return
 	}
 	if wakeUp, known := event.Read(e); known {
-		ctx := event.Trace(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)), e)
-		if err := h.dispatch(ctx, wakeUp, wakeUp.Scope.Ping(), arrived); err != nil {
-			// The cause is in the log; the sender may not be entitled to the names in it.
+		ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+		ctx = event.Trace(ctx, e)
+		mayWait := wakeUp.Scope.Ping()
+		if err := h.dispatch(ctx, wakeUp, mayWait, arrived); err != nil {
+			// The cause is only in the log, because the sender may not be entitled to the names in it.
 			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
 			return
 		}
 	}
-	w.WriteHeader(http.StatusAccepted) // a Broker takes any body for a malformed reply event
+	// The reply has no body, because a Broker would take one for a malformed reply event.
+	w.WriteHeader(http.StatusAccepted)
 }
 
-func (h *Host) decode(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) {
+// refuseEvent answers a request from which no event could be read.
+func refuseEvent(w http.ResponseWriter, err error) {
+	var tooLarge *http.MaxBytesError
+	switch {
+	case errors.As(err, &tooLarge):
+		http.Error(w, "the event is over 4 MiB", http.StatusRequestEntityTooLarge)
+	case errors.Is(err, errTooManyLargeEvents):
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	default:
+		http.Error(w, "not a CloudEvent: "+err.Error(), http.StatusBadRequest)
+	}
+}
+
+func (h *Host) readEvent(w http.ResponseWriter, r *http.Request) (*cloudevents.Event, error) {
 	if r.ContentLength > MaxEventSize {
 		return nil, &http.MaxBytesError{Limit: MaxEventSize}
 	}
-	if r.ContentLength > smallEvent || r.ContentLength < 0 {
+	sizeIsUnknown := r.ContentLength < 0
+	if sizeIsUnknown || r.ContentLength > smallEvent {
 		select {
 		case h.large <- struct{}{}:
 			defer func() { <-h.large }()
 		case <-time.After(readLimit):
-			return nil, errCrowded
+			return nil, errTooManyLargeEvents
 		}
 	}
-	reading := http.NewResponseController(w)
-	_ = reading.SetReadDeadline(time.Now().Add(readLimit))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxEventSize))
+	body, err := readBody(w, r)
 	if err != nil {
 		return nil, err
 	}
-	_ = reading.SetReadDeadline(time.Time{}) // or it would cancel a ping that waits
-	e, err := cehttp.NewEventFromHTTPRequest(&http.Request{Header: r.Header, Body: io.NopCloser(bytes.NewReader(body))})
+	buffered := &http.Request{Header: r.Header, Body: io.NopCloser(bytes.NewReader(body))}
+	e, err := cehttp.NewEventFromHTTPRequest(buffered)
 	if err != nil {
 		return nil, err
 	}
 	return e, e.Validate()
+}
+
+// readBody reads a request's body within the limits on its size and its time.
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(readLimit))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxEventSize))
+	if err != nil {
+		return nil, err
+	}
+	// If the deadline stayed, it would cancel the request of a ping that is being held for its due time.
+	_ = connection.SetReadDeadline(time.Time{})
+	return body, nil
 }

@@ -27,61 +27,88 @@ type WakeUp struct {
 // Read interprets an event, and reports false for one that points at nothing.
 func Read(e *cloudevents.Event) (w WakeUp, ok bool) {
 	w.Function = extension(e, "function")
-	switch change, _ := strings.CutPrefix(e.Type(), apiServerPrefix); {
+	switch {
 	case e.Type() == pingType:
 		w.Scope = readPing(e)
-	case change == e.Type():
-		return w, false
-	case change == "ref.add", change == "ref.update", change == "ref.delete",
-		change == "resource.add", change == "resource.update", change == "resource.delete":
-		w.Scope = readObject(e)
-		w.Scope.Gone = strings.HasSuffix(change, ".delete")
-		if w.Scope.Kind.Kind == "" || w.Scope.Name == "" {
-			return w, false
-		}
+		return w, hasValidNames(w.Scope)
+	case isObjectChange(e.Type()):
+		w.Scope = readObjectChange(e)
+		namesAnObject := w.Scope.Kind.Kind != "" && w.Scope.Name != ""
+		return w, namesAnObject && hasValidNames(w.Scope)
 	default:
 		return w, false
 	}
-	return w, valid(w.Scope.Namespace, validation.IsDNS1123Label) && valid(w.Scope.Name, validation.IsDNS1123Subdomain)
 }
 
-// valid keeps text that no object could be named by out of request paths.
-func valid(name string, check func(string) []string) bool { return name == "" || len(check(name)) == 0 }
+// isObjectChange reports whether an ApiServerSource sends events of that type, in either of its modes.
+func isObjectChange(eventType string) bool {
+	change, fromAPIServer := strings.CutPrefix(eventType, apiServerPrefix)
+	if !fromAPIServer {
+		return false
+	}
+	switch change {
+	case "ref.add", "ref.update", "ref.delete", "resource.add", "resource.update", "resource.delete":
+		return true
+	default:
+		return false
+	}
+}
 
-type names struct {
+// hasValidNames is checked because anyone may send an event, and its names become part of request paths.
+func hasValidNames(scope chore.Scope) bool {
+	namespaceIsValid := scope.Namespace == "" || len(validation.IsDNS1123Label(scope.Namespace)) == 0
+	nameIsValid := scope.Name == "" || len(validation.IsDNS1123Subdomain(scope.Name)) == 0
+	return namespaceIsValid && nameIsValid
+}
+
+type namespacedName struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 }
 
+// readPing ignores data of any other form, because a user's PingSource may carry data that is meant for others.
 func readPing(e *cloudevents.Event) chore.Scope {
-	var data names
-	if json.Unmarshal(e.Data(), &data) != nil {
+	var data namespacedName
+	if err := json.Unmarshal(e.Data(), &data); err != nil {
 		return chore.Scope{}
 	}
 	return chore.Scope{Namespace: data.Namespace, Name: data.Name}
 }
 
-// readObject prefers the extensions, which both modes send, and falls back on the data.
-func readObject(e *cloudevents.Event) chore.Scope {
-	var data struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		names
-		Metadata *names `json:"metadata"`
-	}
-	data.APIVersion, data.Kind = extension(e, "apiversion"), extension(e, "kind")
-	data.Namespace, data.Name = extension(e, "namespace"), extension(e, "name")
-	if data.APIVersion == "" || data.Kind == "" || data.Name == "" {
-		if json.Unmarshal(e.Data(), &data) != nil {
-			return chore.Scope{}
-		}
-		if data.Metadata != nil {
-			data.names = *data.Metadata
-		}
-	}
-	return chore.Scope{Kind: schema.FromAPIVersionAndKind(data.APIVersion, data.Kind).GroupKind(), Namespace: data.Namespace, Name: data.Name}
+// changedObject is the data of an ApiServerSource's event. A reference has the
+// namespace and name at the top, and a whole object has them in its metadata.
+type changedObject struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	namespacedName
+	Metadata *namespacedName `json:"metadata"`
 }
 
+// readObjectChange prefers the extensions, which both modes send, and falls back on the data.
+func readObjectChange(e *cloudevents.Event) chore.Scope {
+	object := changedObject{
+		APIVersion:     extension(e, "apiversion"),
+		Kind:           extension(e, "kind"),
+		namespacedName: namespacedName{Namespace: extension(e, "namespace"), Name: extension(e, "name")},
+	}
+	extensionsSuffice := object.APIVersion != "" && object.Kind != "" && object.Name != ""
+	if !extensionsSuffice {
+		if err := json.Unmarshal(e.Data(), &object); err != nil {
+			return chore.Scope{}
+		}
+		if object.Metadata != nil {
+			object.namespacedName = *object.Metadata
+		}
+	}
+	return chore.Scope{
+		Kind:      schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).GroupKind(),
+		Namespace: object.Namespace,
+		Name:      object.Name,
+		Gone:      strings.HasSuffix(e.Type(), ".delete"),
+	}
+}
+
+// extension returns the text of an extension attribute, or "" if the event has none.
 func extension(e *cloudevents.Event, name string) string {
 	text, _ := e.Extensions()[name].(string)
 	return text

@@ -10,38 +10,66 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-func build(kind, data string, extensions ...string) *cloudevents.Event {
+func newEvent(eventType, data string, extensions map[string]string) *cloudevents.Event {
 	e := cloudevents.New()
-	e.SetType(kind)
+	e.SetType(eventType)
 	e.DataEncoded = []byte(data)
-	for i := 0; i < len(extensions); i += 2 {
-		e.SetExtension(extensions[i], extensions[i+1])
+	for name, value := range extensions {
+		e.SetExtension(name, value)
 	}
 	return &e
 }
 
 func TestRead(t *testing.T) {
 	job := chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
-	gone := job
-	gone.Gone = true
-	for name, c := range map[string]struct {
-		event *cloudevents.Event
-		want  *WakeUp
+	deletedJob := job
+	deletedJob.Gone = true
+	cases := map[string]struct {
+		eventType, data string
+		extensions      map[string]string
+		want            WakeUp
+		ignored         bool
 	}{
-		"an empty ping":     {build(pingType, ""), &WakeUp{}},
-		"text is ignored":   {build(pingType, "hello"), &WakeUp{}},
-		"so is other JSON":  {build(pingType, `{"namespace": 5}`), &WakeUp{}},
-		"a narrowed ping":   {build(pingType, `{"namespace":"shop"}`, "function", "scale"), &WakeUp{chore.Scope{Namespace: "shop"}, "scale"}},
-		"extensions":        {build(apiServerPrefix+"ref.update", "", "apiversion", "batch/v1", "kind", "Job", "namespace", "shop", "name", "report"), &WakeUp{Scope: job}},
-		"a reference":       {build(apiServerPrefix+"ref.delete", `{"apiVersion":"batch/v1","kind":"Job","namespace":"shop","name":"report"}`), &WakeUp{Scope: gone}},
-		"a whole object":    {build(apiServerPrefix+"resource.add", `{"apiVersion":"batch/v1","kind":"Job","metadata":{"namespace":"shop","name":"report"}}`), &WakeUp{Scope: job}},
-		"no object":         {build(apiServerPrefix+"ref.add", `{}`), nil},
-		"a path for a name": {build(pingType, `{"namespace":"shop","name":"../secrets"}`), nil},
-		"an unknown type":   {build("dev.upkeep.scale.scaled", ""), nil},
-	} {
-		if got, ok := Read(c.event); ok != (c.want != nil) || ok && got != *c.want {
-			t.Errorf("%s: got %+v, %v; want %+v", name, got, ok, c.want)
-		}
+		"an empty ping":          {eventType: pingType},
+		"a ping with text":       {eventType: pingType, data: "hello"},
+		"a ping with other JSON": {eventType: pingType, data: `{"namespace": 5}`},
+		"a narrowed ping": {
+			eventType:  pingType,
+			data:       `{"namespace":"shop"}`,
+			extensions: map[string]string{"function": "scale"},
+			want:       WakeUp{Scope: chore.Scope{Namespace: "shop"}, Function: "scale"},
+		},
+		"extensions": {
+			eventType: apiServerPrefix + "ref.update",
+			extensions: map[string]string{
+				"apiversion": "batch/v1", "kind": "Job", "namespace": "shop", "name": "report",
+			},
+			want: WakeUp{Scope: job},
+		},
+		"a reference": {
+			eventType: apiServerPrefix + "ref.delete",
+			data:      `{"apiVersion":"batch/v1","kind":"Job","namespace":"shop","name":"report"}`,
+			want:      WakeUp{Scope: deletedJob},
+		},
+		"a whole object": {
+			eventType: apiServerPrefix + "resource.add",
+			data:      `{"apiVersion":"batch/v1","kind":"Job","metadata":{"namespace":"shop","name":"report"}}`,
+			want:      WakeUp{Scope: job},
+		},
+		"no object":         {eventType: apiServerPrefix + "ref.add", data: `{}`, ignored: true},
+		"a path for a name": {eventType: pingType, data: `{"namespace":"shop","name":"../secrets"}`, ignored: true},
+		"an unknown type":   {eventType: "dev.upkeep.scale.scaled", ignored: true},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			got, ok := Read(newEvent(c.eventType, c.data, c.extensions))
+			if ok == c.ignored {
+				t.Fatalf("Read reports %v, with %+v", ok, got)
+			}
+			if ok && got != c.want {
+				t.Errorf("got %+v; want %+v", got, c.want)
+			}
+		})
 	}
 }
 
@@ -49,12 +77,16 @@ func FuzzRead(f *testing.F) {
 	f.Add(true, `{"namespace":"shop","name":"web"}`, "")
 	f.Add(false, `{"apiVersion":"batch/v1","kind":"Job","metadata":{"name":"a/b"}}`, "x")
 	f.Fuzz(func(t *testing.T, ping bool, data, name string) {
-		kind := apiServerPrefix + "resource.update"
+		eventType := apiServerPrefix + "resource.update"
 		if ping {
-			kind = pingType
+			eventType = pingType
 		}
-		w, ok := Read(build(kind, data, "name", name))
-		if ok && (strings.ContainsAny(w.Scope.Namespace+w.Scope.Name, "/%?,= ") || w.Scope.Ping() != ping) {
+		w, ok := Read(newEvent(eventType, data, map[string]string{"name": name}))
+		if !ok {
+			return
+		}
+		unsafeInAPath := strings.ContainsAny(w.Scope.Namespace+w.Scope.Name, "/%?,= ")
+		if unsafeInAPath || w.Scope.Ping() != ping {
 			t.Errorf("read %+v", w)
 		}
 	})

@@ -8,11 +8,15 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// Trace continues the trace in the event's extensions, unless ctx has the one
-// of the last hop, which is nearer.
+// Trace continues the trace that the event's extensions name. If ctx already has
+// a trace, it came from the last hop's headers, and is kept as the nearer parent.
 func Trace(ctx context.Context, e *cloudevents.Event) context.Context {
 	if trace.SpanContextFromContext(ctx).IsValid() {
 		return ctx
 	}
-	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": extension(e, "traceparent"), "tracestate": extension(e, "tracestate")})
+	extensions := propagation.MapCarrier{
+		"traceparent": extension(e, "traceparent"),
+		"tracestate":  extension(e, "tracestate"),
+	}
+	return propagation.TraceContext{}.Extract(ctx, extensions)
 }
