@@ -13,8 +13,10 @@ import (
 
 // postEvent creates a Kubernetes Event. It is named by the record's id, so a repeat adds nothing.
 func (r *Reports) postEvent(ctx context.Context, rec *record) error {
+	// An Event needs a namespace, so Kubernetes keeps those about cluster-scoped objects in the default one.
+	namespace := cmp.Or(rec.about.Namespace, metav1.NamespaceDefault)
 	e := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: "upkeep." + rec.id, Namespace: cmp.Or(rec.about.Namespace, metav1.NamespaceDefault)},
+		ObjectMeta:     metav1.ObjectMeta{Name: "upkeep." + rec.id, Namespace: namespace},
 		InvolvedObject: rec.about,
 		Type:           corev1.EventTypeNormal,
 		Reason:         rec.Name,
@@ -27,8 +29,9 @@ func (r *Reports) postEvent(ctx context.Context, rec *record) error {
 	if rec.Warning {
 		e.Type = corev1.EventTypeWarning
 	}
-	if err := r.kube.Create(ctx, kube.Events, e); !apierrors.IsAlreadyExists(err) {
-		return err
+	err := r.kube.Create(ctx, kube.Events, e)
+	if apierrors.IsAlreadyExists(err) {
+		return nil
 	}
-	return nil
+	return err
 }

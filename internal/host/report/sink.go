@@ -16,8 +16,8 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// data is the body of an outcome event. docs/events.md promises these fields.
-type data struct {
+// eventData is the body of an outcome event. docs/events.md promises these fields.
+type eventData struct {
 	APIVersion string    `json:"apiVersion"`
 	Kind       string    `json:"kind"`
 	Namespace  string    `json:"namespace,omitempty"`
@@ -28,22 +28,15 @@ type data struct {
 	Slot       time.Time `json:"slot,omitzero"`
 }
 
-// sink is the URL to which outcome events go.
-type sink string
+// A sink is the receiver of outcome events that K_SINK names.
+type sink struct{ url string }
 
 func (s sink) send(ctx context.Context, rec *record) error {
-	e := cloudevents.New()
-	e.SetID(rec.id)
-	e.SetType(fmt.Sprintf("dev.upkeep.%s.%s", rec.function, strings.ToLower(rec.Name)))
-	e.SetSource("upkeep.dev/" + rec.function)
-	e.SetSubject(strings.TrimPrefix(rec.about.Namespace+"/"+rec.about.Name, "/"))
-	e.SetTime(instant.Earliest(rec.Done, rec.time))
-	about := rec.about
-	body := data{about.APIVersion, about.Kind, about.Namespace, about.Name, rec.Message, rec.Warning, rec.Count, rec.Slot.UTC()}
-	if err := e.SetData(cloudevents.ApplicationJSON, body); err != nil {
+	e, err := newCloudEvent(rec)
+	if err != nil {
 		return err
 	}
-	request, err := cehttp.NewHTTPRequestFromEvent(ctx, string(s), e)
+	request, err := cehttp.NewHTTPRequestFromEvent(ctx, s.url, e)
 	if err != nil {
 		return err
 	}
@@ -53,9 +46,35 @@ func (s sink) send(ctx context.Context, rec *record) error {
 		return err
 	}
 	defer reply.Body.Close()
-	_, _ = io.CopyN(io.Discard, reply.Body, 4096) // so that the connection can be used again
-	if reply.StatusCode/100 != 2 {
+	// The connection can be used again only if the body has been read.
+	_, _ = io.CopyN(io.Discard, reply.Body, 4096)
+	accepted := reply.StatusCode >= 200 && reply.StatusCode < 300
+	if !accepted {
 		return fmt.Errorf("it replied %s", reply.Status)
 	}
 	return nil
+}
+
+func newCloudEvent(rec *record) (cloudevents.Event, error) {
+	subject := rec.about.Name
+	if rec.about.Namespace != "" {
+		subject = rec.about.Namespace + "/" + rec.about.Name
+	}
+	e := cloudevents.New()
+	e.SetID(rec.id)
+	e.SetType(fmt.Sprintf("dev.upkeep.%s.%s", rec.function, strings.ToLower(rec.Name)))
+	e.SetSource("upkeep.dev/" + rec.function)
+	e.SetSubject(subject)
+	e.SetTime(instant.Earliest(rec.Done, rec.time))
+	err := e.SetData(cloudevents.ApplicationJSON, eventData{
+		APIVersion: rec.about.APIVersion,
+		Kind:       rec.about.Kind,
+		Namespace:  rec.about.Namespace,
+		Name:       rec.about.Name,
+		Message:    rec.Message,
+		Warning:    rec.Warning,
+		Count:      rec.Count,
+		Slot:       rec.Slot.UTC(),
+	})
+	return e, err
 }
