@@ -35,14 +35,15 @@ type function interface {
 	Watches() []chore.Watch
 }
 
+// functions has every function that a process can host, by the name that UPKEEP_FUNCTIONS gives it.
 var functions = []struct {
 	name  string
 	build func(chore.Env) function
 }{
-	{"scale", func(env chore.Env) function { return scale.New(env) }},
-	{"cleanup", func(env chore.Env) function { return cleanup.New(env) }},
-	{"backup", func(env chore.Env) function { return backup.New(env) }},
-	{"spread", func(env chore.Env) function { return spread.New(env) }},
+	{name: "scale", build: func(env chore.Env) function { return scale.New(env) }},
+	{name: "cleanup", build: func(env chore.Env) function { return cleanup.New(env) }},
+	{name: "backup", build: func(env chore.Env) function { return backup.New(env) }},
+	{name: "spread", build: func(env chore.Env) function { return spread.New(env) }},
 }
 
 // App is one process.
@@ -55,8 +56,10 @@ type App struct {
 	reports   *report.Reports
 	telemetry *telemetry.Telemetry
 	pings     *alarm.PingSources
-	timers    map[string]*alarm.Timer  // by function, when embedded
-	watchers  map[chore.Watch][]string // the functions that each watch wakes
+	// timers has each function's alarm by its name, if the process is embedded.
+	timers map[string]*alarm.Timer
+	// watchers has the names of the functions that each watch wakes.
+	watchers map[chore.Watch][]string
 }
 
 // New builds a process. It makes no request, so that it is ready at once.
@@ -64,41 +67,51 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	if err := s.complete(); err != nil {
 		return nil, err
 	}
-	c, err := kube.New(config, kube.Options{Concurrency: s.Concurrency, DryRun: s.DryRun})
+	client, err := kube.New(config, kube.Options{Concurrency: s.Concurrency, DryRun: s.DryRun})
 	if err != nil {
 		return nil, err
 	}
-	t, err := telemetry.New(ctx, s.OTLPEndpoint, s.OTLPProtocol)
+	instruments, err := telemetry.New(ctx, s.OTLPEndpoint, s.OTLPProtocol)
 	if err != nil {
 		return nil, err
 	}
+	lead := time.Duration(s.AlarmLead)
 	a := &App{
-		Log: newLogger(s.LogLevel), settings: s, kube: c, telemetry: t, reports: report.New(c, t, s.Sink),
-		pings:  &alarm.PingSources{Kube: c, Now: c.Now, Home: s.Namespace, Lead: time.Duration(s.AlarmLead)},
-		timers: map[string]*alarm.Timer{}, watchers: map[chore.Watch][]string{},
+		Log:       newLogger(s.LogLevel),
+		settings:  s,
+		kube:      client,
+		reports:   report.New(client, instruments, s.Sink),
+		telemetry: instruments,
+		pings:     &alarm.PingSources{Kube: client, Now: client.Now, Home: s.Namespace, Lead: lead},
+		timers:    map[string]*alarm.Timer{},
+		watchers:  map[chore.Watch][]string{},
 	}
-
 	var chores []host.Chore
 	for _, f := range functions {
-		if !slices.Contains(s.Functions, f.name) {
-			continue
-		}
-		built := f.build(chore.Env{Kube: c, Now: c.Now, Home: s.Namespace, Reporter: a.reports.For(f.name)})
-		chores = append(chores, host.Chore{Name: f.name, Function: t.Measure(f.name, built), Alarm: a.alarmFor(f.name)})
-		for _, w := range built.Watches() {
-			a.watchers[w] = append(a.watchers[w], f.name)
+		if slices.Contains(s.Functions, f.name) {
+			chores = append(chores, a.addFunction(f.name, f.build))
 		}
 	}
-	a.Host = host.New(c.Now, time.Duration(s.AlarmLead), chores...)
+	a.Host = host.New(client.Now, lead, chores...)
 	return a, nil
 }
 
-func (a *App) alarmFor(function string) alarm.Alarm {
+// addFunction builds a function, notes what it watches, and gives it an alarm.
+func (a *App) addFunction(name string, build func(chore.Env) function) host.Chore {
+	f := build(chore.Env{Kube: a.kube, Now: a.kube.Now, Home: a.settings.Namespace, Reporter: a.reports.For(name)})
+	for _, watch := range f.Watches() {
+		a.watchers[watch] = append(a.watchers[watch], name)
+	}
+	return host.Chore{Name: name, Function: a.telemetry.Measure(name, f), Alarm: a.addAlarm(name)}
+}
+
+func (a *App) addAlarm(function string) alarm.Alarm {
 	if !a.settings.Embedded {
 		return a.pings.For(function)
 	}
-	a.timers[function] = alarm.NewTimer(a.kube.Now)
-	return a.timers[function]
+	timer := alarm.NewTimer(a.kube.Now)
+	a.timers[function] = timer
+	return timer
 }
 
 // Close lets the running passes end, then delivers their reports.
@@ -106,18 +119,26 @@ func (a *App) Close() {
 	a.Host.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
 	defer cancel()
-	var reports sync.WaitGroup
-	defer reports.Wait()
-	reports.Go(func() { a.reports.Close(ctx) })
+	// Both are flushed at once, so that a dead sink does not use up the time that the collector needs.
+	var flushes sync.WaitGroup
+	flushes.Go(func() { a.reports.Close(ctx) })
 	if err := a.telemetry.Close(ctx); err != nil {
 		a.Log.Warnw("the last traces and metrics were not exported", "error", err)
 	}
+	flushes.Wait()
 }
 
-// newLogger writes JSON lines to standard error, for client-go too. Nothing is sampled: each line records an action.
+// newLogger writes JSON lines to standard error, for client-go too.
 func newLogger(level string) *zap.SugaredLogger {
-	log, threshold := logging.NewLogger(`{"sampling": null, "disableStacktrace": true, "disableCaller": true}`, "error")
-	_ = threshold.UnmarshalText([]byte(level)) // only now, to spare users the library's own start-up notes
-	klog.SetLogger(zapr.NewLogger(log.Desugar().WithOptions(zap.IncreaseLevel(max(threshold.Level(), zap.InfoLevel)))))
+	// Nothing is sampled, because each line records an action.
+	const config = `{"sampling": null, "disableStacktrace": true, "disableCaller": true}`
+	// Knative's library logs notes of its own as it starts, so the real level is set only afterwards.
+	log, threshold := logging.NewLogger(config, "error")
+	_ = threshold.UnmarshalText([]byte(level)) // The settings have checked the level.
+
+	// Even at the debug level, client-go's own debug lines are left out.
+	clientLevel := max(threshold.Level(), zap.InfoLevel)
+	clientLog := log.Desugar().WithOptions(zap.IncreaseLevel(clientLevel))
+	klog.SetLogger(zapr.NewLogger(clientLog))
 	return log
 }

@@ -10,14 +10,7 @@ import (
 	"time"
 
 	"knative.dev/pkg/logging"
-
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/host/event"
-	"upkeep.dev/upkeep/internal/host/source"
 )
-
-// eventsPerWatch is how many changes from one watch are handled at once.
-const eventsPerWatch = 4
 
 // Serve receives events until ctx ends, then shuts down in order.
 func (a *App) Serve(ctx context.Context) error {
@@ -37,7 +30,8 @@ func (a *App) Serve(ctx context.Context) error {
 	go func() { failed <- server.Serve(listener) }()
 	a.Log.Infow("listening", "address", listener.Addr().String(), "functions", a.settings.Functions)
 
-	defer a.serveMetrics().Close()
+	metricsServer := a.serveMetrics()
+	defer metricsServer.Close()
 
 	var sources sync.WaitGroup
 	if a.settings.Embedded {
@@ -49,15 +43,17 @@ func (a *App) Serve(ctx context.Context) error {
 	}
 	a.Log.Info("shutting down")
 	stop()
-	a.Close() // the port stays open meanwhile, to answer 503
+	// The port stays open while the running passes end, so that new events get a 503 and are sent again.
+	a.Close()
 	sources.Wait()
-	last, cancel := context.WithTimeout(context.Background(), time.Second)
+	// Every event has its answer by now, so only idle connections can be left.
+	shutdownCtx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	_ = server.Shutdown(last) // all events have their answer; only idle senders can be left
+	_ = server.Shutdown(shutdownCtx)
 	return err
 }
 
-// serveMetrics only warns if it cannot: the chores matter more than their figures.
+// serveMetrics starts the metrics server. If that fails it only warns, because the chores can go on without it.
 func (a *App) serveMetrics() *http.Server {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", a.telemetry.Handler)
@@ -68,29 +64,4 @@ func (a *App) serveMetrics() *http.Server {
 		}
 	}()
 	return server
-}
-
-func (a *App) startSources(ctx context.Context, sources *sync.WaitGroup) {
-	// A failed pass has been logged, and has set its timer to try again.
-	wake := func(function string, scope chore.Scope) {
-		_ = a.Wake(ctx, event.WakeUp{Scope: scope, Function: function})
-	}
-	sources.Go(func() { source.Heartbeat(ctx, func(scope chore.Scope) { wake("", scope) }) })
-	for name, timer := range a.timers {
-		sources.Go(func() { timer.Run(ctx, func() { wake(name, chore.Scope{}) }) })
-	}
-	for watch, names := range a.watchers {
-		for _, name := range names {
-			busy := make(chan struct{}, eventsPerWatch)
-			sources.Go(func() {
-				source.Watch(ctx, a.kube, watch, func(scope chore.Scope) {
-					busy <- struct{}{}
-					sources.Go(func() {
-						wake(name, scope)
-						<-busy
-					})
-				})
-			})
-		}
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
@@ -19,17 +20,17 @@ import (
 )
 
 const (
-	heartbeat    = 10 * time.Minute
-	reconnect    = 2 * time.Second
-	awaitInstall = time.Minute
+	heartbeatPeriod = 10 * time.Minute
+	// reconnectDelay is the wait before a watch that has ended is started again.
+	reconnectDelay = 2 * time.Second
+	// notInstalledDelay is the wait before looking again for a kind that the cluster does not have.
+	notInstalledDelay = time.Minute
 )
 
 // Heartbeat asks for a sweep now and every ten minutes, until ctx ends.
 func Heartbeat(ctx context.Context, wake func(chore.Scope)) {
-	for ctx.Err() == nil {
-		wake(chore.Scope{})
-		sleep(ctx, heartbeat)
-	}
+	sweep := func(context.Context) { wake(chore.Scope{}) }
+	wait.UntilWithContext(ctx, sweep, heartbeatPeriod)
 }
 
 // Watch reports each change to the watched objects, until ctx ends. Whenever it
@@ -37,28 +38,32 @@ func Heartbeat(ctx context.Context, wake func(chore.Scope)) {
 func Watch(ctx context.Context, c *kube.Client, w chore.Watch, wake func(chore.Scope)) {
 	log := logging.FromContext(ctx).With("resource", w.Resource.Plural)
 	for ctx.Err() == nil {
-		switch err := follow(ctx, c, w, wake); {
-		case ctx.Err() != nil:
-		case apierrors.IsNotFound(err):
-			log.Debug("not watching a kind that is not installed")
-			sleep(ctx, awaitInstall)
-		default:
-			log.Warnw("the watch ended, and will be restarted", "error", err)
-			sleep(ctx, reconnect)
+		err := watchOnce(ctx, c, w, wake)
+		if ctx.Err() != nil {
+			return
 		}
+		if apierrors.IsNotFound(err) {
+			log.Debug("not watching a kind that is not installed")
+			sleep(ctx, notInstalledDelay)
+			continue
+		}
+		log.Warnw("the watch ended, and will be restarted", "error", err)
+		sleep(ctx, reconnectDelay)
 	}
 }
 
-func follow(ctx context.Context, c *kube.Client, w chore.Watch, wake func(chore.Scope)) error {
+// watchOnce reports changes from now on, until the watch cannot be resumed. It returns why.
+func watchOnce(ctx context.Context, c *kube.Client, w chore.Watch, wake func(chore.Scope)) error {
 	objects := c.Metadata.Resource(w.Resource.GVR())
-	head, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
+	// The list is read only for its resource version, at which the watch starts.
+	list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
 		return err
 	}
-	changes, err := watchtools.NewRetryWatcherWithContext(ctx, head.ResourceVersion, &cache.ListWatch{
-		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-			o.LabelSelector = w.Selector
-			return objects.Watch(ctx, o)
+	changes, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = w.Selector
+			return objects.Watch(ctx, options)
 		},
 	})
 	if err != nil {
@@ -71,7 +76,12 @@ func follow(ctx context.Context, c *kube.Client, w chore.Watch, wake func(chore.
 		if !ok {
 			return apierrors.FromObject(change.Object)
 		}
-		wake(chore.Scope{Kind: w.Resource.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName(), Gone: change.Type == watch.Deleted})
+		wake(chore.Scope{
+			Kind:      w.Resource.GroupKind(),
+			Namespace: object.GetNamespace(),
+			Name:      object.GetName(),
+			Gone:      change.Type == watch.Deleted,
+		})
 	}
 	return errors.New("the connection closed")
 }
