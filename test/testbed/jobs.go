@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,37 +12,51 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// Pods is the resource of that name.
+// Pods is the API resource for pods, which Upkeep itself never uses.
 var Pods = kube.Resource{Version: "v1", Kind: "Pod", Plural: "pods"}
 
 // PodsOf returns the pods of a Job.
 func (c *Cluster) PodsOf(ctx context.Context, namespace, job string) ([]*corev1.Pod, error) {
-	return kube.All[corev1.Pod](ctx, c.Kube, Pods, kube.Query{Namespace: namespace, Selector: batchv1.JobNameLabel + "=" + job})
+	query := kube.Query{Namespace: namespace, Selector: batchv1.JobNameLabel + "=" + job}
+	return kube.All[corev1.Pod](ctx, c.Kube, Pods, query)
 }
 
-// EndJob plays the kubelet: it gives the Job's pods that phase as they appear,
+// EndJob stands in for the kubelet: it gives the Job's pods that phase as they appear,
 // until the real Job controller has declared the Job finished.
 func (c *Cluster) EndJob(ctx context.Context, namespace, name string, phase corev1.PodPhase) error {
-	seen := false
+	jobExisted := false
 	return Poll(ctx, time.Minute, func() error {
 		job, err := kube.Get[batchv1.Job](ctx, c.Kube, kube.Jobs.Ref(namespace, name))
-		if err != nil && seen {
-			return kube.IgnoreNotFound(err) // finished, and already cleaned up
-		} else if err != nil || kube.TerminalCondition(job) != nil {
+		if err != nil && jobExisted {
+			// A Job can finish and be cleaned up between two attempts.
+			return kube.IgnoreNotFound(err)
+		}
+		if err != nil {
 			return err
 		}
-		seen = true
-		return cmp.Or(c.EndPods(ctx, namespace, name, phase), fmt.Errorf("%s has not finished", kube.Jobs.Of(job)))
+		if kube.TerminalCondition(job) != nil {
+			return nil
+		}
+		jobExisted = true
+		if err := c.EndPods(ctx, namespace, name, phase); err != nil {
+			return err
+		}
+		return fmt.Errorf("%s has not finished", kube.Jobs.Of(job))
 	})
 }
 
-// EndPods gives that phase to the pods that a Job has now.
+// EndPods gives that phase to the Pending pods that a Job has now. It tries them all, and returns the first error.
 func (c *Cluster) EndPods(ctx context.Context, namespace, job string, phase corev1.PodPhase) error {
-	pods, err := c.PodsOf(ctx, namespace, job)
+	pods, firstErr := c.PodsOf(ctx, namespace, job)
+	patch := json.RawMessage(fmt.Sprintf(`{"status":{"phase":%q}}`, phase))
 	for _, pod := range pods {
-		if pod.Status.Phase == corev1.PodPending {
-			err = cmp.Or(err, kube.IgnoreNotFound(c.Kube.Patch(ctx, Pods.Of(pod).Sub("status"), json.RawMessage(fmt.Sprintf(`{"status":{"phase":%q}}`, phase)), nil)))
+		if pod.Status.Phase != corev1.PodPending {
+			continue
+		}
+		err := c.Kube.Patch(ctx, Pods.Of(pod).Sub("status"), patch, nil)
+		if firstErr == nil {
+			firstErr = kube.IgnoreNotFound(err)
 		}
 	}
-	return err
+	return firstErr
 }

@@ -11,14 +11,17 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// StartMember starts a control plane with the Job controller, and returns it with the credentials of the account that ships for members.
+// StartMember starts a control plane with the Job controller. It also returns
+// the credentials of the ServiceAccount that Upkeep ships for member clusters.
 func StartMember(ctx context.Context) (c *Cluster, account *rest.Config, err error) {
-	if c, err = Start(ctx); err != nil {
+	c, err = Start(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	_, applyErr := c.Kubectl(ctx, "", "apply", "-k", filepath.Join(Root(), "config", "spread", "member"))
 	token, tokenErr := c.Kubectl(ctx, "", "create", "token", "upkeep-member", "-n", "upkeep-member", "--duration=24h")
-	if err := errors.Join(applyErr, tokenErr, c.StartControllers(ctx, Controllers)); err != nil {
+	controllersErr := c.StartControllers(ctx, Controllers)
+	if err := errors.Join(applyErr, tokenErr, controllersErr); err != nil {
 		c.Stop()
 		return nil, nil, err
 	}
@@ -27,13 +30,14 @@ func StartMember(ctx context.Context) (c *Cluster, account *rest.Config, err err
 	return c, account, nil
 }
 
-// MemberYAML writes a MemberCluster and its Secret; selector is the inside of a flow-style mapping.
+// MemberYAML returns the manifests of a MemberCluster and its Secret.
+// The selector is its namespaceSelector in YAML's flow style, without the outer braces.
 func MemberYAML(name string, kubeconfig []byte, selector string) string {
 	return fmt.Sprintf(`
 apiVersion: v1
 kind: Secret
-metadata: {name: %s, namespace: upkeep-system}
-data: {kubeconfig: %q}
+metadata: {name: %[1]s, namespace: upkeep-system}
+data: {kubeconfig: %[2]q}
 ---
 apiVersion: upkeep.dev/v1alpha1
 kind: MemberCluster

@@ -16,13 +16,16 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Hook sees a request on its way to the API server, and may answer it instead, or as well.
+// Hook handles a request on its way to the API server. It may pass the request on to server, or answer it itself.
 type Hook func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
-// Proxy stands between a client and the real API server, to count requests and to make faults.
+// Proxy stands between a client and the real API server, to count requests and to inject faults.
 type Proxy struct {
+	// Config makes a client go through the proxy.
 	Config *rest.Config
-	server *httptest.Server
+
+	server   *httptest.Server
+	upstream http.Handler
 
 	mu       sync.Mutex
 	hook     Hook
@@ -35,31 +38,48 @@ func NewProxy(config *rest.Config) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.ErrorLog = log.New(io.Discard, "", 0)
-	if upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(config)); err != nil {
+	// The proxy adds no credentials, because each request brings its own token.
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(config))
+	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{}
-	p.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		p.mu.Lock()
-		hook := p.hook
-		// Reports go out in the background, so they would land in some later count.
-		if !strings.HasSuffix(r.URL.Path, "/events") && r.URL.Query().Get("watch") == "" {
-			p.requests = append(p.requests, r.Method+" "+r.URL.Path)
-		}
-		p.mu.Unlock()
-		if hook == nil {
-			upstream.ServeHTTP(w, r)
-		} else {
-			hook(w, r, upstream)
-		}
-	}))
-	p.server.EnableHTTP2, p.server.Config.ErrorLog = true, upstream.ErrorLog
+	// Tests break connections on purpose, so errors about them would only be noise.
+	silentLog := log.New(io.Discard, "", 0)
+	upstream := httputil.NewSingleHostReverseProxy(target)
+	upstream.Transport = transport
+	upstream.ErrorLog = silentLog
+
+	p := &Proxy{upstream: upstream}
+	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.handle))
+	p.server.EnableHTTP2 = true
+	p.server.Config.ErrorLog = silentLog
 	p.server.StartTLS()
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
-	p.Config = &rest.Config{Host: p.server.URL, BearerToken: config.BearerToken, TLSClientConfig: rest.TLSClientConfig{CAData: ca}}
+
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
+	p.Config = &rest.Config{
+		Host:            p.server.URL,
+		BearerToken:     config.BearerToken,
+		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+	}
 	return p, nil
+}
+
+func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
+	isWatch := r.URL.Query().Get("watch") != ""
+
+	p.mu.Lock()
+	hook := p.hook
+	// Upkeep writes Events in the background, so they would be counted against some later step of a test.
+	if !isForEvents(r) && !isWatch {
+		p.requests = append(p.requests, r.Method+" "+r.URL.Path)
+	}
+	p.mu.Unlock()
+
+	if hook != nil {
+		hook(w, r, p.upstream)
+		return
+	}
+	p.upstream.ServeHTTP(w, r)
 }
 
 // SetHook replaces the hook; nil removes it.
@@ -69,11 +89,13 @@ func (p *Proxy) SetHook(hook Hook) {
 	p.hook = hook
 }
 
-// Take returns the requests since the last call, as "METHOD path", and the writes among them. It leaves out watches and Events.
+// Take returns the requests since the last call, as "METHOD path", and the writes among them.
+// It leaves out watches and Events.
 func (p *Proxy) Take() (all, writes []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	all, p.requests = p.requests, nil
+	all = p.requests
+	p.requests = nil
 	for _, request := range all {
 		if !strings.HasPrefix(request, http.MethodGet) {
 			writes = append(writes, request)
@@ -94,11 +116,18 @@ func Refuse(w http.ResponseWriter, code int, reason metav1.StatusReason) {
 	w.WriteHeader(code)
 	_ = json.NewEncoder(w).Encode(metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-		Status:   metav1.StatusFailure, Code: int32(code), Reason: reason, Message: "refused by the test: " + string(reason),
+		Status:   metav1.StatusFailure,
+		Code:     int32(code),
+		Reason:   reason,
+		Message:  "refused by the test: " + string(reason),
 	})
 }
 
 // IsWrite reports whether a request changes something other than Events.
 func IsWrite(r *http.Request) bool {
-	return r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/events")
+	return r.Method != http.MethodGet && !isForEvents(r)
+}
+
+func isForEvents(r *http.Request) bool {
+	return strings.HasSuffix(r.URL.Path, "/events")
 }
