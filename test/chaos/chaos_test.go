@@ -1,29 +1,24 @@
 // Package chaos runs three copies of the real binary under seeded faults, and judges every write that they make.
 //
-// The seed fixes the stream of choices, but not which request meets which, so two runs are alike rather than equal.
+// The seed fixes the sequence of random choices, but not which request gets which choice.
+// So two runs with one seed are similar, but not the same.
 package chaos
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
 var (
-	seed   = flag.Uint64("seed", 1, "seeds the faults and the work")
-	faults = flag.Int("faults", 1000, "how many requests and processes to harm; delays, and faults in events, come on top")
+	seed      = flag.Uint64("seed", 1, "seeds the faults and the work")
+	minFaults = flag.Int("faults", 1000,
+		"how many requests and processes to harm; delays, and faults in events, come on top")
 
 	hub     *testbed.Cluster
 	members = map[string]*testbed.Cluster{}
@@ -31,114 +26,81 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &hub, func(ctx context.Context) (err error) {
-		hub.StopControllers() // the test ends Jobs itself, and sooner
+	harness.Main(m, &hub, func(ctx context.Context) error {
+		// The test finishes Jobs itself, which is faster than going through the Job controller.
+		hub.StopControllers()
 		for _, name := range []string{"east", "west"} {
-			if members[name], err = testbed.Start(ctx); err != nil {
+			member, err := testbed.Start(ctx)
+			if err != nil {
 				return err
 			}
-			hub.OnStop(members[name].Stop)
+			members[name] = member
+			hub.OnStop(member.Stop)
+		}
+		if _, err := hub.Kubectl(ctx, "", "create", "namespace", harness.Home); err != nil {
+			return err
 		}
 		binary = filepath.Join(hub.Dir, "upkeep")
-		_, err = hub.Kubectl(ctx, "", "create", "namespace", harness.Home)
-		return cmp.Or(err, testbed.Build(binary))
+		return testbed.Build(binary)
 	})
 }
 
-// A storm is one run.
-type storm struct {
-	*harness.Bed
-	// strip makes the proxies remove the preconditions of deletes, as a bug would.
-	strip bool
+// Each of these must happen at least once, or the run has not tested what it claims to.
+var mustHappen = []string{
+	"event: dropped",
+	"event: repeated",
+	"event: delayed",
 
-	// turn is held for each write, of Upkeep's or the test's, so that one can be judged by what it met.
-	turn      sync.Mutex
-	originals map[string]int32 // by Deployment
-	made      map[string]bool  // backups and shares
-	given     map[string]int32 // completions, by parent
+	"fault: killed before a write",
+	"fault: killed after a write",
+	"fault: server restarted",
+	"fault: clock ahead",
+	"fault: 409",
+	"fault: 429",
+	"fault: 500",
+	"fault: timeout",
+	"fault: expired token",
+	"fault: reply lost",
+	"request: delayed",
 
-	copies  [3]atomic.Pointer[testbed.Upkeep]
-	work    sync.WaitGroup
-	serving sync.RWMutex // held by the proxies' handlers, which can outlive their clients
-	calm    atomic.Bool
+	"race: Job replaced",
+	"race: Job marked",
+	"race: resized by hand",
 
-	mu         sync.Mutex
-	random     *rand.Rand
-	counts     map[string]int
-	harm       int
-	violations []string
-}
-
-func newStorm(t *testing.T) *storm {
-	return &storm{Bed: harness.New(t, hub), random: rand.New(rand.NewPCG(*seed, 0)), counts: map[string]int{}, originals: map[string]int32{}, made: map[string]bool{}, given: map[string]int32{}}
-}
-
-func (s *storm) intN(n int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.random.IntN(n)
-}
-
-func (s *storm) count(what string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.counts[what]++; strings.HasPrefix(what, "fault: ") {
-		s.harm++
-	}
-}
-
-func (s *storm) violate(format string, args ...any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.violations = append(s.violations, fmt.Sprintf(format, args...))
-}
-
-// rage runs until enough is true, or a promise is broken.
-func (s *storm) rage(enough func() bool) {
-	s.populate()
-	for i := range s.copies {
-		s.work.Go(func() { s.supervise(i) })
-	}
-	defer func() {
-		s.calm.Store(true)
-		s.work.Wait()
-		s.serving.Lock()
-		defer s.serving.Unlock()
-	}()
-	for tick, over := 1, false; !over; tick++ {
-		s.live(tick)
-		s.emit(testbed.Ping(""))
-		if tick%150 == 50 {
-			s.restartServer()
-		}
-		time.Sleep(200 * time.Millisecond)
-		s.mu.Lock()
-		over = enough() || len(s.violations) > 0 || tick > 1000+*faults
-		s.mu.Unlock()
-	}
+	"work: resize",
+	"work: autoscaler written",
+	"work: custom resource written",
+	"work: Job deleted",
+	"work: backup created",
+	"work: backup pruned",
+	"work: share created",
 }
 
 func TestNoPromiseIsBrokenUnderFaults(t *testing.T) {
-	s := newStorm(t)
-	wanted := []string{
-		"event: dropped", "event: repeated", "event: delayed", "fault: killed before a write", "fault: killed after a write", "fault: server restarted", "fault: clock ahead",
-		"fault: 409", "fault: 429", "fault: 500", "fault: timeout", "request: delayed", "fault: expired token", "fault: reply lost",
-		"race: Job replaced", "race: Job marked", "race: resized by hand", "work: resize", "work: autoscaler written", "work: custom resource written", "work: Job deleted", "work: backup created", "work: backup pruned", "work: share created",
+	s := newSimulation(t)
+	neverHappened := func() (missing []string) {
+		for _, what := range mustHappen {
+			if s.counts[what] == 0 {
+				missing = append(missing, what)
+			}
+		}
+		return missing
 	}
-	missing := func() []string {
-		return slices.DeleteFunc(slices.Clone(wanted), func(what string) bool { return s.counts[what] > 0 })
-	}
-	s.rage(func() bool { return s.harm >= *faults && len(missing()) == 0 })
-	t.Logf("seed %d, %d faults: %v", *seed, s.harm, s.counts)
-	s.Equal("broken promises", s.violations, "[]")
-	s.Equal("what never happened", missing(), "[]")
-	s.converge()
-	s.Equal("broken promises", s.violations, "[]")
+	s.runUntil(func() bool {
+		return s.faultCount >= *minFaults && len(neverHappened()) == 0
+	})
+	t.Logf("seed %d, %d faults: %v", *seed, s.faultCount, s.counts)
+	s.Equal("violations under faults", s.violations, "[]")
+	s.Equal("what never happened", neverHappened(), "[]")
+
+	s.checkConvergence()
+	s.Equal("violations after the faults stopped", s.violations, "[]")
 }
 
 func TestAMissingPreconditionIsCaught(t *testing.T) {
-	s := newStorm(t)
-	s.strip = true
-	s.rage(func() bool { return false })
+	s := newSimulation(t)
+	s.stripPreconditions = true
+	// The first violation ends the run.
+	s.runUntil(func() bool { return false })
 	s.Contains(fmt.Sprint(s.violations), "wrong deletion")
 }

@@ -3,9 +3,9 @@ package chaos
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
-	"sync/atomic"
 	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
@@ -16,61 +16,116 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
-	"upkeep.dev/upkeep/test/testbed"
 )
 
-// converge checks that one heartbeat puts everything right. Back-offs last until then,
-// so the functions run in process here, by a clock that is that much later.
-func (s *storm) converge() {
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		if kube.TerminalCondition(job) == nil && job.Spec.ManagedBy == nil {
-			s.finish(hub, job, true)
+const heartbeatInterval = 10 * time.Minute
+
+// checkConvergence checks that one heartbeat puts everything right once the faults have stopped.
+// A back-off can last until that heartbeat. So that the test need not wait for it,
+// the functions run in process here, by a clock that is that much later.
+func (s *simulation) checkConvergence() {
+	for _, job := range s.listJobs(hub, kube.Query{}) {
+		if !isFinished(job) && !isSpreadParent(job) {
+			s.finishJob(hub, job, batchv1.JobComplete)
 		}
 	}
-	now := time.Now().Add(heartbeat).Truncate(6 * time.Second).Add(10 * time.Second).UTC() // a slot of "up"
+	now := restoreSlotAfter(time.Now().Add(heartbeatInterval))
+	rigs := s.newJudgedRigs(now)
+
+	runHeartbeat(rigs, now)
+	s.checkSizesAreRestored()
+	s.checkLatestBackupsExist(now)
+	s.finishAllShares()
+	s.checkExpiredJobsAreGone()
+
+	// It takes a second heartbeat for spread to see that the shares have finished.
+	runHeartbeat(rigs, now)
+	s.checkSpreadJobsAreComplete()
+	for _, rig := range rigs {
+		rig.AtRest()
+	}
+}
+
+// restoreSlotAfter returns the slot of the rule "up" in the cycle that follows the one that t is in.
+func restoreSlotAfter(t time.Time) time.Time {
+	nextCycle := t.Truncate(scaleCycle).Add(scaleCycle)
+	return nextCycle.Add(4 * time.Second).UTC()
+}
+
+// newJudgedRigs returns a rig for each function. Their writes are still judged, but no longer harmed.
+func (s *simulation) newJudgedRigs(now time.Time) []*harness.Rig {
 	rigs := []*harness.Rig{
-		harness.NewRig(s.Bed, hub.Config, scale.New), harness.NewRig(s.Bed, hub.Config, cleanup.New),
-		harness.NewRig(s.Bed, hub.Config, backup.New), harness.NewRig(s.Bed, hub.Config, spread.New),
+		harness.NewRig(s.Bed, hub.Config, scale.New),
+		harness.NewRig(s.Bed, hub.Config, cleanup.New),
+		harness.NewRig(s.Bed, hub.Config, backup.New),
+		harness.NewRig(s.Bed, hub.Config, spread.New),
 	}
-	for _, r := range rigs {
-		r.Proxy.SetHook(s.hook(hub, time.Since(now), new(atomic.Pointer[testbed.Upkeep]))) // which only judges, now that it is calm
+	for _, rig := range rigs {
+		// As now is in the future, clockAhead is negative, which moves the judges' clock forward to it.
+		injector := &faultInjector{simulation: s, cluster: hub, clockAhead: time.Since(now)}
+		rig.Proxy.SetHook(injector.handle)
 	}
-	beat := func() {
-		for _, r := range rigs {
-			if next := r.AtTime(now).Pass(chore.Scope{}); !next.IsZero() && !next.After(now) {
-				r.Pass(chore.Scope{}) // as the host does, within the same ping
+	return rigs
+}
+
+func runHeartbeat(rigs []*harness.Rig, now time.Time) {
+	for _, rig := range rigs {
+		next := rig.AtTime(now).Pass(chore.Scope{})
+		// The host runs a function again within the same ping if it asks for that.
+		wantsAnotherPass := !next.IsZero() && !next.After(now)
+		if wantsAnotherPass {
+			rig.Pass(chore.Scope{})
+		}
+	}
+}
+
+func (s *simulation) finishAllShares() {
+	for _, member := range members {
+		for _, share := range s.listJobs(member, kube.Query{}) {
+			if !isFinished(share) {
+				s.finishJob(member, share, batchv1.JobComplete)
 			}
 		}
 	}
-	beat()
-	for name, original := range s.originals {
+}
+
+func (s *simulation) checkSizesAreRestored() {
+	for name, original := range s.originalReplicas {
 		s.Equal("the size of "+name, s.Replicas(name), original)
 	}
-	bounds, _ := s.sizes(kube.Autoscalers, "scaled")
-	size, _ := s.sizes(workers, "worker")
-	s.Equal("the autoscaler, whether its workload runs, the custom resource", []any{bounds, s.Replicas("scaled") > 0, size}, "[2-10 true 4]")
-	for _, name := range schedules {
-		latest := name + "-" + now.Add(-time.Second).Format(v1alpha1.SlotLayout)
-		status, _ := json.Marshal(harness.Get[v1alpha1.BackupSchedule](s.Bed, policy.BackupSchedules, name).Status)
-		s.Equal(fmt.Sprintf("backups named %s, with status %s", latest, status), len(s.jobs(hub, kube.Query{Name: latest})), 1)
+	bounds, _ := s.getSizes(kube.Autoscalers, autoscaledName)
+	s.Equal("the autoscaler's bounds", bounds, autoscalerOriginalBounds)
+	s.Equal("whether the autoscaler's workload runs", s.Replicas(autoscaledName) > 0, true)
+	workerSize, _ := s.getSizes(workers, workerName)
+	s.Equal("the size of the custom resource", workerSize, workerOriginalSize)
+}
+
+func (s *simulation) checkLatestBackupsExist(now time.Time) {
+	// Backups are due every third second, and now is the fourth second of a cycle.
+	latestSlot := now.Add(-time.Second).Format(v1alpha1.SlotLayout)
+	for _, name := range backupSchedules {
+		schedule := harness.Get[v1alpha1.BackupSchedule](s.Bed, policy.BackupSchedules, name)
+		status, _ := json.Marshal(schedule.Status)
+		backupName := name + "-" + latestSlot
+		backups := s.listJobs(hub, kube.Query{Name: backupName})
+		s.Equal(fmt.Sprintf("backups named %s, with status %s", backupName, status), len(backups), 1)
 	}
-	for _, c := range members {
-		for _, job := range s.jobs(c, kube.Query{}) {
-			if kube.TerminalCondition(job) == nil {
-				s.finish(c, job, true)
-			}
+}
+
+func (s *simulation) checkExpiredJobsAreGone() {
+	for _, job := range s.listJobs(hub, kube.Query{}) {
+		shouldBeGone := matchesCleanupPolicy(job.Name) && !isProtected(job)
+		s.Equal("whether cleanup missed "+job.Name, shouldBeGone, false)
+	}
+}
+
+func (s *simulation) checkSpreadJobsAreComplete() {
+	for _, job := range s.listJobs(hub, kube.Query{}) {
+		if !isSpreadParent(job) {
+			continue
 		}
-	}
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		s.Equal("whether "+job.Name+" was left", strings.HasPrefix(job.Name, "chore-") && !policy.IsMarkedKeep(job) && job.Annotations["helm.sh/hook"] == "", false)
-	}
-	beat() // which sees those shares finished
-	for _, job := range s.jobs(hub, kube.Query{}) {
-		if job.Spec.ManagedBy != nil {
-			s.Equal("whether "+job.Name+" is complete, its count, its deletion", []any{isComplete(job), job.Status.Succeeded, job.DeletionTimestamp == nil}, "[true 6 true]")
-		}
-	}
-	for _, r := range rigs {
-		r.AtRest()
+		s.Equal("whether "+job.Name+" is complete", isComplete(job), true)
+		s.Equal("succeeded pods of "+job.Name, job.Status.Succeeded, spreadCompletions)
+		s.Equal("whether "+job.Name+" is being deleted", job.DeletionTimestamp != nil, false)
 	}
 }

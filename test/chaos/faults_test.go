@@ -11,162 +11,163 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// supervise keeps one copy running. The third has a fast clock: the server's Date header, which it must obey, lags behind it.
-func (s *storm) supervise(i int) {
-	for !s.calm.Load() {
-		var ahead time.Duration
-		if i == 2 {
-			ahead = time.Duration(7+s.intN(10)) * time.Second
-			s.count("fault: clock ahead")
-		}
-		proxy, err := testbed.NewProxy(hub.Config)
-		if err != nil {
-			s.Error(err)
-			return
-		}
-		var process atomic.Pointer[testbed.Upkeep]
-		proxy.SetHook(s.hook(hub, ahead, &process))
-		u, err := hub.StartUpkeep(s.Ctx, binary, "serve", proxy.Config)
-		if err != nil {
-			s.Error(err)
-			return
-		}
-		process.Store(u)
-		s.copies[i].Store(u)
-		for alive := true; alive && !s.calm.Load(); {
-			select {
-			case <-u.Exited():
-				alive = false
-			case <-time.After(100 * time.Millisecond):
-			}
-		}
-		u.Kill()
-		proxy.Close()
-		if strings.Contains(u.Output(), "panic") {
-			s.violate("a copy panicked:\n%s", u.Output())
-		}
+// A fault is something that can go wrong with one request to the API server.
+type fault string
+
+const (
+	noFault           fault = ""
+	conflict          fault = "409"
+	tooManyRequests   fault = "429"
+	internalError     fault = "500"
+	timeout           fault = "timeout"
+	delayed           fault = "delayed"
+	replyLost         fault = "reply lost"
+	killedBeforeWrite fault = "killed before a write"
+	killedAfterWrite  fault = "killed after a write"
+	expiredToken      fault = "expired token"
+)
+
+// faultRates says how many of a thousand reads, and of a thousand writes, get each fault.
+var faultRates = []struct {
+	fault         fault
+	reads, writes int
+}{
+	{conflict, 0, 90},
+	{tooManyRequests, 15, 40},
+	{internalError, 8, 15},
+	{timeout, 1, 4},
+	{delayed, 30, 90},
+	{replyLost, 8, 70},
+	{killedBeforeWrite, 0, 15},
+	{killedAfterWrite, 0, 15},
+}
+
+// expiredTokenRate says how many of a thousand requests for a later page of a list find their token expired.
+const expiredTokenRate = 100
+
+// A faultInjector is the hook of one proxy. It harms some requests, and has the writes that get through judged.
+type faultInjector struct {
+	*simulation
+	cluster *testbed.Cluster
+	// clockAhead is how far the client's clock should seem to be ahead of the API server's.
+	clockAhead time.Duration
+	// client is the copy that uses this proxy. It is nil while that copy
+	// starts, and always for a member's proxy, which all copies share.
+	client atomic.Pointer[testbed.Upkeep]
+}
+
+// serverTime returns the time that the API server has, as far as the client can tell.
+func (f *faultInjector) serverTime() time.Time {
+	return time.Now().Add(-f.clockAhead)
+}
+
+func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	f.activeHandlers.RLock()
+	defer f.activeHandlers.RUnlock()
+
+	shrinkJobPages(r)
+	// An API server finishes a request that it has begun, even if the client has gone.
+	// So the request is passed on with a copy of its body, and without the client's context.
+	body, _ := io.ReadAll(r.Body)
+	forward := func() *httptest.ResponseRecorder {
+		return f.forward(r.WithContext(f.Ctx), body, server)
 	}
-}
+	f.setDateHeader(w)
 
-// emit sends an event to any copy: not at all, twice, or late, and so out of order.
-func (s *storm) emit(e testbed.Event) {
-	times, delay := 1, time.Duration(0)
-	switch s.intN(5) {
-	case 0:
-		times = 0
-		s.count("event: dropped")
-	case 1:
-		times = 2
-		s.count("event: repeated")
-	case 2:
-		delay = time.Duration(s.intN(3000)) * time.Millisecond
-		s.count("event: delayed")
+	chosen := f.chooseFault(r)
+	if chosen == delayed {
+		f.count("request: delayed")
+	} else if chosen != noFault {
+		f.countFault(string(chosen))
 	}
-	for range times {
-		time.AfterFunc(delay, func() {
-			if u := s.copies[s.intN(len(s.copies))].Load(); u != nil {
-				_, _ = u.Send(s.Ctx, e) // a copy that is dead or says 503 loses it
-			}
-		})
-	}
-}
 
-func (s *storm) changed(r kube.Resource, name string) {
-	s.emit(testbed.Change("update", r.TypeMeta().APIVersion, chore.Scope{Kind: r.GroupKind(), Namespace: s.NS, Name: name}))
-}
-
-func (s *storm) restartServer() {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	hub.StopServer()
-	s.Must(hub.StartServer(s.Ctx))
-	s.count("fault: server restarted")
-}
-
-// hook harms some of the requests to a cluster, and has the writes that get through judged.
-func (s *storm) hook(c *testbed.Cluster, ahead time.Duration, process *atomic.Pointer[testbed.Upkeep]) testbed.Hook {
-	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		s.serving.RLock()
-		defer s.serving.RUnlock()
-		write, query := testbed.IsWrite(r), r.URL.Query()
-		if query.Has("limit") && strings.HasSuffix(r.URL.Path, "/jobs") {
-			query.Set("limit", "15") // so that there are tokens to expire
-			r.URL.RawQuery = query.Encode()
-		}
-		// What the server has begun, it finishes, whatever becomes of the client.
-		body, _ := io.ReadAll(r.Body)
-		forward := func() *httptest.ResponseRecorder { return s.forward(c, r.WithContext(s.Ctx), body, server, ahead) }
-		w.Header().Set("Date", time.Now().Add(-ahead).UTC().Format(http.TimeFormat))
-
-		u, fault := process.Load(), s.pick(write, query.Has("continue"))
-		if strings.HasPrefix(fault, "killed") && u == nil {
-			fault = "reply lost" // a member cannot tell the copies apart
-		}
-		if fault == "delayed" {
-			s.count("request: delayed")
-		} else if fault != "" {
-			s.count("fault: " + fault)
-		}
-		switch fault {
-		case "409":
-			testbed.Refuse(w, http.StatusConflict, metav1.StatusReasonConflict)
-		case "429":
-			w.Header().Set("Retry-After", fmt.Sprint(s.intN(2)))
-			testbed.Refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
-		case "500":
-			testbed.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
-		case "expired token":
-			testbed.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)
-		case "timeout":
-			// The write may land all the same; but a create can have no precondition, which docs/performance.md goes into.
-			if <-r.Context().Done(); write && r.Method != http.MethodPost {
-				forward()
-			}
-		case "killed before a write":
-			u.Kill()
-		case "killed after a write":
+	switch chosen {
+	case noFault:
+		f.copyReply(w, forward())
+	case delayed:
+		time.Sleep(time.Duration(f.intN(800)) * time.Millisecond)
+		f.copyReply(w, forward())
+	case conflict:
+		testbed.Refuse(w, http.StatusConflict, metav1.StatusReasonConflict)
+	case tooManyRequests:
+		w.Header().Set("Retry-After", fmt.Sprint(f.intN(2)))
+		testbed.Refuse(w, http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests)
+	case internalError:
+		testbed.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
+	case expiredToken:
+		testbed.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)
+	case timeout:
+		<-r.Context().Done()
+		// An update or a delete still lands after the client has given up. A create does not: it can
+		// have no precondition, so Upkeep cannot guard against a late one. See docs/performance.md.
+		isCreate := r.Method == http.MethodPost
+		if testbed.IsWrite(r) && !isCreate {
 			forward()
-			u.Kill()
-		case "reply lost":
-			forward()
-			panic(http.ErrAbortHandler)
-		case "delayed":
-			time.Sleep(time.Duration(s.intN(800)) * time.Millisecond)
-			fallthrough
-		default:
-			reply := forward()
-			w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-			w.Header().Set("Date", time.Now().Add(-ahead).UTC().Format(http.TimeFormat))
-			w.WriteHeader(reply.Code)
-			_, _ = reply.Body.WriteTo(w)
 		}
+	case killedBeforeWrite:
+		f.client.Load().Kill()
+	case killedAfterWrite:
+		forward()
+		f.client.Load().Kill()
+	case replyLost:
+		forward()
+		panic(http.ErrAbortHandler)
 	}
 }
 
-func (s *storm) pick(write, paged bool) string {
+// shrinkJobPages makes a list of Jobs take several pages, so that there are continue tokens to expire.
+func shrinkJobPages(r *http.Request) {
+	query := r.URL.Query()
+	listsJobs := query.Has("limit") && strings.HasSuffix(r.URL.Path, "/jobs")
+	if listsJobs {
+		query.Set("limit", "15")
+		r.URL.RawQuery = query.Encode()
+	}
+}
+
+func (f *faultInjector) chooseFault(r *http.Request) fault {
+	chosen := f.randomFault(r)
+	killsClient := chosen == killedBeforeWrite || chosen == killedAfterWrite
+	if killsClient && f.client.Load() == nil {
+		// This proxy does not know which copy to kill, so it loses the reply instead.
+		return replyLost
+	}
+	return chosen
+}
+
+func (s *simulation) randomFault(r *http.Request) fault {
 	roll := s.intN(1000)
-	for _, f := range []struct {
-		name        string
-		read, write int // in a thousand
-	}{
-		{"409", 0, 90}, {"429", 15, 40}, {"500", 8, 15}, {"timeout", 1, 4}, {"delayed", 30, 90},
-		{"reply lost", 8, 70}, {"killed before a write", 0, 15}, {"killed after a write", 0, 15},
-	} {
-		odds := f.read
-		if write {
-			odds = f.write
+	if s.faultsStopped.Load() {
+		return noFault
+	}
+	threshold := 0
+	for _, rate := range faultRates {
+		if testbed.IsWrite(r) {
+			threshold += rate.writes
+		} else {
+			threshold += rate.reads
 		}
-		if roll -= odds; roll < 0 && !s.calm.Load() {
-			return f.name
+		if roll < threshold {
+			return rate.fault
 		}
 	}
-	if paged && roll < 100 && !s.calm.Load() {
-		return "expired token"
+	isLaterPage := r.URL.Query().Has("continue")
+	if isLaterPage && roll < threshold+expiredTokenRate {
+		return expiredToken
 	}
-	return ""
+	return noFault
+}
+
+func (f *faultInjector) setDateHeader(w http.ResponseWriter) {
+	w.Header().Set("Date", f.serverTime().UTC().Format(http.TimeFormat))
+}
+
+func (f *faultInjector) copyReply(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
+	w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+	f.setDateHeader(w)
+	w.WriteHeader(reply.Code)
+	_, _ = reply.Body.WriteTo(w)
 }

@@ -1,0 +1,103 @@
+package chaos
+
+import (
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/test/testbed"
+)
+
+// spreadCompletions is how many completions each spread Job asks for.
+const spreadCompletions = 6
+
+// simulateUsers does one tick's work of everyone but Upkeep: Jobs are created, finish, and are deleted by their owners.
+func (s *simulation) simulateUsers(tick int) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if tick%2 == 0 {
+		metadata := ""
+		if s.oneIn(5) {
+			metadata = "annotations: {helm.sh/hook: test}"
+		}
+		s.createJob(fmt.Sprint(cleanupPrefix, tick), metadata, "")
+	}
+	if tick%15 == 0 {
+		spec := fmt.Sprintf("managedBy: upkeep.dev/spread, parallelism: 2, completions: %d", spreadCompletions)
+		s.createJob(fmt.Sprint("spread-", tick), "", spec)
+	}
+	for _, member := range members {
+		s.advanceJobs(member)
+	}
+	s.advanceJobs(hub)
+}
+
+// advanceJobs moves about a quarter of a cluster's Jobs on by one step.
+func (s *simulation) advanceJobs(cluster *testbed.Cluster) {
+	for _, job := range s.listJobs(cluster, kube.Query{}) {
+		isBeingDeleted := job.DeletionTimestamp != nil
+		onlyUpkeepCanFinish := isSpreadParent(job) && !isFinished(job)
+		if isBeingDeleted || onlyUpkeepCanFinish {
+			continue
+		}
+		if !s.oneIn(4) {
+			continue
+		}
+		if isFinished(job) {
+			s.deleteAsOwner(cluster, job)
+		} else {
+			s.finishJob(cluster, job, s.randomOutcome(cluster))
+		}
+	}
+}
+
+// randomOutcome fails some Jobs on the hub. Shares always succeed, so every spread Job must end Complete.
+func (s *simulation) randomOutcome(cluster *testbed.Cluster) batchv1.JobConditionType {
+	if cluster == hub && s.oneIn(4) {
+		return batchv1.JobFailed
+	}
+	return batchv1.JobComplete
+}
+
+// deleteAsOwner deletes a Job that finished a while ago, unless cleanup or backup is meant to delete it.
+func (s *simulation) deleteAsOwner(cluster *testbed.Cluster, job *batchv1.Job) {
+	finishedAt := kube.TerminalCondition(job).LastTransitionTime.Time
+	if time.Since(finishedAt) < 4*time.Second {
+		return
+	}
+	leftToUpkeep := cluster == hub && !isSpreadParent(job) && !isProtected(job)
+	if leftToUpkeep {
+		return
+	}
+	ranInFull := isComplete(job) && job.Status.Succeeded == spreadCompletions
+	if isSpreadParent(job) && !ranInFull {
+		s.recordViolation("%s ended with %+v", job.Name, job.Status)
+	}
+	s.deleteJob(cluster, job)
+}
+
+// maybeChangeJob may replace or mark a Job between Upkeep's read and its delete.
+func (s *simulation) maybeChangeJob(job *batchv1.Job) {
+	switch s.intN(8) {
+	case 0:
+		s.deleteJob(hub, job)
+		s.createJob(job.Name, "", "")
+		s.count("race: Job replaced")
+	case 1:
+		s.patch(hub, kube.Jobs.Of(job), `{"metadata": {"labels": {"upkeep.dev/keep": "true"}}}`)
+		s.count("race: Job marked")
+	}
+}
+
+// maybeResizeByHand may give a Deployment a new original size between Upkeep's read and its patch.
+func (s *simulation) maybeResizeByHand(name string) {
+	if !s.oneIn(5) || s.faultsStopped.Load() {
+		return
+	}
+	replicas := int32(1 + s.intN(9))
+	s.originalReplicas[name] = replicas
+	s.patch(hub, s.Ref(kube.Deployments, name), `{"spec": {"replicas": %d}}`, replicas)
+	s.count("race: resized by hand")
+}
