@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -9,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -17,88 +15,116 @@ import (
 )
 
 const (
-	job = `{metadata: {name: %s}, spec: {ttlSecondsAfterFinished: 60, template: {spec: {restartPolicy: Never, containers: [{name: main, image: busybox}]}}}}`
-	// throttledFor is how long the TTL controller is watched as shipped, at which pace it would need most of an hour.
-	throttledFor = 30 * time.Second
+	// The Job has a TTL of its own, so that Kubernetes' TTL controller can be timed on the same Jobs.
+	jobYAML = `
+metadata: {name: %s}
+spec:
+  ttlSecondsAfterFinished: 60
+  template:
+    spec: {restartPolicy: Never, containers: [{name: main, image: busybox}]}`
+
+	completeStatusJSON = `{"status": {"startTime": %[1]q, "completionTime": %[1]q, "succeeded": 1, "conditions": [
+  {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q},
+  {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`
+
+	cleanupPolicyYAML = `{metadata: {name: ttl}, spec: {succeeded: {ttl: %s}}}`
 )
 
-func (b *bench) expiredJobs(n int) {
-	status := json.RawMessage(fmt.Sprintf(`{"status": {"startTime": %q, "completionTime": %[1]q, "succeeded": 1, "conditions": [
-  {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q}, {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`, instant.Format(time.Now().Add(-time.Hour))))
-	b.each(n, func(name string) error {
-		return cmp.Or(b.create(kube.Jobs, job, name), b.Kube.Patch(b.ctx, kube.Jobs.Ref(metav1.NamespaceDefault, name).Sub("status"), status, nil))
+type cleanupOptions struct {
+	jobs   int
+	rounds int
+	// detailed adds the requests, the peak memory, and the times of Kubernetes' TTL controller.
+	detailed bool
+}
+
+// measureDeletions has Upkeep and the bare client take turns at deleting many expired Jobs.
+func (b *bench) measureDeletions(options cleanupOptions) {
+	n := options.jobs
+	upkeep, bareClient := b.startFunction("cleanup")
+	b.must(b.create(policy.CleanupPolicies, cleanupPolicyYAML, "1m"))
+
+	var upkeepTimes, bareTimes []time.Duration
+	var lastRoundRequests int
+	for range options.rounds {
+		elapsed, requests := b.timeUpkeepDeletions(upkeep, n)
+		upkeepTimes = append(upkeepTimes, elapsed)
+		lastRoundRequests = requests.all
+		bareTimes = append(bareTimes, b.timeBareDeletions(bareClient, n))
+	}
+	work := fmt.Sprintf("%d expired Jobs", n)
+	b.printRow(work, "time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
+
+	if options.detailed {
+		requestsPerDeletion := float64(lastRoundRequests) / float64(n)
+		b.printRow(work, "requests a deletion; peak memory", "%.3f; %s", requestsPerDeletion, b.peakMemory(upkeep))
+		b.measureTTLController(work, n)
+	}
+}
+
+// createFinishedJobs creates n Jobs that succeeded an hour ago.
+func (b *bench) createFinishedJobs(n int) {
+	anHourAgo := instant.Format(time.Now().Add(-time.Hour))
+	status := json.RawMessage(fmt.Sprintf(completeStatusJSON, anHourAgo))
+	b.forEachItem(n, func(name string) error {
+		if err := b.create(kube.Jobs, jobYAML, name); err != nil {
+			return err
+		}
+		return b.Kube.Patch(b.ctx, kube.Jobs.Ref(metav1.NamespaceDefault, name).Sub("status"), status, nil)
 	})
 }
 
-func (b *bench) deletions(n, rounds int, withController bool) {
-	work := fmt.Sprintf("%d expired Jobs", n)
-	u, bare := b.serve("cleanup")
-	b.must(b.create(policy.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1m}}}`))
-	var ours, theirs []time.Duration
-	var requests int
-	for range rounds {
-		b.expiredJobs(n)
-		wait := b.watch(kube.Jobs, watch.Deleted, n)
-		requests, _ = b.requests(func() {
-			start := time.Now()
-			defer b.ping(u, 5*time.Second)()
-			ours = append(ours, b.timeTo(n, start, wait))
-		})
-
-		b.expiredJobs(n)
-		wait, start := b.watch(kube.Jobs, watch.Deleted, n), time.Now()
-		jobs := bare.Metadata.Resource(kube.Jobs.GVR()).Namespace(metav1.NamespaceDefault)
-		b.each(n, func(name string) error {
-			return jobs.Delete(b.ctx, name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
-		})
-		theirs = append(theirs, b.timeTo(n, start, wait))
-	}
-	b.row(work, "time to the last deletion", "%s", compare(ours, theirs))
-	if withController {
-		b.row(work, "requests a deletion; peak memory", "%.3f; %s", float64(requests)/float64(n), b.peakMemory(u))
-		b.ttlController(work, n)
-	}
+func (b *bench) timeUpkeepDeletions(upkeep *testbed.Upkeep, n int) (elapsed time.Duration, requests requestCounts) {
+	b.createFinishedJobs(n)
+	deletions := b.watchChanges(kube.Jobs, watch.Deleted, n)
+	requests = b.countRequests(func() {
+		start := time.Now()
+		stopPinging := b.keepPinging(upkeep, alarmDelay)
+		elapsed = b.timeToLastChange(deletions, start)
+		stopPinging()
+	})
+	return elapsed, requests
 }
 
-// ttlController is timed to its advantage: from its first deletion, and without
-// the garbage collector's further write that each of its foreground deletions takes.
-func (b *bench) ttlController(work string, n int) {
-	const controller, spare = "ttl-after-finished-controller", 500
+func (b *bench) timeBareDeletions(bareClient *kube.Client, n int) time.Duration {
+	b.createFinishedJobs(n)
+	deletions := b.watchChanges(kube.Jobs, watch.Deleted, n)
+	start := time.Now()
+	jobs := bareClient.Metadata.Resource(kube.Jobs.GVR()).Namespace(metav1.NamespaceDefault)
+	b.forEachItem(n, func(name string) error {
+		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+		return jobs.Delete(b.ctx, name, options)
+	})
+	return b.timeToLastChange(deletions, start)
+}
+
+// measureTTLController runs Kubernetes' TTL controller twice: as shipped, and with its rate limit lifted.
+//
+// The timing favours the controller. It starts at the first deletion, and leaves out the further
+// write by the garbage collector that each foreground deletion needs. As no garbage
+// collector runs, a deletion shows in the watch as a modification.
+func (b *bench) measureTTLController(work string, n int) {
+	const (
+		controller = "ttl-after-finished-controller"
+		// As shipped, the controller would need most of an hour, so it gets only this long.
+		throttledRunTime = 30 * time.Second
+		// These extra Jobs are for the throttled run, so that n are still left for the second.
+		spareJobs = 500
+	)
 	defer b.StopControllers()
-	b.expiredJobs(n + spare)
-	wait := b.watch(kube.Jobs, watch.Modified, spare)
+	b.createFinishedJobs(n + spareJobs)
+
+	watcher := b.watchChanges(kube.Jobs, watch.Modified, spareJobs)
 	b.must(b.StartControllers(b.ctx, controller))
-	shipped := len(wait(throttledFor))
+	throttledDeletions := watcher.wait(throttledRunTime)
 	b.StopControllers()
 
-	wait = b.watch(kube.Jobs, watch.Modified, n)
+	watcher = b.watchChanges(kube.Jobs, watch.Modified, n)
 	b.must(b.StartControllers(b.ctx, controller, "--kube-api-qps=100000", "--kube-api-burst=100000"))
-	changes := wait(10 * time.Minute)
-	if len(changes) < n {
-		b.must(fmt.Errorf("the TTL controller deleted %d of %d", len(changes), n))
+	deletions := watcher.wait(10 * time.Minute)
+	if len(deletions) < n {
+		b.must(fmt.Errorf("the TTL controller deleted %d of %d", len(deletions), n))
 	}
-	b.row(work, "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s", changes[n-1].at.Sub(changes[0].at).Seconds(), shipped, throttledFor.Seconds())
-}
-
-func (b *bench) flood() {
-	const events, jobs, atOnce = 10_000, 2000, 1000
-	u, _ := b.serve("cleanup")
-	b.must(b.create(policy.CleanupPolicies, `{metadata: {name: ttl}, spec: {succeeded: {ttl: 1d}}}`))
-	b.must(b.create(kube.Jobs, job, "running"))
-	b.expiredJobs(jobs) // which that policy has yet to delete
-	about := func(name string) testbed.Event {
-		return testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name})
-	}
-	requests, _ := b.requests(func() { b.send(u, about("running")) })
-	b.row("an event for an unfinished Job", "requests", "%d", requests)
-	storm := func(what string, event func(int) testbed.Event) {
-		requests, _ := b.requests(func() {
-			b.must(u.Flood(b.ctx, events, atOnce, event))
-			b.send(u, testbed.Ping("")) // which ends after the passes that are left
-		})
-		b.row(fmt.Sprintf("%d %s, %d at once", events, what, atOnce), "requests; peak memory so far", "%d; %s", requests, b.peakMemory(u))
-	}
-	storm("events for one finished Job", func(int) testbed.Event { return about("item-0") })
-	storm(fmt.Sprintf("events for %d finished Jobs", jobs), func(i int) testbed.Event { return about(fmt.Sprint("item-", i%jobs)) })
-	storm("pings, each for another name", func(i int) testbed.Event { return testbed.Ping(fmt.Sprintf(`{"name": "p%d"}`, i)) })
+	elapsed := deletions[n-1].seenAt.Sub(deletions[0].seenAt)
+	b.printRow(work, "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s",
+		elapsed.Seconds(), len(throttledDeletions), throttledRunTime.Seconds())
 }

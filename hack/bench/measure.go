@@ -2,11 +2,8 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"regexp"
-	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,101 +15,109 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// A change is one that the API server has stored, and when a watch told of it.
+// A change is a write that the API server has stored.
 type change struct {
-	at     time.Time
+	seenAt time.Time
 	labels map[string]string
 }
 
-// watch starts the observer that times every contender alike. Wait returns the first n changes, or as many as come within the limit.
-func (b *bench) watch(r kube.Resource, kind watch.EventType, n int) (wait func(limit time.Duration) []change) {
-	objects := b.Kube.Metadata.Resource(r.GVR())
-	head, err := objects.List(b.ctx, metav1.ListOptions{Limit: 1})
+// A changeWatcher collects a fixed number of changes. Upkeep and the baselines
+// are all timed with one, so that the watch's own delay is the same for each.
+type changeWatcher struct {
+	watcher watch.Interface
+	want    int
+	result  chan []change
+}
+
+// watchChanges starts to collect the next n changes of one type.
+func (b *bench) watchChanges(resource kube.Resource, eventType watch.EventType, n int) *changeWatcher {
+	client := b.Kube.Metadata.Resource(resource.GVR())
+	list, err := client.List(b.ctx, metav1.ListOptions{Limit: 1})
 	b.must(err)
-	w, err := watchtools.NewRetryWatcherWithContext(b.ctx, head.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: objects.Watch}) // a busy server drops watches
+	// A busy API server drops watches, and a RetryWatcher resumes them.
+	source := &cache.ListWatch{WatchFuncWithContext: client.Watch}
+	watcher, err := watchtools.NewRetryWatcherWithContext(b.ctx, list.ResourceVersion, source)
 	b.must(err)
-	done := make(chan []change)
-	go func() {
-		var changes []change
-		for e := range w.ResultChan() {
-			if o, ok := e.Object.(metav1.Object); ok && e.Type == kind {
-				if changes = append(changes, change{time.Now(), o.GetLabels()}); len(changes) == n {
-					w.Stop()
-					break
-				}
-			}
-		}
-		done <- changes
-	}()
-	return func(limit time.Duration) []change {
-		defer time.AfterFunc(limit, w.Stop).Stop()
-		return <-done
-	}
+
+	w := &changeWatcher{watcher: watcher, want: n, result: make(chan []change)}
+	go w.collect(eventType)
+	return w
 }
 
-// timeTo returns how long after start the last of n changes came.
-func (b *bench) timeTo(n int, start time.Time, wait func(time.Duration) []change) time.Duration {
-	changes := wait(5 * time.Minute)
-	if len(changes) < n {
-		b.must(fmt.Errorf("saw %d of %d changes", len(changes), n))
-	}
-	return changes[n-1].at.Sub(start)
-}
-
-// ping pings until stop is called. A ping that ends with work left is followed by the next after an alarm's notice.
-func (b *bench) ping(u *testbed.Upkeep, notice time.Duration) (stop func()) {
-	stopped := make(chan struct{})
-	var pings sync.WaitGroup
-	pings.Go(func() {
-		for {
-			b.send(u, testbed.Ping(""))
-			select {
-			case <-stopped:
-				return
-			case <-time.After(notice):
-			}
+func (w *changeWatcher) collect(eventType watch.EventType) {
+	var changes []change
+	for event := range w.watcher.ResultChan() {
+		object, isObject := event.Object.(metav1.Object)
+		if !isObject || event.Type != eventType {
+			continue
 		}
-	})
-	return func() {
-		close(stopped)
-		pings.Wait()
-	}
-}
-
-var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(\w*(?:jobs|schedules|policies|deployments|autoscalers|events|pingsources))".*verb="(\w+)".*\} (\S+)$`)
-
-// requests counts those that do causes, by the API server's own metrics.
-func (b *bench) requests(do func()) (all, writes int) {
-	count := func(sign int) {
-		for _, m := range requestCount.FindAllStringSubmatch(b.kubectl("get", "--raw", "/metrics"), -1) {
-			n, _ := strconv.ParseFloat(m[3], 64)
-			if m[2] != "WATCH" {
-				all += sign * int(n)
-			}
-			if !slices.Contains([]string{"WATCH", "GET", "LIST"}, m[2]) {
-				writes += sign * int(n)
-			}
+		changes = append(changes, change{seenAt: time.Now(), labels: object.GetLabels()})
+		if len(changes) == w.want {
+			w.watcher.Stop()
+			break
 		}
 	}
-	count(-1)
+	w.result <- changes
+}
+
+// wait returns all the wanted changes, or as many as have come when the limit is up.
+func (w *changeWatcher) wait(limit time.Duration) []change {
+	timer := time.AfterFunc(limit, w.watcher.Stop)
+	defer timer.Stop()
+	return <-w.result
+}
+
+// timeToLastChange waits for all the wanted changes, and returns how long after start the last one came.
+func (b *bench) timeToLastChange(w *changeWatcher, start time.Time) time.Duration {
+	changes := w.wait(5 * time.Minute)
+	if len(changes) < w.want {
+		b.must(fmt.Errorf("saw %d of %d changes", len(changes), w.want))
+	}
+	return changes[w.want-1].seenAt.Sub(start)
+}
+
+// requestCounts leaves out watches.
+type requestCounts struct {
+	all    int
+	writes int
+}
+
+// requestMetric matches the API server's request counters for the resources
+// that Upkeep uses. It captures the verb and the counter's value.
+var requestMetric = regexp.MustCompile(`(?m)^apiserver_request_total\{` +
+	`.*resource="\w*(?:jobs|schedules|policies|deployments|autoscalers|events|pingsources)"` +
+	`.*verb="(\w+)"` +
+	`.*\} (\S+)$`)
+
+// countRequests returns how many requests the API server has served while do ran.
+func (b *bench) countRequests(do func()) requestCounts {
+	before := b.requestsSoFar()
 	do()
-	count(1)
-	return all, writes
+	after := b.requestsSoFar()
+	return requestCounts{all: after.all - before.all, writes: after.writes - before.writes}
 }
 
-func (b *bench) peakMemory(u *testbed.Upkeep) string {
-	peak, err := u.PeakMemory()
+func (b *bench) requestsSoFar() requestCounts {
+	var counts requestCounts
+	metrics := b.kubectl("get", "--raw", "/metrics")
+	for _, match := range requestMetric.FindAllStringSubmatch(metrics, -1) {
+		verb := match[1]
+		if verb == "WATCH" {
+			continue
+		}
+		value, _ := strconv.ParseFloat(match[2], 64)
+		counts.all += int(value)
+		isRead := verb == "GET" || verb == "LIST"
+		if !isRead {
+			counts.writes += int(value)
+		}
+	}
+	return counts
+}
+
+func (b *bench) peakMemory(upkeep *testbed.Upkeep) string {
+	const mebibyte = 1 << 20
+	peak, err := upkeep.PeakMemory()
 	b.must(err)
-	return fmt.Sprintf("%d MiB", peak>>20)
-}
-
-func quantile(q float64, times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[max(int(math.Ceil(q*float64(len(times))))-1, 0)]
-}
-
-func ms(d time.Duration) string { return fmt.Sprintf("%.0f ms", d.Seconds()*1000) }
-
-func compare(ours, bare []time.Duration) string {
-	a, b := quantile(0.5, ours).Seconds(), quantile(0.5, bare).Seconds()
-	return fmt.Sprintf("%.2f s; the bare client %.2f s; **%.2f×**", a, b, a/b)
+	return fmt.Sprintf("%d MiB", peak/mebibyte)
 }

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/test/testbed"
+)
+
+// A bench is the control plane of one part.
+// Its methods end the program on an error, since no figure would mean anything after that.
+type bench struct {
+	*testbed.Cluster
+	ctx context.Context
+	// variant is added to the first column of each row, to say how this part's setup differs.
+	variant string
+	// standalone selects `upkeep run`, whose own writes come back to it as events, instead of `upkeep serve`.
+	standalone bool
+}
+
+func onFreshCluster(run func(*bench)) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cluster, err := testbed.Start(ctx, inRoot("config/crd"), inRoot("test/harness/crds/knative.yaml"))
+	b := &bench{Cluster: cluster, ctx: ctx}
+	b.must(err)
+	defer cluster.Stop()
+
+	b.kubectl("create", "namespace", "upkeep-system")
+	b.kubectl("apply", "-k", inRoot("config/rbac"))
+	// Upkeep sets alarms only where there is a heartbeat, and their cost belongs in the figures.
+	b.kubectl("apply", "-n", "upkeep-system", "-f", inRoot("triggers/heartbeat.yaml"))
+	run(b)
+}
+
+func inRoot(path string) string {
+	return filepath.Join(testbed.Root(), path)
+}
+
+// must stops the cluster and ends the program if there is an error, or if the user has interrupted the run.
+func (b *bench) must(err error) {
+	if b.ctx.Err() != nil {
+		err = b.ctx.Err()
+	}
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "bench:", err)
+	if b.Cluster != nil {
+		b.Stop()
+	}
+	os.Exit(1)
+}
+
+func (b *bench) kubectl(args ...string) string {
+	out, err := b.Kubectl(b.ctx, "", args...)
+	b.must(err)
+	return strings.TrimSpace(out)
+}
+
+func (b *bench) installAdmissionPolicies() {
+	b.kubectl("apply", "-k", inRoot("config/admission"))
+	b.variant = ", with admission policies"
+}
+
+func (b *bench) useStandalone() {
+	b.standalone = true
+	b.variant = ", under `upkeep run`"
+}
+
+func itemName(i int) string {
+	return fmt.Sprint("item-", i)
+}
+
+// forEachItem calls do with the names of the first n items, 32 at once.
+func (b *bench) forEachItem(n int, do func(name string) error) {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = itemName(i)
+	}
+	b.must(kube.Each(b.Kube, names, do))
+}
+
+// create makes an object in the default namespace, from YAML that needs no apiVersion or kind.
+func (b *bench) create(resource kube.Resource, format string, args ...any) error {
+	var object unstructured.Unstructured
+	b.must(yaml.Unmarshal(fmt.Appendf(nil, format, args...), &object.Object))
+	object.SetGroupVersionKind(resource.GVR().GroupVersion().WithKind(resource.Kind))
+	object.SetNamespace(metav1.NamespaceDefault)
+	return b.Kube.Create(b.ctx, resource, &object)
+}
