@@ -11,46 +11,59 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-func (d *demo) chores(ctx context.Context) error {
-	if err := d.kubectl(ctx, "apply", "-f", "examples/demo"); err != nil {
-		return err
-	}
-	replicas := func(n int32) func() error {
+// showChores applies examples/demo, and follows what scale, cleanup and backup do with it.
+func (d *demo) showChores(ctx context.Context) error {
+	webHasPods := func(want int32) func() error {
 		return func() error {
 			web, err := kube.Get[appsv1.Deployment](ctx, d.Kube, kube.Deployments.Ref("default", "web"))
 			if err != nil {
 				return err
 			}
-			return want(web.Status.Replicas, n, nil)
+			return checkEqual(web.Status.Replicas, want)
 		}
 	}
-	jobs := func(q kube.Query, n int) func() error {
+	reportHasPods := func(want int) func() error {
 		return func() error {
-			found, err := kube.All[batchv1.Job](ctx, d.Kube, kube.Jobs, q)
-			return want(len(found), n, err)
+			pods, err := d.PodsOf(ctx, "default", "report")
+			if err != nil {
+				return err
+			}
+			return checkEqual(len(pods), want)
 		}
 	}
-	pods := func(n int) func() error {
+	jobCountIs := func(query kube.Query, want int) func() error {
 		return func() error {
-			found, err := d.PodsOf(ctx, "default", "report")
-			return want(len(found), n, err)
+			jobs, err := kube.All[batchv1.Job](ctx, d.Kube, kube.Jobs, query)
+			if err != nil {
+				return err
+			}
+			return checkEqual(len(jobs), want)
 		}
 	}
-	err := d.follow(ctx,
-		step{"scale: Deployment web has 3 pods", replicas(3)},
-		step{"cleanup: Job report has a pod", pods(1)},
-		step{"cleanup: the demo marked that pod Succeeded, and the Job is Complete", func() error { return d.EndJob(ctx, "default", "report", corev1.PodSucceeded) }},
-		step{"cleanup: its TTL of 3s ran out, and the Job is deleted", jobs(kube.Query{Name: "report"}, 0)},
-		step{"cleanup: so is its pod", pods(0)},
-		step{"scale: night has come, and web has 0 pods", replicas(0)},
-		step{"backup: schedule dump has created a Job", jobs(kube.Query{Selector: v1alpha1.LabelSchedule + "=dump"}, 1)},
-		step{"scale: morning has come, and web has its 3 pods back", replicas(3)},
-	)
+	finishReport := func() error {
+		return d.EndJob(ctx, "default", "report", corev1.PodSucceeded)
+	}
+	report := kube.Query{Name: "report"}
+	backups := kube.Query{Selector: v1alpha1.LabelSchedule + "=dump"}
+
+	if err := d.showKubectl(ctx, "apply", "-f", "examples/demo"); err != nil {
+		return err
+	}
+	err := d.runSteps(ctx, []step{
+		{"scale: Deployment web has 3 pods", webHasPods(3)},
+		{"cleanup: Job report has a pod", reportHasPods(1)},
+		{"cleanup: the demo marked that pod Succeeded, and the Job is Complete", finishReport},
+		{"cleanup: its TTL of 3s ran out, and the Job is deleted", jobCountIs(report, 0)},
+		{"cleanup: so is its pod", reportHasPods(0)},
+		{"scale: night has come, and web has 0 pods", webHasPods(0)},
+		{"backup: schedule dump has created a Job", jobCountIs(backups, 1)},
+		{"scale: morning has come, and web has its 3 pods back", webHasPods(3)},
+	})
 	if err != nil {
 		return err
 	}
-	if err := d.kubectl(ctx, "get", "upkeep"); err != nil {
+	if err := d.showKubectl(ctx, "get", "upkeep"); err != nil {
 		return err
 	}
-	return d.kubectl(ctx, "events", "--for", "scaleschedule/short-day")
+	return d.showKubectl(ctx, "events", "--for", "scaleschedule/short-day")
 }
