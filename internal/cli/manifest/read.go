@@ -1,158 +1,165 @@
 // Package manifest reads Kubernetes objects from files as people really save them.
+//
+// A file is turned into text, the text is split into documents, and each document
+// is decoded with kubectl's own libraries, so that it means the same to both.
 package manifest
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// The limits on input.
-const (
-	MaxSize  = 16 << 20 // of a file, and of a document with its aliases written out
-	MaxDepth = 100
-)
+// extensions are those of the files that are read from a folder.
+var extensions = []string{".yaml", ".yml", ".json"}
 
-// An Object is one of any kind, with where it was found.
-type Object struct {
-	unstructured.Unstructured
-	File string
-	Line int // of its document
-	// Repeated names a key that the document has twice, which matters only if the object does.
-	Repeated error
-}
-
-func (o *Object) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s:%d: %s %s", o.File, o.Line, o.GetKind(), path.Join(o.GetNamespace(), o.GetName())))
-}
-
-// Into decodes the object.
-func (o *Object) Into(value any) error {
-	data, err := json.Marshal(o.Object)
-	return cmp.Or(err, kjson.Unmarshal(data, value))
-}
-
-// Read reads files, folders with all below them, and "-" for stdin. It goes on past a file that it cannot read.
-func Read(paths []string, stdin io.Reader) (objects []*Object, err error) {
-	var errs []error
-	add := func(name string, r io.Reader, named bool) {
-		found, err := readFile(name, r)
-		for _, o := range found {
-			if o.GetKind() != "" || o.GetAPIVersion() != "" {
-				objects = append(objects, o)
-			} else if named || o.Object["Kind"] != nil { // a folder may hold other YAML too
-				errs = append(errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind, in lower case", o))
-			}
-		}
-		errs = append(errs, err)
-	}
-	for _, root := range paths {
-		if root == "-" {
-			add("standard input", stdin, true)
-			continue
-		}
-		names, err := expand(root)
-		errs = append(errs, err)
-		for _, name := range names {
-			file, err := os.Open(name)
-			if errs = append(errs, err); err == nil {
-				add(name, file, name == root)
-				file.Close()
-			}
+// Read reads files, folders with all below them, and "-" for stdin.
+// It goes on past what it cannot read, so it may return both objects and an error.
+func Read(paths []string, stdin io.Reader) ([]*Object, error) {
+	var r reader
+	for _, path := range paths {
+		if path == "-" {
+			r.readStream(source{name: "standard input"}, stdin)
+		} else {
+			r.readPath(path)
 		}
 	}
-	if err = errors.Join(errs...); err == nil && len(objects) == 0 {
-		err = fmt.Errorf("%s: there are no objects in it", strings.Join(paths, ", "))
+	if len(r.errs) == 0 && len(r.objects) == 0 {
+		return nil, fmt.Errorf("%s: there are no objects in it", strings.Join(paths, ", "))
 	}
-	return objects, err
+	return r.objects, errors.Join(r.errs...)
 }
 
-func expand(root string) (names []string, err error) {
-	if info, err := os.Stat(root); err != nil {
-		return nil, err
-	} else if !info.IsDir() {
-		return []string{root}, nil
+// A reader collects the objects and the errors of many files.
+type reader struct {
+	objects []*Object
+	errs    []error
+}
+
+// A source is a file, or standard input.
+type source struct {
+	name string
+	// inFolder says that the user named only a folder above it, which may hold other YAML too.
+	inFolder bool
+}
+
+func (r *reader) readPath(path string) {
+	info, err := os.Stat(path)
+	if err != nil {
+		r.errs = append(r.errs, err)
+		return
 	}
-	err = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil, filepath.Clean(name) == filepath.Clean(root):
-		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+	if !info.IsDir() {
+		r.readFile(source{name: path})
+		return
+	}
+	names, err := filesBelow(path)
+	if err != nil {
+		r.errs = append(r.errs, err)
+	}
+	for _, name := range names {
+		r.readFile(source{name: name, inFolder: true})
+	}
+}
+
+// filesBelow lists the YAML and JSON files below a folder, except for hidden ones such as those in .git.
+func filesBelow(folder string) ([]string, error) {
+	// Without the separator, WalkDir would not enter a folder that is a symbolic link.
+	root := folder + string(filepath.Separator)
+	var names []string
+	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == root {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
 			return fs.SkipDir
-		case !strings.HasPrefix(entry.Name(), ".") && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		}
+		if hidden || entry.IsDir() {
+			return nil
+		}
+		if slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
 			names = append(names, name)
 		}
-		return err
+		return nil
 	})
 	return names, err
 }
 
-func readFile(name string, r io.Reader) (objects []*Object, err error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
-	if err == nil && len(data) > MaxSize {
-		err = errors.New("it is over 16 MiB; split it")
-	}
-	if err == nil { // PowerShell saves as UTF-16
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err == nil && (!utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0) {
-		err = errors.New("it is not text in UTF-8; save it as that")
-	}
+func (r *reader) readFile(from source) {
+	file, err := os.Open(from.name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		r.errs = append(r.errs, err)
+		return
 	}
-	var errs []error
-	for _, d := range split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data))) {
-		value, repeated, err := d.decode()
-		if err == nil {
-			err = unwrap(value, metav1.TypeMeta{}, func(fields map[string]any) {
-				objects = append(objects, &Object{unstructured.Unstructured{Object: fields}, name, d.line, repeated})
-			})
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s:%d: %w", name, d.line, err))
-		}
-	}
-	return objects, errors.Join(errs...)
+	defer file.Close()
+	r.readStream(from, file)
 }
 
-// unwrap finds the objects in a document: itself, or the items of a List or an array.
-func unwrap(value any, implied metav1.TypeMeta, found func(map[string]any)) error {
-	switch v := value.(type) {
-	case nil:
-	case []any:
-		for _, item := range v {
-			if err := unwrap(item, implied, found); err != nil {
-				return err
-			}
-		}
-	case map[string]any:
-		o := unstructured.Unstructured{Object: v}
-		items, hasItems := v["items"]
-		if kind, isList := strings.CutSuffix(o.GetKind(), "List"); isList && hasItems {
-			return unwrap(items, metav1.TypeMeta{APIVersion: o.GetAPIVersion(), Kind: kind}, found)
-		}
-		if o.GetKind() == "" && implied.Kind != "" {
-			o.SetGroupVersionKind(implied.GroupVersionKind())
-		}
-		found(v)
-	default:
-		return errors.New("this is not a Kubernetes object, but a bare value")
+func (r *reader) readStream(from source, stream io.Reader) {
+	text, err := readText(stream)
+	if err != nil {
+		r.errs = append(r.errs, fmt.Errorf("%s: %w", from.name, err))
+		return
 	}
-	return nil
+	for _, doc := range split(text) {
+		if err := r.readDocument(from, doc); err != nil {
+			r.errs = append(r.errs, fmt.Errorf("%s:%d: %w", from.name, doc.line, err))
+		}
+	}
+}
+
+func (r *reader) readDocument(from source, doc document) error {
+	content, err := doc.decode()
+	if err != nil {
+		return err
+	}
+	found, err := objectsIn(content.value, metav1.TypeMeta{})
+	for _, object := range found {
+		r.add(from, &Object{Unstructured: object, File: from.name, Line: doc.line, Repeated: content.repeatedKey})
+	}
+	return err
+}
+
+func (r *reader) add(from source, object *Object) {
+	hasType := object.GetKind() != "" || object.GetAPIVersion() != ""
+	if hasType {
+		r.objects = append(r.objects, object)
+		return
+	}
+	kindIsMistyped := object.Object["Kind"] != nil
+	if from.inFolder && !kindIsMistyped {
+		return
+	}
+	r.errs = append(r.errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind, in lower case", object))
+}
+
+// plainLines gives all lines one ending. It also drops the byte-order marks
+// that are left inside a file which was joined from several.
+var plainLines = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "")
+
+// readText reads UTF-8, or UTF-16 with a byte-order mark, which is how PowerShell saves.
+func readText(stream io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, MaxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > MaxSize {
+		return "", errors.New("it is over 16 MiB; split it")
+	}
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	if err != nil {
+		return "", errors.New("it is not text in UTF-8; save it as that")
+	}
+	return plainLines.Replace(string(text)), nil
 }
