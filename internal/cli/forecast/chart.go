@@ -14,74 +14,121 @@ import (
 )
 
 const (
-	cell    = 30 * time.Minute
-	maxDays = 35
+	// cellLength is the time that one character of a chart stands for.
+	cellLength = 30 * time.Minute
+	maxDays    = 35
+
+	// chartIndent is as wide as the date that starts each row.
+	chartIndent = "            "
+	hourAxis    = "0h    3h    6h    9h    12h   15h   18h   21h"
 )
 
 var bars = []rune("▁▂▃▄▅▆▇█")
 
-// writeCharts draws a row for each day. Targets whose sizes run alike share a chart.
+// writeCharts draws each target's size. Targets whose charts would be the same share one.
 func (f *Forecast) writeCharts(out *terminal.Writer) {
+	tracks := slices.Clone(f.Tracks)
+	slices.SortFunc(tracks, func(a, b Track) int { return cmp.Compare(a.Target, b.Target) })
+
 	var charts []string
-	targets := map[string][]string{}
-	for _, t := range slices.SortedFunc(slices.Values(f.Tracks), func(a, b Track) int { return cmp.Compare(a.Target, b.Target) }) {
-		chart := f.chart(t)
-		if targets[chart] == nil {
+	targetsByChart := map[string][]string{}
+	for _, track := range tracks {
+		chart := f.chart(track)
+		if targetsByChart[chart] == nil {
 			charts = append(charts, chart)
 		}
-		targets[chart] = append(targets[chart], t.Target)
+		targetsByChart[chart] = append(targetsByChart[chart], track.Target)
 	}
 	for _, chart := range charts {
 		out.Line("")
-		out.Styled(terminal.Bold, "%s", wording.FirstFew(targets[chart], ", "))
+		out.Styled(terminal.Bold, "%s", wording.FirstFew(targetsByChart[chart], ", "))
 		for row := range strings.SplitSeq(chart, "\n") {
 			out.Line("  %s", strings.TrimRight(row, " "))
 		}
 	}
 }
 
-func (f *Forecast) chart(t Track) string {
-	glyphs, legend := levels(t.Points)
-	rows, days := []string{"            0h    3h    6h    9h    12h   15h   18h   21h"}, f.days(t.Zone)
+// chart draws the hours, a row for each day, and the legend.
+func (f *Forecast) chart(track Track) string {
+	symbols, legend := chooseSymbols(track.Points)
+	days := f.days(track.Zone)
+
+	rows := []string{chartIndent + hourAxis}
 	for _, day := range days[:min(len(days), maxDays)] {
-		row, midnight := []rune(day.Format(dayLayout)+"  "), time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC)
-		for end := cell; end <= duration.Day; end += cell {
-			from, to := schedule.Instant(midnight.Add(end-cell), t.Zone), schedule.Instant(midnight.Add(end), t.Zone)
-			next, _ := slices.BinarySearchFunc(t.Points, to, func(p Point, at time.Time) int { return p.Time.Compare(at) })
-			// A cell shows the size at its end, or one that came and went within it.
-			if next > 2 && !t.Points[next-2].Time.Before(from) {
-				next--
-			}
-			if next == 0 || !to.After(f.From) || !from.Before(f.Until) {
-				row = append(row, ' ')
-			} else {
-				row = append(row, glyphs[t.Points[next-1].Label])
-			}
-		}
-		rows = append(rows, string(row))
+		rows = append(rows, f.chartRow(track, day, symbols))
 	}
 	if len(days) > maxDays {
 		rows = append(rows, fmt.Sprintf("and %s more", wording.Count(len(days)-maxDays, "day")))
 	}
-	return strings.Join(append(rows, "            "+legend), "\n")
+	rows = append(rows, chartIndent+legend)
+	return strings.Join(rows, "\n")
 }
 
-// levels gives each size a glyph: taller for larger, and where there are few enough, one of its own.
-func levels(points []Point) (glyphs map[string]rune, legend string) {
-	sizes := slices.SortedFunc(slices.Values(points), func(a, b Point) int { return cmp.Or(cmp.Compare(a.Height, b.Height), cmp.Compare(a.Label, b.Label)) })
+func (f *Forecast) chartRow(track Track, day time.Time, symbols map[string]rune) string {
+	row := []rune(day.Format(dayLayout) + "  ")
+	midnight := wallMidnight(day)
+	for offset := time.Duration(0); offset < duration.Day; offset += cellLength {
+		start := schedule.Instant(midnight.Add(offset), track.Zone)
+		end := schedule.Instant(midnight.Add(offset+cellLength), track.Zone)
+		inPeriod := end.After(f.From) && start.Before(f.Until)
+		point, found := pointForCell(track.Points, start, end)
+		if inPeriod && found {
+			row = append(row, symbols[point.Label])
+		} else {
+			row = append(row, ' ')
+		}
+	}
+	return string(row)
+}
+
+// pointForCell returns the size at the end of a cell. If another size came and went
+// within the cell, it returns that one, which would otherwise be drawn nowhere.
+func pointForCell(points []Point, start, end time.Time) (_ Point, found bool) {
+	countBeforeEnd, _ := slices.BinarySearchFunc(points, end, func(p Point, t time.Time) int {
+		return p.Time.Compare(t)
+	})
+	if countBeforeEnd == 0 {
+		return Point{}, false
+	}
+	last := countBeforeEnd - 1
+	previous := last - 1
+	// The first point is the size that the target had to begin with, so it did not come within the cell.
+	cameAndWent := previous > 0 && !points[previous].Time.Before(start)
+	if cameAndWent {
+		return points[previous], true
+	}
+	return points[last], true
+}
+
+// chooseSymbols gives each size's label a symbol. Larger sizes get taller bars,
+// and where there are few enough sizes, each gets a bar of its own.
+func chooseSymbols(points []Point) (symbols map[string]rune, legend string) {
+	sizes := slices.SortedFunc(slices.Values(points), func(a, b Point) int {
+		return cmp.Or(cmp.Compare(a.Height, b.Height), cmp.Compare(a.Label, b.Label))
+	})
 	sizes = slices.CompactFunc(sizes, func(a, b Point) bool { return a.Label == b.Label })
-	glyphs = map[string]rune{}
+	firstBar := slices.IndexFunc(sizes, func(p Point) bool { return p.Height > 0 })
+
+	symbols = map[string]rune{}
 	var entries []string
 	for i, size := range sizes {
-		switch first := slices.IndexFunc(sizes, func(p Point) bool { return p.Height > 0 }); size.Height {
+		var symbol rune
+		switch size.Height {
 		case Unknown:
-			glyphs[size.Label] = '▒'
+			symbol = '▒'
 		case 0:
-			glyphs[size.Label] = '·'
+			symbol = '·'
 		default:
-			glyphs[size.Label] = bars[max((i-first+1)*len(bars)/(len(sizes)-first)-1, 0)]
+			symbol = bar(i-firstBar+1, len(sizes)-firstBar)
 		}
-		entries = append(entries, fmt.Sprintf("%c %s", glyphs[size.Label], size.Label))
+		symbols[size.Label] = symbol
+		entries = append(entries, fmt.Sprintf("%c %s", symbol, size.Label))
 	}
-	return glyphs, strings.Join(entries, "   ")
+	return symbols, strings.Join(entries, "   ")
+}
+
+// bar spreads the ranks from 1 to count over the bars, so that the largest size has the tallest.
+func bar(rank, count int) rune {
+	height := max(rank*len(bars)/count, 1)
+	return bars[height-1]
 }

@@ -17,7 +17,7 @@ import (
 // MaxSteps bounds the slots that are followed for one target or schedule.
 const MaxSteps = 100_000
 
-// ErrTooMany is the error past MaxSteps.
+// ErrTooMany is the error for a target or a schedule that has more than MaxSteps slots.
 var ErrTooMany = fmt.Errorf("it has over %d slots in that time; ask for a shorter one with --for", MaxSteps)
 
 // Forecast is what happens from From up to, but not including, Until.
@@ -28,12 +28,13 @@ type Forecast struct {
 	Tracks           []Track
 }
 
-// Policy is the part of a forecast that concerns one.
+// Policy is the part of a forecast that concerns one policy.
 type Policy struct {
-	Ref      kube.Ref
-	Zone     *time.Location
-	DryRun   bool
-	Excluded map[string]schedule.Days // by rule; "" is all of them
+	Ref    kube.Ref
+	Zone   *time.Location
+	DryRun bool
+	// Excluded holds the excluded days by rule. Those under the empty name apply to all rules.
+	Excluded map[string]schedule.Days
 	Notes    []string
 	Steps    []Step
 	Fates    []Fate
@@ -49,7 +50,8 @@ type Step struct {
 // A Fate is what becomes of a Job or a backup that exists now.
 type Fate struct {
 	Object, Why string
-	Goes        time.Time // zero if it stays
+	// Goes is when the object is deleted. It is zero if the object stays.
+	Goes time.Time
 }
 
 // A Track is the size of one target over time.
@@ -59,7 +61,7 @@ type Track struct {
 	Points []Point
 }
 
-// Unknown is the height of a size that takes a cluster to know.
+// Unknown is the height of a size that only a cluster could tell.
 const Unknown = -1
 
 // A Point is a size from some time on.
@@ -70,72 +72,58 @@ type Point struct {
 }
 
 // Covers reports whether t is in the period.
-func (f *Forecast) Covers(t time.Time) bool { return !t.Before(f.From) && t.Before(f.Until) }
-
-// Add starts a policy's part, with a note if it will do nothing.
-func (f *Forecast) Add(of policy.Policy, s v1alpha1.Switches, zone string, exclude v1alpha1.ExcludeDates, invalid error) *Policy {
-	calendar, _ := policy.Calendar(of, zone, exclude) // its error is part of invalid
-	p := &Policy{Ref: policy.Ref(of), Zone: cmp.Or(calendar.Zone, time.UTC), DryRun: s.DryRun, Excluded: map[string]schedule.Days{"": calendar.Exclude}}
-	if invalid != nil {
-		p.Notes = append(p.Notes, "it is invalid: "+invalid.Error())
-	} else if s.Suspend || s.DryRun {
-		p.Notes = append(p.Notes, policy.Working(s).Message)
-	}
-	f.Policies = append(f.Policies, p)
-	return p
+func (f *Forecast) Covers(t time.Time) bool {
+	return !t.Before(f.From) && t.Before(f.Until)
 }
 
-// Caveat notes what cannot be foreseen of some slots.
-func (p *Policy) Caveat(t *policy.Timing) {
-	if t.Err != nil {
-		p.Notes = append(p.Notes, t.Err.Error())
-	} else if t.Open() {
+// Add starts a policy's part, with a note if the policy will do nothing.
+func (f *Forecast) Add(
+	of policy.Policy, switches v1alpha1.Switches, zone string, exclude v1alpha1.ExcludeDates, invalid error,
+) *Policy {
+	// A bad zone or date makes the policy invalid, so the caller has already passed that error in.
+	calendar, _ := policy.Calendar(of, zone, exclude)
+	part := &Policy{
+		Ref:      policy.Ref(of),
+		Zone:     cmp.Or(calendar.Zone, time.UTC),
+		DryRun:   switches.DryRun,
+		Excluded: map[string]schedule.Days{"": calendar.Exclude},
+	}
+	switch {
+	case invalid != nil:
+		part.Notes = append(part.Notes, "it is invalid: "+invalid.Error())
+	case switches.Suspend || switches.DryRun:
+		part.Notes = append(part.Notes, policy.Working(switches).Message)
+	}
+	f.Policies = append(f.Policies, part)
+	return part
+}
+
+// Caveat adds a note if the slots of a timing cannot be known in advance.
+func (p *Policy) Caveat(timing *policy.Timing) {
+	switch {
+	case timing.Err != nil:
+		p.Notes = append(p.Notes, timing.Err.Error())
+	case timing.Open():
 		p.Notes = append(p.Notes, "the slots of afterJob cannot be foreseen")
 	}
 }
 
-// Timeline returns the steps in order, one for each time and rule.
-func (p *Policy) Timeline() (steps []Step) {
-	for _, s := range slices.SortedStableFunc(slices.Values(p.Steps), func(a, b Step) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Rule, b.Rule)) }) {
-		if last := len(steps) - 1; last >= 0 && steps[last].Time.Equal(s.Time) && steps[last].Rule == s.Rule {
-			steps[last].What = append(steps[last].What, s.What...)
-		} else {
-			steps = append(steps, Step{s.Time, s.Rule, slices.Clone(s.What)})
+// Timeline returns the steps in order. A rule has a step for each of its targets, and those are merged into one.
+func (p *Policy) Timeline() []Step {
+	var timeline []Step
+	for _, step := range slices.SortedStableFunc(slices.Values(p.Steps), compareSteps) {
+		last := len(timeline) - 1
+		sameSlot := last >= 0 && compareSteps(timeline[last], step) == 0
+		if sameSlot {
+			timeline[last].What = append(timeline[last].What, step.What...)
+			continue
 		}
+		step.What = slices.Clone(step.What)
+		timeline = append(timeline, step)
 	}
-	return steps
+	return timeline
 }
 
-// An Entry is a step or a deletion, for programs. docs/cli.md promises these fields.
-type Entry struct {
-	Time      time.Time `json:"time"`
-	Kind      string    `json:"kind"`
-	Namespace string    `json:"namespace"`
-	Name      string    `json:"name"`
-	Rule      string    `json:"rule"`
-	DryRun    bool      `json:"dryRun,omitempty"`
-	Deletes   string    `json:"deletes,omitempty"`
-	Reason    string    `json:"reason,omitempty"`
-}
-
-// Entries returns all that happens, in order of time.
-func (f *Forecast) Entries() []Entry {
-	entries := []Entry{}
-	for _, p := range f.Policies {
-		add := func(at time.Time, rule string, fate Fate) {
-			entries = append(entries, Entry{at.UTC(), p.Ref.Kind, p.Ref.Namespace, p.Ref.Name, rule, p.DryRun, fate.Object, fate.Why})
-		}
-		for _, s := range p.Timeline() {
-			add(s.Time, s.Rule, Fate{})
-		}
-		for _, fate := range p.Fates {
-			if f.Covers(fate.Goes) {
-				add(fate.Goes, "", fate)
-			}
-		}
-	}
-	slices.SortStableFunc(entries, func(a, b Entry) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return entries
+func compareSteps(a, b Step) int {
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Rule, b.Rule))
 }

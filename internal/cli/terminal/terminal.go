@@ -30,30 +30,42 @@ type Writer struct {
 	colour bool
 }
 
-// New heeds NO_COLOR.
+// New returns a Writer that uses colour if out is a terminal, unless NO_COLOR is set.
 func New(out io.Writer) *Writer {
-	file, ok := out.(*os.File)
-	return &Writer{out, ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return &Writer{out: out, colour: wantsColour(out)}
 }
 
-// Line writes one.
-func (w *Writer) Line(format string, args ...any) { w.Styled(Plain, format, args...) }
+func wantsColour(out io.Writer) bool {
+	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		return false
+	}
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// Line writes a line of plain text.
+func (w *Writer) Line(format string, args ...any) {
+	w.Styled(Plain, format, args...)
+}
 
 // Styled writes a line in a style.
-func (w *Writer) Styled(s Style, format string, args ...any) {
-	text := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, fmt.Sprintf(format, args...))
-	if w.colour && s != Plain {
-		text = fmt.Sprintf("\x1b[%dm%s\x1b[0m", s, text)
+func (w *Writer) Styled(style Style, format string, args ...any) {
+	text := strings.Map(controlToSpace, fmt.Sprintf(format, args...))
+	if w.colour && style != Plain {
+		text = fmt.Sprintf("\x1b[%dm%s\x1b[0m", style, text)
 	}
 	fmt.Fprintln(w.out, text)
 }
 
-// Table aligns rows of equal length. A column that is empty throughout is left out, unless it is the first, which indents.
+func controlToSpace(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// Table aligns rows of equal length. A column that is empty throughout is left out,
+// unless it is the first, which callers use to indent the table.
 func (w *Writer) Table(rows [][]string) {
 	widths := map[int]int{}
 	for _, row := range rows {
