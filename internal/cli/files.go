@@ -56,7 +56,7 @@ type fault struct {
 func (s *session) findFaults(objects []*manifest.Object) (faults []fault, checked int) {
 	faults, seen := []fault{}, map[named]*manifest.Object{}
 	for _, o := range objects {
-		if !validate.Ours(o) {
+		if !validate.IsForUpkeep(o) {
 			continue
 		}
 		id := named{o.GetKind(), o.GetNamespace(), o.GetName()}

@@ -154,7 +154,7 @@ func (s *session) readInputs(files []string, in *inputs) error {
 	// As with kubectl apply, the last of one name counts.
 	latest := map[string]*manifest.Object{}
 	for _, o := range objects {
-		if !validate.Ours(o) && o.GroupVersionKind().GroupKind() != kube.PingSources.GroupKind() {
+		if !validate.IsForUpkeep(o) && o.GroupVersionKind().GroupKind() != kube.PingSources.GroupKind() {
 			continue
 		}
 		delete(o.Object, "status")

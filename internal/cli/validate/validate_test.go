@@ -13,18 +13,29 @@ import (
 
 // Whatever a file holds, reading and checking it ends, and a policy that passes can be decoded.
 func FuzzFile(f *testing.F) {
-	examples, _ := filepath.Glob("../../examples/*/*.yaml")
+	examples, err := filepath.Glob("../../../examples/*/*.yaml")
+	if err != nil || len(examples) == 0 {
+		f.Fatalf("found no examples to start from: %v", err)
+	}
 	for _, name := range examples {
-		data, _ := os.ReadFile(name)
+		data, err := os.ReadFile(name)
+		if err != nil {
+			f.Fatal(err)
+		}
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		objects, _ := manifest.Read([]string{"-"}, bytes.NewReader(data))
-		for _, o := range objects {
-			if Ours(o) && len(Faults(o)) == 0 {
-				if err := o.Into(new(metav1.PartialObjectMetadata)); err != nil || o.GetKind() != "Job" && o.Object["spec"] == nil {
-					t.Errorf("%s passes, but has no spec, or cannot be decoded: %v", o, err)
-				}
+		for _, object := range objects {
+			passes := IsForUpkeep(object) && len(Faults(object)) == 0
+			if !passes {
+				continue
+			}
+			if err := object.Into(new(metav1.PartialObjectMetadata)); err != nil {
+				t.Errorf("%s passes, but cannot be decoded: %v", object, err)
+			}
+			if object.GetKind() != "Job" && object.Object["spec"] == nil {
+				t.Errorf("%s passes, but has no spec", object)
 			}
 		}
 	})

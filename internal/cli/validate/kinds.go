@@ -1,0 +1,76 @@
+package validate
+
+import (
+	"fmt"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	sigsjson "sigs.k8s.io/json"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/spread"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// A check finds what a schema cannot, such as a bad schedule, zone or selector. Each line of its error is a fault.
+type check func(*manifest.Object) error
+
+var checksByKind = map[kube.Resource][]check{
+	policy.ScaleSchedules:         {typed(scale.Validate)},
+	policy.ClusterScaleSchedules:  {typed(scale.Validate)},
+	policy.CleanupPolicies:        {typed(cleanup.Validate)},
+	policy.ClusterCleanupPolicies: {typed(cleanup.Validate)},
+	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplate)},
+	policy.MemberClusters:         {typed(validateMemberCluster)},
+	kube.Jobs:                     {typed(spread.Validate)},
+}
+
+// typed makes a check that decodes the object into the type which validate takes.
+func typed[T any](validate func(*T) error) check {
+	return func(object *manifest.Object) error {
+		decoded := new(T)
+		if err := object.Into(decoded); err != nil {
+			return err
+		}
+		return validate(decoded)
+	}
+}
+
+func runChecks(object *manifest.Object, resource kube.Resource) []string {
+	object = withoutStatus(object)
+	var faults []string
+	for _, check := range checksByKind[resource] {
+		if err := check(object); err != nil {
+			faults = append(faults, strings.Split(err.Error(), "\n")...)
+		}
+	}
+	return faults
+}
+
+func validateMemberCluster(member *v1alpha1.MemberCluster) error {
+	_, err := policy.NewReach(member, member.Spec.Reach, "")
+	return err
+}
+
+// validateJobTemplate finds the typos that would otherwise show only at the first slot.
+func validateJobTemplate(backupSchedule *v1alpha1.BackupSchedule) error {
+	template := backupSchedule.Spec.Template
+	templateType := metav1.TypeMeta{APIVersion: template.APIVersion, Kind: template.Kind}
+	if templateType != kube.Jobs.TypeMeta() || len(template.Spec.Raw) == 0 {
+		return nil
+	}
+	unknownFields, err := sigsjson.UnmarshalStrict(template.Spec.Raw, new(batchv1.JobSpec))
+	if len(unknownFields) > 0 {
+		err = unknownFields[0]
+	}
+	if err != nil {
+		return fmt.Errorf("spec.template.spec is not a Job's: %w", err)
+	}
+	return nil
+}
