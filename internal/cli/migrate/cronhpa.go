@@ -15,6 +15,26 @@ import (
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
+// maxRuleName is the length of the longest name that the schema allows for a rule.
+const maxRuleName = 63
+
+// These are the positions of the fields in a schedule that starts with seconds.
+const (
+	secondField = iota
+	minuteField
+	hourField
+	dayField
+	monthField
+	weekdayField
+	fieldCount
+)
+
+type cronHPASpec struct {
+	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
+	ExcludeDates   []string                                  `json:"excludeDates"`
+	Jobs           []cronHPAJob                              `json:"jobs"`
+}
+
 type cronHPAJob struct {
 	Name       string `json:"name"`
 	Schedule   string `json:"schedule"`
@@ -22,74 +42,142 @@ type cronHPAJob struct {
 	RunOnce    bool   `json:"runOnce"`
 }
 
-func cronHPA(c *conversion) (policy.Policy, error) {
-	var old struct {
-		Target       autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
-		ExcludeDates []string                                  `json:"excludeDates"`
-		Jobs         []cronHPAJob                              `json:"jobs"`
-	}
-	if err := c.spec(&old); err != nil {
+type cronHPAStatus struct {
+	Conditions []cronHPACondition `json:"conditions"`
+}
+
+type cronHPACondition struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
+}
+
+func convertCronHPA(c *conversion) (policy.Policy, error) {
+	var old cronHPASpec
+	if err := c.decodeSpec(&old); err != nil {
 		return nil, err
 	}
-	s := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta()}
-	s.Spec.TimeZone, s.Spec.Targets = c.zone, []v1alpha1.Target{c.target(old.Target)}
-	for _, text := range old.ExcludeDates {
-		words := secondsFirst(text)
-		if _, err := schedule.ParseDays([]string{strings.Join(words, " ")}); err != nil || len(words) != 6 {
-			c.warn("excludeDates entry %q is left out: it is not a cron expression with seconds first", text)
+	target := c.convertTarget(old.ScaleTargetRef)
+	excludeDates, err := c.convertExcludeDates(old.ExcludeDates)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := c.convertJobs(old.Jobs)
+	if err != nil {
+		return nil, err
+	}
+
+	converted := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta()}
+	converted.Spec.TimeZone = c.zone
+	converted.Spec.Targets = []v1alpha1.Target{target}
+	converted.Spec.ExcludeDates = excludeDates
+	converted.Spec.Rules = rules
+	return converted, nil
+}
+
+func (c *conversion) convertTarget(old autoscalingv2.CrossVersionObjectReference) v1alpha1.Target {
+	target := v1alpha1.Target{APIVersion: old.APIVersion, Kind: old.Kind, Name: old.Name}
+	group, _, _ := strings.Cut(old.APIVersion, "/")
+	if group == kube.Autoscalers.Group {
+		target.APIVersion = kube.Autoscalers.TypeMeta().APIVersion
+		c.warn("each rule now sets the autoscaler's minimum, whatever its size is then")
+		return target
+	}
+
+	isAppsGroup := group == "apps" || group == "extensions"
+	if isAppsGroup {
+		target.APIVersion = "apps/v1"
+	}
+	isUsualKind := target.Kind == kube.Deployments.Kind || target.Kind == kube.StatefulSets.Kind
+	if !isAppsGroup || !isUsualKind {
+		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/scale.md`, target.Kind)
+	}
+	return target
+}
+
+func (c *conversion) convertExcludeDates(entries []string) (v1alpha1.ExcludeDates, error) {
+	var converted v1alpha1.ExcludeDates
+	for _, entry := range entries {
+		fields := cronHPAFields(entry)
+		expression := strings.Join(fields, " ")
+		_, err := schedule.ParseDays([]string{expression})
+		if err != nil || len(fields) != fieldCount {
+			c.warn("excludeDates entry %q is left out: it is not a cron expression with seconds first", entry)
 			continue
 		}
-		if err := sameDays(words); err != nil {
-			return nil, fmt.Errorf("excludeDates entry %q: %w", text, err)
+		if err := checkDayFields(fields); err != nil {
+			return nil, fmt.Errorf("excludeDates entry %q: %w", entry, err)
 		}
-		if !slices.Equal(words[:3], []string{"*", "*", "*"}) {
-			if isAny(words[3]) && isAny(words[4]) && isAny(words[5]) {
-				return nil, fmt.Errorf("excludeDates entry %q would drop every day, since Upkeep excludes only whole days; put the hours in the schedules", text)
-			}
-			c.warn("excludeDates entry %q now drops the whole day, not only the slots before its time", text)
+
+		wholeDay := fields[secondField] == "*" && fields[minuteField] == "*" && fields[hourField] == "*"
+		everyDay := isWildcard(fields[dayField]) && isWildcard(fields[monthField]) && isWildcard(fields[weekdayField])
+		if !wholeDay && everyDay {
+			return nil, fmt.Errorf("excludeDates entry %q would drop every day, "+
+				"since Upkeep excludes only whole days; put the hours in the schedules", entry)
 		}
-		s.Spec.ExcludeDates = append(s.Spec.ExcludeDates, strings.Join(words, " "))
+		if !wholeDay {
+			c.warn("excludeDates entry %q now drops the whole day, not only the slots before its time", entry)
+		}
+		converted = append(converted, expression)
 	}
-	for i, job := range old.Jobs {
+	return converted, nil
+}
+
+func (c *conversion) convertJobs(jobs []cronHPAJob) ([]v1alpha1.ScaleRule, error) {
+	var rules []v1alpha1.ScaleRule
+	for i, job := range jobs {
 		if job.TargetSize == nil {
 			return nil, fmt.Errorf("job %q has no targetSize", job.Name)
 		}
-		if job.RunOnce && c.hasRun(job.Name) {
+		if job.RunOnce && c.hasRun(job) {
 			c.warn("job %q is left out: it has runOnce, and has run", job.Name)
 			continue
 		}
-		if err := sameDays(secondsFirst(job.Schedule)); err != nil {
+		if err := checkDayFields(cronHPAFields(job.Schedule)); err != nil {
 			return nil, fmt.Errorf("job %q: %w", job.Name, err)
 		}
-		rule := v1alpha1.ScaleRule{Name: job.Name, Replicas: job.TargetSize, Once: job.RunOnce}
-		rule.Schedule = c.jobSchedule(job)
-		if job.Name == "" || len(job.Name) > 63 || slices.ContainsFunc(old.Jobs[:i], func(other cronHPAJob) bool { return other.Name == job.Name }) {
-			rule.Name = fmt.Sprintf("%.55s-%d", cmp.Or(job.Name, "job"), i+1)
-			c.warn("job %q is now rule %q, since each needs a short name of its own", job.Name, rule.Name)
-		}
-		s.Spec.Rules = append(s.Spec.Rules, rule)
+		rule := v1alpha1.ScaleRule{Replicas: job.TargetSize, Once: job.RunOnce}
+		rule.Schedule = c.ruleSchedule(job)
+		rule.Name = c.ruleName(job, jobs[:i])
+		rules = append(rules, rule)
 	}
-	return s, nil
+	return rules, nil
 }
 
-// secondsFirst adds the weekday that CronHPA lets users leave out: its five fields start with seconds.
-func secondsFirst(text string) []string {
-	words := tidy(text)
-	if len(words) == 5 && !strings.HasPrefix(words[0], "@") {
-		return append(words, "*")
+func (c *conversion) hasRun(job cronHPAJob) bool {
+	var old struct {
+		Status cronHPAStatus `json:"status"`
 	}
-	return words
+	// A status that is missing or cannot be read shows no run, so the job is kept.
+	_ = c.source.Into(&old)
+	return slices.Contains(old.Status.Conditions, cronHPACondition{Name: job.Name, State: "Succeed"})
 }
 
-func (c *conversion) jobSchedule(job cronHPAJob) string {
-	words := secondsFirst(job.Schedule)
-	text := strings.Join(words, " ")
-	zone, _ := schedule.Zone(c.zone) // the command has checked it
-	switch slots, err := schedule.Parse(text, schedule.Options{Zone: zone, Created: c.now}); {
-	case err != nil: // which validation reports
-	case len(words) > len(tidy(job.Schedule)):
-		c.warn("job %q: CronHPA reads %q with seconds first, so it is now %q; check it with `upkeep plan`", job.Name, job.Schedule, text)
-	case words[0] == "@every":
+func (c *conversion) ruleName(job cronHPAJob, earlier []cronHPAJob) string {
+	taken := slices.ContainsFunc(earlier, func(other cronHPAJob) bool { return other.Name == job.Name })
+	usable := job.Name != "" && len(job.Name) <= maxRuleName
+	if usable && !taken {
+		return job.Name
+	}
+	position := len(earlier) + 1
+	name := fmt.Sprintf("%.55s-%d", cmp.Or(job.Name, "job"), position)
+	c.warn("job %q is now rule %q, since each needs a short name of its own", job.Name, name)
+	return name
+}
+
+func (c *conversion) ruleSchedule(job cronHPAJob) string {
+	fields := cronHPAFields(job.Schedule)
+	text := strings.Join(fields, " ")
+	slots, err := c.parseSchedule(text, c.zone)
+	if err != nil {
+		// The schedule is reported when the finished policy is validated.
+		return text
+	}
+	weekdayAdded := len(fields) > len(cronFields(job.Schedule))
+	switch {
+	case weekdayAdded:
+		c.warn("job %q: CronHPA reads %q with seconds first, so it is now %q; check it with `upkeep plan`",
+			job.Name, job.Schedule, text)
+	case fields[0] == "@every":
 		c.warn("job %q: @every now counts from the policy's creation", job.Name)
 	case slots.Next(c.now).IsZero():
 		c.warn("job %q: its date has passed, so it will not run; CronHPA ignores the year", job.Name)
@@ -97,46 +185,33 @@ func (c *conversion) jobSchedule(job cronHPAJob) string {
 	return text
 }
 
-// sameDays refuses day fields that would pick other days here.
-func sameDays(words []string) error {
-	if len(words) == 6 && (strings.HasPrefix(words[3], "*/") && !isAny(words[5]) || strings.HasPrefix(words[5], "*/") && !isAny(words[3])) {
-		return errors.New("with a step in a day field, CronHPA needs both day fields to match, and Upkeep either; use only one of them")
+// cronHPAFields adds the weekday that CronHPA lets users leave out.
+// Its five fields start with seconds, while Upkeep would take them to start with minutes.
+func cronHPAFields(text string) []string {
+	fields := cronFields(text)
+	lacksWeekday := len(fields) == fieldCount-1 && !isDescriptor(fields)
+	if lacksWeekday {
+		return append(fields, "*")
+	}
+	return fields
+}
+
+// checkDayFields refuses a day and a weekday that would pick other days in Upkeep than in CronHPA.
+func checkDayFields(fields []string) error {
+	if len(fields) != fieldCount {
+		return nil
+	}
+	day := fields[dayField]
+	weekday := fields[weekdayField]
+	bothSet := !isWildcard(day) && !isWildcard(weekday)
+	hasStep := strings.HasPrefix(day, "*/") || strings.HasPrefix(weekday, "*/")
+	if bothSet && hasStep {
+		return errors.New("with a step in a day field, CronHPA needs both day fields to match, " +
+			"and Upkeep either; use only one of them")
 	}
 	return nil
 }
 
-func isAny(field string) bool { return field == "*" || field == "?" }
-
-func (c *conversion) target(old autoscalingv2.CrossVersionObjectReference) v1alpha1.Target {
-	t := v1alpha1.Target{APIVersion: old.APIVersion, Kind: old.Kind, Name: old.Name}
-	switch group, _, _ := strings.Cut(old.APIVersion, "/"); group {
-	case "apps", "extensions":
-		t.APIVersion = "apps/v1"
-	case kube.Autoscalers.Group:
-		t.APIVersion = kube.Autoscalers.TypeMeta().APIVersion
-		c.warn("each rule now sets the autoscaler's minimum, whatever its size is then")
-		return t
-	}
-	if t.APIVersion != "apps/v1" || t.Kind != kube.Deployments.Kind && t.Kind != kube.StatefulSets.Kind {
-		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/scale.md`, t.Kind)
-	}
-	return t
-}
-
-func (c *conversion) hasRun(job string) bool {
-	var old struct {
-		Status struct {
-			Conditions []struct {
-				Name  string `json:"name"`
-				State string `json:"state"`
-			} `json:"conditions"`
-		} `json:"status"`
-	}
-	_ = c.source.Into(&old) // without a status, nothing has run
-	for _, condition := range old.Status.Conditions {
-		if condition.Name == job && condition.State == "Succeed" {
-			return true
-		}
-	}
-	return false
+func isWildcard(field string) bool {
+	return field == "*" || field == "?"
 }
