@@ -1,71 +1,45 @@
-// Package cli is the upkeep command.
+// Package cli is the upkeep command. Each subcommand has a file of its own.
 package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/terminal"
-	"upkeep.dev/upkeep/internal/kube"
 )
 
-// version is set by the linker.
-var version = "devel"
+// A program is one run of the command line. It holds what all commands share: the global flags and the streams.
+type program struct {
+	connection   connectionFlags
+	outputFormat string
 
-// The exit codes, which docs/cli.md promises.
-const (
-	exitFault       = 1
-	exitUsage       = 2
-	exitUnreachable = 3
-	exitTimeout     = 4
-	exitInterrupted = 130
-)
+	stdin  io.Reader
+	stdout *terminal.Writer
+	stderr *terminal.Writer
+	// rawStdout takes JSON and YAML, which must reach the reader unchanged.
+	rawStdout io.Writer
+	// warnings holds those that have been printed, so that none is printed twice.
+	warnings sets.Set[string]
 
-// exit is an error with its own code.
-type exit struct {
-	error
-	code int
+	// commandStarted says that cobra has accepted the flags and arguments.
+	commandStarted bool
 }
-
-func usage(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitUsage} }
 
 // Main runs the command line, whose first word is the program's name, and returns the exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	s := &session{stdin: stdin, stdout: stdout, out: terminal.New(stdout), log: terminal.New(stderr)}
-	root := &cobra.Command{
-		Use:           "upkeep",
-		Short:         "Upkeep does a Kubernetes cluster's recurring chores",
-		Example:       "  upkeep plan -f examples/scale/office-hours.yaml\n  upkeep status -A",
-		Version:       version,
-		SilenceUsage:  true,
-		SilenceErrors: true,
+	p := &program{
+		stdin:     stdin,
+		stdout:    terminal.New(stdout),
+		stderr:    terminal.New(stderr),
+		rawStdout: stdout,
+		warnings:  sets.New[string](),
 	}
-	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl upkeep"}
-	}
-	s.addFlags(root)
-	started := false
-	for _, cmd := range []*cobra.Command{
-		s.statusCommand(), s.planCommand(), s.validateCommand(), s.importCommand(),
-		s.wakeCommand(), s.restoreCommand(), s.triggerCommand(), s.serveCommand(), s.runCommand(), s.versionCommand(),
-	} {
-		run := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			if started = true; !slices.Contains([]string{"", "json", "yaml"}, s.output) {
-				return usage("--output %q is not json or yaml", s.output)
-			}
-			return run(cmd, args)
-		}
-		root.AddCommand(cmd)
-	}
+	root := p.rootCommand(args[0])
 	root.SetArgs(args[1:])
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -74,34 +48,53 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if err == nil {
 		return 0
 	}
-	for line := range strings.SplitSeq(strings.TrimSpace("upkeep: "+err.Error()), "\n") {
-		s.log.Styled(terminal.Red, "%s", line)
-	}
-	switch own, ok := errors.AsType[exit](err); {
-	case ok:
-		return own.code
-	case !started:
-		return exitUsage
-	case ctx.Err() != nil:
-		return exitInterrupted
-	case kube.IsUnavailable(err):
-		return exitUnreachable
-	}
-	return exitFault
+	p.printError(err)
+	return p.exitCode(ctx, err)
 }
 
-func (s *session) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print the version",
-		Example: "  upkeep version -o json",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			info := struct {
-				Version string `json:"version"`
-				API     string `json:"api"`
-			}{version, v1alpha1.GroupVersion.String()}
-			return s.print(info, func() { s.out.Line("upkeep %s (%s)", info.Version, info.API) })
-		},
+func (p *program) rootCommand(executable string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "upkeep",
+		Short:         "Upkeep does a Kubernetes cluster's recurring chores",
+		Example:       "  upkeep plan -f examples/scale/office-hours.yaml\n  upkeep status -A",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	isKubectlPlugin := strings.HasPrefix(filepath.Base(executable), "kubectl-")
+	if isKubectlPlugin {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl upkeep"}
+	}
+	p.addConnectionFlags(root)
+	p.addOutputFlag(root)
+
+	root.AddCommand(
+		p.statusCommand(),
+		p.planCommand(),
+		p.validateCommand(),
+		p.importCommand(),
+		p.wakeCommand(),
+		p.restoreCommand(),
+		p.triggerCommand(),
+		p.serveCommand(),
+		p.runCommand(),
+		p.versionCommand(),
+	)
+	for _, cmd := range root.Commands() {
+		p.addCommonStart(cmd)
+	}
+	return root
+}
+
+// addCommonStart puts what every command does first in front of its own work.
+// A PreRun hook would be too early, since cobra checks for required flags after it.
+func (p *program) addCommonStart(cmd *cobra.Command) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		p.commandStarted = true
+		if err := p.checkOutputFormat(); err != nil {
+			return err
+		}
+		return run(cmd, args)
 	}
 }

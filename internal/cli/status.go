@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,44 +12,38 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	human "k8s.io/apimachinery/pkg/util/duration"
+	kduration "k8s.io/apimachinery/pkg/util/duration"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/terminal"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// overdue is how far past nextTime a policy may be before it is clear that nothing is running it.
-const overdue = 5 * time.Minute
+// overdueAfter is how far past nextTime a policy may be before it is clear that nothing is running it.
+const overdueAfter = 5 * time.Minute
 
-// anyPolicy is what all kinds have in common.
+// anyPolicy holds the fields that policies of all kinds have.
 type anyPolicy struct {
 	metav1.PartialObjectMetadata
 	Status v1alpha1.PolicyStatus `json:"status"`
 }
 
-func (p *anyPolicy) Common() *v1alpha1.PolicyStatus { return &p.Status }
-
-// overview is the output of status. docs/cli.md promises these fields.
-type overview struct {
-	Policies []policyState `json:"policies"`
-	Stranded []stranded    `json:"stranded"`
+// Common implements policy.Policy.
+func (p *anyPolicy) Common() *v1alpha1.PolicyStatus {
+	return &p.Status
 }
 
-type named struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
+// statusReport is the result of status. docs/cli.md promises these fields.
+type statusReport struct {
+	Policies []policyReport     `json:"policies"`
+	Stranded []strandedWorkload `json:"stranded"`
+
+	readAt time.Time
 }
 
-func nameOf(ref kube.Ref) named { return named{ref.Kind, ref.Namespace, ref.Name} }
-
-func (n named) String() string { return kube.Resource{Kind: n.Kind}.Ref(n.Namespace, n.Name).String() }
-
-type policyState struct {
-	named
+type policyReport struct {
+	objectID
 	Healthy    bool             `json:"healthy"`
 	Reason     string           `json:"reason"`
 	Message    string           `json:"message"`
@@ -59,12 +52,18 @@ type policyState struct {
 	NextTime   *metav1.Time     `json:"nextTime,omitempty"`
 }
 
-type stranded struct {
-	named
+// A strandedWorkload is left resized, with no policy in force that would restore it.
+type strandedWorkload struct {
+	objectID
 	Original string `json:"original"`
 }
 
-func (s *session) statusCommand() *cobra.Command {
+func (r *statusReport) allIsWell() bool {
+	anyUnhealthy := slices.ContainsFunc(r.Policies, func(p policyReport) bool { return !p.Healthy })
+	return !anyUnhealthy && len(r.Stranded) == 0
+}
+
+func (p *program) statusCommand() *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
 		Use:     "status",
@@ -72,90 +71,138 @@ func (s *session) statusCommand() *cobra.Command {
 		Example: "  upkeep status -A\n  upkeep status -n shop --check",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, now, err := s.overview(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if err = s.print(o, func() { s.writeOverview(o, now) }); check && (len(o.Stranded) > 0 || slices.ContainsFunc(o.Policies, func(p policyState) bool { return !p.Healthy })) {
-				return errors.New("not all is well")
-			}
-			return err
+			return p.status(cmd.Context(), check)
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 if a policy is unhealthy, or a workload is left resized")
 	return cmd
 }
 
-func (s *session) overview(ctx context.Context) (o overview, now time.Time, err error) {
-	env, err := s.connect(ctx)
+func (p *program) status(ctx context.Context, check bool) error {
+	c, err := p.connect(ctx)
 	if err != nil {
-		return o, now, err
+		return err
 	}
-	policies, err := list[anyPolicy](ctx, s, env.Kube, policy.Kinds...)
-	if apierrors.IsNotFound(err) {
-		s.warn("%v", err) // workloads may be left resized all the same
-	} else if err != nil {
-		return o, now, err
+	report, err := c.statusReport(ctx)
+	if err != nil {
+		return err
 	}
-	o, now = overview{[]policyState{}, []stranded{}}, env.Now()
-	for _, p := range policies {
-		h := healthOf(p, now)
-		o.Policies = append(o.Policies, policyState{nameOf(policy.Ref(p)), h.OK, h.Reason, h.Message, p.Status.Warnings, p.Status.LastAction, p.Status.NextTime})
-	}
-	workloads, err := s.workloads(ctx, env)
-	for _, w := range workloads {
-		if w.Original() != "" && !w.Governed {
-			o.Stranded = append(o.Stranded, stranded{nameOf(w.Ref()), w.Original()})
+	printErr := p.printResult(report, func() {
+		if len(report.Policies) == 0 {
+			p.stdout.Line("no policies in %s", c.namespaceInWords())
+		} else {
+			p.printPolicyTable(report)
 		}
+		p.printProblems(report)
+	})
+	if check && !report.allIsWell() {
+		return errors.New("not all is well")
 	}
-	return o, now, err
+	return printErr
 }
 
+func (c *cluster) statusReport(ctx context.Context) (*statusReport, error) {
+	policies, err := listPolicies[anyPolicy](ctx, c, policy.Kinds...)
+	if apierrors.IsNotFound(err) {
+		// The CRDs are gone, but the policies that went with them may have left workloads resized.
+		c.warn("%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	// The slices are never nil, so that JSON has empty arrays in place of null.
+	report := &statusReport{Policies: []policyReport{}, Stranded: []strandedWorkload{}, readAt: c.env.Now()}
+	for _, p := range policies {
+		health := healthOf(p, report.readAt)
+		report.Policies = append(report.Policies, policyReport{
+			objectID:   idOfRef(policy.Ref(p)),
+			Healthy:    health.OK,
+			Reason:     health.Reason,
+			Message:    health.Message,
+			Warnings:   p.Status.Warnings,
+			LastAction: p.Status.LastAction,
+			NextTime:   p.Status.NextTime,
+		})
+	}
+
+	workloads, err := c.workloads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, workload := range workloads {
+		if isResized(workload) && !workload.Governed {
+			stranded := strandedWorkload{objectID: idOfRef(workload.Ref()), Original: workload.Original()}
+			report.Stranded = append(report.Stranded, stranded)
+		}
+	}
+	return report, nil
+}
+
+// healthOf does not trust the Ready condition alone, since that stays as it is when Upkeep stops running.
 func healthOf(p *anyPolicy, now time.Time) policy.Health {
-	ready, fresh := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionFresh)
-	switch next := instant.OrZero(p.Status.NextTime); {
-	case ready == nil || p.Status.ObservedGeneration != p.Generation:
-		return policy.Health{Reason: "Unseen", Message: "Upkeep has not seen this spec yet; if that lasts, check that it is running"}
-	case !next.IsZero() && now.Sub(next) > overdue:
-		return policy.Health{Reason: "Overdue", Message: "its work was due at " + instant.Format(next) + "; check that Upkeep is running"}
-	case ready.Status == metav1.ConditionTrue && fresh != nil && fresh.Status == metav1.ConditionFalse:
+	ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady)
+	specIsObserved := ready != nil && p.Status.ObservedGeneration == p.Generation
+	if !specIsObserved {
+		return policy.Health{
+			Reason:  "Unseen",
+			Message: "Upkeep has not seen this spec yet; if that lasts, check that it is running",
+		}
+	}
+
+	next := instant.OrZero(p.Status.NextTime)
+	overdue := !next.IsZero() && now.Sub(next) > overdueAfter
+	if overdue {
+		return policy.Health{
+			Reason:  "Overdue",
+			Message: "its work was due at " + instant.Format(next) + "; check that Upkeep is running",
+		}
+	}
+
+	isReady := ready.Status == metav1.ConditionTrue
+	fresh := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionFresh)
+	backupIsStale := fresh != nil && fresh.Status == metav1.ConditionFalse
+	if isReady && backupIsStale {
 		return policy.Health{Reason: fresh.Reason, Message: fresh.Message}
 	}
-	return policy.Health{OK: ready.Status == metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message}
+	return policy.Health{OK: isReady, Reason: ready.Reason, Message: ready.Message}
 }
 
-func (s *session) writeOverview(o overview, now time.Time) {
+func (p *program) printPolicyTable(report *statusReport) {
 	rows := [][]string{{"POLICY", "HEALTH", "NEXT", "LAST"}}
-	for _, p := range o.Policies {
-		next, last := "-", "-"
-		if p.NextTime != nil {
-			next = relative(p.NextTime.Sub(now))
+	for _, entry := range report.Policies {
+		next := "-"
+		if entry.NextTime != nil {
+			next = relativeTime(entry.NextTime.Time, report.readAt)
 		}
-		if p.LastAction != nil {
-			last = fmt.Sprintf("%s: %.100s", relative(p.LastAction.Time.Sub(now)), p.LastAction.Message)
+		last := "-"
+		if action := entry.LastAction; action != nil {
+			last = fmt.Sprintf("%s: %.100s", relativeTime(action.Time.Time, report.readAt), action.Message)
 		}
-		rows = append(rows, []string{p.String(), p.Reason, next, last})
+		rows = append(rows, []string{entry.String(), entry.Reason, next, last})
 	}
-	if len(o.Policies) == 0 {
-		rows = [][]string{{"no policies in " + cmp.Or(s.namespace, "any namespace")}}
-	}
-	s.out.Table(rows)
-	for _, p := range o.Policies {
-		if !p.Healthy {
-			s.out.Styled(terminal.Red, "%s: %s", p, p.Message)
+	p.stdout.Table(rows)
+}
+
+func (p *program) printProblems(report *statusReport) {
+	for _, entry := range report.Policies {
+		if !entry.Healthy {
+			p.stdout.Styled(terminal.Red, "%s: %s", entry.objectID, entry.Message)
 		}
-		for _, w := range p.Warnings {
-			s.out.Styled(terminal.Yellow, "%s: %s", p, w)
+		for _, warning := range entry.Warnings {
+			p.stdout.Styled(terminal.Yellow, "%s: %s", entry.objectID, warning)
 		}
 	}
-	for _, w := range o.Stranded {
-		s.out.Styled(terminal.Red, "%s is left resized, with no policy in force; to get back %s: upkeep restore -n %s %s/%s", w, w.Original, w.Namespace, strings.ToLower(w.Kind), w.Name)
+	for _, workload := range report.Stranded {
+		kind := strings.ToLower(workload.Kind)
+		command := fmt.Sprintf("upkeep restore -n %s %s/%s", workload.Namespace, kind, workload.Name)
+		p.stdout.Styled(terminal.Red, "%s is left resized, with no policy in force; to get back %s: %s",
+			workload.objectID, workload.Original, command)
 	}
 }
 
-func relative(d time.Duration) string {
-	if d < 0 {
-		return human.HumanDuration(-d) + " ago"
+// relativeTime writes a time like "in 3h" or "5m ago".
+func relativeTime(t, now time.Time) string {
+	if t.Before(now) {
+		return kduration.HumanDuration(now.Sub(t)) + " ago"
 	}
-	return "in " + human.HumanDuration(d)
+	return "in " + kduration.HumanDuration(t.Sub(now))
 }

@@ -16,71 +16,101 @@ import (
 )
 
 const (
-	waitPoll     = time.Second
-	waitReminder = 30 * time.Second
+	pollInterval = time.Second
+	// repeatProgressAfter is when an unchanged message is printed again, to show that the wait goes on.
+	repeatProgressAfter = 30 * time.Second
 )
 
-type triggered struct {
-	named
+type triggerFlags struct {
+	wait    bool
+	timeout duration.Flag
+}
+
+type triggerResult struct {
+	objectID
 	Slot    time.Time `json:"slot"`
 	Message string    `json:"message"`
 }
 
-func (s *session) triggerCommand() *cobra.Command {
-	var wait bool
-	var timeout duration.Flag
+func (p *program) triggerCommand() *cobra.Command {
+	var flags triggerFlags
 	cmd := &cobra.Command{
-		Use:               "trigger NAME [--wait]",
-		Short:             "Have a BackupSchedule make a backup now",
-		Example:           "  upkeep trigger nightly -n db\n  upkeep trigger nightly -n db --wait --timeout 1h && ./migrate.sh",
+		Use:   "trigger NAME [--wait]",
+		Short: "Have a BackupSchedule make a backup now",
+		Example: "  upkeep trigger nightly -n db\n" +
+			"  upkeep trigger nightly -n db --wait --timeout 1h && ./migrate.sh",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: s.completeNames(policy.BackupSchedules),
+		ValidArgsFunction: p.completeNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if s.allNamespaces {
-				return usage("a name goes with one namespace, not with -A")
-			}
-			env, err := s.connect(cmd.Context())
-			if err != nil {
-				return err
-			}
-			f, t := backup.New(env), triggered{named: named{policy.BackupSchedules.Kind, s.namespace, args[0]}}
-			if t.Slot, err = f.Trigger(cmd.Context(), t.Namespace, t.Name); err != nil {
-				return err
-			}
-			if t.Message = fmt.Sprintf("%s has a slot at %s", t, instant.Format(t.Slot)); wait {
-				if t.Message, err = s.await(cmd.Context(), f, t, time.Duration(timeout)); err != nil {
-					return err
-				}
-			}
-			return s.print(t, func() { s.out.Line("%s", t.Message) })
+			return p.trigger(cmd.Context(), args[0], flags)
 		},
 	}
-	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
-	cmd.Flags().Var(&timeout, "timeout", "the longest to wait, or 0s for no limit; the backup goes on")
+	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
+	cmd.Flags().Var(&flags.timeout, "timeout", "the longest to wait, or 0s for no limit; the backup goes on")
 	return cmd
 }
 
-// await sits out an outage of the API server, since the backup may well outlast it.
-func (s *session) await(ctx context.Context, f *backup.Function, t triggered, timeout time.Duration) (string, error) {
-	var said string
-	for start, saidAt := time.Now(), time.Now(); ; {
-		message, done, err := f.Progress(ctx, t.Namespace, t.Name, t.Slot)
-		if kube.IsUnavailable(err) && ctx.Err() == nil {
-			message = err.Error()
-		} else if done || err != nil {
-			return message, err
+func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) error {
+	if p.connection.allNamespaces {
+		return usageError("a name goes with one namespace, not with -A")
+	}
+	c, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	backups := backup.New(c.env)
+	slot, err := backups.Trigger(ctx, c.namespace, name)
+	if err != nil {
+		return err
+	}
+
+	id := idOfRef(policy.BackupSchedules.Ref(c.namespace, name))
+	result := triggerResult{
+		objectID: id,
+		Slot:     slot,
+		Message:  fmt.Sprintf("%s has a slot at %s", id, instant.Format(slot)),
+	}
+	if flags.wait {
+		result.Message, err = p.waitForBackup(ctx, backups, result, time.Duration(flags.timeout))
+		if err != nil {
+			return err
 		}
-		if message != said || time.Since(saidAt) > waitReminder {
-			said, saidAt = message, time.Now()
-			s.log.Line("%6s  %s", duration.Format(time.Since(start)), message)
+	}
+	return p.printResult(result, func() { p.stdout.Line("%s", result.Message) })
+}
+
+// waitForBackup prints the backup's progress, and returns the message of its success. Its failure is the error.
+func (p *program) waitForBackup(
+	ctx context.Context, backups *backup.Function, triggered triggerResult, timeout time.Duration,
+) (string, error) {
+	start := time.Now()
+	printedAt := start
+	printed := ""
+	for {
+		message, done, err := backups.Progress(ctx, triggered.Namespace, triggered.Name, triggered.Slot)
+		outage := kube.IsUnavailable(err) && ctx.Err() == nil
+		switch {
+		case outage:
+			// The backup may well outlast an outage of the API server, so the wait goes on.
+			message = err.Error()
+		case err != nil:
+			return "", err
+		case done:
+			return message, nil
+		}
+
+		if message != printed || time.Since(printedAt) > repeatProgressAfter {
+			p.stderr.Line("%6s  %s", duration.Format(time.Since(start)), message)
+			printed = message
+			printedAt = time.Now()
 		}
 		if timeout > 0 && time.Since(start) > timeout {
-			return "", exit{fmt.Errorf("gave up after %s: %s", timeout, message), exitTimeout}
+			return "", exitError{error: fmt.Errorf("gave up after %s: %s", timeout, message), code: exitTimeout}
 		}
 		select {
 		case <-ctx.Done():
 			return "", errors.New("interrupted; the backup goes on")
-		case <-time.After(waitPoll):
+		case <-time.After(pollInterval):
 		}
 	}
 }

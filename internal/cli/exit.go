@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// These are the exit codes that docs/cli.md promises.
+const (
+	exitFault       = 1
+	exitUsage       = 2
+	exitUnreachable = 3
+	exitTimeout     = 4
+	exitInterrupted = 130
+)
+
+// An exitError is an error that chooses the exit code.
+type exitError struct {
+	error
+	code int
+}
+
+// usageError is for a wrong flag or argument.
+func usageError(format string, args ...any) error {
+	return exitError{error: fmt.Errorf(format, args...), code: exitUsage}
+}
+
+func (p *program) exitCode(ctx context.Context, err error) int {
+	if exit, hasCode := errors.AsType[exitError](err); hasCode {
+		return exit.code
+	}
+	switch {
+	case !p.commandStarted:
+		// The error is cobra's, about a flag or an argument.
+		return exitUsage
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case kube.IsUnavailable(err):
+		return exitUnreachable
+	default:
+		return exitFault
+	}
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// planInputs are the policies to plan for.
+type planInputs struct {
+	scales   []*policy.Scale
+	cleanups []*cleanup.Policy
+	backups  []*v1alpha1.BackupSchedule
+	// pings come only from files. Against a cluster, each function reads those that it needs.
+	pings []*policy.PingSource
+}
+
+// An inputKind is a kind that plan takes from files.
+type inputKind struct {
+	resource kube.Resource
+	add      func(*manifest.Object) error
+}
+
+func (in *planInputs) kinds() []inputKind {
+	return []inputKind{
+		{resource: policy.ScaleSchedules, add: appendTo(&in.scales)},
+		{resource: policy.ClusterScaleSchedules, add: appendTo(&in.scales)},
+		{resource: policy.CleanupPolicies, add: appendTo(&in.cleanups)},
+		{resource: policy.ClusterCleanupPolicies, add: appendTo(&in.cleanups)},
+		{resource: policy.BackupSchedules, add: appendTo(&in.backups)},
+		{resource: kube.PingSources, add: appendTo(&in.pings)},
+	}
+}
+
+// appendTo returns a function that decodes an object and appends it to list.
+func appendTo[T any](list *[]*T) func(*manifest.Object) error {
+	return func(object *manifest.Object) error {
+		decoded := new(T)
+		if err := object.Into(decoded); err != nil {
+			return fmt.Errorf("%s: %w", object, err)
+		}
+		*list = append(*list, decoded)
+		return nil
+	}
+}
+
+func (in *planInputs) kindOf(object *manifest.Object) (_ inputKind, found bool) {
+	for _, kind := range in.kinds() {
+		if kind.resource.GroupKind() == object.GroupVersionKind().GroupKind() {
+			return kind, true
+		}
+	}
+	return inputKind{}, false
+}
+
+func (c *cluster) planInputs(ctx context.Context) (*planInputs, error) {
+	scales, err := c.scalePolicies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cleanups, err := listPolicies[cleanup.Policy](ctx, c, policy.CleanupPolicies, policy.ClusterCleanupPolicies)
+	if err != nil {
+		return nil, err
+	}
+	backups, err := listPolicies[v1alpha1.BackupSchedule](ctx, c, policy.BackupSchedules)
+	if err != nil {
+		return nil, err
+	}
+	return &planInputs{scales: scales, cleanups: cleanups, backups: backups}, nil
+}
+
+// readPlanInputs refuses files that validate would refuse, since a cluster would not take them either.
+func (p *program) readPlanInputs(files []string) (*planInputs, error) {
+	objects, readErr := manifest.Read(files, p.stdin)
+	errs := []error{readErr}
+	faults, _ := p.findFaults(objects)
+	for _, f := range faults {
+		errs = append(errs, errors.New(f.String()))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return decodePlanInputs(objects, cmp.Or(p.connection.namespace(), metav1.NamespaceDefault))
+}
+
+// decodePlanInputs takes the objects as a cluster would have them after kubectl apply:
+// each is in a namespace if its kind has one, none has a status, and the last of one name counts.
+func decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*planInputs, error) {
+	inputs := &planInputs{}
+	applied := map[string]*manifest.Object{}
+	for _, object := range objects {
+		kind, isInput := inputs.kindOf(object)
+		if !isInput {
+			continue
+		}
+		namespace := cmp.Or(object.GetNamespace(), defaultNamespace)
+		if kind.resource.ClusterScoped {
+			namespace = metav1.NamespaceNone
+		}
+		object.SetNamespace(namespace)
+		delete(object.Object, "status")
+		applied[path.Join(object.GetKind(), namespace, object.GetName())] = object
+	}
+
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(applied)) {
+		object := applied[key]
+		kind, _ := inputs.kindOf(object)
+		errs = append(errs, kind.add(object))
+	}
+	return inputs, errors.Join(errs...)
+}
+
+// zones returns the names of the policies' time zones, in order.
+func (in *planInputs) zones() []string {
+	zones := sets.New[string]()
+	for _, scaleSchedule := range in.scales {
+		zones.Insert(cmp.Or(scaleSchedule.Spec.TimeZone, "UTC"))
+	}
+	for _, backupSchedule := range in.backups {
+		zones.Insert(cmp.Or(backupSchedule.Spec.TimeZone, "UTC"))
+	}
+	return sets.List(zones)
+}
+
+// markCreatedAt makes the policies look as if they had been created at that time.
+func (in *planInputs) markCreatedAt(created time.Time) {
+	for _, scaleSchedule := range in.scales {
+		scaleSchedule.CreationTimestamp.Time = created
+	}
+	for _, backupSchedule := range in.backups {
+		backupSchedule.CreationTimestamp.Time = created
+		// A file that was saved from a cluster may still ask for a backup which was made long ago.
+		delete(backupSchedule.Annotations, v1alpha1.AnnotationRunNow)
+	}
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+func (p *program) restoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "restore [WORKLOAD...]",
+		Short:             "Put saved sizes back, even with the policy or Upkeep gone",
+		Example:           "  upkeep restore deploy/web -n shop\n  upkeep restore -A",
+		ValidArgsFunction: p.completeNames(kube.Deployments),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return p.resizeWorkloads(cmd.Context(), names, isResized, restoreWorkload)
+		},
+	}
+}
+
+func restoreWorkload(ctx context.Context, scaler *scale.Function, workload *scale.Workload) (string, error) {
+	change, err := scaler.Restore(ctx, workload)
+	if err != nil {
+		return "", err
+	}
+	if change == "" {
+		return workload.Ref().String() + " is at its original size", nil
+	}
+	return change, nil
+}

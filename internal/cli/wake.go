@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+func (p *program) wakeCommand() *cobra.Command {
+	var length string
+	cmd := &cobra.Command{
+		Use:   "wake [WORKLOAD...] --for 4h",
+		Short: "Hold workloads at their original size for a while, starting now",
+		Long: "Hold workloads at their original size for a while, starting now: " +
+			"those named, or else all in the namespace that are resized or have a policy.",
+		Example:           "  upkeep wake -n dev-a --for 4h\n  upkeep wake deploy/web statefulset/db --for 2d",
+		ValidArgsFunction: p.completeNames(kube.Deployments),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return p.wake(cmd.Context(), names, length)
+		},
+	}
+	cmd.Flags().StringVar(&length, "for", "4h", "how long")
+	return cmd
+}
+
+func (p *program) wake(ctx context.Context, names []string, forFlag string) error {
+	length, err := parseFor(forFlag)
+	if err != nil {
+		return err
+	}
+	until := instant.RoundUp(time.Now().Add(length))
+	wakeWorkload := func(ctx context.Context, scaler *scale.Function, workload *scale.Workload) (string, error) {
+		change, err := scaler.Wake(ctx, workload, until)
+		if err != nil {
+			return "", err
+		}
+		if change == "" {
+			change = workload.Ref().String()
+		}
+		return fmt.Sprintf("%s, awake until %s", change, instant.Format(until)), nil
+	}
+	return p.resizeWorkloads(ctx, names, isResizedOrHasPolicy, wakeWorkload)
+}
+
+// isResizedOrHasPolicy also picks workloads that are awake now, so that their next slot does not put them to sleep.
+func isResizedOrHasPolicy(workload *scale.Workload) bool {
+	return isResized(workload) || workload.Governed
+}
