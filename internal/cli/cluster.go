@@ -31,11 +31,15 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 	if name := p.connection.namespace(); name != "" && len(validation.IsDNS1123Label(name)) > 0 {
 		return nil, usageError("%q is not the name of a namespace", name)
 	}
+	options, err := p.connection.clientOptions()
+	if err != nil {
+		return nil, err
+	}
 	config, namespace, err := p.connection.load()
 	if err != nil {
 		return nil, err
 	}
-	client, err := kube.New(config, kube.Options{})
+	client, err := kube.New(config, options)
 	if err != nil {
 		return nil, err
 	}

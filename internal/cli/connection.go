@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"math"
+	"time"
 
 	"github.com/spf13/cobra"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -22,8 +24,15 @@ func (p *program) addConnectionFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.connection.kubeconfig, "kubeconfig", "", "the kubeconfig file to use")
 	flags.BoolVarP(&p.connection.allNamespaces, "all-namespaces", "A", false, "all namespaces")
-	flags.StringVar(&p.connection.overrides.CurrentContext, "context", "", "the kubeconfig context to use")
-	flags.StringVarP(&p.connection.overrides.Context.Namespace, "namespace", "n", "", "the namespace, if not the context's")
+
+	recommended := clientcmd.RecommendedConfigOverrideFlags("")
+	// kubectl has this short form, though the library does not.
+	recommended.ClusterOverrideFlags.APIServer.ShortName = "s"
+	// Without the flag, the client's own limit applies.
+	recommended.Timeout.Default = ""
+	recommended.Timeout.Description = "The longest to wait for one request, like 30s or 2m; 0 for no limit (default 8s)"
+	clientcmd.BindOverrideFlags(&p.connection.overrides, flags, recommended)
+
 	utilruntime.Must(root.RegisterFlagCompletionFunc("namespace", p.completeNames(kube.Namespaces)))
 }
 
@@ -45,6 +54,38 @@ func (f *connectionFlags) load() (config *rest.Config, namespace string, err err
 	if err != nil {
 		return nil, "", exitError{error: err, code: exitUnreachable}
 	}
+
+	// The loader ignores --as for a pod's account, and the command would then act with more rights than was asked for.
+	if user := f.overrides.AuthInfo; user.Impersonate != "" && config.Impersonate.UserName == "" {
+		config.Impersonate = rest.ImpersonationConfig{
+			UserName: user.Impersonate,
+			UID:      user.ImpersonateUID,
+			Groups:   user.ImpersonateGroups,
+		}
+	}
+	// The client applies --request-timeout itself. A second limit underneath
+	// would race with that one, by which it tells a hanging webhook from an outage.
+	config.Timeout = 0
+
 	namespace, _, err = loader.Namespace()
 	return config, namespace, err
+}
+
+// noTimeout stands for no limit, since the client takes zero to mean its default.
+const noTimeout = time.Duration(math.MaxInt64)
+
+// clientOptions returns the options that the flags ask of the client.
+func (f *connectionFlags) clientOptions() (kube.Options, error) {
+	text := f.overrides.Timeout
+	if text == "" {
+		return kube.Options{}, nil
+	}
+	timeout, err := clientcmd.ParseTimeout(text)
+	if err != nil || timeout < 0 {
+		return kube.Options{}, usageError("--request-timeout %q is not a duration like 30s or 2m", text)
+	}
+	if timeout == 0 {
+		timeout = noTimeout
+	}
+	return kube.Options{Timeout: timeout}, nil
 }

@@ -47,6 +47,10 @@ func (p *program) hostFunctionsIn(cmd *cobra.Command) *app.Settings {
 }
 
 func (p *program) serve(ctx context.Context, settings app.Settings) error {
+	// The process builds a client of its own, on which the flag would have no effect.
+	if p.connection.overrides.Timeout != "" {
+		return usageError("--request-timeout does not apply to serve and run")
+	}
 	config, _, err := p.connection.load()
 	if err != nil {
 		return err
