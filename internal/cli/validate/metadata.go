@@ -44,7 +44,8 @@ func metadataFaults(value any) ([]string, error) {
 	// The server drops the namespace of a cluster-scoped object, so having one is no fault in any kind.
 	const hasNamespace = true
 	path := field.NewPath("metadata")
-	for _, err := range apivalidation.ValidateObjectMeta(&metadata, hasNamespace, apivalidation.NameIsDNSSubdomain, path) {
+	errs := apivalidation.ValidateObjectMeta(&metadata, hasNamespace, apivalidation.NameIsDNSSubdomain, path)
+	for _, err := range errs {
 		faults = append(faults, err.Error())
 	}
 	return faults, nil
