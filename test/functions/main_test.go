@@ -16,22 +16,28 @@ import (
 var cluster *testbed.Cluster
 
 func TestMain(m *testing.M) {
-	harness.Main(m, &cluster, func(ctx context.Context) error { return harness.Install(ctx, cluster, "base") })
+	harness.Main(m, &cluster, func(ctx context.Context) error {
+		return harness.Install(ctx, cluster, "base")
+	})
 }
 
+// scaling returns a rig for the scale function, in a new namespace.
 func scaling(t *testing.T) *harness.Rig {
 	b := harness.New(t, cluster)
 	return harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
 }
 
+// cleaning returns a rig for the cleanup function, in a new namespace.
 func cleaning(t *testing.T) *harness.Rig {
 	b := harness.New(t, cluster)
 	return harness.NewRig(b, b.Account("upkeep-cleanup"), cleanup.New)
 }
 
+// backingUp returns a rig for the backup function, in a new namespace.
 func backingUp(t *testing.T) *harness.Rig {
 	b := harness.New(t, cluster)
 	return harness.NewRig(b, b.Account("upkeep-backup"), backup.New)
 }
 
+// day turns a text such as "Mon 20:00" into a time in the week of 3 January 2101.
 var day = harness.Day

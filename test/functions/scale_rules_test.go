@@ -14,11 +14,11 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// asleep returns a rig in which web went from 3 to 0 on Friday night.
-func asleep(t *testing.T, more string) *harness.Rig {
+// scaledToZero returns a rig in which web went from 3 to 0 on Friday night. The policy's spec ends with extraSpec.
+func scaledToZero(t *testing.T, extraSpec string) *harness.Rig {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "office", "%s", web+", "+office+more)
+	r.Policy("ScaleSchedule", "office", "%s", web+", "+office+extraSpec)
 	r.At("Fri 20:00").Ping()
 	r.Equal("size", r.Replicas("web"), 0)
 	return r
@@ -27,24 +27,26 @@ func asleep(t *testing.T, more string) *harness.Rig {
 var nextMonday = day("Mon 08:00").AddDate(0, 0, 7)
 
 func TestScaleAwakeUntil(t *testing.T) {
-	r := asleep(t, "")
+	r := scaledToZero(t, "")
 	r.Proxy.Take()
 	r.Event(kube.Deployments, "web")
 	requests, _ := r.Proxy.Take()
-	r.Equal("requests for the event from our own resize", len(requests), 1)
+	r.Equal("requests for the event from the function's own resize", len(requests), 1)
 
-	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: %q}}`, instant.Format(day("Sat 14:00")))
-	r.Equal("next", r.At("Sat 10:00").Event(kube.Deployments, "web"), day("Sat 14:00"))
-	r.Equal("awake", r.Replicas("web"), 3)
+	awakeUntil := instant.Format(day("Sat 14:00"))
+	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: %q}}`, awakeUntil)
+	r.Equal("the next run", r.At("Sat 10:00").Event(kube.Deployments, "web"), day("Sat 14:00"))
+	r.Equal("size while awake", r.Replicas("web"), 3)
 	r.AtRest()
 	r.At("Sat 14:00").Ping()
-	r.Equal("asleep again", r.Replicas("web"), 0)
+	r.Equal("size when awake-until has passed", r.Replicas("web"), 0)
 	r.AtTime(nextMonday).Ping()
-	r.Equal("on Monday", []any{r.Replicas("web"), len(webLabels(r))}, "[3 1]")
+	r.Equal("size on Monday", r.Replicas("web"), 3)
+	r.Equal("number of labels on Monday", len(webLabels(r)), 1)
 
 	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: tomorrow}}`)
 	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
-	r.Equal("with a time that cannot be read", r.Replicas("web"), 3)
+	r.Equal("size with a time that cannot be read", r.Replicas("web"), 3)
 	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "awake-until is not a time")
 }
 
@@ -52,7 +54,10 @@ func TestScaleSurvivesARolloutUndo(t *testing.T) {
 	r := scaling(t)
 	r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers+",deployment-controller"))
 	defer func() { r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers)) }()
-	revisions := func() any { return strings.Count(r.Run("get", "replicasets", "-o", "name"), "\n") }
+	revisions := func() any {
+		replicaSets := r.Run("get", "replicasets", "-o", "name")
+		return strings.Count(replicaSets, "\n")
+	}
 	r.Deployment("web", 3)
 	r.Eventually("revisions", revisions, 1)
 	r.Run("set", "image", "deployment/web", "main=nginx:2")
@@ -65,18 +70,21 @@ func TestScaleSurvivesARolloutUndo(t *testing.T) {
 }
 
 func TestScaleEnforceFightsWithinBounds(t *testing.T) {
-	r := asleep(t, ", enforce: true")
-	corrections := 0
+	r := scaledToZero(t, ", enforce: true")
+	// Someone scales web up again whenever the function has scaled it down.
+	scaleUps := 0
 	for second := range 120 {
 		if r.Replicas("web") == 0 {
 			r.Deployment("web", 9)
-			corrections++
+			scaleUps++
 		}
-		r.AtTime(day("Fri 21:00").Add(time.Duration(second)*time.Second)).Event(kube.Deployments, "web")
+		now := day("Fri 21:00").Add(time.Duration(second) * time.Second)
+		r.AtTime(now).Event(kube.Deployments, "web")
 	}
-	r.Equal("rounds in two minutes: at 0, 15, 45 and 105 s", corrections-1, 4)
+	// Every scale-up but the first answers a correction by the function.
+	r.Equal("corrections in two minutes, at 0, 15, 45 and 105 s", scaleUps-1, 4)
 	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False Contested", `field manager "test"`)
-	r.Equal("the original", webLabels(r)[v1alpha1.LabelSavedReplicas], 3)
+	r.Equal("the saved size", webLabels(r)[v1alpha1.LabelSavedReplicas], 3)
 	r.At("Fri 22:00").Ping()
 	r.At("Fri 23:00").Ping()
 	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "True")
@@ -86,53 +94,65 @@ func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", web+", "+office)
-	sale := func(size, length string) {
-		r.Policy("ScaleSchedule", "sale", web+`, rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: %s, minReplicas: %s}]`, length, size)
+	applySale := func(minReplicas int, holdFor string) {
+		r.Policy("ScaleSchedule", "sale", web+`,
+  rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: %s, minReplicas: %d}]`, holdFor, minReplicas)
 	}
-	sale("40", "4d")
+	applySale(40, "4d")
 	r.Equal("the hold's end", r.At("Mon 06:00").Event(policy.ScaleSchedules, "sale"), day("Fri 06:00"))
 	r.At("Mon 20:00").Event(policy.ScaleSchedules, "office")
-	r.Equal("held, though the event was for the other policy", []any{r.Replicas("web"), scaleStatus(r).Rule("night").Outcome}, "[40 Skipped]")
+	r.Equal("size, though the event was for the other policy", r.Replicas("web"), 40)
+	r.Equal("the night rule's outcome", scaleStatus(r).Rule("night").Outcome, "Skipped")
 	r.AtRest()
-	sale("60", "4d")
+	applySale(60, "4d")
 	r.At("Mon 21:00").Event(policy.ScaleSchedules, "sale")
-	r.Equal("raised", r.Replicas("web"), 60)
-	sale("60", "1h")
-	r.Equal("a sweep is asked for", r.At("Mon 22:00").Event(policy.ScaleSchedules, "sale"), day("Mon 22:00"))
+	r.Equal("size after the hold is raised", r.Replicas("web"), 60)
+	applySale(60, "1h")
+	next := r.At("Mon 22:00").Event(policy.ScaleSchedules, "sale")
+	r.Equal("the next run, which is a sweep at once", next, day("Mon 22:00"))
 	r.Ping()
-	r.Equal("cut short", r.Replicas("web"), 0)
+	r.Equal("size after the hold is cut short", r.Replicas("web"), 0)
 }
 
 func TestScaleOnce(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "office", web+`, rules: [`+morning+`, {name: trial, schedule: "0 12 * * *", once: true, replicas: 5}]`)
+	r.Policy("ScaleSchedule", "office", web+`,
+  rules: [`+morning+`, {name: trial, schedule: "0 12 * * *", once: true, replicas: 5}]`)
 	r.At("Mon 12:00").Ping()
 	rule := scaleStatus(r).Rule("trial")
-	r.Equal("the first slot", []any{r.Replicas("web"), rule.Outcome, rule.LastSlot.UTC(), rule.NextSlot == nil}, []any{5, "Applied", day("Mon 12:00"), true})
+	r.Equal("size at the first slot", r.Replicas("web"), 5)
+	r.Equal("the rule's outcome", rule.Outcome, "Applied")
+	r.Equal("the rule's last slot", rule.LastSlot.UTC(), day("Mon 12:00"))
+	r.Equal("whether the rule has a next slot", rule.NextSlot != nil, false)
 	r.At("Tue 12:00").Ping()
-	r.Equal("no second", r.Replicas("web"), 3)
+	r.Equal("size a day later", r.Replicas("web"), 3)
 }
 
 func TestScaleSuspendAndDryRun(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", web+", "+office+", suspend: true")
-	r.Equal("no next time", r.At("Mon 20:00").Ping().IsZero(), true)
+	r.Equal("whether no next run is asked for", r.At("Mon 20:00").Ping().IsZero(), true)
 	r.Policy("ScaleSchedule", "office", web+", "+office+", dryRun: true, autoscaler: {maxReplicas: 5}")
 	r.Ping()
 	r.Contains(r.Reported(), "Planned: dry run", "web 3 -> 0", "created")
 	r.AtRest()
-	r.Equal("untouched", []any{r.Replicas("web"), webLabels(r), r.Names(kube.Autoscalers), scaleStatus(r).Rule("night").Outcome}, "[3 map[] [] DryRun]")
+	r.Equal("size in a dry run", r.Replicas("web"), 3)
+	r.Equal("labels in a dry run", webLabels(r), "map[]")
+	r.Equal("autoscalers in a dry run", r.Names(kube.Autoscalers), "[]")
+	r.Equal("the night rule's outcome", scaleStatus(r).Rule("night").Outcome, "DryRun")
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.Ping()
-	r.Equal("live", r.Replicas("web"), 0)
+	r.Equal("size once the dry run is off", r.Replicas("web"), 0)
 }
 
 func TestAPolicyThatGoCannotReadHoldsUpNoOther(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "huge", web+", autoscaler: {maxReplicas: 5, behavior: {scaleUp: {stabilizationWindowSeconds: 99999999999}}}")
+	// The schema accepts this window, but it does not fit the int32 that Go decodes it into.
+	r.Policy("ScaleSchedule", "huge", web+`,
+  autoscaler: {maxReplicas: 5, behavior: {scaleUp: {stabilizationWindowSeconds: 99999999999}}}`)
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.At("Mon 20:00").Ping()
 	r.Equal("size", r.Replicas("web"), 0)
@@ -155,7 +175,7 @@ func TestScaleATypoDoesNotEndAHold(t *testing.T) {
 }
 
 func TestScaleEnforceAddedAtNight(t *testing.T) {
-	r := asleep(t, "")
+	r := scaledToZero(t, "")
 	r.Policy("ScaleSchedule", "office", web+", "+office+", enforce: true")
 	r.Ping()
 	r.AtRest()
@@ -167,7 +187,9 @@ func TestScaleEnforceAddedAtNight(t *testing.T) {
 func TestScaleANewSlotThatFailsJoinsTheBackOff(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "office", web+`, rules: [{name: a, schedule: "0 0 20 * * *", replicas: 1}, {name: b, schedule: "5 0 20 * * *", replicas: 2}]`)
+	r.Policy("ScaleSchedule", "office", web+`, rules: [
+  {name: a, schedule: "0 0 20 * * *", replicas: 1},
+  {name: b, schedule: "5 0 20 * * *", replicas: 2}]`)
 	r.Refuse(http.MethodPatch, "/deployments/")
 	r.At("Mon 20:00").Ping()
 	r.At("Mon 20:00:05").Ping()

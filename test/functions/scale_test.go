@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/test/harness"
 )
 
+// These are parts of a ScaleSchedule's spec. The office rules scale to zero at night, and restore on weekday mornings.
 const (
 	web     = `targets: [{apiVersion: apps/v1, kind: Deployment, name: web}]`
 	morning = `{name: morning, schedule: "0 8 * * MON-FRI", restore: true}`
@@ -26,12 +27,13 @@ func webLabels(r *harness.Rig) map[string]string {
 func TestScaleRestoresHoweverLateTheEvent(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "office", web+`, timeZone: Europe/Rome, rules: [{name: up, schedule: "10 8 * * *", restore: true}, `+night+`]`)
-	r.Equal("next", r.At("Mon 19:00").Ping(), day("Tue 07:10"))
-	r.Equal("at night", r.Replicas("web"), 0)
+	r.Policy("ScaleSchedule", "office", web+`, timeZone: Europe/Rome,
+  rules: [{name: up, schedule: "10 8 * * *", restore: true}, `+night+`]`)
+	r.Equal("the next run", r.At("Mon 19:00").Ping(), day("Tue 07:10"))
+	r.Equal("size at night", r.Replicas("web"), 0)
 	r.Equal("labels", webLabels(r), "map[upkeep.dev/saved-replicas:3 upkeep.dev/slot:21010103t190000]")
 	r.At("Tue 12:00").Ping()
-	r.Equal("on the day's first event", r.Replicas("web"), 3)
+	r.Equal("size on the day's first event", r.Replicas("web"), 3)
 	r.Equal("labels", webLabels(r), "map[upkeep.dev/slot:21010104t071000]")
 	r.AtRest()
 }
@@ -39,19 +41,22 @@ func TestScaleRestoresHoweverLateTheEvent(t *testing.T) {
 func TestScaleAppliesASlotOnce(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	r.Policy("ScaleSchedule", "office", web+`, rules: [`+morning+`, {name: night, schedule: "0 20-22 * * *", replicas: 2}]`)
+	r.Policy("ScaleSchedule", "office", web+`,
+  rules: [`+morning+`, {name: night, schedule: "0 20-22 * * *", replicas: 2}]`)
 	for _, at := range []string{"Mon 20:00", "Mon 21:00", "Mon 21:00", "Mon 22:00", "Tue 08:00"} {
 		r.At(at).Ping()
 	}
-	d := harness.Get[appsv1.Deployment](r.Bed, kube.Deployments, "web")
-	r.Equal("size, and changes of size", []any{*d.Spec.Replicas, d.Generation - 1}, "[3 2]")
+	deployment := harness.Get[appsv1.Deployment](r.Bed, kube.Deployments, "web")
+	r.Equal("size", *deployment.Spec.Replicas, 3)
+	// The generation starts at 1, and rises with each change to the spec.
+	r.Equal("changes of size", deployment.Generation-1, 2)
 
 	r.At("Tue 22:00").Ping()
 	r.Patch(r.Ref(kube.Deployments, "web"), `spec: {replicas: 7}`)
 	r.At("Tue 23:00").Ping()
-	r.Equal("after a change by hand", r.Replicas("web"), 7)
+	r.Equal("size after a change by hand", r.Replicas("web"), 7)
 	r.At("Tue 08:00").Ping()
-	r.Equal("after a pass by a copy whose clock is behind", r.Replicas("web"), 7)
+	r.Equal("size after a pass by a copy whose clock is behind", r.Replicas("web"), 7)
 }
 
 func TestScaleEditIsNoSurprise(t *testing.T) {
@@ -59,19 +64,24 @@ func TestScaleEditIsNoSurprise(t *testing.T) {
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.At("Mon 08:00").Ping()
-	r.Policy("ScaleSchedule", "office", web+`, rules: [`+morning+`, {name: night, schedule: "0 21 * * *", replicas: 0}, {name: new, schedule: "0 11 * * *", replicas: 1}]`)
-	r.Equal("next", r.At("Mon 12:00").Ping(), day("Mon 21:00"))
+	r.Policy("ScaleSchedule", "office", web+`, rules: [
+  `+morning+`,
+  {name: night, schedule: "0 21 * * *", replicas: 0},
+  {name: new, schedule: "0 11 * * *", replicas: 1}]`)
+	r.Equal("the next run", r.At("Mon 12:00").Ping(), day("Mon 21:00"))
 	r.At("Mon 20:59:59").Ping()
-	r.Equal("before the new time", r.Replicas("web"), 3)
+	r.Equal("size before the new time", r.Replicas("web"), 3)
 	r.At("Mon 21:00").Ping()
-	r.Equal("at the new time", r.Replicas("web"), 0)
+	r.Equal("size at the new time", r.Replicas("web"), 0)
 }
 
 func TestScaleDecidesAgainAfterAConflict(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", web+", "+office)
-	r.Before(http.MethodPatch, "/deployments/", func() { r.Patch(r.Ref(kube.Deployments, "web"), `spec: {replicas: 5}`) })
+	r.Before(http.MethodPatch, "/deployments/", func() {
+		r.Patch(r.Ref(kube.Deployments, "web"), `spec: {replicas: 5}`)
+	})
 	r.At("Mon 20:00").Ping()
 	r.Equal("saved size", webLabels(r)[v1alpha1.LabelSavedReplicas], 5)
 }
@@ -83,9 +93,10 @@ func TestScaleFaultsStayWithTheirPolicy(t *testing.T) {
 	r.Policy("ScaleSchedule", "a-zone", web+", timeZone: Europe/Atlantis, "+office)
 	r.Policy("ScaleSchedule", "a-target", `targets: [{apiVersion: apps/v1, kind: Deployment, name: gone}], `+office)
 	r.Policy("ScaleSchedule", "good", web+", "+office)
-	r.Equal("the retry", r.At("Mon 20:00").Ping(), day("Mon 20:00:15"))
+	r.Equal("the time of the retry", r.At("Mon 20:00").Ping(), day("Mon 20:00:15"))
 	r.Equal("size", r.Replicas("web"), 0)
-	r.Contains(r.Ready(policy.ScaleSchedules, "a-schedule"), "False InvalidSpec", `rule "night": schedule "0 20 * *" has 4 fields`)
+	r.Contains(r.Ready(policy.ScaleSchedules, "a-schedule"),
+		"False InvalidSpec", `rule "night": schedule "0 20 * *" has 4 fields`)
 	r.Contains(r.Ready(policy.ScaleSchedules, "a-zone"), "False InvalidSpec", "Europe/Atlantis")
 	r.Contains(r.Ready(policy.ScaleSchedules, "a-target"), "False", "gone")
 	r.Contains(r.Ready(policy.ScaleSchedules, "good"), "True")
