@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -28,42 +28,64 @@ import (
 )
 
 func TestEveryPodIsRestrictedAndProbed(t *testing.T) {
-	b := harness.New(t, cluster).Namespace("restricted", map[string]string{"pod-security.kubernetes.io/enforce": "restricted"})
-	pods := 0
+	labels := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+	b := harness.New(t, cluster).Namespace("restricted", labels)
+	templates := 0
 	for _, install := range []string{"knative", "eventing", "standalone"} {
-		for _, object := range b.Parse(b.Run("kustomize", harness.Path("config", install))) {
-			if spec, ok, _ := unstructured.NestedMap(object.Object, "spec", "template", "spec"); ok {
-				pods++
-				delete(spec, "timeoutSeconds") // Knative's own
-				text, _ := json.Marshal(spec)
-				if install == "knative" { // which fills in the probes' port
-					text = bytes.ReplaceAll(text, []byte(`"httpGet":{`), []byte(`"httpGet":{"port":8080,`))
-				}
-				b.Contains(string(text), `"readOnlyRootFilesystem":true`, "/health/readiness", "/health/liveness", `"requests"`)
-				b.Must(b.Try(b.Config, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p"},"spec":%s}`, text), "All"))
+		manifests := b.Run("kustomize", harness.Path("config", install))
+		for _, object := range b.Parse(manifests) {
+			podSpec, found, _ := unstructured.NestedMap(object.Object, "spec", "template", "spec")
+			if found {
+				templates++
+				checkPodSpec(b, install, podSpec)
 			}
 		}
 	}
-	b.Equal("pod templates", pods, 7)
+	b.Equal("pod templates", templates, 7)
 }
 
-// The package installs standalone on a cluster that has never seen Upkeep, and its binary does the chores as that account.
+// checkPodSpec also asks the API server whether it would admit such a pod in the bed's namespace.
+func checkPodSpec(b *harness.Bed, install string, podSpec map[string]any) {
+	b.Helper()
+	// A Knative Service has this field, but a pod does not.
+	delete(podSpec, "timeoutSeconds")
+	encoded, err := json.Marshal(podSpec)
+	b.Must(err)
+	spec := string(encoded)
+	if install == "knative" {
+		// Knative would fill in the probes' port.
+		spec = strings.ReplaceAll(spec, `"httpGet":{`, `"httpGet":{"port":8080,`)
+	}
+	b.Contains(spec, `"readOnlyRootFilesystem":true`, "/health/readiness", "/health/liveness", `"requests"`)
+	pod := fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p"},"spec":%s}`, spec)
+	b.Must(b.Try(b.Config, pod, metav1.DryRunAll))
+}
+
+// The package makes the standalone install on a cluster that has never seen Upkeep.
+// Its binary then does the chores, as the account of that install.
 func TestThePackageWorksOutsideTheCheckout(t *testing.T) {
 	fresh, err := testbed.Start(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(fresh.Stop)
-	b, dir := harness.New(t, fresh), t.TempDir()
-	b.Shell(dir, `make -C "$1" dist DIST="$PWD"; tar xzf upkeep-*.tar.gz --strip-components=1; config/deploy.sh standalone example.com/upkeep:v1`, harness.Path())
+	b := harness.New(t, fresh)
+	dir := t.TempDir()
+	b.Shell(dir, `
+		make -C "$1" dist DIST="$PWD"
+		tar xzf upkeep-*.tar.gz --strip-components=1
+		config/deploy.sh standalone example.com/upkeep:v1`, harness.Path())
 	b.Run("wait", "--for=condition=Established", "crd", "--all")
 	b.Must(fresh.StartControllers(b.Ctx, testbed.Controllers))
 	pod := harness.Get[appsv1.Deployment](b.In(harness.Home), kube.Deployments, "upkeep").Spec.Template.Spec
-	b.Equal("image", pod.Containers[0].Image, "example.com/upkeep:v1")
-	u, err := fresh.StartUpkeep(b.Ctx, filepath.Join(dir, "upkeep"), pod.Containers[0].Args[0], b.Account(pod.ServiceAccountName), harness.PodEnv(pod)...)
+	container := pod.Containers[0]
+	b.Equal("image", container.Image, "example.com/upkeep:v1")
+	packagedBinary := filepath.Join(dir, "upkeep")
+	account := b.Account(pod.ServiceAccountName)
+	u, err := fresh.StartUpkeep(b.Ctx, packagedBinary, container.Args[0], account, harness.PodEnv(pod)...)
 	b.Must(err)
 	defer u.Kill()
-	threeChores(b, 2*time.Second)
+	checkThreeChores(b)
 	b.Equal("whether a request was forbidden", strings.Contains(u.Output(), "forbidden"), false)
 }
 
@@ -100,14 +122,23 @@ func TestTheRootPackageAsFuncDrivesIt(t *testing.T) {
 	ping.SetType("dev.knative.sources.ping")
 
 	var f funcInstance = upkeep.New()
-	var result *cehttp.Result
 	_, err := f.Handle(b.Ctx, ping)
-	b.Equal("503 before Start", errors.As(err, &result) && result.StatusCode == http.StatusServiceUnavailable, true)
+	var result *cehttp.Result
+	if !errors.As(err, &result) {
+		t.Fatalf("before Start, Handle returned %v; want a result with a status", err)
+	}
+	b.Equal("status before Start", result.StatusCode, http.StatusServiceUnavailable)
+
 	b.Must(f.Start(b.Ctx, nil))
 	ready, _ := f.Ready(b.Ctx)
+	b.Equal("ready", ready, true)
 	alive, _ := f.Alive(b.Ctx)
+	b.Equal("alive", alive, true)
 	reply, err := f.Handle(b.Ctx, ping)
-	b.Equal("ready, alive, no reply event, error, Jobs", []any{ready, alive, reply == nil, err, b.Names(kube.Jobs)}, "[true true true <nil> []]")
+	b.Must(err)
+	b.Equal("whether there was a reply event", reply != nil, false)
+	b.Equal("Jobs", b.Names(kube.Jobs), "[]")
+
 	b.Must(f.Stop(b.Ctx))
 	ready, _ = f.Ready(b.Ctx)
 	b.Equal("ready after Stop", ready, false)

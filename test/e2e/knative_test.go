@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,15 +15,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// installed applies an install for one test, after which no heartbeat or alarm is left.
+// installed applies one of the installs under config/. When the test ends, its heartbeat and alarms are deleted.
 func installed(t *testing.T, install string) *harness.Bed {
 	t.Helper()
 	b := harness.New(t, cluster)
@@ -30,9 +31,11 @@ func installed(t *testing.T, install string) *harness.Bed {
 	return b
 }
 
+// alarmDue returns a reader of the due time of a function's alarm, which is "" for a silent one.
 func alarmDue(b *harness.Bed, function string) func() any {
+	ref := kube.PingSources.Ref(harness.Home, "upkeep-alarm-"+function)
 	return func() any {
-		alarm, err := kube.Get[metav1.PartialObjectMetadata](b.Ctx, b.Kube, kube.PingSources.Ref(harness.Home, "upkeep-alarm-"+function))
+		alarm, err := kube.Get[metav1.PartialObjectMetadata](b.Ctx, b.Kube, ref)
 		if err != nil {
 			return err
 		}
@@ -45,74 +48,141 @@ func TestBothKnativeInstallsDoAllThreeChores(t *testing.T) {
 		t.Run(install, func(t *testing.T) {
 			b := installed(t, install)
 			harness.StartKnative(b, binary)
-			threeChores(b, 4*time.Second)
+			checkThreeChores(b)
 		})
 	}
 }
 
-func TestASlotIsAppliedFromZeroPods(t *testing.T) {
-	b := installed(t, "knative")
-	k, slot := harness.StartKnative(b, binary), soon(14*time.Second)
-	var resized atomic.Pointer[time.Time]
-	k.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if server.ServeHTTP(w, r); r.Method == http.MethodPatch {
-			resized.Store(new(time.Now()))
-		}
-	}
-	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
-	b.Eventually("the alarm", alarmDue(b, "scale"), instant.Format(slot))
-	k.Rest()
-	k.ScaleToZero()
+// A timedRequest is one that a function made of the API server.
+type timedRequest struct {
+	path              string
+	isWrite           bool
+	arrived, answered time.Time
+}
 
-	b.Eventually("resized", func() any { return resized.Load() != nil }, true)
-	late := resized.Load().Sub(slot)
-	t.Logf("the resize was stored %v after its slot", late)
-	b.Equal("size, and whether the first ring did it, and not early", []any{b.Replicas("web"), late >= 0 && late < 45*time.Second}, "[0 true]")
+// A requestLog records the requests that pass its hook.
+type requestLog struct {
+	mu       sync.Mutex
+	requests []timedRequest
+}
+
+func (l *requestLog) hook(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	request := timedRequest{path: r.URL.Path, isWrite: testbed.IsWrite(r), arrived: time.Now()}
+	server.ServeHTTP(w, r)
+	request.answered = time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.requests = append(l.requests, request)
+}
+
+// take returns the requests since the last call, in the order in which they were answered.
+func (l *requestLog) take() []timedRequest {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	requests := l.requests
+	l.requests = nil
+	return requests
+}
+
+func TestASlotIsAppliedFromZeroPods(t *testing.T) {
+	const maxLateness = 2 * time.Second
+	b := installed(t, "knative")
+	knative := harness.StartKnative(b, binary)
+	var log requestLog
+	knative.Hook = log.hook
+	b.Deployment("web", 3)
+
+	slot := slotIn(coldStartRoom + defaultLead)
+	firstRing := slot.Add(-defaultLead)
+	scaleWebToZeroAt(b, "night", slot)
+	b.Eventually("the alarm", alarmDue(b, "scale"), instant.Format(slot))
+	knative.Rest()
+	knative.ScaleToZero()
+	log.take()
+	requireSetUpBefore(b, firstRing)
+
+	b.Eventually("size", func() any { return b.Replicas("web") }, 0)
 	b.Eventually("the alarm", alarmDue(b, "scale"), "")
+
+	// Only a ping is held. If there was just one, and the process was at work before the slot, the first ring did it.
+	pings := slices.DeleteFunc(knative.Rest(), func(event string) bool { return event != "upkeep-scale ping" })
+	b.Equal("pings", len(pings), 1)
+	requests := log.take()
+	if woken := requests[0].arrived; woken.Before(firstRing) || !woken.Before(slot) {
+		t.Errorf("the process was woken at %v; want between the first ring at %v and the slot", woken, firstRing)
+	}
+
+	resizes := slices.DeleteFunc(requests, func(r timedRequest) bool {
+		return !r.isWrite || !strings.Contains(r.path, "/deployments/web")
+	})
+	if len(resizes) == 0 {
+		t.Fatal("no write to the Deployment was seen")
+	}
+	if earliness := slot.Sub(resizes[0].arrived); earliness > 0 {
+		t.Errorf("the resize was sent %v before its slot", earliness)
+	}
+	lateness := resizes[len(resizes)-1].answered.Sub(slot)
+	t.Logf("the resize was stored %v after its slot", lateness)
+	if lateness > maxLateness {
+		t.Errorf("the resize was over %v late", maxLateness)
+	}
 }
 
 func TestAProcessKilledAfterSettingTheAlarmLosesNothing(t *testing.T) {
 	b := installed(t, "knative")
-	k, slot := harness.StartKnative(b, binary), soon(3*time.Second)
+	knative := harness.StartKnative(b, binary)
 	var killed atomic.Bool
-	k.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if server.ServeHTTP(w, r); r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pingsources") && !killed.Swap(true) {
-			k.ScaleToZero()
+	var once sync.Once
+	knative.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		server.ServeHTTP(w, r)
+		createdAlarm := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pingsources")
+		if createdAlarm {
+			once.Do(func() {
+				knative.ScaleToZero()
+				killed.Store(true)
+			})
 		}
 	}
-	b.Policy("BackupSchedule", "db", "%s, %s", date(slot), jobTemplate)
+
+	slot := slotIn(coldStartRoom)
+	backUpAt(b, slot)
+	b.Eventually("killed", func() any { return killed.Load() }, true)
+	requireSetUpBefore(b, slot)
+
 	b.Eventually("backups", func() any { return len(b.Names(kube.Jobs)) }, 1)
-	b.Equal("killed", killed.Load(), true)
 }
 
 func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 	b := installed(t, "knative")
-	k := harness.StartKnative(b, binary)
+	knative := harness.StartKnative(b, binary)
 	var writes atomic.Int64
-	k.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	knative.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method != http.MethodGet {
 			writes.Add(1)
 		}
 		server.ServeHTTP(w, r)
 	}
-	slot := soon(time.Hour)
-	later := date(slot)
+	slot := slotIn(time.Hour)
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "good", web+`, rules: [{name: night, %s, replicas: 0}]`, later)
-	b.Policy("ScaleSchedule", "invalid", web+`, rules: [{name: night, schedule: "0 20", replicas: 0}]`)
+	scaleWebToZeroAt(b, "good", slot)
+	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: "0 20", replicas: 0}]`, webTarget)
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
-	b.Policy("BackupSchedule", "db", "%s, %s", later, jobTemplate)
+	backUpAt(b, slot)
 	b.Eventually("the alarm", alarmDue(b, "backup"), instant.Format(slot))
-	k.Rest()
-	writes.Store(0)
-	k.Beat()
-	b.Equal("events and writes from a heartbeat", []any{k.Rest(), writes.Load()}, "[[upkeep-backup ping upkeep-cleanup ping upkeep-scale ping] 0]")
+	knative.Rest()
 
-	b.Policy("ScaleSchedule", "failing", `targets: [{apiVersion: apps/v1, kind: Deployment, name: gone}], rules: [{name: night, %s, replicas: 0}]`, later)
-	b.Equal("events from a failing policy: its creation, and our status", k.Rest(), "[upkeep-scale ScaleSchedule upkeep-scale ScaleSchedule]")
+	writes.Store(0)
+	knative.Beat()
+	b.Equal("events from a heartbeat", knative.Rest(), "[upkeep-backup ping upkeep-cleanup ping upkeep-scale ping]")
+	b.Equal("writes from a heartbeat", writes.Load(), 0)
+
+	const missingTarget = `targets: [{apiVersion: apps/v1, kind: Deployment, name: gone}]`
+	b.Policy("ScaleSchedule", "failing", `%s, rules: [{name: night, %s, replicas: 0}]`, missingTarget, onceAt(slot))
+	b.Equal("events from a failing policy: its creation, and our write of its status",
+		knative.Rest(), "[upkeep-scale ScaleSchedule upkeep-scale ScaleSchedule]")
+
 	b.Job("unrelated")
-	for _, event := range k.Rest() {
+	for _, event := range knative.Rest() {
 		b.Equal("woken by a Job", event, "upkeep-cleanup Job")
 	}
 }
@@ -120,21 +190,27 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	b := installed(t, "knative")
 	proxy := b.Proxy(b.Account("upkeep-scale"))
-	sweeper, other := start(b, "serve", proxy.Config, "UPKEEP_FUNCTIONS=scale"), start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale")
-	due := map[string]time.Time{"old": soon(time.Hour), "new": soon(2 * time.Hour), "far": soon(3 * time.Hour)}
+	sweeper := start(b, "serve", proxy.Config, "UPKEEP_FUNCTIONS=scale")
+	other := start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale")
+	due := map[string]time.Time{
+		"old": slotIn(time.Hour),
+		"new": slotIn(2 * time.Hour),
+		"far": slotIn(3 * time.Hour),
+	}
 	create := func(name string) {
-		b.Policy("ScaleSchedule", name, web+`, rules: [{name: night, %s, replicas: 0}]`, date(due[name]))
-		send(b, other, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}))
+		scaleWebToZeroAt(b, name, due[name])
+		send(b, other, scaleScheduleAdded(b, name))
 	}
 	b.Deployment("web", 3)
 	create("old")
 	create("far")
 	b.Run("delete", "scaleschedule", "old")
 
-	// The sweep has its list, with "far" alone, when "new" comes and finds the alarm early enough.
-	var raced atomic.Bool
+	// The sweep has read its list, with "far" alone, when "new" is created and finds the alarm early enough.
+	var created atomic.Bool
 	proxy.SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if strings.Contains(r.URL.Path, "upkeep-alarm-") && !raced.Swap(true) {
+		isForAlarm := strings.Contains(r.URL.Path, "upkeep-alarm-")
+		if isForAlarm && created.CompareAndSwap(false, true) {
 			create("new")
 			b.Equal("the alarm after the narrow pass", alarmDue(b, "scale")(), instant.Format(due["old"]))
 		}
@@ -142,8 +218,10 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	})
 	send(b, sweeper, testbed.Ping(""))
 	b.Equal("the alarm", alarmDue(b, "scale")(), instant.Format(due["new"]))
-	b.Contains(b.In(harness.Home).Run("get", "pingsource", "upkeep-alarm-scale", "-o", "jsonpath={.metadata.ownerReferences[0].name} {.spec.sink.ref.kind} {.spec.ceOverrides}"),
-		`upkeep-heartbeat Broker {"extensions":{"function":"scale"}}`)
+
+	const ownerSinkAndOverrides = "{.metadata.ownerReferences[0].name} {.spec.sink.ref.kind} {.spec.ceOverrides}"
+	alarm := b.In(harness.Home).Run("get", "pingsource", "upkeep-alarm-scale", "-o", "jsonpath="+ownerSinkAndOverrides)
+	b.Contains(alarm, `upkeep-heartbeat Broker {"extensions":{"function":"scale"}}`)
 }
 
 func TestWithoutAHeartbeatItSaysSoOnce(t *testing.T) {
@@ -155,21 +233,31 @@ func TestWithoutAHeartbeatItSaysSoOnce(t *testing.T) {
 	b.Equal("warnings", strings.Count(u.Output(), "no heartbeat"), 1)
 }
 
+// applyExample applies a file of examples/events in the test's namespace. The replacements are pairs of old and new.
+func applyExample(b *harness.Bed, name string, replacements ...string) {
+	b.Helper()
+	text, err := os.ReadFile(harness.Path("examples", "events", name))
+	b.Must(err)
+	replacements = append(replacements, "namespace: shop", "namespace: "+b.NS)
+	b.Apply("%s", strings.NewReplacer(replacements...).Replace(string(text)))
+}
+
 func TestTheExamplesOfUsersOwnEvents(t *testing.T) {
 	b := installed(t, "knative")
 	harness.StartKnative(b, binary)
-	example := func(name string, replace ...string) {
-		text, err := os.ReadFile(harness.Path("examples", "events", name))
-		b.Must(err)
-		b.Apply("%s", strings.NewReplacer(append(replace, "namespace: shop", "namespace: "+b.NS)...).Replace(string(text)))
-	}
 	b.Cleanup(func() { b.Run("delete", "pingsources", "--all") })
 	b.Deployment("web", 1)
-	example("scale-on-ping.yaml", "0 9 * * MON", soon(3*time.Second).Format("5 4 * * * *"))
-	example("backup-after-job.yaml")
+	applyExample(b, "backup-after-job.yaml")
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
+
+	slot := slotIn(setUpRoom)
+	everyHourFromSlot := fmt.Sprintf("%d %d * * * *", slot.Second(), slot.Minute())
+	applyExample(b, "scale-on-ping.yaml", "0 9 * * MON", everyHourFromSlot)
+	requireSetUpBefore(b, slot)
+
 	b.Job("import")
 	b.End("import", corev1.PodSucceeded)
-	b.Eventually("a backup", func() any { return strings.Contains(strings.Join(b.Names(kube.Jobs), " "), "after-import-") }, true)
+	isBackup := func(job string) bool { return strings.Contains(job, "after-import-") }
+	b.Eventually("a backup", func() any { return slices.ContainsFunc(b.Names(kube.Jobs), isBackup) }, true)
 	b.Eventually("size", func() any { return b.Replicas("web") }, 5)
 }

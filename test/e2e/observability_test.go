@@ -18,8 +18,8 @@ import (
 
 const traceID = "4bf92f3577b34da6a3ce929d0e0e4736"
 
-// recorder is a sink or a collector; the function returns all that it has been sent.
-func recorder(t *testing.T) (url string, seen func() string) {
+// startRecorder starts a server that stands in for a sink or a collector. Seen returns all that it has been sent.
+func startRecorder(t *testing.T) (url string, seen func() string) {
 	var mu sync.Mutex
 	var log strings.Builder
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -38,30 +38,55 @@ func recorder(t *testing.T) (url string, seen func() string) {
 
 func TestAnActionIsLoggedCountedSentAndTraced(t *testing.T) {
 	b := harness.New(t, cluster)
-	sink, sent := recorder(t)
-	collector, collected := recorder(t)
-	u, slot := start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale", "K_SINK="+sink, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector), soon(time.Second)
+	sink, sent := startRecorder(t)
+	collector, collected := startRecorder(t)
+	u := start(b, "serve", b.Account("upkeep-scale"),
+		"UPKEEP_FUNCTIONS=scale", "K_SINK="+sink, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector)
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
-	b.Policy("ScaleSchedule", "invalid", web+`, rules: [{name: night, schedule: never, replicas: 0}]`)
+	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: never, replicas: 0}]`, webTarget)
+
+	slot := slotIn(setUpRoom)
+	scaleWebToZeroAt(b, "night", slot)
+	requireSetUpBefore(b, slot)
+
+	// The ping comes just before the slot, so that it is not also held for a retry of the invalid policy.
+	time.Sleep(time.Until(slot) - time.Second)
 	ping := testbed.Ping("")
 	ping.Headers["Ce-Traceparent"] = "00-" + traceID + "-00f067aa0ba902b7-01"
 	send(b, u, ping)
 
+	b.Contains(readMetrics(b, u),
+		`upkeep_actions_total{function="scale",outcome="scaled"} 1`,
+		`upkeep_actions_total{function="scale",outcome="failed"} 1`,
+		`upkeep_lateness_seconds_count{function="scale"} 1`,
+		`upkeep_pass_duration_seconds_count{function="scale",result="ok",scope="sweep"}`,
+		`upkeep_policies{function="scale",state="active"} 1`,
+		`upkeep_policies{function="scale",state="failing"} 1`,
+	)
+
+	// Stopping the process flushes its reports and traces.
+	b.Must(u.Stop())
+	binaryTraceID, err := hex.DecodeString(traceID)
+	b.Must(err)
+	b.Contains(collected(), "/v1/traces", "scale pass", string(binaryTraceID), "/v1/metrics", "upkeep.actions")
+	b.Contains(sent(),
+		"Ce-Type:[dev.upkeep.scale.scaled]",
+		"Ce-Type:[dev.upkeep.scale.failed]",
+		"Ce-Subject:["+b.NS+"/night]",
+		traceID,
+		`"slot":"`+instant.Format(slot),
+	)
+	b.Contains(u.Output(), `"outcome":"Scaled"`, `"name":"night"`, `"traceID":"`+traceID)
+}
+
+func readMetrics(b *harness.Bed, u *testbed.Upkeep) string {
+	b.Helper()
 	reply, err := http.Get(u.MetricsURL)
 	b.Must(err)
 	defer reply.Body.Close()
 	metrics, err := io.ReadAll(reply.Body)
 	b.Must(err)
-	b.Contains(string(metrics), `upkeep_actions_total{function="scale",outcome="scaled"} 1`, `upkeep_actions_total{function="scale",outcome="failed"} 1`,
-		`upkeep_lateness_seconds_count{function="scale"} 1`, `upkeep_pass_duration_seconds_count{function="scale",result="ok",scope="sweep"}`,
-		`upkeep_policies{function="scale",state="active"} 1`, `upkeep_policies{function="scale",state="failing"} 1`)
-
-	b.Must(u.Stop())
-	rawID, _ := hex.DecodeString(traceID)
-	b.Contains(collected(), "/v1/traces", "scale pass", string(rawID), "/v1/metrics", "upkeep.actions")
-	b.Contains(sent(), "Ce-Type:[dev.upkeep.scale.scaled]", "Ce-Type:[dev.upkeep.scale.failed]", "Ce-Subject:["+b.NS+"/night]", traceID, `"slot":"`+instant.Format(slot))
-	b.Contains(u.Output(), `"outcome":"Scaled"`, `"name":"night"`, `"traceID":"`+traceID)
+	return string(metrics)
 }
 
 func TestADeadSinkCostsTheWorkNothing(t *testing.T) {
@@ -71,5 +96,5 @@ func TestADeadSinkCostsTheWorkNothing(t *testing.T) {
 	defer sink.Close()
 	defer close(released)
 	start(b, "run", cluster.Config, "K_SINK="+sink.URL)
-	threeChores(b, 2*time.Second)
+	checkThreeChores(b)
 }

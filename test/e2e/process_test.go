@@ -13,49 +13,31 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// threeChores checks that whatever is running does each chore without being sent anything.
-func threeChores(b *harness.Bed, notice time.Duration) {
-	b.Helper()
-	slot := soon(notice)
-	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
-	b.Policy("BackupSchedule", "db", "%s, %s", date(slot), jobTemplate)
-	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
-	b.Job("report")
-	b.End("report", corev1.PodSucceeded)
-
-	backup := "db-" + slot.Format("20060102t150405")
-	b.Eventually("size", func() any { return b.Replicas("web") }, 0)
-	b.Eventually("Jobs", func() any { return b.Names(kube.Jobs) }, []string{backup})
-	b.End(backup, corev1.PodSucceeded)
-	b.Eventually("events", func() any { return [][]string{b.Events("night"), b.Events("ttl"), b.Events("db")} },
-		"[[Normal Scaled] [Normal Deleted] [Normal Created Normal Succeeded]]")
-	b.Equal("Jobs: cleanup keeps backups", b.Names(kube.Jobs), []string{backup})
-}
-
 func TestAPingWaitsForItsSlotAndARepeatChangesNothing(t *testing.T) {
 	b := harness.New(t, cluster)
 	proxy := b.Proxy(cluster.Config)
-	u, slot := start(b, "serve", proxy.Config), soon(2*time.Second)
+	u := start(b, "serve", proxy.Config)
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
+
+	slot := slotIn(setUpRoom)
+	scaleWebToZeroAt(b, "night", slot)
+	requireSetUpBefore(b, slot)
+
 	ping := testbed.Ping("")
 	send(b, u, ping)
-	b.Equal("size, and whether the slot has come", []any{b.Replicas("web"), time.Now().After(slot)}, "[0 true]")
+	b.Equal("whether the reply came after the slot", time.Now().After(slot), true)
+	b.Equal("size", b.Replicas("web"), 0)
 
 	proxy.Take()
 	send(b, u, ping)
-	send(b, u, testbed.Change("add", "upkeep.dev/v1alpha1", chore.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: "night"}))
-	send(b, u, testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: "long-gone"}))
+	send(b, u, scaleScheduleAdded(b, "night"))
+	send(b, u, jobUpdated(b, "long-gone"))
 	_, writes := proxy.Take()
 	b.Equal("writes", writes, "[]")
 }
@@ -79,7 +61,8 @@ func TestRecordedEvents(t *testing.T) {
 		}
 		send(b, u, e)
 		notForCleanup := strings.HasSuffix(e.Headers["Ce-Type"], ".delete") || e.Headers["Ce-Function"] == "scale"
-		b.Equal("whether the Job stayed after "+filepath.Base(file), len(b.Names(kube.Jobs)) == 1, notForCleanup)
+		jobStayed := len(b.Names(kube.Jobs)) == 1
+		b.Equal("whether the Job stayed after "+filepath.Base(file), jobStayed, notForCleanup)
 	}
 }
 
@@ -108,24 +91,37 @@ func TestAnOutageGives503(t *testing.T) {
 func TestDryRunWritesNothing(t *testing.T) {
 	b := harness.New(t, cluster)
 	proxy := b.Proxy(cluster.Config)
-	u, slot := start(b, "serve", proxy.Config, "UPKEEP_DRY_RUN=true"), soon(time.Second)
+	u := start(b, "serve", proxy.Config, "UPKEEP_DRY_RUN=true")
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "night", web+`, rules: [{name: night, %s, replicas: 0}]`, date(slot))
-	b.Policy("BackupSchedule", "db", "%s, %s", date(slot), jobTemplate)
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
 	b.FinishedJob("report", batchv1.JobComplete, time.Now().Add(-time.Hour))
+
+	slot := slotIn(setUpRoom)
+	scaleWebToZeroAt(b, "night", slot)
+	backUpAt(b, slot)
+	requireSetUpBefore(b, slot)
+
 	send(b, u, testbed.Ping(""))
 	b.Must(u.Stop())
 	_, writes := proxy.Take()
-	b.Equal("writes and Events", []any{writes, b.Events("night")}, "[[] []]")
+	b.Equal("writes", writes, "[]")
+	b.Equal("Events", b.Events("night"), "[]")
 	b.Contains(u.Output(), "dry run", "Scaled", "Deleted", "Created")
 }
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	b := harness.New(t, cluster)
-	for _, setting := range []string{"UPKEEP_FUNCTIONS=scael", "UPKEEP_ALARM_LEAD=soon", "UPKEEP_CONCURRENCY=0", "UPKEEP_NAMESPACE=a/b", "UPKEEP_DRY_RUN=maybe"} {
+	badSettings := []string{
+		"UPKEEP_FUNCTIONS=scael",
+		"UPKEEP_ALARM_LEAD=soon",
+		"UPKEEP_CONCURRENCY=0",
+		"UPKEEP_NAMESPACE=a/b",
+		"UPKEEP_DRY_RUN=maybe",
+	}
+	for _, setting := range badSettings {
+		name, _, _ := strings.Cut(setting, "=")
 		_, err := b.StartUpkeep(b.Ctx, binary, "serve", cluster.Config, setting)
-		if name, _, _ := strings.Cut(setting, "="); err == nil || !strings.Contains(err.Error(), "upkeep: "+name) {
+		if err == nil || !strings.Contains(err.Error(), "upkeep: "+name) {
 			t.Errorf("%s: %v", setting, err)
 		}
 	}
@@ -133,14 +129,16 @@ func TestBadSettingsAreNamed(t *testing.T) {
 
 func TestAFloodCoalescesAndStaysSmall(t *testing.T) {
 	b := harness.New(t, cluster)
-	plain := filepath.Join(t.TempDir(), "upkeep") // the race detector's memory is not ours
+	// This binary is built without the race detector, whose memory would be counted as ours.
+	plain := filepath.Join(t.TempDir(), "upkeep")
 	b.Must(testbed.Build(plain))
 	proxy := b.Proxy(cluster.Config)
 	u, err := b.StartUpkeep(b.Ctx, plain, "serve", proxy.Config, "UPKEEP_FUNCTIONS=cleanup")
 	b.Must(err)
 	defer u.Kill()
 
-	// While the API server is stuck, all but those that may wait are answered, and the load on it stays as it is.
+	// The API server is stuck until the last event is sent. Only a few hundred events may wait for it; the
+	// rest must be answered at once, and must not add to its load.
 	var stuck sync.RWMutex
 	stuck.Lock()
 	proxy.SetHook(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -148,17 +146,22 @@ func TestAFloodCoalescesAndStaysSmall(t *testing.T) {
 		defer stuck.RUnlock()
 		server.ServeHTTP(w, r)
 	})
-	b.Must(u.Flood(b.Ctx, 10_000, 700, func(i int) testbed.Event {
-		if i == 9_999 {
+	const events, atOnce = 10_000, 700
+	jobEvent := func(i int) testbed.Event {
+		if i == events-1 {
 			stuck.Unlock()
 		}
-		return testbed.Change("update", "batch/v1", chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: fmt.Sprint("job-", i)})
-	}, http.StatusServiceUnavailable)) // on a slow machine, the stuck requests time out
+		return jobUpdated(b, fmt.Sprint("job-", i))
+	}
+	// A 503 is allowed, because on a slow machine the stuck requests time out.
+	b.Must(u.Flood(b.Ctx, events, atOnce, jobEvent, http.StatusServiceUnavailable))
 	requests, _ := proxy.Take()
+
 	large := testbed.Ping(strings.Repeat(" ", 3<<20))
 	b.Must(u.Flood(b.Ctx, 100, 100, func(int) testbed.Event { return large }, http.StatusServiceUnavailable))
 	peak, err := u.PeakMemory()
-	if b.Must(err); len(requests) > 1000 || peak > 160<<20 {
+	b.Must(err)
+	if len(requests) > 1000 || peak > 160<<20 {
 		t.Errorf("the floods cost %d requests and %d MiB", len(requests), peak>>20)
 	}
 }

@@ -11,17 +11,18 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// Each install with the component added, as its own account, and woken only by what it ships.
+// Each install gets the spread component, runs as its own account, and is woken only by the sources that it ships.
 func TestSpreadInEveryInstall(t *testing.T) {
-	plane, account, err := testbed.StartMember(t.Context())
+	memberCluster, account, err := testbed.StartMember(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer plane.Stop()
+	defer memberCluster.Stop()
 	for _, install := range []string{"knative", "eventing", "standalone"} {
 		t.Run(install, func(t *testing.T) {
 			b := harness.New(t, cluster)
-			home, member := b.In(harness.Home), harness.New(t, plane).Namespace(b.NS, nil)
+			home := b.In(harness.Home)
+			member := harness.New(t, memberCluster).Namespace(b.NS, nil)
 			b.Shell(harness.Path(), `config/deploy.sh "$1" example.com/upkeep:v1 spread`, install)
 			b.Cleanup(func() {
 				home.Run("delete", "pingsources", "--all")
