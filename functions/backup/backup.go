@@ -10,81 +10,131 @@ package backup
 
 import (
 	"context"
-	"regexp"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;create
-// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;create
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the backup chore.
-type Function struct{ env chore.Env }
+type Function struct{ *pass.Loop }
 
 // New returns the function.
-func New(env chore.Env) *Function { return &Function{env} }
+func New(env pass.Env) *Function {
+	return &Function{pass.NewLoop(env, observeScope)}
+}
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: policy.BackupSchedules}, {Resource: kube.Jobs}, policy.UserPingSources}
+func (f *Function) Watches() []pass.Watch {
+	return []pass.Watch{
+		{Resource: policy.BackupSchedules},
+		{Resource: kube.Jobs},
+		pass.UsersPingSources,
+	}
 }
 
-// Run takes the slots that are due within scope, and prunes.
-func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	schedules, err := f.concerned(ctx, scope)
+// observeScope is the function's pass.Observer. A Job concerns the schedule that made it, and those that follow it.
+func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+	scope := p.Scope
+	if scope.IsAbout(kube.Jobs) && slotInName.MatchString(scope.Name) {
+		scope = pass.Scope{Namespace: scope.Namespace} // it may be gone, and its labels with it
+	}
+	stored, err := pass.PoliciesInScope[v1alpha1.BackupSchedule](
+		ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
 	if err != nil {
-		return time.Time{}, err
+		return pass.Work{}, err
 	}
-	plans, err := f.observe(ctx, schedules...)
+	seen, err := observeShared(ctx, p.Env, stored)
 	if err != nil {
-		return time.Time{}, err
+		return pass.Work{}, err
 	}
-	defer policy.Census(ctx, f.env, scope, plans)
-	return policy.Each(ctx, f.env, plans, func(p *plan) (time.Time, error) { return f.tend(ctx, p) })
+
+	var work pass.Work
+	byName := map[string]*namespaceWork{}
+	for _, s := range seen.schedules {
+		n := byName[s.Namespace]
+		if n == nil {
+			n = &namespaceWork{pass: p, seen: seen, name: s.Namespace}
+			byName[s.Namespace] = n
+			work.Namespaces = append(work.Namespaces, n)
+		}
+		n.schedules = append(n.schedules, s)
+	}
+	return work, nil
 }
 
-// tend decides and applies for one schedule, and looks again whenever what it saw is out of date.
-func (f *Function) tend(ctx context.Context, p *plan) (time.Time, error) {
-	var done []chore.Outcome
-	for range policy.Attempts {
-		next, err := f.apply(ctx, p, decide(p, f.env.Now()), &done)
-		if !kube.IsStale(err) {
-			return next, err
-		}
-		schedules, err := policy.List[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.BackupSchedules, kube.Query{Namespace: p.Namespace, Name: p.Name})
-		if len(schedules) == 0 {
-			return time.Time{}, err
-		}
-		plans, err := f.observe(ctx, schedules...)
-		if err != nil {
-			return time.Time{}, err
-		}
-		*p = *plans[0]
-	}
-	return f.env.Now(), nil
+// namespaceWork is one namespace's part of a pass.
+type namespaceWork struct {
+	pass      *pass.Pass
+	seen      *observation
+	name      string
+	schedules []*Schedule
+
+	failed []pass.Status
 }
 
-// slotInName is in the name of every backup.
-var slotInName = regexp.MustCompile(`-(\d{8}t\d{6})(?:-|$)`)
+func (n *namespaceWork) Name() string {
+	return n.name
+}
 
-// concerned returns the schedules that a pass is about. A Job concerns the one that made it, and those that follow it.
-func (f *Function) concerned(ctx context.Context, scope chore.Scope) ([]*v1alpha1.BackupSchedule, error) {
-	if scope.About(kube.Jobs) && slotInName.MatchString(scope.Name) {
-		scope = chore.Scope{Namespace: scope.Namespace} // it may be gone, so its labels cannot say whose it is
+func (n *namespaceWork) Observe(context.Context) {
+	n.seen.awaitBackups(n.schedules)
+}
+
+// Decide returns a task for every schedule, since even one with nothing due may have news for its status.
+func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
+	var withWrites, statusOnly []pass.Task
+	var next time.Time
+	for _, s := range n.schedules {
+		if pass.OutOfTime(ctx) {
+			n.pass.Again()
+			break
+		}
+		n.seen.complete(s)
+		work := &scheduleWork{pass: n.pass}
+		work.decide(s)
+		next = instant.Earliest(next, work.decision.NextSlot)
+		if work.decision.hasWrites() {
+			withWrites = append(withWrites, n.taskFor(work))
+		} else {
+			statusOnly = append(statusOnly, n.taskFor(work))
+		}
 	}
-	return policy.Concerned[v1alpha1.BackupSchedule](ctx, f.env.Kube, policy.BackupSchedules, scope, policy.BackupTimings)
+	return append(withWrites, statusOnly...), next // what is due comes first
+}
+
+func (n *namespaceWork) taskFor(work *scheduleWork) pass.Task {
+	return pass.Task{
+		Apply:        work.apply,
+		Refresh:      work.refresh,
+		WritesStatus: true,
+		Done: func(err error) {
+			if pass.IsFault(err) {
+				n.failed = append(n.failed, pass.FailedStatus(work.stored, err, work.decision.now))
+			}
+		},
+	}
+}
+
+func (n *namespaceWork) Policies() []policy.Policy {
+	stored := make([]policy.Policy, len(n.schedules))
+	for i, s := range n.schedules {
+		stored[i] = s.BackupSchedule
+	}
+	return stored
+}
+
+// Statuses has only those of the tasks that failed. The others wrote their own, since the status holds the claim.
+func (n *namespaceWork) Statuses(context.Context) []pass.Status {
+	return n.failed
 }

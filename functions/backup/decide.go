@@ -4,131 +4,241 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// The longest waits between looks at a running backup. A Job also sends events.
+// The longest waits between looks at a running backup.
 const (
-	poll    = 2 * time.Minute
-	pollJob = 5 * time.Minute
+	poll           = 2 * time.Minute
+	pollWithEvents = 5 * time.Minute
 )
 
-// A decision is a schedule's new status, and what to do once that is stored.
-type decision struct {
-	*plan
-	now    time.Time
-	status *v1alpha1.BackupScheduleStatus
-	news   []chore.Outcome // to report if the status is stored
+// deletionGrace is how long an unfinished backup that is being deleted is still in the way.
+const deletionGrace = 5 * time.Minute
 
-	remove   []*backup // past their timeout, and in the way
-	create   []identity
-	verdicts []verdict
-	prune    []verdict
-	disown   []*backup
-	held     bool // work waits for the end of a back-off
-	next     time.Time
+// A Decision is a schedule's new status, and what to do once that is stored.
+type Decision struct {
+	Status *v1alpha1.BackupScheduleStatus
+	// Backups are the schedule's, newest first, and Verdicts say which of them stay.
+	Backups  []Judged
+	Verdicts []retention.Verdict
 
-	made []identity // set by apply
+	// Remove are past their timeout, and in the way of the next.
+	Remove []Judged
+	Create []Attempt
+	Prune  []Pruning
+	// Disown would go with the schedule, though they no longer should.
+	Disown []Judged
+	// NextSlot is when a backup is next due.
+	NextSlot time.Time
+
+	schedule *Schedule
+	now      time.Time
+	// news is reported if the status is stored.
+	news []pass.Outcome
+	// heldBack says that some work waits for the end of a back-off.
+	heldBack bool
+	// nextLook is when to look at the running backups again.
+	nextLook time.Time
 }
 
-func decide(p *plan, now time.Time) *decision {
-	d := &decision{plan: p, now: now, status: p.Status.DeepCopy()}
-	if p.invalid != nil || p.unseen != nil {
+// Judged is a backup as it stands at the time of a decision.
+type Judged struct {
+	Backup
+	// Overdue says that it is running past its timeout, and so counts as failed.
+	Overdue bool
+	// Blocks says that no other backup of its claim may start.
+	Blocks bool
+}
+
+// HasFailed reports whether the backup counts as failed.
+func (b Judged) HasFailed() bool {
+	return b.Outcome == retention.Failed || b.Overdue
+}
+
+// A Pruning is a backup to delete, with the reason.
+type Pruning struct {
+	Judged
+	Reason string
+}
+
+// Decide returns what to do for a schedule now. It changes nothing.
+func Decide(s *Schedule, now time.Time) Decision {
+	d := Decision{schedule: s, now: now, Status: s.Status.DeepCopy()}
+	if s.Invalid != nil {
 		return d
 	}
-	d.doubt()
-	for _, b := range p.backups {
-		d.watch(b)
-	}
-	d.settle()
-	d.verdicts = retain(p.backups, p.retention)
-	if !p.Spec.Suspend {
-		if p.unmet == nil && p.slots.Err == nil {
+	if s.ReadFault == nil {
+		d.judgeBackups()
+		d.advanceRun()
+		d.recordOtherOutcomes()
+		d.applyRetention()
+		if d.mayStart() {
 			d.start()
 		}
-		d.findPrunes()
+		if !s.Spec.Suspend {
+			d.findPrunings()
+		}
+		d.findOwned()
 	}
-	d.findOwned()
+	d.findNextSlot()
 	return d
 }
 
-func (d *decision) lookAt(t time.Time) {
-	if t.After(d.now) {
-		d.next = instant.Earliest(d.next, t)
+func (d *Decision) hasWrites() bool {
+	return len(d.Remove)+len(d.Create)+len(d.Prune)+len(d.Disown) > 0
+}
+
+func (d *Decision) mayStart() bool {
+	s := d.schedule
+	return !s.Spec.Suspend && s.ClaimsFault == nil && s.Slots.Err == nil
+}
+
+func (d *Decision) lookAgainAt(t time.Time) {
+	d.nextLook = instant.EarliestAfter(d.now, d.nextLook, t)
+}
+
+func (d *Decision) judgeBackups() {
+	s := d.schedule
+	lastStarted := map[string]time.Time{} // by claim
+	for _, b := range s.Backups {
+		lastStarted[b.Claim] = instant.Latest(lastStarted[b.Claim], b.Started)
+	}
+	mayBeSuccess := d.doubtAboutLastSuccess()
+	for _, b := range s.Backups {
+		j := Judged{Backup: b}
+		j.MayBeSuccess = mayBeSuccess(b)
+		if b.Outcome == retention.Running && !j.MayBeSuccess {
+			j.Overdue = !b.Started.Add(s.timeout).After(d.now)
+			j.Blocks = d.blocks(j, lastStarted[b.Claim])
+			d.planLookAt(j)
+		}
+		d.Backups = append(d.Backups, j)
 	}
 }
 
-// doubt protects the backups from a mistyped outcome, or a status that was lost: if the last
+// doubtAboutLastSuccess protects the backups from a mistyped outcome, or a status that was lost. If the last
 // success on record cannot be found, any backup up to then may be one, whatever it looks like.
-func (d *decision) doubt() {
-	last, run := instant.OrZero(d.status.LastSuccessfulTime), d.status.Run
-	found := slices.ContainsFunc(d.backups, func(b *backup) bool { return b.state == succeeded && !b.finished.Before(last) })
-	newest := map[string]time.Time{}
-	for _, b := range d.backups {
-		newest[b.volume] = instant.Latest(newest[b.volume], b.started)
-	}
-	for _, b := range d.backups {
-		current := run != nil && run.Phase != v1alpha1.RunSucceeded && b.slot.Equal(run.Slot.Time)
-		b.doubtful = !found && !current && b.state != succeeded && !b.started.After(last)
-		b.overtaken = newest[b.volume].After(b.started)
-	}
-}
-
-// watch applies the timeout to a backup, and says when to look at it again.
-func (d *decision) watch(b *backup) {
-	limit := b.started.Add(d.timeout)
-	b.overdue = b.state == running && !limit.After(d.now) && !b.doubtful
-	switch {
-	case b.state != running, b.doubtful:
-	case b.deleting:
-		if d.blocks(b) {
-			d.lookAt(chore.Recheck(b.deletedAt, d.now, poll))
+func (d *Decision) doubtAboutLastSuccess() (mayBeSuccess func(Backup) bool) {
+	lastSuccess := instant.OrZero(d.Status.LastSuccessfulTime)
+	isFound := slices.ContainsFunc(d.schedule.Backups, func(b Backup) bool {
+		return b.Outcome == retention.Succeeded && !b.Finished.Before(lastSuccess)
+	})
+	run := d.Status.Run
+	return func(b Backup) bool {
+		if isFound || b.Outcome == retention.Succeeded || b.Started.After(lastSuccess) {
+			return false
 		}
-	case b.overdue:
-	case d.resource == kube.Jobs:
-		d.lookAt(instant.Earliest(limit, d.now.Truncate(pollJob).Add(pollJob)))
-	default:
-		d.lookAt(instant.Earliest(limit, chore.Recheck(b.started, d.now, poll)))
+		isOfCurrentRun := run != nil && run.Phase != v1alpha1.RunSucceeded && b.Slot.Equal(run.Slot.Time)
+		return !isOfCurrentRun
 	}
 }
 
-// backingOff reports whether work must wait because work of that sort has failed.
-func (d *decision) backingOff(reasons ...string) bool {
-	wait := policy.BackingOff(d.plan, d.now) && slices.Contains(reasons, policy.Fault(d.Common()).Reason)
-	d.held = d.held || wait
-	return wait
+// blocks reports whether a running backup keeps the next of its claim from starting.
+func (d *Decision) blocks(b Judged, lastStartedOfClaim time.Time) bool {
+	if b.Deleting && !d.now.Before(b.deletedAt.Add(deletionGrace)) {
+		return false
+	}
+	if !b.Overdue {
+		return true
+	}
+	isOvertaken := lastStartedOfClaim.After(b.Started)
+	return !d.schedule.kind.overdueIsHarmless && !isOvertaken
 }
 
-func (d *decision) findPrunes() {
-	for _, v := range d.verdicts {
-		unstoppable := v.state == running && d.kind.shared
-		if !v.keep && !unstoppable && !slices.Contains(d.remove, v.backup) && !d.backingOff(createFailed, deleteFailed) {
-			d.prune = append(d.prune, v)
-		}
+// planLookAt says when to look at a running backup again.
+func (d *Decision) planLookAt(b Judged) {
+	if b.Deleting && b.Blocks {
+		d.lookAgainAt(pass.NextPoll(b.deletedAt, d.now, poll))
 	}
-	for _, b := range d.backups {
-		if b.abandoned && !b.keep && d.retention.set() && !d.backingOff(createFailed, deleteFailed) {
-			d.prune = append(d.prune, verdict{backup: b, reason: "its deletion did not finish"})
-		}
+	if b.Deleting || b.Overdue {
+		return
 	}
-	slices.Reverse(d.prune) // if the pass is cut short, the oldest are gone
+	d.lookAgainAt(b.Started.Add(d.schedule.timeout))
+	if d.schedule.kind.sendsEvents {
+		d.lookAgainAt(pass.NextMultiple(d.now, pollWithEvents))
+	} else {
+		d.lookAgainAt(pass.NextPoll(b.Started, d.now, poll))
+	}
 }
 
-// findOwned finds the backups that would still go with the schedule, though they no longer should.
-func (d *decision) findOwned() {
-	for _, b := range d.backups {
-		if !slices.ContainsFunc(b.owners, func(o metav1.OwnerReference) bool { return o.UID == d.UID }) {
-			continue
+func (d *Decision) applyRetention() {
+	var backups []retention.Backup
+	for _, b := range d.Backups {
+		counted := b.Backup.Backup
+		if b.Overdue {
+			counted.Outcome = retention.Failed
 		}
-		pruned := slices.ContainsFunc(d.prune, func(v verdict) bool { return v.backup == b })
-		if (b.keep || d.Spec.DeletionPolicy != v1alpha1.DeletionDelete) && !b.deleting && !pruned && !d.Spec.DryRun && !d.backingOff(createFailed, deleteFailed) {
-			d.disown = append(d.disown, b)
+		backups = append(backups, counted)
+	}
+	d.Verdicts = retention.Apply(d.schedule.retention, backups, d.schedule.neededBases)
+}
+
+// isBackingOffFrom reports whether work must wait, because the schedule has failed for one of these reasons.
+func (d *Decision) isBackingOffFrom(reasons ...string) bool {
+	mustWait := pass.IsBackingOff(d.schedule, d.now) && slices.Contains(reasons, pass.FaultOf(d.schedule).Reason)
+	d.heldBack = d.heldBack || mustWait
+	return mustWait
+}
+
+func (d *Decision) findPrunings() {
+	s := d.schedule
+	reasons := map[string]string{}
+	for _, v := range d.Verdicts {
+		if !v.Keep {
+			reasons[v.Name] = v.Reason
 		}
+	}
+	for _, b := range d.Remove {
+		delete(reasons, b.Name)
+	}
+	for _, b := range slices.Backward(d.Backups) { // if the pass is cut short, the oldest are gone
+		reason, isUnwanted := reasons[b.Name]
+		if b.Outcome == retention.Running && s.kind.cannotDeleteRunning {
+			isUnwanted = false
+		}
+		if b.halfDeleted && !b.MarkedKeep && s.retention.AreSet() {
+			reason = "its deletion did not finish"
+			isUnwanted = true
+		}
+		if isUnwanted && !d.isBackingOffFrom(reasonCreateFailed, reasonDeleteFailed) {
+			d.Prune = append(d.Prune, Pruning{Judged: b, Reason: reason})
+		}
+	}
+}
+
+func (d *Decision) findOwned() {
+	s := d.schedule
+	if s.Spec.DryRun {
+		return
+	}
+	pruned := sets.New[string]()
+	for _, b := range d.Prune {
+		pruned.Insert(b.Name)
+	}
+	for _, b := range d.Backups {
+		isOwned := slices.ContainsFunc(b.owners, s.is)
+		mustOutlive := b.MarkedKeep || s.Spec.DeletionPolicy != v1alpha1.DeletionDelete
+		isGoing := b.Deleting || pruned.Has(b.Name)
+		if isOwned && mustOutlive && !isGoing && !d.isBackingOffFrom(reasonCreateFailed, reasonDeleteFailed) {
+			d.Disown = append(d.Disown, b)
+		}
+	}
+}
+
+func (d *Decision) findNextSlot() {
+	s := d.schedule
+	if s.Spec.Suspend {
+		return
+	}
+	runNow, _ := s.RunNow()
+	d.NextSlot = instant.EarliestAfter(d.now, s.Slots.Next(d.now), runNow)
+	if d.mayRetry() {
+		d.NextSlot = instant.EarliestAfter(d.now, d.NextSlot, d.retryTime())
 	}
 }

@@ -3,25 +3,51 @@ package backup
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
-func planOf(t *testing.T, name, spec string) *plan {
+var epoch = time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
+
+func scheduleOf(t *testing.T, name, spec string) *Schedule {
 	t.Helper()
 	s := &v1alpha1.BackupSchedule{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(epoch)}}
-	if err := yaml.UnmarshalStrict([]byte(`{schedule: "@hourly", `+spec+"}"), &s.Spec); err != nil {
+	if err := yaml.Unmarshal([]byte(`{schedule: "@hourly"}`), &s.Spec); err != nil {
 		t.Fatal(err)
 	}
-	return newPlan(s)
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &s.Spec); err != nil {
+		t.Fatal(err)
+	}
+	return Parse(s, policy.Followed{})
+}
+
+// runPass decides at that time, and does what is decided. It returns the names of the new backups, less the date.
+func runPass(s *Schedule, now time.Time) string {
+	d := Decide(s, now)
+	if len(d.Remove) > 0 {
+		s.Backups = slices.DeleteFunc(s.Backups, func(b Backup) bool { return b.Name == d.Remove[0].Name })
+		s.Status = *d.Status
+		d = Decide(s, now)
+	}
+	var names []string
+	for _, a := range d.Create {
+		names = append(names, strings.TrimPrefix(s.NameOf(a), "db-20270101t"))
+		s.Backups = slices.Insert(s.Backups, 0, s.NewBackup(a, now))
+	}
+	s.Status = *d.after(d.Create).Status
+	return strings.Join(names, " ")
 }
 
 const job = `template: {apiVersion: batch/v1, kind: Job}`
@@ -40,44 +66,74 @@ func TestWhatStartsWhen(t *testing.T) {
 		"even one that is skipped": {"retries: 1, startingDeadline: 10m", "0s::020000,3h30m:fail:,3h40m::"},
 		"suspended":                {"suspend: true", "0s::,1h::"},
 	} {
-		p := planOf(t, "db", job+", "+c.spec)
+		s := scheduleOf(t, "db", job+", "+c.spec)
 		for step := range strings.SplitSeq(c.steps, ",") {
 			parts := strings.Split(step, ":")
 			after, _ := time.ParseDuration(parts[0])
-			if parts[1] != "" {
-				p.backups[0].state = map[string]state{"ok": succeeded, "fail": failed}[parts[1]]
+			if outcome, ends := outcomes[parts[1]]; ends {
+				s.Backups[0].Outcome = outcome
 			}
-			d := decide(p, epoch.Add(after))
-			if len(d.remove) > 0 {
-				p.backups, p.Status = slices.DeleteFunc(p.backups, func(b *backup) bool { return b == d.remove[0] }), *d.status
-				d = decide(p, d.now)
-			}
-			var got string
-			for _, id := range d.create {
-				got += strings.TrimPrefix(p.name(id), "db-20270101t")
-				p.backups = slices.Insert(p.backups, 0, &backup{identity: id, started: d.now})
-			}
-			if p.Status = *d.status; got != parts[2] {
-				t.Errorf("%s: after %s it creates %q, want %q", name, after, got, parts[2])
+			if got, want := runPass(s, epoch.Add(after)), parts[2]; got != want {
+				t.Errorf("%s: after %s it creates %q, want %q", name, after, got, want)
 			}
 		}
 	}
 }
 
+var outcomes = map[string]retention.Outcome{"ok": retention.Succeeded, "fail": retention.Failed}
+
+const snapshots = `template: {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot}, claimSelector: {}`
+
+func TestAStuckClaimDelaysNoOther(t *testing.T) {
+	s := scheduleOf(t, "db", snapshots+`, schedule: "*/10 * * * * *"`)
+	s.claims = []claim{{name: "fine"}, {name: "stuck"}}
+	for i, want := range []string{"020000-fine 020000-stuck", "020010-fine", "020020-fine", "020030-fine"} {
+		if got := runPass(s, epoch.Add(time.Duration(i)*10*time.Second)); got != want {
+			t.Errorf("slot %d: it creates %q, want %q", i, got, want)
+		}
+		newest := slices.IndexFunc(s.Backups, func(b Backup) bool { return b.Claim == "fine" })
+		s.Backups[newest].Outcome = retention.Succeeded
+	}
+}
+
+func TestDecideChangesNothing(t *testing.T) {
+	build := func() *Schedule {
+		s := scheduleOf(t, "db", job+", timeout: 10m, retention: {keepLast: 1}")
+		s.share = nil // it holds a measured time
+		for hour := range 3 {
+			runPass(s, epoch.Add(time.Duration(hour)*time.Hour))
+		}
+		return s
+	}
+	s, twin := build(), build()
+	if d := Decide(s, epoch.Add(3*time.Hour)); len(d.Remove) != 1 {
+		t.Fatalf("it removes %v, want the backup that is past its timeout", d.Remove)
+	}
+	if !reflect.DeepEqual(s.Backups, twin.Backups) || !reflect.DeepEqual(s.BackupSchedule, twin.BackupSchedule) {
+		t.Error("deciding changed the schedule or its backups")
+	}
+}
+
 func TestNamesFitTheirKindAndLeadBack(t *testing.T) {
-	for gk, k := range builtIn {
-		names := map[string]bool{}
+	attempts := []Attempt{{Slot: epoch}, {Slot: epoch, Retry: 20}, {Slot: epoch, Retry: 1, Claim: strings.Repeat("c", 253)}}
+	for name, k := range builtIn {
+		taken := sets.New[string]()
 		for _, length := range []int{2, 35, 47, 48, 253} {
-			p := planOf(t, strings.Repeat("a.", 200)[:length-1]+"z", fmt.Sprintf(`template: {apiVersion: %s/v1, kind: %s}`, gk.Group, gk.Kind))
-			for _, id := range []identity{{epoch, 0, ""}, {epoch, 20, ""}, {epoch, 1, strings.Repeat("c", 253)}} {
-				data, _ := json.Marshal(p.build(id, epoch))
+			template := fmt.Sprintf(`template: {apiVersion: %s/v1, kind: %s}`, name.Group, name.Kind)
+			s := scheduleOf(t, strings.Repeat("a.", 200)[:length-1]+"z", template)
+			for _, attempt := range attempts {
+				data, _ := json.Marshal(s.build(attempt, epoch))
 				var o object
-				err := json.Unmarshal(data, &o)
-				back, ours := p.identify(&o)
-				if err != nil || len(o.Name) > k.nameLimit || len(validation.IsDNS1123Subdomain(o.Name)) > 0 || names[o.Name] || !ours || back != id {
-					t.Errorf("%s %s: too long, invalid, taken, or read back as %v (%v)", gk, o.Name, back, err)
+				if err := json.Unmarshal(data, &o); err != nil {
+					t.Fatal(err)
 				}
-				names[o.Name] = true
+				if len(o.Name) > k.nameLimit || len(validation.IsDNS1123Subdomain(o.Name)) > 0 || taken.Has(o.Name) {
+					t.Errorf("%s %s is too long, invalid or taken", name, o.Name)
+				}
+				if back, isOwn := s.identify(&o); !isOwn || back != attempt {
+					t.Errorf("%s %s is read back as %v", name, o.Name, back)
+				}
+				taken.Insert(o.Name)
 			}
 		}
 	}
@@ -85,13 +141,14 @@ func TestNamesFitTheirKindAndLeadBack(t *testing.T) {
 
 func TestInvalidSpecsNameTheField(t *testing.T) {
 	for spec, want := range map[string]string{
-		`template: {apiVersion: example.com/v1, kind: Dump}`:               "set outcome",
-		job + `, outcome: {succeeded: {jsonPath: "status[", values: [x]}}`: "outcome.succeeded.jsonPath",
+		`template: {apiVersion: example.com/v1, kind: Dump}`:                               "set outcome",
+		job + `, outcome: {succeeded: {jsonPath: "status[", values: [x]}}`:                 "outcome.succeeded.jsonPath",
+		job + `, outcome: {succeeded: {jsonPath: ".a[0,0,0][0,0,0][0,0,0]", values: [x]}}`: "alternatives",
 		job + `, timeout: 0s`: "timeout",
 		`template: {apiVersion: velero.io/v1, kind: Backup, spec: {ttl: 30d}}`:        "template.spec.ttl",
 		`template: {apiVersion: batch/v1, kind: Job, metadata: {labels: {a: "b c"}}}`: "template.metadata.labels",
 	} {
-		if err := planOf(t, "db", spec).invalid; err == nil || !strings.Contains(err.Error(), want) {
+		if err := scheduleOf(t, "db", spec).Invalid; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want a word on %s", spec, err, want)
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -13,6 +15,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 )
+
+// maxBranches bounds the alternatives in a JSONPath, such as ['a','b'], multiplied out. Each walks the object again.
+const maxBranches = 16
 
 // An object is a backup of any kind. Most kinds cannot be imported, so all are read by path.
 type object struct {
@@ -24,24 +29,25 @@ func (o *object) UnmarshalJSON(data []byte) error {
 	return errors.Join(json.Unmarshal(data, &o.PartialObjectMetadata), kjson.Unmarshal(data, &o.fields))
 }
 
-// A field is a JSONPath without its braces.
-type field string
+// A fieldPath is a JSONPath without its braces.
+type fieldPath string
 
-func (f field) parse() (*jsonpath.JSONPath, error) {
-	path := jsonpath.New("").AllowMissingKeys(true)
-	return path, path.Parse("{" + string(f) + "}")
+func (f fieldPath) parse() (*jsonpath.JSONPath, error) {
+	parsed := jsonpath.New("").AllowMissingKeys(true)
+	return parsed, parsed.Parse("{" + string(f) + "}")
 }
 
 // values returns what the path finds. One that does not fit the object finds nothing.
-func (f field) values(fields map[string]any) (values []string) {
+func (f fieldPath) values(fields map[string]any) []string {
 	if f == "" {
 		return nil
 	}
-	path, err := f.parse()
+	parsed, err := f.parse()
 	if err != nil {
 		return nil
 	}
-	results, _ := path.FindResults(fields)
+	results, _ := parsed.FindResults(fields)
+	var values []string
 	for _, result := range slices.Concat(results...) {
 		if result.IsValid() && result.Interface() != nil && result.Interface() != "" {
 			values = append(values, fmt.Sprint(result.Interface()))
@@ -50,22 +56,50 @@ func (f field) values(fields map[string]any) (values []string) {
 	return values
 }
 
-func (f field) text(fields map[string]any) string { return strings.Join(f.values(fields), ": ") }
+func (f fieldPath) text(fields map[string]any) string {
+	return strings.Join(f.values(fields), ": ")
+}
+
+// time returns zero unless the path finds one in RFC 3339.
+func (f fieldPath) time(fields map[string]any) time.Time {
+	t, _ := time.Parse(time.RFC3339, f.text(fields))
+	return t
+}
+
+// branches counts the alternatives in each pair of brackets, and multiplies them out.
+func (f fieldPath) branches() int {
+	total := 1
+	for brackets := range strings.SplitSeq(string(f), "[") {
+		total = min(total*(1+strings.Count(brackets, ",")), math.MaxInt16)
+	}
+	return total
+}
 
 // A match holds when its field has one of the values.
 type match struct {
-	field  field
+	field  fieldPath
 	values []string
 }
 
-func newMatch(name string, spec v1alpha1.FieldMatch) (match, error) {
+func oneOf(path fieldPath, values ...string) match {
+	return match{field: path, values: values}
+}
+
+func parseMatch(name string, spec v1alpha1.FieldMatch) (match, error) {
 	text := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(spec.JSONPath), "{"), "}")
-	m := match{field(strings.TrimPrefix(text, "$")), spec.Values}
-	// One path, and no recursive descent, whose cost has no bound.
-	if _, err := m.field.parse(); err != nil || !strings.HasPrefix(string(m.field), ".") || strings.ContainsAny(text, "{}") || strings.Contains(text, "..") {
-		return m, fmt.Errorf(`%s.jsonPath %q is not one path like .status.phase or .status.conditions[?(@.type=="Ready")].status`, name, spec.JSONPath)
+	path := fieldPath(strings.TrimPrefix(text, "$"))
+	_, err := path.parse()
+	isOnePath := err == nil && strings.HasPrefix(string(path), ".") && !strings.ContainsAny(text, "{}")
+	descends := strings.Contains(text, "..") // the cost of that has no bound
+	if !isOnePath || descends {
+		return match{}, fmt.Errorf(
+			`%s.jsonPath %q is not one path like .status.phase or .status.conditions[?(@.type=="Ready")].status`,
+			name, spec.JSONPath)
 	}
-	return m, nil
+	if path.branches() > maxBranches {
+		return match{}, fmt.Errorf("%s.jsonPath has more than %d alternatives; name fewer fields", name, maxBranches)
+	}
+	return oneOf(path, spec.Values...), nil
 }
 
 func (m match) holds(o *object) bool {

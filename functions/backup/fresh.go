@@ -8,66 +8,104 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// describeFreshness sets freshUntil and condition Fresh. If the backups cannot
-// be read, the time that was stored runs out, so that a broken schedule alerts too.
-func (d *decision) describeFreshness() {
-	s := d.status
-	if d.Spec.FreshWithin == "" && kube.Unreadable(d.plan) == nil {
-		s.FreshUntil = nil
-		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionFresh)
-		return
-	}
-	until, of, waiting := instant.OrZero(s.FreshUntil), "", s.LastSuccessfulTime == nil
-	if d.invalid == nil && d.unseen == nil && len(d.volumes) > 0 {
-		until, of, waiting = d.freshUntil()
-	} else if within, err := duration.Parse(string(d.Spec.FreshWithin)); until.IsZero() && err == nil {
-		until = d.CreationTimestamp.Add(within)
-	} else if until.IsZero() {
-		return
-	}
-	if s.FreshUntil = instant.ToAPI(until); of != "" {
-		of = " of claim " + of
-	}
-	d.lookAt(until)
-
-	c := metav1.Condition{Type: v1alpha1.ConditionFresh, ObservedGeneration: d.Generation, LastTransitionTime: *instant.ToAPI(d.now)}
-	switch {
-	case !until.After(d.now):
-		c.Status, c.Reason, c.Message = metav1.ConditionFalse, "Stale", fmt.Sprintf("no backup%s has succeeded within %s", of, d.Spec.FreshWithin)
-		if !meta.IsStatusConditionFalse(s.Conditions, c.Type) {
-			d.news = append(d.news, chore.Outcome{Name: "Stale", Warning: true, Slot: until, Message: c.Message})
-		}
-	case waiting:
-		c.Status, c.Reason, c.Message = metav1.ConditionUnknown, "NoBackupYet", "waiting for a first success"
-	default:
-		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Fresh", fmt.Sprintf("a backup has succeeded within %s", d.Spec.FreshWithin)
-	}
-	meta.SetStatusCondition(&s.Conditions, c)
+// freshness is how long a schedule's backups count as fresh.
+type freshness struct {
+	until time.Time
+	// stalestClaim is the one that goes stale first.
+	stalestClaim string
+	// noSuccessYet says that some claim has never had one.
+	noSuccessYet bool
 }
 
-// freshUntil returns the first time at which a volume goes stale, that volume, and whether any has no success.
-// Only backups that still exist count.
-func (d *decision) freshUntil() (until time.Time, stalest string, waiting bool) {
-	newest := map[string]time.Time{}
-	for _, b := range d.backups {
-		if b.state == succeeded && !b.deleting {
-			newest[b.volume] = instant.Latest(newest[b.volume], b.finished)
+// describeFreshness sets freshUntil and condition Fresh, and returns an outcome if the backups have just gone stale.
+func (d *Decision) describeFreshness(status *v1alpha1.BackupScheduleStatus) []pass.Outcome {
+	s := d.schedule
+	if s.Spec.FreshWithin == "" && !s.specUnreadable {
+		status.FreshUntil = nil
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionFresh)
+		return nil
+	}
+	f := d.freshness()
+	if f.until.IsZero() {
+		return nil
+	}
+	status.FreshUntil = instant.ToAPI(f.until)
+
+	wasStale := meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionFresh)
+	condition := d.freshCondition(f)
+	meta.SetStatusCondition(&status.Conditions, condition)
+	if condition.Status == metav1.ConditionFalse && !wasStale {
+		return []pass.Outcome{{Name: "Stale", Warning: true, Slot: f.until, Message: condition.Message}}
+	}
+	return nil
+}
+
+func (d *Decision) freshCondition(f freshness) metav1.Condition {
+	within := d.schedule.Spec.FreshWithin
+	c := metav1.Condition{
+		Type:               v1alpha1.ConditionFresh,
+		ObservedGeneration: d.schedule.Generation,
+		LastTransitionTime: *instant.ToAPI(d.now),
+	}
+	switch {
+	case !f.until.After(d.now):
+		c.Status = metav1.ConditionFalse
+		c.Reason = "Stale"
+		c.Message = fmt.Sprintf("no backup has succeeded within %s", within)
+		if f.stalestClaim != "" {
+			c.Message = fmt.Sprintf("no backup of claim %s has succeeded within %s", f.stalestClaim, within)
+		}
+	case f.noSuccessYet:
+		c.Status = metav1.ConditionUnknown
+		c.Reason = "NoBackupYet"
+		c.Message = "waiting for a first success"
+	default:
+		c.Status = metav1.ConditionTrue
+		c.Reason = "Fresh"
+		c.Message = fmt.Sprintf("a backup has succeeded within %s", within)
+	}
+	return c
+}
+
+func (d *Decision) freshness() freshness {
+	s := d.schedule
+	if d.hasSeenBackups() && len(s.claims) > 0 {
+		return d.freshnessOfBackups()
+	}
+	// Without the backups, the time that was stored runs out, so that a broken schedule alerts too.
+	stored := freshness{until: instant.OrZero(d.Status.FreshUntil), noSuccessYet: d.Status.LastSuccessfulTime == nil}
+	if within, err := duration.Parse(string(s.Spec.FreshWithin)); err == nil && stored.until.IsZero() {
+		stored.until = s.CreationTimestamp.Add(within)
+	}
+	return stored
+}
+
+// freshnessOfBackups counts only the successes that still exist.
+func (d *Decision) freshnessOfBackups() freshness {
+	s := d.schedule
+	lastSuccess := map[string]time.Time{}
+	for _, b := range d.Backups {
+		if b.Outcome == retention.Succeeded && !b.Deleting {
+			lastSuccess[b.Claim] = instant.Latest(lastSuccess[b.Claim], b.Finished)
 		}
 	}
-	for _, v := range d.volumes {
-		since, ok := newest[v.name]
-		if !ok {
-			since, waiting = instant.Latest(d.CreationTimestamp.Time, v.created), true
+	var f freshness
+	for _, c := range s.claims {
+		since, hasSuccess := lastSuccess[c.name]
+		if !hasSuccess {
+			since = instant.Latest(s.CreationTimestamp.Time, c.created)
+			f.noSuccessYet = true
 		}
-		if at := since.Add(d.freshWithin); until.IsZero() || at.Before(until) {
-			until, stalest = at, v.name
+		if until := since.Add(s.freshWithin); f.until.IsZero() || until.Before(f.until) {
+			f.until = until
+			f.stalestClaim = c.name
 		}
 	}
-	return until, stalest, waiting
+	return f
 }

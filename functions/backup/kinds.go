@@ -2,6 +2,7 @@ package backup
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -11,67 +12,105 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// A kind says how backups of one kind are judged and deleted. The hooks are for its exceptions.
-type kind struct {
-	nameLimit         int
-	succeeded, failed match
-	cause, finished   field // why it failed; when it ended
-	expires           field // when its own operator deletes it
-	// harmless says that one past its timeout is not in the way of the next, and is left alone.
-	harmless bool
-	// shared says that other clusters see the backups, and that only a request deletes one: see velero.go.
-	shared bool
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;create;patch;delete
+// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;create
+// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;create
 
+// A kind says how backups of one kind are made, judged and deleted.
+// Only nameLimit and succeeded must be set; the rest is for a kind's exceptions.
+type kind struct {
+	// resource is set for a kind that every API server has, and that therefore needs no discovery.
+	resource  kube.Resource
+	nameLimit int
+
+	succeeded, failed match
+	// beingDeleted holds for one whose operator has begun to delete it.
+	beingDeleted match
+	// cause says why it failed, finished when it ended, and expires when its own operator deletes it.
+	cause, finished, expires fieldPath
+	// id is what a later backup's base names. Both are empty for a kind without incrementals.
+	id, base fieldPath
+
+	// sendsEvents says that a source reports its changes, so that it is seldom polled.
+	sendsEvents bool
+	// overdueIsHarmless says that one past its timeout is not in the way of the next, and is left to run.
+	overdueIsHarmless bool
+	// cannotDeleteRunning says that its operator refuses to.
+	cannotDeleteRunning bool
+	// seenByOtherClusters says that ours must be marked with this cluster's identity.
+	seenByOtherClusters bool
+
+	// check finds what is wrong with a template's spec.
+	check func(spec map[string]any) error
 	// prepare edits a new backup's spec.
-	prepare func(spec map[string]any, p *plan)
+	prepare func(spec map[string]any, hasRetention bool)
 	// caveat says what pruning cannot do for backups with that spec.
 	caveat func(spec map[string]any) string
-	// id is what a later backup's base names; both are empty for a kind without incrementals.
-	id, base field
 	// snapshots returns the selector of the VolumeSnapshots that hold a backup's data, if any do.
 	snapshots func(o *object) string
+	// observeMore reads what else there is to know, for all schedules of the kind.
+	observeMore func(ctx context.Context, c *kube.Client, schedules []*Schedule)
+	// delete replaces the plain deletion.
+	delete func(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error
 }
 
-const trueConditions field = `.status.conditions[?(@.status=="True")]`
+const (
+	phase          fieldPath = ".status.phase"
+	trueConditions fieldPath = `.status.conditions[?(@.status=="True")]`
+)
 
-var volumeSnapshots = kube.Resource{Group: "snapshot.storage.k8s.io", Version: "v1", Kind: "VolumeSnapshot", Plural: "volumesnapshots"}
+var volumeSnapshots = kube.Resource{
+	Group: "snapshot.storage.k8s.io", Version: "v1", Kind: "VolumeSnapshot", Plural: "volumesnapshots",
+}
 
 var builtIn = map[schema.GroupKind]kind{
 	kube.Jobs.GroupKind(): {
-		nameLimit: 63,
-		succeeded: match{trueConditions + ".type", []string{"Complete"}},
-		failed:    match{trueConditions + ".type", []string{"Failed"}},
-		cause:     `.status.conditions[?(@.type=="Failed")]['reason','message']`,
-		finished:  ".status.completionTime",
-		// The TTL would erase the history, perhaps before we saw the outcome.
-		prepare: func(spec map[string]any, _ *plan) { delete(spec, "ttlSecondsAfterFinished") },
+		resource:    kube.Jobs,
+		nameLimit:   63,
+		succeeded:   oneOf(trueConditions+".type", "Complete"),
+		failed:      oneOf(trueConditions+".type", "Failed"),
+		cause:       `.status.conditions[?(@.type=="Failed")]['reason','message']`,
+		finished:    ".status.completionTime",
+		sendsEvents: true,
+		prepare: func(spec map[string]any, _ bool) {
+			delete(spec, "ttlSecondsAfterFinished") // it would erase the history, perhaps before we saw the outcome
+		},
 		caveat: func(map[string]any) string {
 			return "pruning deletes only the Job and its pods; what the Job stored needs a retention of its own"
 		},
+		delete: deleteJob,
 	},
 	volumeSnapshots.GroupKind(): {
-		nameLimit: 253,
-		succeeded: match{".status.readyToUse", []string{"true"}}, // it never fails: its controller retries
-		cause:     ".status.error.message",
-		finished:  ".status.creationTime",
-		harmless:  true,
+		nameLimit:         253,
+		succeeded:         oneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
+		cause:             ".status.error.message",
+		finished:          ".status.creationTime",
+		overdueIsHarmless: true,
 	},
-	{Group: deleteRequests.Group, Kind: "Backup"}: {
-		nameLimit: 63,
-		succeeded: match{".status.phase", []string{"Completed"}},
-		failed:    match{".status.phase", []string{"Failed", "FailedValidation", "PartiallyFailed"}},
-		cause:     ".status['phase','failureReason','validationErrors']",
-		finished:  ".status.completionTimestamp",
-		expires:   ".status.expiration",
-		harmless:  true, // or at least beyond us: Velero refuses to delete a running backup
-		shared:    true,
-		prepare:   veleroTTL,
-		caveat:    veleroCaveat,
+	{Group: "velero.io", Kind: "Backup"}: {
+		nameLimit:           63,
+		succeeded:           oneOf(phase, "Completed"),
+		failed:              oneOf(phase, "Failed", "FailedValidation", "PartiallyFailed"),
+		beingDeleted:        oneOf(phase, "Deleting"),
+		cause:               ".status['phase','failureReason','validationErrors']",
+		finished:            ".status.completionTimestamp",
+		expires:             ".status.expiration",
+		overdueIsHarmless:   true, // or at least, nothing can be done about it
+		cannotDeleteRunning: true,
+		seenByOtherClusters: true,
+		check:               checkVeleroTTL,
+		prepare:             setVeleroTTL,
+		caveat:              veleroCaveat,
+		observeMore:         observeDeleteRequests,
+		delete:              requestVeleroDeletion,
 	},
 	{Group: "postgresql.cnpg.io", Kind: "Backup"}: {
 		nameLimit: 63,
-		succeeded: match{".status.phase", []string{"completed"}},
-		failed:    match{".status.phase", []string{"failed"}},
+		succeeded: oneOf(phase, "completed"),
+		failed:    oneOf(phase, "failed"),
 		cause:     ".status['phase','error']",
 		finished:  ".status.stoppedAt",
 		caveat: func(spec map[string]any) string {
@@ -81,48 +120,52 @@ var builtIn = map[schema.GroupKind]kind{
 			return "pruning deletes only the Backup object; the object store is left to the Cluster's own retention"
 		},
 		snapshots: func(o *object) string {
-			if field(".spec.method").text(o.fields) != "volumeSnapshot" {
+			if fieldPath(".spec.method").text(o.fields) != "volumeSnapshot" {
 				return ""
 			}
 			return "cnpg.io/backupName=" + o.Name
 		},
+		delete: deleteWithSnapshots,
 	},
 	{Group: "apps.nebula-graph.io", Kind: "NebulaBackup"}: {
-		nameLimit: 51,
-		succeeded: match{trueConditions + ".type", []string{"Complete"}}, // its phase goes blank mid-run
-		failed:    match{trueConditions + ".type", []string{"Failed", "Invalid"}},
-		cause:     trueConditions + ".message",
-		finished:  ".status.timeCompleted",
-		id:        ".status.backupName",
-		base:      ".spec.config.baseBackupName",
+		nameLimit:   51,
+		succeeded:   oneOf(trueConditions+".type", "Complete"), // its phase goes blank in mid-run
+		failed:      oneOf(trueConditions+".type", "Failed", "Invalid"),
+		cause:       trueConditions + ".message",
+		finished:    ".status.timeCompleted",
+		id:          ".status.backupName",
+		base:        ".spec.config.baseBackupName",
+		observeMore: observeIncrementals,
 		caveat: func(spec map[string]any) string {
 			if spec["cleanBackupData"] == true {
 				return ""
 			}
-			return "pruning deletes only the NebulaBackup object; set cleanBackupData: true in the template to remove its data too"
+			return "pruning deletes only the NebulaBackup object; " +
+				"set cleanBackupData: true in the template to remove its data too"
 		},
 	},
 }
 
 // kindOf returns the row for a schedule's template, with the schedule's own outcome if it has one.
-func kindOf(spec *v1alpha1.BackupScheduleSpec) (k kind, err error) {
-	k, known := builtIn[templateKind(spec).GroupKind()]
-	if !known {
-		k.nameLimit = 63
+func kindOf(spec *v1alpha1.BackupScheduleSpec) (kind, error) {
+	name := templateKind(spec).GroupKind()
+	k, isBuiltIn := builtIn[name]
+	if !isBuiltIn {
+		k = kind{nameLimit: 63}
+	}
+	if spec.Outcome == nil && !isBuiltIn {
+		return k, fmt.Errorf("kind %s is not built in; set outcome to say when one has succeeded", name)
 	}
 	if spec.Outcome == nil {
-		if !known {
-			err = fmt.Errorf("kind %s is not built in; set outcome to say when one has succeeded", templateKind(spec).GroupKind())
-		}
-		return k, err
+		return k, nil
 	}
-	var errs [2]error
-	k.succeeded, errs[0] = newMatch("outcome.succeeded", spec.Outcome.Succeeded)
+	var succeededErr, failedErr error
+	k.succeeded, succeededErr = parseMatch("outcome.succeeded", spec.Outcome.Succeeded)
 	if spec.Outcome.Failed != nil {
-		k.failed, errs[1] = newMatch("outcome.failed", *spec.Outcome.Failed)
+		k.failed, failedErr = parseMatch("outcome.failed", *spec.Outcome.Failed)
 		k.cause = cmp.Or(k.cause, k.failed.field)
 	}
-	return k, errors.Join(errs[:]...)
+	return k, errors.Join(succeededErr, failedErr)
 }
 
 func templateKind(spec *v1alpha1.BackupScheduleSpec) schema.GroupVersionKind {

@@ -1,150 +1,274 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// observe reads the schedules' backups, in a number of requests that grows with kinds and pages.
-func (f *Function) observe(ctx context.Context, schedules ...*v1alpha1.BackupSchedule) (plans []*plan, err error) {
-	var timings []*policy.Timing
-	byKind := map[schema.GroupVersionKind][]*plan{}
-	for _, s := range schedules {
-		p := newPlan(s)
-		if plans = append(plans, p); p.invalid == nil {
-			timings, byKind[templateKind(&s.Spec)] = append(timings, p.slots), append(byKind[templateKind(&s.Spec)], p)
-		}
-	}
-	if err := policy.Resolve(ctx, f.env.Kube, timings); err != nil {
+// maxClaims bounds the status, which names the claims that are pending.
+const maxClaims = 1000
+
+type storedSchedule = policy.Stored[v1alpha1.BackupSchedule]
+
+// An observation is what the namespaces of a pass share.
+type observation struct {
+	client    *kube.Client
+	schedules []*Schedule
+	followed  policy.Followed
+	claims    kube.Gathered[claim]
+	// kinds has a function for each kind, which gives all of its schedules their backups the first time that it is called.
+	kinds map[schema.GroupVersionKind]func() error
+}
+
+// Observe reads all that it takes to decide for the schedules.
+func Observe(ctx context.Context, env pass.Env, stored []storedSchedule) ([]*Schedule, error) {
+	o, err := observeShared(ctx, env, stored)
+	if err != nil {
 		return nil, err
 	}
-	return plans, kube.Each(f.env.Kube, slices.Collect(maps.Values(byKind)), func(plans []*plan) error {
-		return errors.Join(f.observeBackups(ctx, plans), f.observeClaims(ctx, plans))
+	o.awaitBackups(o.schedules)
+	for _, s := range o.schedules {
+		o.complete(s)
+	}
+	return o.schedules, nil
+}
+
+// observeShared reads what is built into the API server, in a number of requests that grows with pages.
+// Other kinds are left to awaitBackups, since the server that has them may be slow, or down.
+func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (*observation, error) {
+	o := &observation{client: env.Kube, kinds: map[schema.GroupVersionKind]func() error{}}
+	byKind := map[schema.GroupVersionKind][]*Schedule{}
+	var sources []policy.Source
+	var claimQueries []kube.Query
+	for _, one := range stored {
+		s := parseTemplate(one, pass.NewShare(one.Object, env.Now()))
+		o.schedules = append(o.schedules, s)
+		if s.Invalid != nil || s.share.Err() != nil {
+			continue
+		}
+		byKind[templateKind(&s.Spec)] = append(byKind[templateKind(&s.Spec)], s)
+		sources = append(sources, policy.BackupSources(s.BackupSchedule)...)
+		if s.Spec.ClaimSelector != nil {
+			claimQueries = append(claimQueries, s.claimQuery())
+		}
+	}
+
+	var err error
+	if o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources); err != nil {
+		return nil, err
+	}
+	o.claims = kube.Gather(ctx, env.Kube, kube.Claims, claimQueries, readClaim)
+	if err := o.claims.Failure(kube.IsUnavailable); err != nil {
+		return nil, err
+	}
+	for name, schedules := range byKind {
+		o.kinds[name] = sync.OnceValue(func() error { return observeBackups(ctx, env.Kube, schedules) })
+		if !schedules[0].isOfServersOwnKind() {
+			continue
+		}
+		if err := o.kinds[name](); kube.IsUnavailable(err) {
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+// awaitBackups returns when these schedules have their backups, or a ReadFault.
+func (o *observation) awaitBackups(schedules []*Schedule) {
+	kinds := sets.New[schema.GroupVersionKind]()
+	for _, s := range schedules {
+		kinds.Insert(templateKind(&s.Spec))
+	}
+	_ = kube.Each(o.client, kinds.UnsortedList(), func(name schema.GroupVersionKind) error {
+		if read, isWanted := o.kinds[name]; isWanted {
+			return read()
+		}
+		return nil
 	})
 }
 
-// observeBackups reads for plans of one kind. It fails only if the server itself is unavailable.
-func (f *Function) observeBackups(ctx context.Context, plans []*plan) error {
-	c, gvk := f.env.Kube, templateKind(&plans[0].Spec)
-	resource, cluster, err := kube.Jobs, "", error(nil)
-	if gvk != kube.Jobs.GVR().GroupVersion().WithKind("Job") {
-		resource, err = c.Discover(ctx, gvk, "")
+// complete does the part of observing that takes no request, but may take a schedule's share of the time.
+func (o *observation) complete(s *Schedule) {
+	if s.Spec.ClaimSelector != nil && s.Invalid == nil {
+		o.selectClaims(s)
 	}
-	if err == nil && plans[0].kind.shared {
+	s.parseSlots(o.followed)
+}
+
+func (s *Schedule) isOfServersOwnKind() bool {
+	template := s.Spec.Template
+	return s.kind.resource.TypeMeta() == metav1.TypeMeta{APIVersion: template.APIVersion, Kind: template.Kind}
+}
+
+// observeBackups gives schedules of one kind their backups. It returns an error only to show an outage.
+func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) error {
+	schedules = locateBackups(ctx, c, schedules)
+	if len(schedules) == 0 {
+		return nil
+	}
+	selector := v1alpha1.LabelSchedule
+	if len(schedules) == 1 {
+		selector += "=" + policy.ScheduleLabel(schedules[0].Name)
+	}
+	byLabel := map[types.NamespacedName]*Schedule{}
+	var queries []kube.Query
+	for _, s := range schedules {
+		byLabel[types.NamespacedName{Namespace: s.Namespace, Name: policy.ScheduleLabel(s.Name)}] = s
+		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector})
+	}
+
+	gathered := kube.Gather(ctx, c, schedules[0].Resource, queries, func(o *object) (ownedBackup, bool) {
+		owner := byLabel[types.NamespacedName{Namespace: o.Namespace, Name: o.Labels[v1alpha1.LabelSchedule]}]
+		return readOwned(owner, o)
+	})
+	for _, namespace := range gathered.Namespaces() {
+		for _, b := range gathered.In(namespace, "") {
+			b.owner.Backups = append(b.owner.Backups, b.Backup)
+			b.owner.Invalid = cmp.Or(b.owner.Invalid, b.err)
+		}
+	}
+	for i, s := range schedules {
+		s.noteReadError(gathered.Err(queries[i]))
+		slices.SortFunc(s.Backups, func(a, b Backup) int { return retention.NewestFirst(a.Backup, b.Backup) })
+	}
+	if observeMore := schedules[0].kind.observeMore; observeMore != nil {
+		observeMore(ctx, c, schedules)
+	}
+	return gathered.Failure(kube.IsUnavailable)
+}
+
+type ownedBackup struct {
+	Backup
+	owner *Schedule
+	err   error
+}
+
+// readOwned runs a tenant's JSONPath inside a list that all tenants share, so a panic must stay with its schedule.
+func readOwned(owner *Schedule, o *object) (b ownedBackup, keep bool) {
+	if owner == nil {
+		return b, false
+	}
+	b.owner = owner
+	b.err = pass.Safely(func() error {
+		b.Backup, keep = owner.read(o)
+		return nil
+	})
+	return b, keep || b.err != nil
+}
+
+// locateBackups finds out where one kind is served. It returns the schedules that may go on to read it.
+func locateBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) []*Schedule {
+	first := schedules[0]
+	resource := first.kind.resource
+	var cluster string
+	var err error
+	if !first.isOfServersOwnKind() {
+		resource, err = c.Discover(ctx, templateKind(&first.Spec), "")
+	}
+	if err == nil && first.kind.seenByOtherClusters {
 		cluster, err = c.Identity(ctx)
 	}
 
-	type owner struct{ namespace, label string }
-	type owned struct {
-		*backup
-		by *plan
-	}
-	owners, queries := map[owner]*plan{}, []kube.Query{}
-	for _, p := range plans {
-		p.resource, p.cluster = resource, cluster
-		if p.cannotSee(err); err == nil {
-			p.invalid = policy.CheckPlural(resource, p.Spec.Template.Resource)
+	var located []*Schedule
+	for _, s := range schedules {
+		if err != nil {
+			s.noteReadError(err)
+			continue
 		}
-		if p.unseen == nil && p.invalid == nil {
-			q := kube.Query{Namespace: p.Namespace, Selector: v1alpha1.LabelSchedule}
-			if len(plans) == 1 {
-				q.Selector += "=" + policy.ScheduleLabel(p.Name)
-			}
-			owners[owner{p.Namespace, policy.ScheduleLabel(p.Name)}], queries = p, append(queries, q)
+		s.Resource = resource
+		s.cluster = cluster
+		s.Invalid = policy.CheckPlural(resource, s.Spec.Template.Resource)
+		if s.Invalid == nil {
+			located = append(located, s)
 		}
 	}
-	errs := map[string]error{}
-	for q, found := range kube.Gather(ctx, c, resource, queries, func(o *object) (b owned, ok bool) {
-		if b.by = owners[owner{o.Namespace, o.Labels[v1alpha1.LabelSchedule]}]; b.by != nil {
-			b.backup, ok = b.by.read(o)
-		}
-		return b, ok
-	}) {
-		if errs[q.Namespace] = found.Err; kube.IsUnavailable(found.Err) && resource == kube.Jobs {
-			return found.Err
-		}
-		for _, b := range found.Items {
-			b.by.backups = append(b.by.backups, b.backup)
-		}
-	}
-	for _, p := range owners {
-		p.cannotSee(errs[p.Namespace])
-		slices.SortFunc(p.backups, newestFirst)
-	}
-	if plans[0].kind.shared {
-		observeDeleteRequests(ctx, c, slices.Collect(maps.Values(owners)))
-	}
-	if plans[0].kind.base != "" {
-		observeIncrementals(ctx, c, resource, slices.Collect(maps.Values(owners)))
-	}
-	return nil
+	return located
 }
 
 // observeIncrementals finds the bases that other schedules' backups, or those made by hand, build on.
-func observeIncrementals(ctx context.Context, c *kube.Client, r kube.Resource, plans []*plan) {
-	all := kube.Gather(ctx, c, r, namespacesOf(plans), func(o *object) (*object, bool) { return o, plans[0].kind.base.text(o.fields) != "" })
-	for _, p := range plans {
-		found := all[kube.Query{Namespace: p.Namespace}]
-		p.cannotSee(found.Err)
-		for _, o := range found.Items {
-			if _, own := p.identify(o); !own {
-				p.retention.bases[p.kind.base.text(o.fields)] = o.Name
+func observeIncrementals(ctx context.Context, c *kube.Client, schedules []*Schedule) {
+	type incremental struct{ name, base string }
+	first := schedules[0]
+	gathered := kube.Gather(ctx, c, first.Resource, namespacesOf(schedules), func(o *object) (incremental, bool) {
+		base := first.kind.base.text(o.fields)
+		return incremental{name: o.Name, base: base}, base != ""
+	})
+	for _, s := range schedules {
+		s.noteReadError(gathered.Err(kube.Query{Namespace: s.Namespace}))
+		own := sets.New[string]()
+		for _, b := range s.Backups {
+			own.Insert(b.Name)
+		}
+		for _, other := range gathered.In(s.Namespace, "") {
+			if !own.Has(other.name) {
+				s.neededBases[other.base] = other.name
 			}
 		}
 	}
 }
 
-func namespacesOf(plans []*plan) (queries []kube.Query) {
-	for _, p := range plans {
-		queries = append(queries, kube.Query{Namespace: p.Namespace})
+func namespacesOf(schedules []*Schedule) []kube.Query {
+	var queries []kube.Query
+	for _, s := range schedules {
+		queries = append(queries, kube.Query{Namespace: s.Namespace})
 	}
 	return queries
 }
 
-func (p *plan) cannotSee(err error) {
+func (s *Schedule) noteReadError(err error) {
+	template := s.Spec.Template
 	switch {
 	case errors.Is(err, kube.ErrNotInstalled), apierrors.IsNotFound(err):
-		p.unseen = &policy.Health{Reason: "KindNotInstalled", Message: fmt.Sprintf("kind %s of %s is %v", p.Spec.Template.Kind, p.Spec.Template.APIVersion, kube.ErrNotInstalled)}
+		message := fmt.Sprintf("kind %s of %s is %v", template.Kind, template.APIVersion, kube.ErrNotInstalled)
+		s.ReadFault = &pass.Health{Reason: "KindNotInstalled", Message: message}
 	case apierrors.IsForbidden(err):
-		p.unseen = &policy.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/backup.md`}
+		s.ReadFault = &pass.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/backup.md`}
 	case err != nil:
-		p.unseen = &policy.Health{Reason: "ReadFailed", Message: err.Error()}
+		s.ReadFault = &pass.Health{Reason: "ReadFailed", Message: err.Error()}
 	}
 }
 
-func (f *Function) observeClaims(ctx context.Context, plans []*plan) error {
-	plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan) bool { return p.Spec.ClaimSelector == nil })
-	query := func(p *plan) kube.Query { return kube.Query{Namespace: p.Namespace, Selector: p.claims.String()} }
-	var queries []kube.Query
-	for _, p := range plans {
-		queries = append(queries, query(p))
+func (s *Schedule) claimQuery() kube.Query {
+	return kube.Query{Namespace: s.Namespace, Selector: s.claimSelector.String()}
+}
+
+func readClaim(pvc *corev1.PersistentVolumeClaim) (claim, bool) {
+	return claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}, pvc.DeletionTimestamp == nil
+}
+
+func (o *observation) selectClaims(s *Schedule) {
+	if s.share.Err() != nil {
+		return
 	}
-	all := kube.Gather(ctx, f.env.Kube, kube.Claims, queries, func(c *corev1.PersistentVolumeClaim) (volume, bool) {
-		return volume{c.Name, c.CreationTimestamp.UTC()}, c.DeletionTimestamp == nil
+	s.claims = slices.DeleteFunc(o.claims.In(s.Namespace, ""), func(c claim) bool {
+		return !s.share.Matches(s.claimSelector, c.labels)
 	})
-	for _, p := range plans {
-		found := all[query(p)]
-		switch p.volumes = found.Items; {
-		case kube.IsUnavailable(found.Err):
-			return found.Err
-		case found.Err != nil:
-			p.cannotSee(found.Err)
-		case len(p.volumes) == 0:
-			p.unmet = &policy.Health{Reason: "NoClaims", Message: "claimSelector matches no PersistentVolumeClaim, so nothing is backed up; correct it"}
-		case len(p.volumes) > maxClaims:
-			p.unmet = &policy.Health{Reason: "TooManyClaims", Message: fmt.Sprintf("claimSelector matches %d claims, and the limit is %d; split the schedule", len(p.volumes), maxClaims)}
-		}
+	switch err := o.claims.Err(s.claimQuery()); {
+	case err != nil:
+		s.noteReadError(err)
+	case len(s.claims) == 0:
+		message := "claimSelector matches no PersistentVolumeClaim, so nothing is backed up; correct it"
+		s.ClaimsFault = &pass.Health{Reason: "NoClaims", Message: message}
+	case len(s.claims) > maxClaims:
+		message := fmt.Sprintf("claimSelector matches %d claims, and the limit is %d; split the schedule",
+			len(s.claims), maxClaims)
+		s.ClaimsFault = &pass.Health{Reason: "TooManyClaims", Message: message}
 	}
-	return nil
 }

@@ -1,178 +1,206 @@
 package backup
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
-	"upkeep.dev/upkeep/internal/wording"
 )
 
 const (
-	// A claim is a lease. Its backup is created only while it is younger than
-	// claimRenewal, and another slot replaces it only after claimLife. The gap is
-	// longer than any pass, so no copy can still be creating for a replaced claim.
-	claimRenewal = 30 * time.Second
-	claimLife    = time.Minute
-	// deletionGrace is how long an unfinished backup that is being deleted is still in the way.
-	deletionGrace = 5 * time.Minute
-	maxMissed     = 10_000
+	// A run in phase Claimed is a lease. Its backup is created only while the lease is younger than
+	// leaseRenewal, and another run replaces it only after leaseLife. The gap is longer than any
+	// pass, so no copy can still be creating a backup for a run that has been replaced.
+	leaseRenewal = 30 * time.Second
+	leaseLife    = time.Minute
+	// maxMissed is the most missed slots that one pass counts.
+	maxMissed = 10_000
 )
 
-// start decides which backups to create: for a new slot, for one that is claimed, or again after a failure.
-func (d *decision) start() {
-	run := d.status.Run
-	claimed := run != nil && run.Phase == v1alpha1.RunClaimed
-	leased := claimed && d.now.Before(run.Since.Add(claimLife))
-	late := claimed && run.Retry == 0 && run.Slot.Equal(d.status.LastScheduleTime) && d.tooLate(run.Slot.Time)
+// start decides which backups to create: for a new slot, for a run that is claimed, or again after a failure.
+func (d *Decision) start() {
+	isLate, isLeased := d.claimIsLate(), d.claimIsLeased()
 	slot := d.dueSlot()
-	if leased && (late || !slot.IsZero()) {
-		d.lookAt(run.Since.Add(claimLife))
+	hasNewSlot := !slot.IsZero()
+	if isLeased && (isLate || hasNewSlot) {
+		d.lookAgainAt(d.Status.Run.Since.Add(leaseLife))
 	}
-	switch {
-	case !slot.IsZero() && !leased:
-		d.claim(slot, 0, d.lacking(time.Time{}))
-	case late && !leased:
-		run.Phase, run.Pending = v1alpha1.RunSkipped, nil
-		d.miss(1, run.Slot.Time, "its backup could not be created within startingDeadline")
-	case claimed && !late && !d.Spec.DryRun:
-		d.resume(run)
-	case d.mayRetry() && !d.Spec.DryRun:
-		if at := d.retryTime(); at.After(d.now) {
-			d.lookAt(at)
-		} else {
-			d.claim(run.Slot.Time, run.Retry+1, d.lacking(run.Slot.Time))
+	if hasNewSlot && !isLeased {
+		d.startRun(slot, 0, d.claimsWithoutSuccess(time.Time{}))
+		return
+	}
+	if d.schedule.Spec.DryRun {
+		return
+	}
+	if d.isClaimed() && !isLate {
+		d.resumeRun()
+	} else if d.mayRetry() {
+		d.retryRun()
+	}
+}
+
+func (d *Decision) isClaimed() bool {
+	return d.Status.Run != nil && d.Status.Run.Phase == v1alpha1.RunClaimed
+}
+
+// claimIsLeased reports whether another copy may be about to create the current run's backups.
+// Once one of them exists, the lease has done its work: a claim that is stuck must not hold up the next slot of the others.
+func (d *Decision) claimIsLeased() bool {
+	return d.isClaimed() && d.now.Before(d.Status.Run.Since.Add(leaseLife)) && len(d.backupsOfRun()) == 0
+}
+
+// claimIsLate reports whether the current run is past its startingDeadline, which a retry or a run-now does not have.
+func (d *Decision) claimIsLate() bool {
+	run := d.Status.Run
+	return d.isClaimed() && run.Retry == 0 && run.Slot.Equal(d.Status.LastScheduleTime) && d.isPastDeadline(run.Slot.Time)
+}
+
+func (d *Decision) isPastDeadline(slot time.Time) bool {
+	deadline := d.schedule.startingDeadline
+	return deadline > 0 && d.now.After(slot.Add(deadline))
+}
+
+// lastTaken is the time after which slots are new.
+func (d *Decision) lastTaken() time.Time {
+	return instant.Latest(instant.OrZero(d.Status.LastScheduleTime), d.schedule.CreationTimestamp.Add(-time.Second))
+}
+
+// newSlot returns the latest slot, or zero if that has been taken.
+func (d *Decision) newSlot() time.Time {
+	return instant.EarliestAfter(d.lastTaken(), d.schedule.Slots.Latest(d.now))
+}
+
+// takeSlot records a slot as taken, and returns how many there have been since the last, this one included.
+func (d *Decision) takeSlot(slot time.Time) int {
+	slots := d.schedule.Slots.Count(d.lastTaken(), slot, maxMissed)
+	d.Status.LastScheduleTime = instant.ToAPI(slot)
+	return slots
+}
+
+// dueSlot returns the earlier of the new slot and a run-now. It skips a slot that is past its deadline.
+func (d *Decision) dueSlot() time.Time {
+	slot := d.newSlot()
+	if !slot.IsZero() && d.isPastDeadline(slot) {
+		d.recordMissed(d.takeSlot(slot), slot, "the latest is past startingDeadline")
+		slot = time.Time{}
+	}
+	if runNow, _ := d.schedule.RunNow(); !runNow.After(d.now) {
+		return instant.Earliest(slot, runNow)
+	}
+	return slot
+}
+
+// claimsWithoutSuccess returns those that have no successful backup for that slot.
+func (d *Decision) claimsWithoutSuccess(slot time.Time) []string {
+	done := sets.New[string]()
+	for _, b := range d.Backups {
+		if b.Slot.Equal(slot) && b.Outcome == retention.Succeeded {
+			done.Insert(b.Claim)
 		}
+	}
+	var claims []string
+	for _, c := range d.schedule.claims {
+		if !done.Has(c.name) {
+			claims = append(claims, c.name)
+		}
+	}
+	return claims
+}
+
+// startRun claims a slot, unless a running backup is in the way for every claim.
+func (d *Decision) startRun(slot time.Time, retry int32, claims []string) {
+	s := d.schedule
+	free := d.freeClaims(claims)
+	waitsForRemoval := len(d.Remove) > 0 && !s.Spec.DryRun
+	if len(free) == 0 || waitsForRemoval {
+		return
+	}
+	if d.isClaimed() {
+		d.recordMissed(1, d.Status.Run.Slot.Time, "not all of its backups could be created before the next")
+	}
+	if runNow, _ := s.RunNow(); retry == 0 && slot.Equal(runNow) {
+		d.Status.LastRunNow = instant.ToAPI(slot)
+	}
+	if retry == 0 && slot.Equal(d.newSlot()) {
+		d.recordMissed(d.takeSlot(slot)-1, slot, "only the latest is made up for")
+	}
+	for _, claim := range free {
+		d.Create = append(d.Create, Attempt{Slot: slot, Retry: retry, Claim: claim})
+	}
+	if s.Spec.DryRun {
+		return
+	}
+	d.Status.Run = &v1alpha1.BackupRun{
+		Slot: *instant.ToAPI(slot), Retry: retry, Phase: v1alpha1.RunClaimed, Since: *instant.ToAPI(d.now),
+	}
+	if s.Spec.ClaimSelector != nil {
+		d.Status.Run.Pending = claims
+	}
+}
+
+// resumeRun goes on with a run that a copy left, or whose backup was refused or had to wait.
+func (d *Decision) resumeRun() {
+	run := d.Status.Run
+	free := d.freeClaims(d.pendingClaims())
+	if len(free) == 0 || len(d.Remove) > 0 || d.isBackingOffFrom(reasonCreateFailed) {
+		return
+	}
+	if d.now.Sub(run.Since.Time) >= leaseRenewal {
+		run.Since = *instant.ToAPI(d.now)
+	}
+	for _, claim := range free {
+		d.Create = append(d.Create, Attempt{Slot: run.Slot.UTC(), Retry: run.Retry, Claim: claim})
 	}
 }
 
 // mayRetry reports whether the last run failed, has attempts left, and no slot has come since it began.
-func (d *decision) mayRetry() bool {
-	run := d.status.Run
-	if run == nil || run.Phase != v1alpha1.RunFailed || run.Retry >= d.Spec.Retries {
+func (d *Decision) mayRetry() bool {
+	run := d.Status.Run
+	if run == nil || run.Phase != v1alpha1.RunFailed || run.Retry >= d.schedule.Spec.Retries {
 		return false
 	}
 	began := run.Slot.Time
-	for _, b := range d.backups {
-		if b.slot.Equal(run.Slot.Time) {
-			began = instant.Latest(began, b.started)
+	for _, b := range d.Backups {
+		if b.Slot.Equal(run.Slot.Time) {
+			began = instant.Latest(began, b.Started)
 		}
 	}
-	return !instant.OrZero(d.status.LastScheduleTime).After(began)
+	return !instant.OrZero(d.Status.LastScheduleTime).After(began)
 }
 
-func (d *decision) retryTime() time.Time {
-	return d.status.Run.Since.Add(policy.Delay(d.status.Run.Retry + 1))
+func (d *Decision) retryTime() time.Time {
+	run := d.Status.Run
+	return run.Since.Add(pass.Delay(run.Retry + 1))
 }
 
-func (d *decision) tooLate(slot time.Time) bool {
-	return d.deadline > 0 && d.now.After(slot.Add(d.deadline))
-}
-
-// lastTaken is the time after which slots are new.
-func (d *decision) lastTaken() time.Time {
-	return instant.Latest(instant.OrZero(d.status.LastScheduleTime), d.CreationTimestamp.Add(-time.Second))
-}
-
-// dueSlot returns the earlier of the latest new slot and a run-now, and skips a slot that is past its deadline.
-func (d *decision) dueSlot() (due time.Time) {
-	if slot := d.slots.Latest(d.now); slot.After(d.lastTaken()) && d.tooLate(slot) {
-		d.miss(d.slots.Count(d.lastTaken(), slot, maxMissed), slot, "the latest is past startingDeadline")
-		d.status.LastScheduleTime = instant.ToAPI(slot)
-	} else if slot.After(d.lastTaken()) {
-		due = slot
-	}
-	if extra, _ := d.runNow(); !extra.After(d.now) {
-		due = instant.Earliest(due, extra)
-	}
-	return due
-}
-
-func (d *decision) miss(slots int, latest time.Time, why string) {
-	if slots > 0 {
-		d.status.MissedSlots += int64(slots)
-		d.news = append(d.news, chore.Outcome{Name: "Missed", Warning: true, Count: slots, Slot: latest, Message: fmt.Sprintf("missed %s; %s", wording.Count(slots, "slot"), why)})
-	}
-}
-
-// lacking returns the volumes that have no success for that slot.
-func (d *decision) lacking(slot time.Time) (volumes []string) {
-	have := map[string]bool{}
-	for _, b := range d.backups {
-		have[b.volume] = have[b.volume] || b.slot.Equal(slot) && b.state == succeeded
-	}
-	for _, v := range d.volumes {
-		if !have[v.name] {
-			volumes = append(volumes, v.name)
-		}
-	}
-	return volumes
-}
-
-// claim starts a run, unless a running backup is in the way of every volume.
-func (d *decision) claim(slot time.Time, retry int32, volumes []string) {
-	s, free := d.status, d.clear(volumes)
-	if len(free) == 0 || len(d.remove) > 0 && !d.Spec.DryRun {
+func (d *Decision) retryRun() {
+	if at := d.retryTime(); at.After(d.now) {
+		d.lookAgainAt(at)
 		return
 	}
-	if s.Run != nil && s.Run.Phase == v1alpha1.RunClaimed {
-		d.miss(1, s.Run.Slot.Time, "not all of its backups could be created before the next")
-	}
-	if extra, _ := d.runNow(); retry == 0 && slot.Equal(extra) {
-		s.LastRunNow = instant.ToAPI(slot)
-	}
-	if retry == 0 && slot.After(d.lastTaken()) && slot.Equal(d.slots.Latest(d.now)) {
-		d.miss(d.slots.Count(d.lastTaken(), slot, maxMissed)-1, slot, "only the latest is made up for")
-		s.LastScheduleTime = instant.ToAPI(slot)
-	}
-	if !d.Spec.DryRun {
-		s.Run = &v1alpha1.BackupRun{Slot: *instant.ToAPI(slot), Retry: retry, Phase: v1alpha1.RunClaimed, Since: *instant.ToAPI(d.now)}
-		if d.Spec.ClaimSelector != nil {
-			s.Run.Pending = volumes
-		}
-	}
-	for _, volume := range free {
-		d.create = append(d.create, identity{slot, retry, volume})
-	}
+	slot := d.Status.Run.Slot.Time
+	d.startRun(slot, d.Status.Run.Retry+1, d.claimsWithoutSuccess(slot))
 }
 
-// resume goes on with a claim that a copy left, or whose backup was refused or had to wait.
-func (d *decision) resume(run *v1alpha1.BackupRun) {
-	free := d.clear(d.pending(run))
-	if len(free) == 0 || len(d.remove) > 0 || d.backingOff(createFailed) {
-		return
-	}
-	if d.now.Sub(run.Since.Time) >= claimRenewal {
-		run.Since = *instant.ToAPI(d.now)
-	}
-	for _, volume := range free {
-		d.create = append(d.create, identity{run.Slot.UTC(), run.Retry, volume})
-	}
-}
-
-// clear returns the volumes that have no running backup, and asks for those past their timeout to be removed.
-func (d *decision) clear(volumes []string) []string {
-	busy := map[string]bool{}
-	for _, b := range d.backups {
-		if !d.blocks(b) || !slices.Contains(volumes, b.volume) {
+// freeClaims returns those that no running backup blocks. It plans the removal of those that are past their timeout.
+func (d *Decision) freeClaims(claims []string) []string {
+	wanted := sets.New(claims...)
+	blocked := sets.New[string]()
+	for _, b := range d.Backups {
+		if !b.Blocks || !wanted.Has(b.Claim) {
 			continue
 		}
-		removable := b.overdue && !b.keep && !b.deleting
-		if removable && !d.backingOff(deleteFailed) {
-			d.remove = append(d.remove, b)
+		isRemovable := b.Overdue && !b.MarkedKeep && !b.Deleting
+		if isRemovable && !d.isBackingOffFrom(reasonDeleteFailed) {
+			d.Remove = append(d.Remove, b)
+		} else {
+			blocked.Insert(b.Claim)
 		}
-		busy[b.volume] = busy[b.volume] || !slices.Contains(d.remove, b)
 	}
-	return slices.DeleteFunc(slices.Clone(volumes), func(v string) bool { return busy[v] })
-}
-
-func (d *decision) blocks(b *backup) bool {
-	if b.state != running || b.doubtful || b.deleting && !d.now.Before(b.deletedAt.Add(deletionGrace)) {
-		return false
-	}
-	return !b.overdue || !d.kind.harmless && !b.overtaken
+	return slices.DeleteFunc(slices.Clone(claims), blocked.Has)
 }

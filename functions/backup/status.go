@@ -6,105 +6,134 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
-	"upkeep.dev/upkeep/internal/wording"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // maxListed is how many kept backups a status explains.
 const maxListed = 50
 
-// describe completes the status with what the pass did, and the fault that it met, if any.
-func (d *decision) describe(actions []chore.Outcome, fault *policy.Health) {
-	s := d.status
-	d.news = append(d.news, policy.SetLastAction(&s.PolicyStatus, actions, d.Spec.DryRun, d.now)...)
-	d.describeFreshness()
-	if d.invalid == nil && d.unseen == nil {
-		d.describeKept()
-		d.news = append(d.news, policy.SetWarnings(&s.PolicyStatus, d.warnings())...)
+// after returns the decision as it stands once these backups have been created.
+func (d Decision) after(created []Attempt) Decision {
+	if len(created) == 0 {
+		return d
 	}
-
-	next := d.nextSlot()
-	health, retry := policy.Working(d.Spec.Switches), policy.BackOff(d.plan, false, d.now)
-	switch fault, s.Retry = cmp.Or(d.unseen, d.unmet, d.standingFault(), fault), nil; {
-	case d.invalid != nil:
-		health = policy.Invalid(d.invalid)
-	case d.Spec.Suspend:
-	case fault != nil:
-		health, s.Retry = *fault, retry
-	case d.held && (len(d.made) == 0 || policy.Fault(d.Common()).Reason != createFailed):
-		health, s.Retry = policy.Fault(d.Common()), retry
-	case health == policy.Active && next.IsZero() && !d.slots.Open():
-		health = policy.Spent
+	d.Status = d.Status.DeepCopy()
+	var backups []Judged
+	var verdicts []retention.Verdict
+	for _, a := range created {
+		b := Judged{Backup: d.schedule.NewBackup(a, d.now.Truncate(time.Second)), Blocks: true}
+		d.planLookAt(b)
+		backups = append(backups, b)
+		verdicts = append(verdicts, retention.Verdict{Backup: b.Backup.Backup, Keep: true, Reason: "running"})
 	}
-	s.NextTime = instant.ToAPI(instant.Earliest(next, policy.RetryTime(&s.PolicyStatus)))
-	d.news = append(d.news, policy.SetReady(&s.PolicyStatus, health, d.Generation, d.now)...)
+	d.Backups = slices.Concat(backups, d.Backups)
+	d.Verdicts = slices.Concat(verdicts, d.Verdicts)
+	d.advanceRun()
+	return d
 }
 
-// nextSlot returns the next time at which a backup is due.
-func (d *decision) nextSlot() (next time.Time) {
-	if d.invalid != nil || d.Spec.Suspend {
-		return next
+// describe completes the status of changed with what the pass did. It returns what to report if that is stored.
+func (d *Decision) describe(changed *v1alpha1.BackupSchedule, result applied, actions []pass.Outcome) []pass.Outcome {
+	s := d.schedule
+	status := &changed.Status
+	planned := pass.SetLastAction(&status.PolicyStatus, actions, s.Spec.DryRun, d.now)
+
+	// Backups that have just been created show that the server no longer refuses them.
+	isMended := len(result.created) > 0 && IsCreateFault(pass.FaultOf(s))
+	wasNotTried := d.heldBack || result.unfinished && pass.IsRetrying(s)
+	finding := pass.Finding{
+		Ready:       d.health(result.fault),
+		FaultStands: wasNotTried && !isMended && !s.Spec.Suspend,
+		Warnings:    status.Warnings,
+		Next:        d.NextSlot,
+		News:        slices.Concat(planned, d.describeFreshness(status)),
 	}
-	extra, _ := d.runNow()
-	times := []time.Time{d.slots.Next(d.now), extra}
-	if d.mayRetry() {
-		times = append(times, d.retryTime())
+	if d.hasSeenBackups() {
+		d.describeKept(status)
+		finding.Warnings = d.warnings()
 	}
-	return instant.Earliest(slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(d.now) })...)
+	return pass.Conclude(changed, s.BackupSchedule, finding, d.now)
 }
 
-// standingFault returns one that no write of this pass caused.
-func (d *decision) standingFault() *policy.Health {
-	if d.slots != nil && d.slots.Err != nil {
-		return &policy.Health{Reason: "SourceFailed", Message: d.slots.Err.Error()}
+func (d *Decision) hasSeenBackups() bool {
+	return d.schedule.Invalid == nil && d.schedule.ReadFault == nil
+}
+
+func (d *Decision) health(writeFault *pass.Health) pass.Health {
+	s := d.schedule
+	if s.Invalid != nil {
+		return pass.Invalid(s.Invalid)
 	}
-	for _, b := range d.backups {
-		if b.overdue && b.keep && d.blocks(b) {
-			return &policy.Health{Reason: "Blocked", Message: fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark", d.failure(b), v1alpha1.Keep)}
+	if s.Spec.Suspend {
+		return pass.Suspended
+	}
+	if fault := cmp.Or(s.ReadFault, s.ClaimsFault, d.sourceFault(), d.blockedFault(), writeFault); fault != nil {
+		return *fault
+	}
+	health := pass.Working(s.Spec.Switches)
+	if health == pass.Active && d.NextSlot.IsZero() && !s.Slots.FromJobs {
+		return pass.NoSlotLeft
+	}
+	return health
+}
+
+func (d *Decision) sourceFault() *pass.Health {
+	if err := d.schedule.Slots.Err; err != nil {
+		return &pass.Health{Reason: "SourceFailed", Message: err.Error()}
+	}
+	return nil
+}
+
+func (d *Decision) blockedFault() *pass.Health {
+	for _, b := range d.Backups {
+		if b.Overdue && b.MarkedKeep && b.Blocks {
+			message := fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark",
+				d.DescribeFailure(b), v1alpha1.Keep)
+			return &pass.Health{Reason: "Blocked", Message: message}
 		}
 	}
 	return nil
 }
 
-func (d *decision) describeKept() {
-	s := d.status
-	s.Backups, s.Kept = int32(len(d.made)), nil
-	if d.retention.set() {
-		for _, id := range d.made[:min(len(d.made), maxListed)] {
-			s.Kept = append(s.Kept, v1alpha1.KeptBackup{Name: d.name(id), Reason: "running"})
-		}
-	}
-	for _, v := range d.verdicts {
-		if !v.keep {
+func (d *Decision) describeKept(status *v1alpha1.BackupScheduleStatus) {
+	status.Backups = 0
+	status.Kept = nil
+	for _, v := range d.Verdicts {
+		if !v.Keep {
 			continue
 		}
-		if s.Backups++; d.retention.set() && len(s.Kept) < maxListed {
-			s.Kept = append(s.Kept, v1alpha1.KeptBackup{Name: v.name, Reason: v.reason})
+		status.Backups++
+		if d.schedule.retention.AreSet() && len(status.Kept) < maxListed {
+			status.Kept = append(status.Kept, v1alpha1.KeptBackup{Name: v.Name, Reason: v.Reason})
 		}
 	}
 }
 
-func (d *decision) warnings() (warnings []string) {
-	if _, err := d.runNow(); err != nil {
+func (d *Decision) warnings() []string {
+	s := d.schedule
+	var warnings []string
+	if _, err := s.RunNow(); err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	if d.retention.set() && d.kind.caveat != nil {
-		if caveat := d.kind.caveat(d.templateSpec()); caveat != "" {
-			warnings = append(warnings, caveat)
-		}
+	if s.retention.AreSet() && s.Caveat() != "" {
+		warnings = append(warnings, s.Caveat())
 	}
-	for _, b := range d.backups {
-		if b.doubtful && b.state == running && !b.deleting {
+	pending := sets.New(ptr.Deref(d.Status.Run, v1alpha1.BackupRun{}).Pending...)
+	for _, b := range d.Backups {
+		if b.MayBeSuccess && b.Outcome == retention.Running && !b.Deleting {
 			warnings = append(warnings, "the last success is no longer found, so the backups up to then are kept; check outcome")
 		}
-		if run := d.status.Run; run != nil && slices.Contains(run.Pending, b.volume) && d.blocks(b) {
-			warnings = append(warnings, fmt.Sprintf("claim %s gets no new snapshot until %s is ready, or has passed its timeout", b.volume, b.name))
+		if b.Blocks && pending.Has(b.Claim) {
+			warnings = append(warnings,
+				fmt.Sprintf("claim %s gets no new snapshot until %s is ready, or has passed its timeout", b.Claim, b.Name))
 		}
-		if b.stuck != "" {
-			warnings = append(warnings, wording.Shorten(fmt.Sprintf("Velero could not delete %s: %s", b.name, b.stuck)))
+		if b.deletionWarning != "" {
+			warnings = append(warnings, b.deletionWarning)
 		}
 	}
 	return warnings

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/wording"
@@ -18,40 +19,41 @@ import (
 // It re-creates a deleted one from its bucket, so deleting takes a request. And
 // clusters that share a bucket see each other's backups, labels included.
 
-var (
-	deleteRequests = kube.Resource{Group: "velero.io", Version: "v1", Kind: "DeleteBackupRequest", Plural: "deletebackuprequests"}
-	veleroDeleting = match{".status.phase", []string{"Deleting"}}
-)
+var deleteRequests = kube.Resource{
+	Group: "velero.io", Version: "v1", Kind: "DeleteBackupRequest", Plural: "deletebackuprequests",
+}
 
 const tenYears = 3650 * duration.Day
 
-func veleroTTL(spec map[string]any, p *plan) {
-	if ttl, ok := ownTTL(spec); p.retention.set() && ok && ttl == 0 { // which Velero takes for 30 days
+// veleroTTL returns the template's own, or zero if it has none.
+func veleroTTL(spec map[string]any) (time.Duration, error) {
+	if spec["ttl"] == nil {
+		return 0, nil
+	}
+	return time.ParseDuration(fmt.Sprint(spec["ttl"]))
+}
+
+// checkVeleroTTL guards Velero itself: its schema takes any text, but one that it cannot read breaks its lists.
+func checkVeleroTTL(spec map[string]any) error {
+	if _, err := veleroTTL(spec); err != nil {
+		return errors.New("template.spec.ttl is not a duration that Velero can read; write hours, like 720h")
+	}
+	return nil
+}
+
+// setVeleroTTL leaves expiry to retention. Velero takes a TTL of 0, or none, for 30 days.
+func setVeleroTTL(spec map[string]any, hasRetention bool) {
+	if ttl, _ := veleroTTL(spec); ttl == 0 && hasRetention {
 		spec["ttl"] = tenYears.String()
 	}
 }
 
 func veleroCaveat(spec map[string]any) string {
-	if ttl, _ := ownTTL(spec); ttl > 0 && ttl < tenYears {
-		return fmt.Sprintf("Velero expires these backups after %s, whatever retention says; remove ttl from the template", duration.Format(ttl))
+	if ttl, _ := veleroTTL(spec); ttl > 0 && ttl < tenYears {
+		return fmt.Sprintf("Velero expires these backups after %s, whatever retention says; remove ttl from the template",
+			duration.Format(ttl))
 	}
 	return ""
-}
-
-func ownTTL(spec map[string]any) (ttl time.Duration, readable bool) {
-	if spec["ttl"] == nil {
-		return 0, true
-	}
-	ttl, err := time.ParseDuration(fmt.Sprint(spec["ttl"]))
-	return ttl, err == nil
-}
-
-// checkVeleroTTL guards Velero itself: its schema takes any text, but one that it cannot read breaks its lists.
-func checkVeleroTTL(spec map[string]any) error {
-	if _, ok := ownTTL(spec); !ok {
-		return errors.New("template.spec.ttl is not a duration that Velero can read; write hours, like 720h")
-	}
-	return nil
 }
 
 type deleteRequest struct {
@@ -65,35 +67,54 @@ type deleteRequest struct {
 	} `json:"status,omitzero"`
 }
 
-// observeDeleteRequests marks the backups that anyone has asked Velero to delete. Even after a failure, part of the data may be gone.
-func observeDeleteRequests(ctx context.Context, c *kube.Client, plans []*plan) {
-	all := kube.Gather(ctx, c, deleteRequests, namespacesOf(plans), kube.Whole[deleteRequest])
-	for _, p := range plans {
-		found := all[kube.Query{Namespace: p.Namespace}]
-		p.cannotSee(found.Err)
-		for _, r := range found.Items {
-			i := slices.IndexFunc(p.backups, func(b *backup) bool { return b.name == r.Spec.BackupName })
-			if i < 0 {
-				continue
-			}
-			b := p.backups[i]
-			refused := b.state == running || len(r.Status.Errors) > 0 && r.Name != requestName(b)
-			if refused && !b.deleting {
-				continue // Velero has not touched it
-			}
-			if b.deleting, b.abandoned = true, false; len(r.Status.Errors) > 0 {
-				b.stuck = fmt.Sprintf("%s; delete %s to try again", wording.FirstFew(r.Status.Errors, "; "), deleteRequests.Of(r))
+// observeDeleteRequests marks the backups that anyone has asked Velero to delete.
+func observeDeleteRequests(ctx context.Context, c *kube.Client, schedules []*Schedule) {
+	gathered := kube.Gather(ctx, c, deleteRequests, namespacesOf(schedules), kube.Whole[deleteRequest])
+	byBackup := map[types.NamespacedName][]*deleteRequest{}
+	for _, namespace := range gathered.Namespaces() {
+		for _, request := range gathered.In(namespace, "") {
+			key := types.NamespacedName{Namespace: namespace, Name: request.Spec.BackupName}
+			byBackup[key] = append(byBackup[key], request)
+		}
+	}
+	for _, s := range schedules {
+		s.noteReadError(gathered.Err(kube.Query{Namespace: s.Namespace}))
+		for i, b := range s.Backups {
+			for _, request := range byBackup[types.NamespacedName{Namespace: s.Namespace, Name: b.Name}] {
+				s.Backups[i].noteDeleteRequest(request)
 			}
 		}
 	}
 }
 
-// requestName follows from the backup, so that all copies make one request between them.
-func requestName(b *backup) string { return b.name + "-prune" }
+// noteDeleteRequest counts a backup as being deleted even if our request failed, since part of its data may be gone.
+func (b *Backup) noteDeleteRequest(request *deleteRequest) {
+	hasFailed := len(request.Status.Errors) > 0
+	wasRefused := b.Outcome == retention.Running || hasFailed && request.Name != deleteRequestName(*b)
+	if wasRefused && !b.Deleting {
+		return // Velero has not touched it
+	}
+	b.Deleting = true
+	b.halfDeleted = false
+	if hasFailed {
+		b.deletionWarning = fmt.Sprintf("Velero could not delete %s: %s; delete %s to try again",
+			b.Name, wording.FirstFew(request.Status.Errors, "; "), deleteRequests.Of(request))
+	}
+}
 
-func requestDeletion(ctx context.Context, c *kube.Client, p *plan, b *backup) error {
-	r := &deleteRequest{TypeMeta: deleteRequests.TypeMeta()}
-	r.Namespace, r.Name, r.Spec.BackupName = p.Namespace, requestName(b), b.name
-	r.Labels = map[string]string{"velero.io/backup-name": b.name, "velero.io/backup-uid": string(b.version.UID)}
-	return c.Create(ctx, deleteRequests, r)
+// deleteRequestName follows from the backup, so that all copies make one request between them.
+func deleteRequestName(b Backup) string {
+	return b.Name + "-prune"
+}
+
+func requestVeleroDeletion(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error {
+	if err := checkUnchanged(ctx, c, ref, b); err != nil {
+		return err
+	}
+	request := &deleteRequest{TypeMeta: deleteRequests.TypeMeta()}
+	request.Namespace = ref.Namespace
+	request.Name = deleteRequestName(b)
+	request.Labels = map[string]string{"velero.io/backup-name": b.Name, "velero.io/backup-uid": string(b.version.UID)}
+	request.Spec.BackupName = b.Name
+	return c.Create(ctx, deleteRequests, request)
 }

@@ -3,46 +3,36 @@ package cleanup
 import (
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// apply deletes the ripe Jobs, oldest first, and returns now if some are left.
-func (f *Function) apply(ctx context.Context, verdicts []*verdict, now time.Time) (time.Time, error) {
-	var ripe []*verdict
-	for _, v := range slices.Backward(verdicts) {
-		if v.rehearsal == nil && !v.by.peer && v.ripe(now) && !backingOff(v, now) {
-			ripe = append(ripe, v)
-		}
-	}
-	return policy.Each(ctx, f.env, ripe, func(v *verdict) (time.Time, error) {
-		if chore.OutOfTime(ctx) {
-			return now, nil
-		}
-		how := cmp.Or(v.by.Spec.PropagationPolicy, metav1.DeletePropagationBackground)
-		err := f.env.Kube.Delete(ctx, kube.Jobs.Ref(v.job.namespace, v.job.name), v.job.version, how)
-		switch {
-		case kube.IsUnavailable(err):
-			return time.Time{}, err
-		case apierrors.IsConflict(err):
-			return now, nil // it has changed, so the next pass decides anew
-		case apierrors.IsNotFound(err):
-			v.gone = true
-		default:
-			v.deleted, v.err = err == nil, err
-		}
-		return time.Time{}, nil
-	})
+// A deletion is what came of a verdict. The zero value is a Job that was left alone.
+type deletion struct {
+	done bool
+	// wasGone says that someone else deleted the Job first.
+	wasGone bool
+	// err is as pass.Task's Done is told it.
+	err error
 }
 
-// backingOff reports whether the Job may be one whose deletion failed. Those that expired since then go on.
-func backingOff(v *verdict, now time.Time) bool {
-	return policy.BackingOff(v.by, now) && !v.due.After(v.by.Status.Retry.LastTime.Time)
+// deletionTask carries out the verdict at that position. After a conflict, the next pass decides anew.
+func (n *namespaceWork) deletionTask(i int) pass.Task {
+	return pass.Task{
+		Key:   string(n.verdicts[i].version.UID),
+		Apply: func(ctx context.Context) error { return n.delete(ctx, i) },
+		Done:  func(err error) { n.deletions[i].err = err },
+	}
+}
+
+func (n *namespaceWork) delete(ctx context.Context, i int) error {
+	v := n.verdicts[i]
+	propagation := cmp.Or(v.By.Spec.PropagationPolicy, metav1.DeletePropagationBackground)
+	err := n.pass.Kube.Delete(ctx, v.ref(), v.version, propagation)
+	n.deletions[i] = deletion{done: err == nil, wasGone: apierrors.IsNotFound(err)}
+	return kube.IgnoreNotFound(err)
 }

@@ -3,9 +3,13 @@ package cleanup
 import (
 	"time"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
+// Each deletion on time takes a list of the Jobs. Under steady churn that is too many, so a
+// policy's deletions are then batched. Other policies stay on time.
 const (
 	// batchDelay leaves the pass itself 5 s of the 30 that a Job may be late.
 	batchDelay = 25 * time.Second
@@ -14,34 +18,47 @@ const (
 )
 
 // batchUntil returns the time before which no further sweep is worth its list, or zero without churn.
-func batchUntil(verdicts []*verdict, now time.Time) time.Time {
+func batchUntil(t tally, lastAction *v1alpha1.Action, now time.Time) time.Time {
 	var first time.Time
-	for _, v := range verdicts {
-		if v.rehearsal == nil && v.kept == nil && v.due.After(now) {
-			first = instant.Earliest(first, v.due)
+	for due := range t.dueTimes {
+		first = instant.EarliestAfter(now, first, time.Unix(due, 0).UTC())
+	}
+	if first.IsZero() {
+		return first
+	}
+	near := 0
+	for due := range t.dueTimes {
+		if time.Unix(due, 0).Sub(first).Abs() <= batchDelay {
+			near++
 		}
 	}
-	near := map[int64]bool{}
-	for _, v := range verdicts {
-		if v.rehearsal == nil && v.kept == nil && v.due.Sub(first).Abs() <= batchDelay {
-			near[v.due.Unix()] = true
-		}
-		// With a TTL of seconds there is little to foresee, so go by the last deletion.
-		if last := v.by.Status.LastAction; v.deleted && last != nil && first.Sub(last.Time.Time).Abs() <= churn*time.Second {
-			return first.Add(batchDelay)
-		}
+	// With a TTL of seconds, few of the Jobs that will expire exist yet. Then the last deletion shows the pace.
+	followsClosely := t.deleted > 0 && lastAction != nil && first.Sub(lastAction.Time.Time).Abs() <= churn*time.Second
+	if near >= churn || followsClosely {
+		return first.Add(batchDelay)
 	}
-	if len(near) < churn {
-		return time.Time{}
-	}
-	return first.Add(batchDelay)
+	return time.Time{}
 }
 
-// recount returns when to sweep because a new Job may have pushed an old one out of keepLast.
-func recount(p *plan, now time.Time) time.Time {
-	grid := 5 * time.Second
-	if last := p.Status.LastAction; last != nil && now.Sub(last.Time.Time) < batchDelay {
-		grid = batchDelay
+// joinPlannedSweep returns when to sweep for a Job that is due at that time.
+// Under churn, a sweep that is about to come anyway takes this Job too.
+func joinPlannedSweep(due time.Time, status *v1alpha1.CleanupPolicyStatus) time.Time {
+	planned := instant.OrZero(status.NextTime)
+	if planned.IsZero() || due.IsZero() {
+		return instant.Earliest(planned, due)
 	}
-	return now.Truncate(grid).Add(grid)
+	followsClosely := status.LastAction != nil && planned.Sub(status.LastAction.Time.Time) <= 2*batchDelay
+	underChurn := status.Waiting >= churn || followsClosely
+	if underChurn && planned.Sub(due) <= batchDelay {
+		return planned
+	}
+	return instant.Earliest(planned, due)
+}
+
+// recountTime returns when to sweep because a new Job may have pushed an old one out of keepLast.
+func recountTime(p *Policy, now time.Time) time.Time {
+	if last := p.Status.LastAction; last != nil && now.Sub(last.Time.Time) < batchDelay {
+		return pass.NextMultiple(now, batchDelay)
+	}
+	return pass.NextMultiple(now, 5*time.Second)
 }

@@ -7,74 +7,86 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list
+
+// mostRuns is the most runs of a CronJob that are counted, to compare with its history limit.
+const mostRuns = 1000
+
 // cronJob is what cleanup needs of one.
 type cronJob struct {
-	ref      kube.Ref
-	active   []corev1.ObjectReference
-	warnings map[*plan][]string
+	ref           kube.Ref
+	created       time.Time
+	schedule      string
+	jobLabels     labels.Set
+	historyLimits map[Outcome]int
+	// active are the Jobs that it has not yet seen finish.
+	active []corev1.ObjectReference
 }
 
-// observeCronJobs must come after the Jobs were read. A Job that is deleted while
-// its CronJob still lists it as active is lost to the CronJob's lastSuccessfulTime.
-func (w *world) observeCronJobs(ctx context.Context, c *kube.Client, queries ...kube.Query) error {
-	active := map[types.UID]kube.Ref{}
-	for _, found := range kube.Gather(ctx, c, kube.CronJobs, queries, w.readCronJob) {
-		if found.Err != nil {
-			return found.Err
-		}
-		for _, cron := range found.Items {
-			for _, j := range cron.active {
-				active[j.UID] = cron.ref
-			}
-			for p, warnings := range cron.warnings {
-				p.tally.warnings = append(p.tally.warnings, warnings...)
-			}
-		}
-	}
-	for _, j := range w.jobs {
-		if ref, ok := active[j.version.UID]; ok {
-			j.unseen = ref.String()
-		}
-	}
-	return nil
+var historyFields = map[Outcome]string{Succeeded: "successfulJobsHistoryLimit", Failed: "failedJobsHistoryLimit"}
+
+// readCronJobs must come after the Jobs were read. If a Job is deleted while its CronJob
+// still lists it as active, the CronJob's lastSuccessfulTime never shows it.
+func (o *Observation) readCronJobs(ctx context.Context, c *kube.Client, queries []kube.Query) error {
+	o.cronJobs = kube.Gather(ctx, c, kube.CronJobs, queries, func(source *batchv1.CronJob) (cronJob, bool) {
+		return cronJob{
+			ref:       kube.CronJobs.Of(source),
+			created:   source.CreationTimestamp.Time,
+			schedule:  source.Spec.Schedule,
+			jobLabels: source.Spec.JobTemplate.Labels,
+			active:    source.Status.Active,
+			historyLimits: map[Outcome]int{
+				Succeeded: int(ptr.Deref(source.Spec.SuccessfulJobsHistoryLimit, 3)),
+				Failed:    int(ptr.Deref(source.Spec.FailedJobsHistoryLimit, 1)),
+			},
+		}, true
+	})
+	return o.cronJobs.Failure(anyError)
 }
 
-func (w *world) readCronJob(c *batchv1.CronJob) (cronJob, bool) {
-	cron := cronJob{kube.CronJobs.Of(c), c.Status.Active, map[*plan][]string{}}
-	// A CronJob names its Jobs by their minute since 1970.
-	name := fmt.Sprintf("%s-%d", c.Name, c.CreationTimestamp.Unix()/60)
-	for _, p := range w.matching(c.Namespace, name, c.Spec.JobTemplate.Labels) {
-		for o, e := range p.expiries {
-			if warning := undercut(c, outcome(o), e); warning != "" {
-				cron.warnings[p] = append(cron.warnings[p], warning)
+// historyWarnings names the CronJobs whose own history limit removes Jobs that the policy means to keep.
+// They are only advice, so they end without a fault when they have used up a share of the time.
+func historyWarnings(p *Policy, cronJobs []cronJob) []string {
+	var warnings []string
+	var share pass.Share
+	for _, cron := range cronJobs {
+		share.Spend(func() {
+			if p.matches(cron.sampleJobName(), cron.jobLabels) {
+				warnings = append(warnings, cron.warningsFor(p)...)
 			}
-		}
+		})
 	}
-	return cron, true
+	return warnings
 }
 
-// undercut returns a warning if the CronJob's own history limit removes Jobs that the policy means to keep.
-func undercut(c *batchv1.CronJob, o outcome, e *expiry) string {
-	slots, err := schedule.Parse(c.Spec.Schedule, schedule.Options{})
-	if e == nil || err != nil {
-		return ""
+// sampleJobName is like those that the CronJob gives its Jobs: its own, and a minute since 1970.
+func (c cronJob) sampleJobName() string {
+	return fmt.Sprintf("%s-%d", c.ref.Name, c.created.Unix()/60)
+}
+
+func (c cronJob) warningsFor(p *Policy) []string {
+	runs, err := schedule.Parse(c.schedule, schedule.Options{})
+	if err != nil {
+		return nil
 	}
-	field, limit := "successfulJobsHistoryLimit", int(ptr.Deref(c.Spec.SuccessfulJobsHistoryLimit, 3))
-	if o == failed {
-		field, limit = "failedJobsHistoryLimit", int(ptr.Deref(c.Spec.FailedJobsHistoryLimit, 1))
+	var warnings []string
+	beforeFirst := runs.Next(c.created).Add(-time.Second)
+	for outcome, expiry := range p.Expiries {
+		limit := c.historyLimits[outcome]
+		runsWithinTTL := runs.Count(beforeFirst, beforeFirst.Add(expiry.TTL), min(limit+1, mostRuns))
+		if max(expiry.KeepLast, runsWithinTTL) > limit {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s has %s %d, so it can delete %s Jobs sooner than this policy would; raise that limit",
+				c.ref, historyFields[outcome], limit, outcome))
+		}
 	}
-	const most = 1000
-	first := slots.Next(c.CreationTimestamp.Time)
-	wanted := max(e.keepLast, slots.Count(first.Add(-time.Second), first.Add(e.ttl-time.Second), min(limit+1, most)))
-	if wanted <= limit {
-		return ""
-	}
-	return fmt.Sprintf("%s has %s %d, so it can delete %s Jobs sooner than this policy would; raise that limit", kube.CronJobs.Of(c), field, limit, o)
+	return warnings
 }

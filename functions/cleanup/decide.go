@@ -9,123 +9,155 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// A reason says why a Job stays: in a word, by which the status counts, and in full.
-type reason struct{ word, text string }
+// A Reason says why a Job stays: in a word, by which the status counts, and in full.
+type Reason struct{ word, text string }
 
-const (
-	badAnnotation = "BadAnnotation"
-	keptLast      = "KeepLast"
-)
+const reasonBadAnnotation = "BadAnnotation"
 
-// A verdict says what becomes of a Job, and on whose word.
-type verdict struct {
-	job  *job
-	by   *plan
-	kept *reason   // for as long as nothing changes
-	due  time.Time // otherwise, when it goes
-	// rehearsal is the dry run for which the verdict was found, as if it were live. Nothing comes of it.
-	rehearsal *plan
-
-	deleted, gone bool // set by apply: by us, or by someone else first
-	err           error
+func because(word, format string, args ...any) *Reason {
+	return &Reason{word: word, text: fmt.Sprintf(format, args...)}
 }
 
-// ripe reports whether the Job is to go now.
-func (v *verdict) ripe(now time.Time) bool {
-	return v.kept == nil && !v.due.After(now) && v.job.unseen == ""
+// A Verdict says what becomes of a Job, and on whose word.
+type Verdict struct {
+	*Candidate
+	By *Policy
+	// Kept says why it stays for as long as nothing changes. Otherwise it goes at Due.
+	Kept *Reason
+	Due  time.Time
+	// DryRunOf is the dry run for which this verdict was found, as if that were live. Nothing comes of it.
+	DryRunOf *Policy
 }
 
-// decide returns a verdict for each Job on which some policy has a say, and one more for each dry run.
-func decide(w *world) (verdicts []*verdict) {
-	slices.SortFunc(w.jobs, func(a, b *job) int { // newest first, for keepLast
-		return cmp.Or(b.finished.Compare(a.finished), cmp.Compare(b.name, a.name), cmp.Compare(b.namespace, a.namespace))
+// Decide returns, newest Job first, a verdict for each Job on which some policy has a say,
+// and one more for each dry run that has. The Jobs are those of one namespace.
+func Decide(candidates []Candidate) []Verdict {
+	newestFirst := make([]*Candidate, len(candidates))
+	for i := range candidates {
+		newestFirst[i] = &candidates[i]
+	}
+	slices.SortFunc(newestFirst, func(a, b *Candidate) int {
+		return cmp.Or(b.finished.Compare(a.finished), cmp.Compare(b.name, a.name))
 	})
-	spared := map[group]int{}
-	for _, j := range w.jobs {
-		var live *verdict
-		var dry []*verdict
-		for _, p := range j.plans {
-			places := spared
-			if p.Namespace == "" && live != nil && live.by.Namespace != "" {
-				places = map[group]int{} // it is outranked here, so the Job must use up none of its keepLast
-			}
-			if say := judge(p, j, places); say != nil && p.Spec.DryRun {
-				dry = append(dry, say)
-			} else if say != nil {
-				live = prevail(live, say)
-			}
-		}
-		if live != nil {
-			verdicts = append(verdicts, live)
-		}
-		for _, say := range dry {
-			v := *prevail(live, say)
-			v.rehearsal = say.by
-			verdicts = append(verdicts, &v)
-		}
+	verdicts := make([]Verdict, 0, len(candidates))
+	spared := sparedCounts{}
+	for _, job := range newestFirst {
+		verdicts = append(verdicts, verdictsOn(job, spared)...)
 	}
 	return verdicts
 }
 
-// prevail is the order of precedence: a namespaced policy outranks a cluster-wide
-// one, and among equals a Job goes only when none keeps it.
-func prevail(a, b *verdict) *verdict {
-	switch {
-	case a == nil:
-		return b
-	case a.by.Namespace != b.by.Namespace:
-		if a.by.Namespace == "" {
-			return b
+func verdictsOn(job *Candidate, spared sparedCounts) []Verdict {
+	var live, dryRuns []Verdict
+	for _, p := range job.policies {
+		counts := spared
+		// The namespaced policies come first. If one has a say, a cluster-wide one is outranked,
+		// and this Job must not use up a place in its keepLast.
+		if policy.IsClusterWide(p) && len(live) > 0 && !policy.IsClusterWide(live[0].By) {
+			counts = sparedCounts{}
 		}
-	case a.kept == nil && (b.kept != nil || b.due.After(a.due)):
-		return b
+		say, hasSay := judge(p, job, counts)
+		if hasSay && p.Spec.DryRun {
+			dryRuns = append(dryRuns, say)
+		} else if hasSay {
+			live = append(live, say)
+		}
 	}
-	return a
+
+	var verdicts []Verdict
+	if len(live) > 0 {
+		verdicts = append(verdicts, prevailing(live))
+	}
+	for _, say := range dryRuns {
+		verdict := prevailing(slices.Concat(live, []Verdict{say}))
+		verdict.DryRunOf = say.By
+		verdicts = append(verdicts, verdict)
+	}
+	return verdicts
 }
 
-// A group is the Jobs among which keepLast counts.
-type group struct {
-	plan               *plan
-	namespace, cronJob string
-	outcome            outcome
+// prevailing is the order of precedence. A namespaced policy outranks a
+// cluster-wide one, and among equals a Job goes only when none keeps it.
+func prevailing(says []Verdict) Verdict {
+	best := says[0]
+	for _, say := range says[1:] {
+		if outranks(say, best) {
+			best = say
+		}
+	}
+	return best
 }
 
-// judge returns one policy's say on a Job, or nil. It must see the newest Jobs first.
-func judge(p *plan, j *job, spared map[group]int) *verdict {
-	keep := func(word, format string, args ...any) *verdict {
-		return &verdict{job: j, by: p, kept: &reason{word, fmt.Sprintf(format, args...)}}
+func outranks(a, b Verdict) bool {
+	if policy.IsClusterWide(a.By) != policy.IsClusterWide(b.By) {
+		return policy.IsClusterWide(b.By)
 	}
-	e, g := p.expiries[j.outcome], group{p, j.namespace, j.cronJob, j.outcome}
+	if b.Kept != nil {
+		return false
+	}
+	return a.Kept != nil || a.Due.After(b.Due)
+}
+
+// sparedCounts says how many places of keepLast are taken in each group of Jobs.
+type sparedCounts map[keepLastGroup]int
+
+type keepLastGroup struct {
+	policy  *Policy
+	cronJob string
+	outcome Outcome
+}
+
+// judge returns one policy's say on a Job, if it has one. It must see the newest Jobs first.
+func judge(p *Policy, job *Candidate, spared sparedCounts) (Verdict, bool) {
+	verdict := Verdict{Candidate: job, By: p}
+	expiry, namesOutcome := p.Expiries[job.outcome]
+	group := keepLastGroup{policy: p, cronJob: job.cronJob, outcome: job.outcome}
 	switch {
-	case p.invalid != nil:
-		return keep("InvalidPolicy", "%s is invalid", p)
+	case p.Invalid != nil:
+		verdict.Kept = because("InvalidPolicy", "%s is invalid", p)
 	case p.Spec.Suspend:
-		return keep("Suspended", "%s is suspended", p)
-	case e == nil:
-		return nil
-	case j.exempt != nil:
-		return &verdict{job: j, by: p, kept: j.exempt}
-	case j.manager != "" && p.Spec.ManagedJobs != v1alpha1.ManagedJobsDelete:
-		return keep("Managed", "%s would create and run it again; managedJobs: Delete overrides that", j.manager)
-	case spared[g] < e.keepLast:
-		spared[g]++
-		return keep(keptLast, "it is among the last %d that %s", e.keepLast, j.outcome)
+		verdict.Kept = because("Suspended", "%s is suspended", p)
+	case !namesOutcome:
+		return Verdict{}, false
+	case job.exempt != nil:
+		verdict.Kept = job.exempt
+	case job.recreatedBy != "" && p.Spec.ManagedJobs != v1alpha1.ManagedJobsDelete:
+		verdict.Kept = because("Managed",
+			"%s would create and run it again; managedJobs: Delete overrides that", job.recreatedBy)
+	case spared[group] < expiry.KeepLast:
+		spared[group]++
+		verdict.Kept = because("KeepLast", "it is among the last %d that %s", expiry.KeepLast, job.outcome)
+	default:
+		verdict.Due = instant.RoundUp(job.finished.Add(ptr.Deref(job.ownTTL, expiry.TTL)))
 	}
-	return &verdict{job: j, by: p, due: instant.RoundUp(j.finished.Add(ptr.Deref(j.ttl, e.ttl)))}
+	return verdict, true
 }
 
-// why explains a verdict.
-func (v *verdict) why() string {
-	if v.kept != nil {
-		return v.kept.text
+// isExpired reports whether the Job's time has come, and nobody is waiting to see it.
+func (v Verdict) isExpired(now time.Time) bool {
+	return v.Kept == nil && !v.Due.After(now) && v.unseenBy == ""
+}
+
+// isToBeDeleted reports whether this pass should delete the Job.
+func (v Verdict) isToBeDeleted(now time.Time) bool {
+	return v.isExpired(now) && v.DryRunOf == nil && !v.By.isPeer && !pass.MustWait(v.By, v.Due, now)
+}
+
+// Why explains the verdict.
+func (v Verdict) Why() string {
+	if v.Kept != nil {
+		return v.Kept.text
 	}
-	why := fmt.Sprintf("it %s at %s, with a TTL of %s", v.job.outcome, instant.Format(v.job.finished), duration.Format(v.due.Sub(v.job.finished)))
-	if v.job.unseen != "" {
-		why += ", but " + v.job.unseen + " has yet to see that"
+	why := fmt.Sprintf("it %s at %s, with a TTL of %s",
+		v.outcome, instant.Format(v.finished), duration.Format(v.Due.Sub(v.finished)))
+	if v.unseenBy != "" {
+		why += ", but " + v.unseenBy + " has yet to see that"
 	}
 	return why
 }

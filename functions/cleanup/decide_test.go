@@ -1,7 +1,10 @@
 package cleanup
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,48 +20,86 @@ import (
 
 var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 
-// worldOf takes specs; one that starts with "cluster " is a ClusterCleanupPolicy's.
-func worldOf(t *testing.T, specs ...string) *world {
+// A scene is one namespace's policies and Jobs.
+type scene struct {
+	*testing.T
+	policies []*Policy
+	jobs     []Candidate
+}
+
+// sceneOf takes specs; one that starts with "cluster " is a ClusterCleanupPolicy's.
+func sceneOf(t *testing.T, specs ...string) *scene {
 	t.Helper()
-	var policies []*Policy
+	s := &scene{T: t}
 	for i, spec := range specs {
-		c := &Policy{TypeMeta: policy.CleanupPolicies.TypeMeta(), ObjectMeta: metav1.ObjectMeta{Namespace: "ci", Name: fmt.Sprint("p", i)}}
-		spec, wide := strings.CutPrefix(spec, "cluster ")
-		if wide {
-			c.TypeMeta, c.Namespace = policy.ClusterCleanupPolicies.TypeMeta(), ""
+		c := &policy.Cleanup{TypeMeta: policy.CleanupPolicies.TypeMeta()}
+		c.Namespace = "ci"
+		c.Name = fmt.Sprint("p", i)
+		spec, isClusterWide := strings.CutPrefix(spec, "cluster ")
+		if isClusterWide {
+			c.TypeMeta = policy.ClusterCleanupPolicies.TypeMeta()
+			c.Namespace = ""
 		}
 		if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &c.Spec); err != nil {
 			t.Fatal(err)
 		}
-		policies = append(policies, c)
+		s.policies = append(s.policies, Parse(storedPolicy{Object: c}, ""))
 	}
-	w := newWorld(policies, "")
-	w.now, w.namespaces = noon, policy.Namespaces{"ci": nil}
-	return w
+	// As in a pass, the namespaced ones come first.
+	slices.SortStableFunc(s.policies, func(a, b *Policy) int { return cmp.Compare(b.Namespace, a.Namespace) })
+	return s
 }
 
-func addJob(t *testing.T, w *world, name string, end batchv1.JobConditionType, at time.Time, metadata string) {
-	t.Helper()
-	j := &batchv1.Job{Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: end, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(at)}}}}
-	if err := yaml.UnmarshalStrict(fmt.Appendf(nil, "{namespace: ci, name: %s, %s}", name, metadata), &j.ObjectMeta); err != nil {
-		t.Fatal(err)
+func (s *scene) addJob(name string, end batchv1.JobConditionType, at time.Time, metadata string) {
+	s.Helper()
+	source := &batchv1.Job{}
+	source.Status.Conditions = []batchv1.JobCondition{
+		{Type: end, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(at)},
 	}
-	if read, ok := w.readJob(j); ok {
-		w.jobs = append(w.jobs, read)
+	text := fmt.Sprintf("{namespace: ci, name: %s, %s}", name, metadata)
+	if err := yaml.UnmarshalStrict([]byte(text), &source.ObjectMeta); err != nil {
+		s.Fatal(err)
 	}
+	if job, isFinished := readJob(source); isFinished {
+		s.jobs = append(s.jobs, Candidate{Job: job})
+	}
+}
+
+func (s *scene) match() Matched {
+	m := Matched{Candidates: slices.Clone(s.jobs)}
+	for _, p := range s.policies {
+		m.addPolicy(p, noon)
+	}
+	return m
 }
 
 // fates gives, newest Job first, the time that each has left or the reason why it stays.
-func fates(w *world) string {
+func (s *scene) fates() string {
 	var all []string
-	for _, v := range decide(w) {
-		if v.rehearsal == nil && v.kept != nil {
-			all = append(all, v.kept.word)
-		} else if v.rehearsal == nil {
-			all = append(all, duration.Format(v.due.Sub(noon)))
+	for _, v := range Decide(s.match().Candidates) {
+		if v.DryRunOf != nil {
+			continue
+		}
+		if v.Kept != nil {
+			all = append(all, v.Kept.word)
+		} else {
+			all = append(all, duration.Format(v.Due.Sub(noon)))
 		}
 	}
 	return strings.Join(all, " ")
+}
+
+// nextSweeps gives, for each policy, how soon it asks for the next sweep.
+func (s *scene) nextSweeps() []time.Duration {
+	n := &namespaceWork{seen: &Observation{extent: allNamespaces}, now: noon, matched: s.match()}
+	n.verdicts = Decide(n.matched.Candidates)
+	n.deletions = make([]deletion, len(n.verdicts))
+	var waits []time.Duration
+	for _, p := range s.policies {
+		finding := newStatus(p, *n.count().of(p), true, noon).Describe(p.DeepCopy())
+		waits = append(waits, finding.Next.Sub(noon))
+	}
+	return waits
 }
 
 const ofCronJob = `ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: nightly, uid: u, controller: true}]`
@@ -90,25 +131,26 @@ func TestTheFateOfOneJob(t *testing.T) {
 		"a backup":                       {hour + ", managedJobs: Delete", "labels: {upkeep.dev/schedule: db}", "Backup"},
 		"a member Job":                   {hour + ", managedJobs: Delete", "labels: {upkeep.dev/spread: u}", "MemberJob"},
 	} {
-		w := worldOf(t, strings.Split(c.specs, ";")...)
-		if addJob(t, w, "job", batchv1.JobComplete, noon, c.metadata); fates(w) != c.want {
-			t.Errorf("%s: got %q, want %q", name, fates(w), c.want)
+		s := sceneOf(t, strings.Split(c.specs, ";")...)
+		s.addJob("job", batchv1.JobComplete, noon, c.metadata)
+		if s.fates() != c.want {
+			t.Errorf("%s: got %q, want %q", name, s.fates(), c.want)
 		}
 	}
 }
 
 func TestOnlyTerminalConditionsCount(t *testing.T) {
-	w := worldOf(t, "succeeded: {ttl: 0s}, failed: {ttl: 0s}")
+	s := sceneOf(t, "succeeded: {ttl: 0s}, failed: {ttl: 0s}")
 	for _, early := range []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobFailureTarget, batchv1.JobSuspended} {
-		addJob(t, w, "job", early, noon, "")
+		s.addJob("job", early, noon, "")
 	}
-	if got := fates(w); got != "" {
+	if got := s.fates(); got != "" {
 		t.Errorf("unfinished Jobs got verdicts: %s", got)
 	}
 }
 
 func TestKeepLastCountsForEachCronJobAndOutcome(t *testing.T) {
-	w := worldOf(t, "succeeded: {keepLast: 1}, failed: {keepLast: 1, ttl: 1h}")
+	s := sceneOf(t, "succeeded: {keepLast: 1}, failed: {keepLast: 1, ttl: 1h}")
 	for i, j := range []struct {
 		end      batchv1.JobConditionType
 		metadata string
@@ -116,30 +158,53 @@ func TestKeepLastCountsForEachCronJobAndOutcome(t *testing.T) {
 		{batchv1.JobComplete, `labels: {upkeep.dev/keep: "true"}`}, {batchv1.JobComplete, ""}, {batchv1.JobComplete, ofCronJob},
 		{batchv1.JobFailed, ""}, {batchv1.JobComplete, ""}, {batchv1.JobComplete, ofCronJob}, {batchv1.JobFailed, ""},
 	} {
-		addJob(t, w, fmt.Sprint("j", i), j.end, noon.Add(time.Duration(-i)*time.Minute), j.metadata)
+		s.addJob(fmt.Sprint("j", i), j.end, noon.Add(time.Duration(-i)*time.Minute), j.metadata)
 	}
-	if got, want := fates(w), "Marked KeepLast KeepLast KeepLast 0s 0s 54m"; got != want {
+	if got, want := s.fates(), "Marked KeepLast KeepLast KeepLast 0s 0s 54m"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestOnlyChurnIsBatched(t *testing.T) {
 	for jobs, want := range map[int]time.Duration{1: time.Second, 4: time.Second, 20: time.Second + batchDelay} {
-		w := worldOf(t, "succeeded: {ttl: 1s}")
+		s := sceneOf(t, "succeeded: {ttl: 1s}")
 		for i := range jobs {
-			addJob(t, w, fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Second), "")
+			s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Second), "")
 		}
-		if w.count(decide(w)); w.plans[0].tally.next.Sub(noon) != want {
-			t.Errorf("%d Jobs that expire a second apart: the next look is in %v, want %v", jobs, w.plans[0].tally.next.Sub(noon), want)
+		if got := s.nextSweeps()[0]; got != want {
+			t.Errorf("%d Jobs that expire a second apart: the next look is in %v, want %v", jobs, got, want)
 		}
 	}
 }
 
 func TestAJobOnWhichAPolicyIsOutrankedUsesNoneOfItsKeepLast(t *testing.T) {
-	w := worldOf(t, "cluster failed: {keepLast: 1}", "failed: {ttl: 1m}, namePattern: tmp-*")
-	addJob(t, w, "tmp-1", batchv1.JobFailed, noon, "")
-	addJob(t, w, "real-1", batchv1.JobFailed, noon.Add(-time.Hour), "")
-	if got := fates(w); got != "1m KeepLast" {
+	s := sceneOf(t, "cluster failed: {keepLast: 1}", "failed: {ttl: 1m}, namePattern: tmp-*")
+	s.addJob("tmp-1", batchv1.JobFailed, noon, "")
+	s.addJob("real-1", batchv1.JobFailed, noon.Add(-time.Hour), "")
+	if got := s.fates(); got != "1m KeepLast" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestOnePolicysChurnDelaysNoOther(t *testing.T) {
+	s := sceneOf(t, "succeeded: {ttl: 1s}", "failed: {ttl: 3s}")
+	for i := range 20 {
+		s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Second), "")
+	}
+	s.addJob("quiet", batchv1.JobFailed, noon, "")
+	if got, want := s.nextSweeps(), []time.Duration{time.Second + batchDelay, 3 * time.Second}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestDecideChangesNothing(t *testing.T) {
+	s := sceneOf(t, "succeeded: {keepLast: 1}", "cluster succeeded: {ttl: 1h}, dryRun: true")
+	for i := range 5 {
+		s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Minute), "")
+	}
+	candidates := s.match().Candidates
+	Decide(candidates)
+	if !reflect.DeepEqual(candidates, s.match().Candidates) {
+		t.Error("deciding changed its input")
 	}
 }

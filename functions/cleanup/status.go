@@ -1,7 +1,7 @@
 package cleanup
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,80 +9,91 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// record writes a plan's status and reports what the pass did for it.
-func (f *Function) record(ctx context.Context, p *plan, w *world) (time.Time, error) {
-	if p.peer {
-		return time.Time{}, nil
+// newStatus returns what to record for a policy. sawAll says that the pass has seen all of its Jobs.
+func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
+	if !t.next.IsZero() {
+		t.next = instant.Latest(t.next, batchUntil(t, p.Status.LastAction, now))
 	}
-	return policy.Record(ctx, f.env, &p.Policy, p.actions(), p.Spec.DryRun, w.now, func(c *Policy) []chore.Outcome { return p.describe(c, w.now) })
+	return pass.Status{
+		Policy:  p.Cleanup,
+		Time:    now,
+		Actions: t.actions(),
+		DryRun:  p.Spec.DryRun,
+		Busy:    t.busy,
+		Describe: func(changed policy.Policy) pass.Finding {
+			return describe(p, t, sawAll, changed.(*policy.Cleanup), now)
+		},
+	}
 }
 
-func (p *plan) actions() []chore.Outcome {
-	t := p.tally
+func (t tally) actions() []pass.Outcome {
 	if t.deleted == 0 {
 		return nil
 	}
-	o := chore.Outcome{Name: "Deleted", Count: t.deleted, Message: fmt.Sprintf("deleted %s: %s", wording.Count(t.deleted, "Job"), strings.Join(t.shown, "; "))}
-	if t.deleted > len(t.shown) {
-		o.Message += fmt.Sprintf("; and %d more", t.deleted-len(t.shown))
+	message := fmt.Sprintf("deleted %s: %s", wording.Count(t.deleted, "Job"), strings.Join(t.examples, "; "))
+	if more := t.deleted - len(t.examples); more > 0 {
+		message += fmt.Sprintf("; and %d more", more)
 	}
-	return []chore.Outcome{o}
+	return []pass.Outcome{{Name: "Deleted", Count: t.deleted, Message: message}}
 }
 
-// describe puts what the pass found and did into a status, and returns what is news.
-func (p *plan) describe(c *Policy, now time.Time) []chore.Outcome {
-	s, t := &c.Status, p.tally
+// describe puts what the pass found and did into the status of changed.
+func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) pass.Finding {
+	status := &changed.Status
 	if !p.Spec.DryRun {
-		s.Deleted += int64(t.deleted)
+		status.Deleted += int64(t.deleted)
 	}
-	if !p.whole {
-		t = t.onTopOf(s)
+	if !sawAll {
+		t = t.onTopOf(status)
 	}
-	s.Waiting, s.Kept, s.KeptBy = t.waiting, 0, nil
-	for _, word := range slices.Sorted(maps.Keys(t.kept)) {
-		s.Kept, s.KeptBy = s.Kept+t.kept[word].Count, append(s.KeptBy, t.kept[word])
+	status.Waiting = t.waiting
+	status.Kept = 0
+	status.KeptBy = nil
+	for _, reason := range slices.Sorted(maps.Keys(t.kept)) {
+		status.Kept += t.kept[reason].Count
+		status.KeptBy = append(status.KeptBy, t.kept[reason])
 	}
 
-	health := policy.Working(p.Spec.Switches)
-	switch {
-	case p.invalid != nil:
-		health, s.Retry = policy.Invalid(p.invalid), nil
-	case len(t.faults) > 0:
-		health, s.Retry = policy.Health{Reason: "DeleteFailed", Message: wording.FirstFew(t.faults, "; ")}, policy.BackOff(c, true, now)
-	case policy.BackingOff(c, now), !p.whole && s.Retry != nil && s.ObservedGeneration == p.Generation:
-		health = policy.Fault(&s.PolicyStatus)
-	default:
-		s.Retry = nil
+	// A deletion that failed is tried again only after the back-off, and only by a pass that sees its Job.
+	mayHaveSkippedIt := (!sawAll || t.busy) && pass.IsRetrying(changed)
+	return pass.Finding{
+		Ready:       health(p, t),
+		Tried:       len(t.faults) > 0,
+		FaultStands: pass.IsBackingOff(changed, now) || mayHaveSkippedIt,
+		Warnings:    t.warnings,
+		Next:        t.next,
 	}
-	s.NextTime = instant.ToAPI(instant.Earliest(t.next, policy.RetryTime(&s.PolicyStatus)))
-	return append(policy.SetWarnings(&s.PolicyStatus, t.warnings), policy.SetReady(&s.PolicyStatus, health, p.Generation, now)...)
 }
 
-// onTopOf is for a pass that saw only some Jobs. It cannot tell which of them
-// were counted before, so it raises no count past what it saw itself.
-func (t tally) onTopOf(s *v1alpha1.CleanupPolicyStatus) tally {
-	t.waiting, t.warnings, t.kept = max(t.waiting, s.Waiting), slices.Concat(t.warnings, s.Warnings), maps.Clone(t.kept)
-	if t.kept == nil {
-		t.kept = map[string]v1alpha1.KeptJobs{}
+func health(p *Policy, t tally) pass.Health {
+	if invalid := cmp.Or(p.Invalid, t.overspent); invalid != nil {
+		return pass.Invalid(invalid)
 	}
-	for _, old := range s.KeptBy {
-		if old.Count >= t.kept[old.Reason].Count {
-			t.kept[old.Reason] = old
+	if len(t.faults) > 0 {
+		return pass.Health{Reason: "DeleteFailed", Message: wording.FirstFew(t.faults, "; ")}
+	}
+	return pass.Working(p.Spec.Switches)
+}
+
+// onTopOf is for a pass that saw only some of the Jobs. It cannot tell which of those
+// the status has counted before, so it raises no count past what it saw itself.
+func (t tally) onTopOf(status *v1alpha1.CleanupPolicyStatus) tally {
+	kept := map[string]v1alpha1.KeptJobs{}
+	maps.Copy(kept, t.kept)
+	for _, old := range status.KeptBy {
+		if old.Count >= kept[old.Reason].Count {
+			kept[old.Reason] = old
 		}
 	}
-	// Under churn, a sweep that is about to come takes this Job too.
-	planned, patience := instant.OrZero(s.NextTime), time.Duration(0)
-	if s.Waiting >= churn || s.LastAction != nil && planned.Sub(s.LastAction.Time.Time) <= 2*batchDelay {
-		patience = batchDelay
-	}
-	if !planned.IsZero() && (t.next.IsZero() || planned.Sub(t.next) <= patience) {
-		t.next = planned
-	}
+	t.kept = kept
+	t.waiting = max(t.waiting, status.Waiting)
+	t.warnings = slices.Concat(t.warnings, status.Warnings)
+	t.next = joinPlannedSweep(t.next, status)
 	return t
 }

@@ -13,138 +13,180 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// keepAutoscaler creates or updates the target's autoscaler for the plans that ask for one.
-func (f *Function) keepAutoscaler(ctx context.Context, t *target, now time.Time) error {
-	t.results = slices.DeleteFunc(t.results, func(r result) bool { return r.change == "" }) // those of an earlier attempt
-	for _, p := range t.plans {
-		if p.Spec.Autoscaler == nil || p.peer || t.workload == nil || t.workload.shape == cronJob {
-			continue
-		}
-		r, h := result{plan: p, at: now}, t.hpa
-		mine := h != nil && h.ours() && h.controller.UID == p.UID
-		switch {
-		case mine && h.madeFrom == hash(p.Spec.Autoscaler):
-			continue
-		case h != nil && !mine:
-			r.failure = &v1alpha1.TargetFailure{Target: t.ref().String(), Reason: "AutoscalerExists",
-				Message: fmt.Sprintf("it already has %s, which this policy did not make; delete that, or remove spec.autoscaler", h.ref)}
-		case chore.OutOfTime(ctx):
-			return errOutOfTime
-		default:
-			if r.failure = waiting(t, p, t.created()); r.failure != nil {
-				break
-			}
-			change, err := f.writeAutoscaler(ctx, t, p, now)
-			if kube.IsUnavailable(err) || kube.IsStale(err) {
-				return err
-			}
-			if r.change = change; err != nil {
-				r.failure, r.tried = failure(t.ref().String(), err), true
-			}
-		}
-		t.results = append(t.results, r)
+// This file keeps the HPAs that spec.autoscaler asks for.
+
+// decideAutoscalers returns the policies whose autoscaler is to be written for a target, and the failures of the others.
+func decideAutoscalers(t Target) (toWrite []*Policy, failed []result) {
+	if t.Workload == nil || !t.Workload.canHaveHPA() {
+		return nil, nil
 	}
+	for _, p := range t.Policies {
+		if p.Spec.Autoscaler == nil || p.isPeer {
+			continue
+		}
+		if t.HPA != nil && !p.keeps(t.HPA) {
+			failed = append(failed, result{policy: p, failure: autoscalerExists(t)})
+			continue
+		}
+		if t.HPA != nil && t.HPA.madeFrom == hash(p.Spec.Autoscaler) {
+			continue
+		}
+		if failure := p.backingOffFrom(t.Ref(), t.created()); failure != nil {
+			failed = append(failed, result{policy: p, failure: failure})
+			continue
+		}
+		toWrite = append(toWrite, p)
+	}
+	return toWrite, failed
+}
+
+// keeps reports whether the policy made this autoscaler.
+func (p *Policy) keeps(hpa *Object) bool {
+	return hpa.isKeptByAPolicy() && hpa.controller.UID == p.UID
+}
+
+// wantedState returns the autoscaler's state with the policy's bounds as its
+// original, and the rule that was last applied still on top of them.
+func wantedState(t Target, p *Policy, now time.Time) sizing.State {
+	base := sizing.Size{Min: ptr.Deref(p.Spec.Autoscaler.MinReplicas, 1), Max: p.Spec.Autoscaler.MaxReplicas}
+	var state sizing.State
+	if t.HPA != nil {
+		state = t.HPA.State
+	}
+	live := t.LivePolicies()
+	active, found := RuleInForce(t, live, now)
+	if found && NeedOf(t, active, now) != Apply && !active.Rule.Goal().Sleeps() {
+		return sizing.Rebase(state, base, new(active.Rule.Goal()))
+	}
+	if !slices.ContainsFunc(live, func(p *Policy) bool { return len(p.Rules) > 0 }) {
+		state = state.WithoutSaved() // no rule is left that would ever restore the bounds
+	}
+	return sizing.Rebase(state, base, nil)
+}
+
+// keepAutoscaler creates or updates the target's autoscaler for one policy.
+func (w *targetWork) keepAutoscaler(ctx context.Context, p *Policy) error {
+	if !slices.Contains(w.decision.autoscalers, p) {
+		return nil // another policy's autoscaler has just taken the place
+	}
+	r := result{policy: p, time: w.now}
+	w.attempting = r
+	hpa, err := w.buildAutoscaler(ctx, p)
+	if err != nil {
+		return w.fail(r, err)
+	}
+	r.change = kube.Autoscalers.Of(hpa).String() + " updated"
+	if w.target.HPA == nil {
+		r.change = kube.Autoscalers.Of(hpa).String() + " created"
+	}
+	if p.Spec.DryRun {
+		w.results = append(w.results, r)
+		return nil
+	}
+
+	if err := w.storeAutoscaler(ctx, hpa); err != nil {
+		return w.fail(r, err)
+	}
+	w.configured = append(w.configured, r)
+	w.target.HPA = newObject(autoscalers, hpa, readHPA)
+	w.decide() // the rule in force now applies to its bounds
 	return nil
 }
 
-// wantedBounds returns the autoscaler's state with the policy's bounds as its
-// original, and the rule that was last applied still on top of them.
-func wantedBounds(t *target, p *plan, now time.Time) (s state) {
-	base := size{ptr.Deref(p.Spec.Autoscaler.MinReplicas, 1), p.Spec.Autoscaler.MaxReplicas}
-	if t.hpa != nil {
-		s = t.hpa.state
-	}
-	switch o := decide(t, t.live(), now); {
-	case o != nil && !o.due && !o.rule.sleeps():
-		s.size = bounds(base, o.rule)
-	case !s.hasSaved, !slices.ContainsFunc(t.live(), func(p *plan) bool { return len(p.rules) > 0 }):
-		s.size, s.hasSaved = base, false
-	default:
-		// The rule no longer counts, but the bounds that it moved say what it was.
-		var moved rule
-		if s.size.min != s.saved.min {
-			moved.MinReplicas = new(s.size.min)
+func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	hpa := newAutoscaler(p, w.target.Workload.Ref)
+	if old := w.target.HPA; old != nil {
+		var err error
+		hpa, err = kube.Get[autoscalingv2.HorizontalPodAutoscaler](ctx, w.pass.Kube, old.Ref)
+		if err != nil {
+			return nil, err
 		}
-		if s.size.max != s.saved.max && s.size.max != s.size.min {
-			moved.MaxReplicas = new(s.size.max)
-		}
-		s.size = bounds(base, &moved)
-	}
-	if s.hasSaved = s.hasSaved || s.size != base; s.hasSaved {
-		s.saved = base
-	}
-	return s
-}
-
-func (f *Function) writeAutoscaler(ctx context.Context, t *target, p *plan, now time.Time) (change string, err error) {
-	c, w, want := f.env.Kube, t.workload.ref, wantedBounds(t, p, now)
-	verb, h := "created", &autoscalingv2.HorizontalPodAutoscaler{}
-	if t.hpa == nil {
-		h.Namespace, h.Name = w.Namespace, w.Name
-		h.OwnerReferences = []metav1.OwnerReference{{APIVersion: p.APIVersion, Kind: p.Kind, Name: p.Name, UID: p.UID, Controller: new(true)}}
-		h.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{APIVersion: w.TypeMeta().APIVersion, Kind: w.Kind, Name: w.Name}
-	} else {
-		if h, err = kube.Get[autoscalingv2.HorizontalPodAutoscaler](ctx, c, t.hpa.ref); err != nil {
-			return "", err
-		}
-		verb, h.ResourceVersion = "updated", t.hpa.version.ResourceVersion
+		hpa.ResourceVersion = old.version.ResourceVersion // the precondition is what the decision saw
 	}
 	spec := p.Spec.Autoscaler.DeepCopy()
-	h.Labels = kmap.Union(kmap.ExcludeKeys(h.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax), (&object{shape: autoscaler}).labels(want), map[string]string{v1alpha1.LabelAutoscaler: hash(spec)})
-	h.Spec.MinReplicas, h.Spec.MaxReplicas, h.Spec.Metrics, h.Spec.Behavior = &want.size.min, want.size.max, spec.Metrics, spec.Behavior
-	ref := kube.Autoscalers.Of(h)
-	switch {
-	case p.Spec.DryRun:
-		return fmt.Sprintf("%s %s", ref, verb), nil
-	case t.hpa != nil:
-		err = c.Update(ctx, ref, h)
-	default:
-		if err = c.Create(ctx, kube.Autoscalers, h); apierrors.IsAlreadyExists(err) {
-			return "", f.meetNamesake(ctx, t, ref)
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	t.hpa = readObject(kube.Autoscalers, h)
-	return fmt.Sprintf("%s %s", ref, verb), nil
+	state := wantedState(w.target, p, w.now)
+	hpa.Labels = kmap.Union(
+		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax),
+		sizing.Labels(sizing.Bounds, state),
+		map[string]string{v1alpha1.LabelAutoscaler: hash(spec)},
+	)
+	hpa.Spec.MinReplicas = &state.Size.Min
+	hpa.Spec.MaxReplicas = state.Size.Max
+	hpa.Spec.Metrics = spec.Metrics
+	hpa.Spec.Behavior = spec.Behavior
+	return hpa, nil
 }
 
-// meetNamesake looks at an autoscaler that has the name we wanted: another copy may just have made it.
-func (f *Function) meetNamesake(ctx context.Context, t *target, ref kube.Ref) error {
-	h, err := reread(ctx, f.env.Kube, ref)
+func newAutoscaler(owner *Policy, workload kube.Ref) *autoscalingv2.HorizontalPodAutoscaler {
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
+	hpa.Namespace = workload.Namespace
+	hpa.Name = workload.Name
+	hpa.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)},
+	}
+	hpa.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference{
+		APIVersion: workload.TypeMeta().APIVersion, Kind: workload.Kind, Name: workload.Name,
+	}
+	return hpa
+}
+
+func (w *targetWork) storeAutoscaler(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler) error {
+	c := w.pass.Kube
+	ref := kube.Autoscalers.Of(hpa)
+	if w.target.HPA != nil {
+		return c.Update(ctx, ref, hpa)
+	}
+	if err := c.Create(ctx, kube.Autoscalers, hpa); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+
+	// Another copy may just have made it.
+	existing, err := autoscalers.find(ctx, c, ref.Namespace, ref.Name)
 	if err != nil {
 		return err
 	}
-	if h == nil || h.scales != t.workload.identity() {
+	if existing == nil || *existing.Scales != w.target.Workload.ID() {
 		return fmt.Errorf("%s exists for something else; rename one of them", ref)
 	}
-	t.hpa = h
+	w.target.HPA = existing
 	return kube.ErrChanged
 }
 
-// dropOrphans deletes the autoscalers that the plan no longer wants, and returns those it did.
-func (f *Function) dropOrphans(ctx context.Context, p *plan) (results []result, err error) {
-	for _, h := range p.orphans {
-		r := result{plan: p, at: p.now, failure: waiting(&target{hpa: h}, p, h.created)}
-		if r.failure == nil && !p.Spec.DryRun {
-			err = f.env.Kube.Delete(ctx, h.ref, h.version, metav1.DeletePropagationBackground)
-		}
-		switch {
-		case kube.IsUnavailable(err):
-			return results, err
-		case kube.IsStale(err):
-			r.pending, err = true, nil
-		case err != nil:
-			r.failure, err = failure(h.ref.String(), err), nil
-		case r.failure == nil:
-			r.change = h.ref.String() + " deleted"
-		}
-		results = append(results, r)
+// An unwantedHPA is one that a policy made, and no longer asks for.
+type unwantedHPA struct {
+	*Object
+	owner *Policy
+}
+
+func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
+	p := hpa.owner
+	record := func(r result) {
+		n.findings[p].removals = append(n.findings[p].removals, r)
 	}
-	return results, nil
+	deleted := result{policy: p, time: p.now, change: hpa.Ref.String() + " deleted"}
+	if failure := p.backingOffFrom(hpa.Ref, hpa.created); failure != nil {
+		record(result{policy: p, failure: failure})
+		return
+	}
+	if p.Spec.DryRun {
+		record(deleted)
+		return
+	}
+	n.tasks = append(n.tasks, pass.Task{
+		Apply: func(ctx context.Context) error {
+			return n.pass.Kube.Delete(ctx, hpa.Ref, hpa.version, metav1.DeletePropagationBackground)
+		},
+		Done: func(err error) {
+			if err == nil {
+				record(deleted)
+			} else if pass.IsFault(err) {
+				record(deleted.failed(hpa.Ref, err))
+			}
+		},
+	})
 }

@@ -9,136 +9,172 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// awake is the hold label of a workload under upkeep.dev/awake-until.
-const awake = "awake"
+// precedence says which rule applies to a target: the first of these that has an answer.
+// They are in the order of "Which rule applies" in docs/scale.md.
+var precedence = []func(Target, []*Policy, time.Time) (ActiveRule, bool){
+	awakeUntil,
+	runningHold,
+	endOfHold,
+	latestSlot,
+}
 
-// The rules that no policy spells out.
+// An ActiveRule is a rule that is in force for a target, or competes to be.
+type ActiveRule struct {
+	Policy *Policy
+	Rule   *Rule
+	// Slot is the rule's latest, by which it competes.
+	Slot time.Time
+	// Since is when it came into force. That is later than Slot if it had to wait for a hold to end, or was edited.
+	Since time.Time
+	// Hold identifies it in the target's labels, if it is a hold.
+	Hold string
+}
+
+// HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
+const HoldAwake = "awake"
+
+// The two rules that no policy spells out. Both give the original size.
 var (
-	wakeRule    = &rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
-	releaseRule = &rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
+	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
+	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
 )
 
-// An order is the rule in force for a target.
-type order struct {
-	plan *plan
-	rule *rule
-	slot time.Time // the rule's own, which ranks it
-	at   time.Time // since when it is in force: later than slot if a hold ended, or was edited
-	hold string    // what identifies it, if it is a hold
-
-	due     bool // it has not been applied
-	recheck bool // it has, but its policy undoes drift
-}
-
-// outrank returns the order that wins: the latest slot, then the later rule, then the later name.
-func outrank(a, b *order) *order {
-	if a == nil || cmp.Or(b.slot.Compare(a.slot), cmp.Compare(b.rule.index, a.rule.index),
-		cmp.Compare(b.plan.Name, a.plan.Name), cmp.Compare(b.plan.Namespace, a.plan.Namespace)) > 0 {
-		return b
+// RuleInForce returns the rule that applies to a target under these policies, if one does.
+func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	if len(policies) == 0 {
+		return ActiveRule{}, false
 	}
-	return a
-}
-
-// decide returns the order in force for a target under these plans, or nil, and says whether it is due.
-func decide(t *target, plans []*plan, now time.Time) *order {
-	if len(plans) == 0 {
-		return nil
-	}
-	applied, hold := t.marks()
-	o := inForce(t, plans, applied, hold, now)
-	switch {
-	case o == nil:
-	case applied.After(now):
-		// Our clock is behind that of the copy that wrote it.
-	case applied.IsZero() && t.hpa == nil && o.recorded(t):
-		// The label went with an autoscaler that has been deleted since.
-	case o.hold != hold, o.hold == "" && o.at.After(applied):
-		o.due = true
-	default:
-		// A newer slot from elsewhere stands, unless this policy was written after it.
-		o.recheck = o.plan.Spec.Enforce && (o.hold != "" || !applied.After(instant.Latest(o.at, o.plan.since)))
-	}
-	return o
-}
-
-// candidates are the best orders of each sort.
-type candidates struct {
-	held    *order // of the holds that are running
-	latest  *order // of the other rules
-	counted *order // of those, among the slots that are no surprise
-	ended   *order // the last end of a hold
-}
-
-func inForce(t *target, plans []*plan, applied time.Time, hold string, now time.Time) *order {
-	wasHeld := hold != ""
-	c := rank(t, plans, wasHeld, now)
-	until, _ := t.awakeUntil()
-	if until.After(now) {
-		return &order{plan: plans[0], rule: wakeRule, hold: awake}
-	}
-	if end := (&order{plan: plans[0], rule: releaseRule, slot: until, at: until}); !until.IsZero() && counts(end, t) {
-		c.ended = outrank(c.ended, end)
-	}
-	if applied.IsZero() && (hold == awake || !until.IsZero()) {
-		c.latest = c.counted // or waking a target that no rule has touched would end in a surprise
-	}
-	switch {
-	case c.held != nil:
-		o := c.held
-		o.hold = hash(o.slot, o.rule.Replicas, o.rule.MinReplicas, o.rule.MaxReplicas)
-		return o
-	case wasHeld, c.ended != nil && (c.counted == nil || c.ended.at.After(c.counted.at)):
-		// The end of a hold is a slot of the rule then in force.
-		o := cmp.Or(c.latest, c.ended, &order{plan: plans[0], rule: releaseRule})
-		if c.ended != nil {
-			o.at = instant.Latest(o.at, c.ended.at)
+	for _, check := range precedence {
+		if active, found := check(t, policies, now); found {
+			return active, true
 		}
-		return o
 	}
-	return c.counted
+	return ActiveRule{}, false
 }
 
-func rank(t *target, plans []*plan, wasHeld bool, now time.Time) (c candidates) {
-	for _, p := range plans {
-		for _, r := range p.rules {
-			slot := r.latest(now)
-			o, end := &order{plan: p, rule: r, slot: slot, at: slot}, slot.Add(r.holdFor)
-			switch {
-			case slot.IsZero():
-			case r.holdFor == 0:
-				if c.latest = outrank(c.latest, o); counts(o, t) {
-					c.counted = outrank(c.counted, o)
-				}
-			case end.After(now):
-				if p.since.After(p.CreationTimestamp.Time) {
-					o.at = instant.Latest(o.at, p.since) // an edit applies at once
-				}
-				if wasHeld || counts(o, t) {
-					c.held = outrank(c.held, o)
-				}
-			default:
-				if o.rule, o.slot, o.at = releaseRule, end, end; counts(o, t) {
-					c.ended = outrank(c.ended, o)
-				}
+// awakeUntil holds a workload at its original size until the time in its annotation.
+func awakeUntil(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	if t.WakeEnd(now).IsZero() {
+		return ActiveRule{}, false
+	}
+	// Some policy has to report the change, and the first is the same in every pass.
+	return ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}, true
+}
+
+// runningHold picks among the rules with holdFor whose time has not run out.
+func runningHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	var running []ActiveRule
+	for _, hold := range rulesWithASlot(policies, isHold) {
+		if !hold.Rule.holdEnd().After(now) {
+			continue
+		}
+		if wasEdited := hold.Policy.lastEdit.After(hold.Policy.CreationTimestamp.Time); wasEdited {
+			hold.Since = instant.Latest(hold.Since, hold.Policy.lastEdit) // an edit to a hold applies at once
+		}
+		// A target that is under a hold stays under one, even if that began before the target had its autoscaler.
+		if t.AppliedHold() != "" || isNoSurprise(hold, t) {
+			running = append(running, hold)
+		}
+	}
+	best, found := winner(running)
+	if found {
+		best.Hold = hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
+	}
+	return best, found
+}
+
+// endOfHold applies once a hold or an awake-until has ended, and until the next slot. The target
+// then gets the rule that the hold kept out, or else its original size.
+func endOfHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	end, hasEnded := lastEnd(t, policies, now)
+	ordinary, hasOrdinary := latestSlot(t, policies, now)
+	endedLast := hasEnded && (!hasOrdinary || end.Since.After(ordinary.Since))
+	stillLabelled := t.AppliedHold() != ""
+	if !endedLast && !stillLabelled {
+		return ActiveRule{}, false
+	}
+
+	next, found := ruleAfterHold(t, policies, now)
+	if !found {
+		next = ActiveRule{Policy: cmp.Or(end.Policy, policies[0]), Rule: endOfHoldRule, Slot: end.Slot}
+	}
+	next.Since = instant.Latest(next.Since, end.Since)
+	return next, true
+}
+
+// lastEnd returns the last end of a hold, or of awake-until, that has passed.
+func lastEnd(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	var ends []ActiveRule
+	addEnd := func(p *Policy, at time.Time) {
+		end := ActiveRule{Policy: p, Rule: endOfHoldRule, Slot: at, Since: at}
+		if !at.IsZero() && !at.After(now) && isNoSurprise(end, t) {
+			ends = append(ends, end)
+		}
+	}
+	for _, hold := range rulesWithASlot(policies, isHold) {
+		addEnd(hold.Policy, hold.Rule.holdEnd())
+	}
+	until, _ := t.awakeUntil()
+	addEnd(policies[0], until)
+	return winner(ends)
+}
+
+// ruleAfterHold returns the ordinary rule with the latest slot, even if that is older than the target or the policy.
+func ruleAfterHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	until, _ := t.awakeUntil()
+	wasWoken := t.AppliedHold() == HoldAwake || !until.IsZero()
+	if wasWoken && t.AppliedSlot().IsZero() {
+		// No rule has touched this target yet. Last night's rule must not put it to sleep
+		// only because someone asked for it to stay awake.
+		return latestSlot(t, policies, now)
+	}
+	return winner(rulesWithASlot(policies, isOrdinary))
+}
+
+// latestSlot picks among the rules without holdFor.
+func latestSlot(t Target, policies []*Policy, _ time.Time) (ActiveRule, bool) {
+	candidates := rulesWithASlot(policies, isOrdinary)
+	return winner(slices.DeleteFunc(candidates, func(c ActiveRule) bool { return !isNoSurprise(c, t) }))
+}
+
+// winner returns the candidate with the latest slot. Among equal slots the later rule wins,
+// and then the policy whose name sorts later.
+func winner(candidates []ActiveRule) (ActiveRule, bool) {
+	if len(candidates) == 0 {
+		return ActiveRule{}, false
+	}
+	return slices.MaxFunc(candidates, func(a, b ActiveRule) int {
+		return cmp.Or(
+			a.Slot.Compare(b.Slot),
+			cmp.Compare(a.Rule.position, b.Rule.position),
+			cmp.Compare(a.Policy.Name, b.Policy.Name),
+			cmp.Compare(a.Policy.Namespace, b.Policy.Namespace),
+		)
+	}), true
+}
+
+// isNoSurprise reports whether a candidate counts. Nothing happens because of a time that had passed before
+// the target, the policy, its PingSource or their last edit existed. A policy with enforce asks for just that.
+func isNoSurprise(candidate ActiveRule, t Target) bool {
+	if candidate.Policy.Spec.Enforce {
+		return true
+	}
+	earliestThatCounts := instant.Latest(t.created(), candidate.Policy.lastEdit, candidate.Rule.Slots.Since)
+	return !candidate.Since.Before(earliestThatCounts)
+}
+
+func isHold(r *Rule) bool     { return r.holdFor > 0 }
+func isOrdinary(r *Rule) bool { return r.holdFor == 0 }
+
+// rulesWithASlot returns the rules of one sort that have had a slot, each with its latest.
+func rulesWithASlot(policies []*Policy, isWanted func(*Rule) bool) []ActiveRule {
+	var candidates []ActiveRule
+	for _, p := range policies {
+		for _, r := range p.Rules {
+			if isWanted(r) && !r.latestSlot.IsZero() {
+				candidates = append(candidates, ActiveRule{Policy: p, Rule: r, Slot: r.latestSlot, Since: r.latestSlot})
 			}
 		}
 	}
-	return c
-}
-
-// counts is the rule of no surprises: nothing happens because of a time that
-// had passed before the target, the policy, or its last edit existed.
-func counts(o *order, t *target) bool {
-	since := instant.Latest(o.plan.since, t.created())
-	if o.rule.slots != nil {
-		since = instant.Latest(since, o.rule.slots.Since)
-	}
-	return o.plan.Spec.Enforce || !o.at.Before(since)
-}
-
-// recorded reports whether the policy's status shows the slot as applied to a target that it names.
-func (o *order) recorded(t *target) bool {
-	s := o.plan.Status.Rule(o.rule.Name)
-	return s.Outcome == v1alpha1.RuleApplied && o.at.Equal(instant.OrZero(s.LastSlot)) && o.hold == "" && !o.plan.Spec.Enforce && !o.rule.sleeps() &&
-		slices.ContainsFunc(o.plan.wishes, func(w wish) bool { return w.Name == t.ref().Name })
+	return candidates
 }

@@ -3,12 +3,14 @@ package scale
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
+	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -23,44 +25,72 @@ func at(text string) time.Time {
 
 var born = at("12-21 09:00")
 
-func planOf(t *testing.T, name, spec string) *plan {
+func policyOf(t *testing.T, name, spec string) *Policy {
 	t.Helper()
 	s := &policy.Scale{}
-	s.Name, s.CreationTimestamp.Time = name, born
+	s.Name = name
+	s.CreationTimestamp.Time = born
 	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &s.Spec); err != nil {
 		t.Fatal(err)
 	}
-	p := newPlan(s, "")
-	if p.invalid != nil {
-		t.Fatal(p.invalid)
+	p := Parse(s, policy.Followed{}, born)
+	if p.Invalid != nil {
+		t.Fatal(p.Invalid)
 	}
-	p.setClock(born)
 	return p
 }
 
-func objectOf(s shape, low, high int32) *object {
-	return &object{shape: s, state: state{size: size{low, high}}, created: born}
+func objectOf(measure sizing.Measure, size sizing.Size) *Object {
+	return &Object{Object: sizing.Object{Measure: measure, State: sizing.State{Size: size}}, created: born}
 }
 
-// pass takes at most that many of the writes that are due, and returns how many were.
-func pass(t *target, now time.Time, most int) int {
-	o := decide(t, t.plans, now)
-	if o == nil || !o.due && !o.recheck {
-		return 0
-	}
-	steps := resize(t, o)
-	for _, s := range steps[:min(most, len(steps))] {
-		// Through the labels, as on a cluster.
-		s.object.state = state{size: s.to.size}
-		s.object.readLabels(s.object.labels(s.to))
-	}
-	return len(steps)
+func deployment(replicas int32) *Object {
+	return objectOf(sizing.Replicas, sizing.Exactly(replicas))
 }
 
-func sizes(t *target) string {
+func customResource(replicas int32) *Object {
+	o := deployment(replicas)
+	o.ViaScale = true
+	return o
+}
+
+func cronJob(suspended bool) *Object {
+	return objectOf(sizing.Suspension, sizing.SuspendedIf(suspended))
+}
+
+func hpa(minimum, maximum int32) *Object {
+	return objectOf(sizing.Bounds, sizing.Size{Min: minimum, Max: maximum})
+}
+
+// dueWrites returns those that a pass at that time would make.
+func dueWrites(t *Target, now time.Time) []sizing.Step {
+	for i, p := range t.Policies {
+		t.Policies[i] = p.At(now)
+	}
+	rule := decide(*t, now).resize
+	if rule == nil {
+		return nil
+	}
+	return t.Steps(rule.Request(*t, rule.need))
+}
+
+const allWrites = 9
+
+// runPass makes the writes that are due, but crashes after that many.
+func runPass(t *Target, now time.Time, writes int) {
+	steps := dueWrites(t, now)
+	for _, step := range steps[:min(writes, len(steps))] {
+		// The state goes through the labels, as it does on a cluster.
+		stored := t.part(step.Part).withState(sizing.State{Size: step.To.Size})
+		stored.ReadLabels(sizing.Labels(stored.Measure, step.To))
+		*t = t.with(step.Part, stored)
+	}
+}
+
+func sizes(t *Target) string {
 	var all []string
-	for _, o := range t.objects() {
-		all = append(all, o.format(o.size))
+	for _, o := range t.Objects() {
+		all = append(all, o.Measure.Format(o.Size))
 	}
 	return strings.Join(all, " ")
 }
@@ -79,14 +109,15 @@ func TestRuleTable(t *testing.T) {
 		{"minReplicas: 3, maxReplicas: 5", "4", "4 3-5", "active"},
 		{"restore: true", "4", "4 2-10", "active"},
 	} {
-		for want, target := range map[*string]*target{
-			&c.plain:   {workload: objectOf(replicated, 4, 4)},
-			&c.withHPA: {workload: objectOf(replicated, 4, 4), hpa: objectOf(autoscaler, 2, 10)},
-			&c.cronJob: {workload: objectOf(cronJob, 1, 1)},
+		for want, target := range map[*string]*Target{
+			&c.plain:   {Workload: deployment(4)},
+			&c.withHPA: {Workload: deployment(4), HPA: hpa(2, 10)},
+			&c.cronJob: {Workload: cronJob(false)},
 		} {
-			target.plans = []*plan{planOf(t, "p", `rules: [{name: r, schedule: "@daily", `+c.rule+`}]`)}
-			if pass(target, at("12-22 00:00"), 9); sizes(target) != *want {
-				t.Errorf("%s: got %s, want %s", c.rule, sizes(target), *want)
+			target.Policies = []*Policy{policyOf(t, "p", `rules: [{name: r, schedule: "@daily", `+c.rule+`}]`)}
+			runPass(target, at("12-22 00:00"), allWrites)
+			if got := sizes(target); got != *want {
+				t.Errorf("%s: got %s, want %s", c.rule, got, *want)
 			}
 		}
 	}
@@ -103,75 +134,158 @@ func TestWhichRuleIsInForce(t *testing.T) {
 		awake string
 		steps string // "time=size" for each pass, starting from 4
 	}{
-		"down all weekend": {specs: []string{`rules: [{name: up, schedule: "30 6 * * 1-5", restore: true}, {name: down, schedule: "10 22 * * *", replicas: 0}]`},
-			steps: "12-25 22:10=0,12-26 12:00=0,12-27 12:00=0,12-28 06:30=4"},
-		"holidays": {specs: []string{`excludeDates: [12-25, "2026-12-28"], rules: [` + up + `, ` + down + `]`},
-			steps: "12-24 19:59=4,12-24 20:00=0,12-25 12:00=0,12-28 12:00=0,12-29 07:59=0,12-29 08:00=4"},
-		"a rule's own excluded days": {specs: []string{`rules: [` + up + `, {name: down, schedule: "0 20 * * *", excludeDates: [12-22], replicas: 0}]`},
-			steps: "12-22 21:00=4,12-23 21:00=0"},
-		"a slot before the policy": {specs: []string{`rules: [` + down + `]`}, steps: "12-21 10:00=4,12-21 20:00=0"},
-		"enforce lifts that":       {specs: []string{`enforce: true, rules: [` + down + `]`}, steps: "12-21 10:00=0"},
-		"the later rule":           {specs: []string{`rules: [` + down + `, {name: b, schedule: "0 20 * * *", replicas: 2}]`}, steps: "12-21 20:00=2"},
-		"then the later name":      {specs: []string{`rules: [` + down + `]`, `rules: [{name: b, schedule: "0 20 * * *", replicas: 2}]`}, steps: "12-21 20:00=2"},
-		"a newer slot stands against enforce": {specs: []string{`rules: [{name: b, schedule: "0 21 * * *", replicas: 2}]`, `enforce: true, rules: [` + down + `]`},
-			steps: "12-21 21:00=2,12-21 22:00=2"},
-		"a hold, whose end is a slot": {specs: []string{`rules: [` + up + `, ` + down + `, ` + sale + `]`},
-			steps: "12-21 20:00=0,12-22 06:00=40,12-22 20:00=40,12-23 21:59=40,12-23 22:00=0,12-24 08:00=4"},
-		"a hold in another policy": {specs: []string{`rules: [` + sale + `]`, `rules: [` + up + `, ` + down + `]`}, steps: "12-22 20:00=40,12-23 22:00=0"},
-		"a hold from before its policy is none": {specs: []string{`rules: [` + down + `, {name: old, schedule: "@date 2026-12-21", holdFor: 3d, minReplicas: 40}]`},
-			steps: "12-21 10:00=4,12-21 20:00=0"},
-		"a hold alone is taken back": {specs: []string{`rules: [` + sale + `]`}, steps: "12-22 06:00=40,12-23 22:00=4"},
-		"the end of a wake is no surprise": {specs: []string{`rules: [` + down + `]`}, awake: "2026-12-21T12:00:00Z",
-			steps: "12-21 10:00=4,12-21 12:00=4,12-21 13:00=4,12-21 20:00=0"},
-		"awake until Saturday": {specs: []string{`rules: [` + up + `, ` + down + `]`}, awake: "2026-12-26T15:00:00+01:00",
-			steps: "12-25 23:00=4,12-26 13:59=4,12-26 14:00=0,12-28 08:00=4"},
+		"down all weekend": {
+			specs: []string{`rules: [{name: up, schedule: "30 6 * * 1-5", restore: true}, {name: down, schedule: "10 22 * * *", replicas: 0}]`},
+			steps: "12-25 22:10=0,12-26 12:00=0,12-27 12:00=0,12-28 06:30=4",
+		},
+		"holidays": {
+			specs: []string{`excludeDates: [12-25, "2026-12-28"], rules: [` + up + `, ` + down + `]`},
+			steps: "12-24 19:59=4,12-24 20:00=0,12-25 12:00=0,12-28 12:00=0,12-29 07:59=0,12-29 08:00=4",
+		},
+		"a rule's own excluded days": {
+			specs: []string{`rules: [` + up + `, {name: down, schedule: "0 20 * * *", excludeDates: [12-22], replicas: 0}]`},
+			steps: "12-22 21:00=4,12-23 21:00=0",
+		},
+		"a slot before the policy": {
+			specs: []string{`rules: [` + down + `]`},
+			steps: "12-21 10:00=4,12-21 20:00=0",
+		},
+		"enforce lifts that": {
+			specs: []string{`enforce: true, rules: [` + down + `]`},
+			steps: "12-21 10:00=0",
+		},
+		"the later rule": {
+			specs: []string{`rules: [` + down + `, {name: b, schedule: "0 20 * * *", replicas: 2}]`},
+			steps: "12-21 20:00=2",
+		},
+		"then the later name": {
+			specs: []string{`rules: [` + down + `]`, `rules: [{name: b, schedule: "0 20 * * *", replicas: 2}]`},
+			steps: "12-21 20:00=2",
+		},
+		"a newer slot stands against enforce": {
+			specs: []string{`rules: [{name: b, schedule: "0 21 * * *", replicas: 2}]`, `enforce: true, rules: [` + down + `]`},
+			steps: "12-21 21:00=2,12-21 22:00=2",
+		},
+		"a hold, whose end is a slot": {
+			specs: []string{`rules: [` + up + `, ` + down + `, ` + sale + `]`},
+			steps: "12-21 20:00=0,12-22 06:00=40,12-22 20:00=40,12-23 21:59=40,12-23 22:00=0,12-24 08:00=4",
+		},
+		"a hold in another policy": {
+			specs: []string{`rules: [` + sale + `]`, `rules: [` + up + `, ` + down + `]`},
+			steps: "12-22 20:00=40,12-23 22:00=0",
+		},
+		"a hold from before its policy is none": {
+			specs: []string{`rules: [` + down + `, {name: old, schedule: "@date 2026-12-21", holdFor: 3d, minReplicas: 40}]`},
+			steps: "12-21 10:00=4,12-21 20:00=0",
+		},
+		"a hold alone is taken back": {
+			specs: []string{`rules: [` + sale + `]`},
+			steps: "12-22 06:00=40,12-23 22:00=4",
+		},
+		"the end of a wake is no surprise": {
+			specs: []string{`rules: [` + down + `]`},
+			awake: "2026-12-21T12:00:00Z",
+			steps: "12-21 10:00=4,12-21 12:00=4,12-21 13:00=4,12-21 20:00=0",
+		},
+		"awake until Saturday": {
+			specs: []string{`rules: [` + up + `, ` + down + `]`},
+			awake: "2026-12-26T15:00:00+01:00",
+			steps: "12-25 23:00=4,12-26 13:59=4,12-26 14:00=0,12-28 08:00=4",
+		},
 	} {
-		target := &target{workload: objectOf(replicated, 4, 4)}
-		target.workload.awakeUntil = c.awake
+		target := &Target{Workload: deployment(4)}
+		target.Workload.awakeUntil = c.awake
 		for i, spec := range c.specs {
-			target.plans = append(target.plans, planOf(t, fmt.Sprint(i), spec))
+			target.Policies = append(target.Policies, policyOf(t, fmt.Sprint(i), spec))
 		}
 		for step := range strings.SplitSeq(c.steps, ",") {
 			when, want, _ := strings.Cut(step, "=")
-			if pass(target, at(when), 9); sizes(target) != want || pass(target, at(when), 0) != 0 {
-				t.Errorf("%s: at %s the size is %s, with %d writes left; want %s", name, when, sizes(target), pass(target, at(when), 0), want)
+			runPass(target, at(when), allWrites)
+			if got := sizes(target); got != want {
+				t.Errorf("%s: at %s the size is %s, want %s", name, when, got, want)
+			}
+			if left := dueWrites(target, at(when)); len(left) > 0 {
+				t.Errorf("%s: at %s, a second pass would write %v", name, when, left)
 			}
 		}
 	}
 }
 
+// randomSpec has a rule for each of the first eight hours of 22 December, and restores at noon.
+func randomSpec(r *rand.Rand) string {
+	var rules []string
+	for hour := range 8 {
+		n := r.IntN(12)
+		goals := []string{
+			"replicas: 0",
+			fmt.Sprint("replicas: ", n),
+			fmt.Sprint("minReplicas: ", n),
+			fmt.Sprint("maxReplicas: ", n),
+			fmt.Sprintf("minReplicas: %d, maxReplicas: 12", n),
+			"restore: true",
+		}
+		holdFor := []string{"0m", "0m", "0m", "90m"}[r.IntN(4)]
+		rules = append(rules, fmt.Sprintf(`{name: r%d, schedule: "@date 2026-12-22 0%[1]d:00", holdFor: %s, %s}`,
+			hour, holdFor, goals[r.IntN(len(goals))]))
+	}
+	rules = append(rules, `{name: last, schedule: "@date 2026-12-22 12:00", restore: true}`)
+	return fmt.Sprintf("enforce: %t, rules: [%s]", r.IntN(3) == 0, strings.Join(rules, ", "))
+}
+
+func randomTarget(r *rand.Rand) Target {
+	n, minimum := r.Int32N(8), 1+r.Int32N(4)
+	targets := []Target{
+		{Workload: deployment(n)},
+		{Workload: customResource(n)},
+		{Workload: cronJob(n%2 == 0)},
+		{Workload: deployment(n), HPA: hpa(minimum, minimum+n)},
+		{Workload: customResource(n), HPA: hpa(minimum, minimum+n)},
+	}
+	return targets[r.IntN(len(targets))]
+}
+
 func TestRestoreGivesBackTheOriginalAfterAnySequence(t *testing.T) {
+	end := at("12-22 13:00")
 	for seed := range uint64(2000) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		n, low := r.Int32N(8), 1+r.Int32N(4)
-		target := []*target{
-			{workload: objectOf(replicated, n, n)}, {workload: objectOf(custom, n, n)}, {workload: objectOf(cronJob, n%2, n%2)},
-			{workload: objectOf(replicated, n, n), hpa: objectOf(autoscaler, low, low+n)},
-			{workload: objectOf(custom, n, n), hpa: objectOf(autoscaler, low, low+n)},
-		}[r.IntN(5)]
-		var rules []string
-		for hour := range 8 {
-			k := r.IntN(12)
-			size := []string{"replicas: 0", "replicas: %d", "minReplicas: %d", "maxReplicas: %d", "minReplicas: %d, maxReplicas: 12", "restore: true"}[r.IntN(6)]
-			rules = append(rules, fmt.Sprintf(`{name: r%d, schedule: "@date 2026-12-22 0%[1]d:00", holdFor: %dm, %s}`, hour, r.IntN(4)/3*90, strings.Replace(size, "%d", fmt.Sprint(k), 1)))
+		target, spec := randomTarget(r), randomSpec(r)
+		target.Policies = []*Policy{policyOf(t, "p", spec)}
+		originals := target.Objects()
+
+		// The passes come at random. Some are repeated, and many are cut short.
+		for now := at("12-22 00:00"); now.Before(end); now = now.Add(time.Duration(r.IntN(3)) * 30 * time.Minute) {
+			runPass(&target, now, r.IntN(4))
 		}
-		spec := fmt.Sprintf(`enforce: %t, rules: [%s, {name: last, schedule: "@date 2026-12-22 12:00", restore: true}]`, r.IntN(3) == 0, strings.Join(rules, ", "))
-		target.plans = []*plan{planOf(t, "p", spec)}
-		var originals []state
-		for _, o := range target.objects() {
-			originals = append(originals, o.state)
-		}
-		// Passes at random, some repeated, many of them cut short.
-		for now := at("12-22 00:00"); now.Before(at("12-22 13:00")); now = now.Add(time.Duration(r.IntN(3)) * 30 * time.Minute) {
-			pass(target, now, r.IntN(4))
-		}
-		pass(target, at("12-22 13:00"), 9)
-		for i, o := range target.objects() {
+		runPass(&target, end, allWrites)
+
+		for i, o := range target.Objects() {
+			original := originals[i].Size
 			// Under an autoscaler, only whether the workload runs is ours to give back.
-			same := o.size == originals[i].size || target.hpa != nil && o == target.workload && o.size.max > 0 && n > 0
-			if !same || o.hasSaved || o.hold != "" || pass(target, at("12-22 13:00"), 0) != 0 {
-				t.Fatalf("seed %d: %v became %+v under %s", seed, originals[i].size, o.state, spec)
+			runsAgain := target.HPA != nil && o == target.Workload && o.Size.Max > 0 && original.Max > 0
+			isRestored := o.Size == original || runsAgain
+			if !isRestored || o.HasSaved || o.Hold != "" || len(dueWrites(&target, end)) > 0 {
+				t.Fatalf("seed %d: %v became %+v under %s", seed, original, o.State, spec)
 			}
+		}
+	}
+}
+
+func TestDecideChangesNothing(t *testing.T) {
+	now := at("12-22 04:00")
+	for seed := range uint64(200) {
+		build := func() Target {
+			r := rand.New(rand.NewPCG(seed, 0))
+			target := randomTarget(r)
+			target.Policies = []*Policy{policyOf(t, "p", randomSpec(r)).At(now)}
+			target.Policies[0].share = nil // it holds a measured time
+			return target
+		}
+		target, twin := build(), build()
+		if rule := decide(target, now).resize; rule != nil {
+			target.Steps(rule.Request(target, rule.need))
+		}
+		if !reflect.DeepEqual(target, twin) {
+			t.Fatalf("seed %d: deciding changed the target or its policy", seed)
 		}
 	}
 }

@@ -8,51 +8,160 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// builtIn are the kinds that need no discovery. Autoscalers are always v2: v1 would lose their metrics.
-var builtIn = []kube.Resource{kube.Deployments, kube.StatefulSets, kube.Autoscalers, kube.CronJobs}
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;list;patch
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;patch
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;patch;create;update;delete
 
-func resolve(ctx context.Context, c *kube.Client, kind schema.GroupKind) (kube.Resource, error) {
-	for _, r := range builtIn {
-		if r.GroupKind() == kind {
-			return r, nil
+// A Kind says how to read and write the size of one kind of object.
+type Kind struct {
+	Resource kube.Resource
+	Measure  sizing.Measure
+	// viaScale says that the size is read and written through /scale.
+	viaScale bool
+	// fields are those of the spec that hold the size.
+	fields []string
+	// gather reads objects of the kind.
+	gather func(ctx context.Context, c *kube.Client, k *Kind, queries []kube.Query) kube.Gathered[*Object]
+	// spec returns the part of a spec that sets a size.
+	spec func(sizing.Size) sizeSpec
+}
+
+// sizeSpec is all of a spec that scale may write.
+type sizeSpec struct {
+	Replicas    *int32 `json:"replicas,omitempty"`
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+	Suspend     *bool  `json:"suspend,omitempty"`
+}
+
+// BuiltIn are the kinds that need no discovery.
+var BuiltIn = []*Kind{deployments, statefulSets, autoscalers, cronJobs}
+
+var deployments = &Kind{
+	Resource: kube.Deployments,
+	Measure:  sizing.Replicas,
+	fields:   []string{"replicas"},
+	spec:     replicasSpec,
+	gather: gatherAs(func(d *appsv1.Deployment, o *Object) {
+		o.Size = sizing.Exactly(ptr.Deref(d.Spec.Replicas, 1))
+	}),
+}
+
+var statefulSets = &Kind{
+	Resource: kube.StatefulSets,
+	Measure:  sizing.Replicas,
+	fields:   []string{"replicas"},
+	spec:     replicasSpec,
+	gather: gatherAs(func(s *appsv1.StatefulSet, o *Object) {
+		o.Size = sizing.Exactly(ptr.Deref(s.Spec.Replicas, 1))
+	}),
+}
+
+// autoscalers are always read and written as v2, since v1 would lose their metrics.
+var autoscalers = &Kind{
+	Resource: kube.Autoscalers,
+	Measure:  sizing.Bounds,
+	fields:   []string{"minReplicas", "maxReplicas"},
+	spec: func(s sizing.Size) sizeSpec {
+		return sizeSpec{MinReplicas: &s.Min, MaxReplicas: &s.Max}
+	},
+	gather: gatherAs(readHPA),
+}
+
+func readHPA(hpa *autoscalingv2.HorizontalPodAutoscaler, o *Object) {
+	o.Size = sizing.Size{Min: ptr.Deref(hpa.Spec.MinReplicas, 1), Max: hpa.Spec.MaxReplicas}
+	workload := hpa.Spec.ScaleTargetRef
+	o.Scales = &ID{Kind: groupKind(workload.APIVersion, workload.Kind), Namespace: hpa.Namespace, Name: workload.Name}
+	o.madeFrom = hpa.Labels[v1alpha1.LabelAutoscaler]
+}
+
+var cronJobs = &Kind{
+	Resource: kube.CronJobs,
+	Measure:  sizing.Suspension,
+	fields:   []string{"suspend"},
+	spec: func(s sizing.Size) sizeSpec {
+		return sizeSpec{Suspend: new(s.Max == 0)}
+	},
+	gather: gatherAs(func(c *batchv1.CronJob, o *Object) {
+		o.Size = sizing.SuspendedIf(ptr.Deref(c.Spec.Suspend, false))
+		if c.Spec.StartingDeadlineSeconds == nil {
+			o.sleepWarning = "will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that"
+		}
+	}),
+}
+
+// KindOf returns the row of a built-in resource, or else one for any resource that has /scale.
+func KindOf(r kube.Resource) *Kind {
+	if kind := builtInKind(r.GroupKind()); kind != nil {
+		return kind
+	}
+	return &Kind{
+		Resource: r,
+		Measure:  sizing.Replicas,
+		viaScale: true,
+		fields:   []string{"replicas"},
+		spec:     replicasSpec,
+		gather:   gatherAs(func(*metav1.PartialObjectMetadata, *Object) {}), // its size is read when it is needed
+	}
+}
+
+func builtInKind(name schema.GroupKind) *Kind {
+	for _, kind := range BuiltIn {
+		if kind.Resource.GroupKind() == name {
+			return kind
 		}
 	}
-	return c.Discover(ctx, kind.WithVersion(""), "scale")
+	return nil
 }
 
-type answers = map[kube.Query]kube.Found[*object]
-
-func gather(ctx context.Context, c *kube.Client, r kube.Resource, queries ...kube.Query) answers {
-	switch r {
-	case kube.Deployments:
-		return gatherAs[appsv1.Deployment](ctx, c, r, queries)
-	case kube.StatefulSets:
-		return gatherAs[appsv1.StatefulSet](ctx, c, r, queries)
-	case kube.Autoscalers:
-		return gatherAs[autoscalingv2.HorizontalPodAutoscaler](ctx, c, r, queries)
-	case kube.CronJobs:
-		return gatherAs[batchv1.CronJob](ctx, c, r, queries)
+func discoverKind(ctx context.Context, c *kube.Client, name schema.GroupKind) (*Kind, error) {
+	if kind := builtInKind(name); kind != nil {
+		return kind, nil
 	}
-	return gatherAs[metav1.PartialObjectMetadata](ctx, c, r, queries)
-}
-
-func gatherAs[T any, P interface {
-	*T
-	metav1.Object
-}](ctx context.Context, c *kube.Client, r kube.Resource, queries []kube.Query) answers {
-	return kube.Gather[T, P](ctx, c, r, queries, func(o *T) (*object, bool) { return readObject(r, P(o)), P(o).GetDeletionTimestamp() == nil })
-}
-
-// reread returns nil if the object has gone.
-func reread(ctx context.Context, c *kube.Client, ref kube.Ref) (*object, error) {
-	q := kube.Query{Namespace: ref.Namespace, Name: ref.Name}
-	found := gather(ctx, c, ref.Resource, q)[q]
-	if len(found.Items) == 0 {
-		return nil, found.Err
+	resource, err := c.Discover(ctx, name.WithVersion(""), "scale")
+	if err != nil {
+		return nil, err
 	}
-	return found.Items[0], nil
+	return KindOf(resource), nil
+}
+
+func groupKind(apiVersion, kind string) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
+}
+
+func replicasSpec(s sizing.Size) sizeSpec {
+	return sizeSpec{Replicas: &s.Max}
+}
+
+// gatherAs returns a Kind's gather. It reads the objects as T, and readSpec takes what is particular to them.
+func gatherAs[T any, P kube.ObjectPointer[T]](
+	readSpec func(P, *Object),
+) func(context.Context, *kube.Client, *Kind, []kube.Query) kube.Gathered[*Object] {
+	return func(ctx context.Context, c *kube.Client, k *Kind, queries []kube.Query) kube.Gathered[*Object] {
+		return kube.Gather[T, P](ctx, c, k.Resource, queries, func(source *T) (*Object, bool) {
+			return newObject(k, P(source), readSpec), P(source).GetDeletionTimestamp() == nil
+		})
+	}
+}
+
+// Gather reads objects of the kind, less those that are being deleted.
+func (k *Kind) Gather(ctx context.Context, c *kube.Client, queries ...kube.Query) kube.Gathered[*Object] {
+	return k.gather(ctx, c, k, queries)
+}
+
+// find reads one object, and returns nil if there is none.
+func (k *Kind) find(ctx context.Context, c *kube.Client, namespace, name string) (*Object, error) {
+	q := kube.Query{Namespace: namespace, Name: name}
+	gathered := k.Gather(ctx, c, q)
+	if found := gathered.In(namespace, name); len(found) > 0 {
+		return found[0], nil
+	}
+	return nil, gathered.Err(q)
 }

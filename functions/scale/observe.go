@@ -1,95 +1,246 @@
 package scale
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// world is what a pass has seen.
-type world struct {
-	now     time.Time
-	plans   []*plan // less the peers
-	targets []*target
+var hpaKind = kube.Autoscalers.GroupKind()
+
+// An Observation is what the namespaces of a pass share.
+type Observation struct {
+	// Now is the reading of the clock by which all of them decide.
+	Now         time.Time
+	ClusterWide []*Policy
+	Namespaces  []*Namespace
+
+	client *kube.Client
+	// within is the one namespace in which cluster-wide policies are observed, or "" for all.
+	within          string
+	namespaceLabels policy.NamespaceLabels
+	followed        policy.Followed
+	// kinds has a function for each kind, which reads its objects the first time that it is called.
+	kinds map[schema.GroupKind]func() objectsOfKind
 }
 
-// A survey reads objects of many kinds, each kind in as few requests as it can.
-type survey struct {
-	asked map[schema.GroupKind][]kube.Query
-
-	mu    sync.Mutex
-	kinds map[schema.GroupKind]surveyed
+type objectsOfKind struct {
+	kube.Gathered[*Object]
+	kind *Kind
+	err  error // from discovery
 }
 
-type surveyed struct {
-	resource kube.Resource
-	err      error
-	answers  answers
+// A Namespace is one in which some policy acts.
+type Namespace struct {
+	// Own and ClusterWide are the policies that act here, each sorted by name.
+	Own, ClusterWide []*Policy
+
+	name        string
+	observation *Observation
 }
 
-func newSurvey() *survey {
-	return &survey{asked: map[schema.GroupKind][]kube.Query{}, kinds: map[schema.GroupKind]surveyed{}}
-}
+// Observe reads the objects of built-in kinds that the policies and their peers name. Other
+// kinds are left to Namespace.Observe, since the server that has them may be slow, or down.
+func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
+	o := &Observation{client: env.Kube, within: within, kinds: map[schema.GroupKind]func() objectsOfKind{}}
+	all := parseAll(policies, peers, env.Home)
+	acting := slices.DeleteFunc(slices.Clone(all), func(p *Policy) bool { return p.Spec.Suspend })
 
-func (s *survey) ask(kind schema.GroupKind, q kube.Query) { s.asked[kind] = append(s.asked[kind], q) }
-
-// run fails only if the server itself is unavailable: an extension's trouble stays with its targets.
-func (s *survey) run(ctx context.Context, c *kube.Client) error {
-	return kube.Each(c, slices.Collect(maps.Keys(s.asked)), func(kind schema.GroupKind) error {
-		var k surveyed
-		if k.resource, k.err = resolve(ctx, c, kind); k.err == nil {
-			k.answers = gather(ctx, c, k.resource, s.asked[kind]...)
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.kinds[kind] = k
-		for _, found := range k.answers {
-			if kube.IsUnavailable(found.Err) && slices.Contains(builtIn, k.resource) {
-				return found.Err
-			}
-		}
-		return nil
-	})
-}
-
-func (s *survey) answer(kind schema.GroupKind, q kube.Query) ([]*object, error) {
-	k := s.kinds[kind]
-	return k.answers[q].Items, errors.Join(k.err, k.answers[q].Err)
-}
-
-// observe reads all that the policies name. Peers that are cluster-wide are read in that namespace only, if one is given.
-func (f *Function) observe(ctx context.Context, policies, peers []*policy.Scale, namespace string) (*world, error) {
-	c, a := f.env.Kube, &assembly{named: newSurvey(), scaled: newSurvey(), within: namespace}
-	var timings []*policy.Timing
-	for i, s := range slices.Concat(policies, peers) {
-		p := newPlan(s, f.env.Home)
-		p.peer = i >= len(policies)
-		a.plans = append(a.plans, p)
-		for _, r := range p.rules {
-			timings = append(timings, r.slots)
-		}
-	}
-	if slices.ContainsFunc(a.plans, func(p *plan) bool { return p.Namespace == "" && (p.active() || p.mayHold()) }) {
-		var err error
-		if a.namespaces, err = policy.ReadNamespaces(ctx, c, namespace); err != nil {
+	var err error
+	if slices.ContainsFunc(acting, func(p *Policy) bool { return policy.IsClusterWide(p) }) {
+		o.namespaceLabels, err = policy.ReadNamespaces(ctx, env.Kube, within)
+		if err != nil {
 			return nil, err
 		}
 	}
-	a.askForNamed()
-	if err := errors.Join(policy.Resolve(ctx, c, timings), a.named.run(ctx, c)); err != nil {
+	var sources []policy.Source
+	for _, p := range all {
+		sources = append(sources, policy.ScaleSources(p.Scale)...)
+	}
+	o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources)
+	if err != nil {
 		return nil, err
 	}
-	a.askForScaled()
-	if err := a.scaled.run(ctx, c); err != nil {
+	o.planReads(ctx, acting)
+	if err := o.readBuiltIn(); err != nil {
 		return nil, err
 	}
-	return a.build(f.env.Now()), nil
+
+	o.Now = env.Now()
+	o.splitByNamespace(all)
+	return o, nil
+}
+
+func parseAll(policies, peers []storedPolicy, home string) []*Policy {
+	var all []*Policy
+	for _, stored := range policies {
+		all = append(all, parseTargets(stored, home))
+	}
+	for _, stored := range peers {
+		peer := parseTargets(stored, home)
+		peer.isPeer = true
+		all = append(all, peer)
+	}
+	// They are sorted so that the first policy of a target is the same in every pass.
+	slices.SortFunc(all, func(a, b *Policy) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+// queryFor selects what one entry of a policy's spec.targets names.
+func (o *Observation) queryFor(p *Policy, s TargetSelector) kube.Query {
+	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within), Name: s.Name, Selector: s.Labels.String()}
+}
+
+// hpaQueryFor selects the autoscalers that any target of the policy could have.
+func (o *Observation) hpaQueryFor(p *Policy) kube.Query {
+	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within)}
+}
+
+// planReads fills in o.kinds, so that each kind is read once for all namespaces.
+func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
+	queries := map[schema.GroupKind][]kube.Query{}
+	for _, p := range policies {
+		queries[hpaKind] = append(queries[hpaKind], o.hpaQueryFor(p))
+		for _, s := range p.Selectors {
+			queries[s.GroupKind] = append(queries[s.GroupKind], o.queryFor(p, s))
+		}
+	}
+	o.kinds[hpaKind] = o.readOnce(ctx, hpaKind, queries[hpaKind])
+
+	// Where a policy names an autoscaler, only that can say which workload to read.
+	for workload := range o.workloadsBehindHPAs(policies) {
+		q := kube.Query{Namespace: workload.Namespace, Name: workload.Name}
+		queries[workload.Kind] = append(queries[workload.Kind], q)
+	}
+	delete(queries, hpaKind)
+	for kind, ofKind := range queries {
+		o.kinds[kind] = o.readOnce(ctx, kind, ofKind)
+	}
+}
+
+// workloadsBehindHPAs returns those of the autoscalers that the policies name, or may select.
+func (o *Observation) workloadsBehindHPAs(policies []*Policy) sets.Set[ID] {
+	places := sets.New[kube.Query]()
+	for _, p := range policies {
+		for _, s := range p.Selectors {
+			if s.GroupKind != hpaKind {
+				continue
+			}
+			for _, namespace := range o.namespacesOf(p) {
+				places.Insert(kube.Query{Namespace: namespace, Name: s.Name})
+			}
+		}
+	}
+	workloads := sets.New[ID]()
+	for place := range places {
+		for _, hpa := range o.kinds[hpaKind]().In(place.Namespace, place.Name) {
+			workloads.Insert(*hpa.Scales)
+		}
+	}
+	return workloads
+}
+
+// namespacesOf returns those in which a policy acts.
+func (o *Observation) namespacesOf(p *Policy) []string {
+	if !policy.IsClusterWide(p) {
+		return []string{p.Namespace}
+	}
+	var names []string
+	for name := range o.namespaceLabels {
+		if p.reach.Includes(name, o.namespaceLabels) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (o *Observation) readOnce(ctx context.Context, name schema.GroupKind, queries []kube.Query) func() objectsOfKind {
+	return sync.OnceValue(func() objectsOfKind {
+		kind, err := discoverKind(ctx, o.client, name)
+		if err != nil {
+			return objectsOfKind{err: err}
+		}
+		return objectsOfKind{kind: kind, Gathered: kind.Gather(ctx, o.client, queries...)}
+	})
+}
+
+// readBuiltIn fails only if the API server is unavailable. Other errors stay with the policies that they concern.
+func (o *Observation) readBuiltIn() error {
+	return kube.Each(o.client, BuiltIn, func(kind *Kind) error {
+		read, isWanted := o.kinds[kind.Resource.GroupKind()]
+		if !isWanted {
+			return nil
+		}
+		return read().Failure(kube.IsUnavailable)
+	})
+}
+
+func (o *Observation) splitByNamespace(policies []*Policy) {
+	byName := map[string]*Namespace{}
+	namespace := func(name string) *Namespace {
+		if byName[name] == nil {
+			byName[name] = &Namespace{name: name, observation: o}
+			o.Namespaces = append(o.Namespaces, byName[name])
+		}
+		return byName[name]
+	}
+	for _, p := range policies {
+		if !policy.IsClusterWide(p) {
+			namespace(p.Namespace).Own = append(namespace(p.Namespace).Own, p)
+			continue
+		}
+		p.parseRules(o.followed, o.Now) // once, for all of its namespaces
+		o.ClusterWide = append(o.ClusterWide, p)
+		if p.Spec.Suspend {
+			continue
+		}
+		for _, name := range o.namespacesOf(p) {
+			namespace(name).ClusterWide = append(namespace(name).ClusterWide, p)
+		}
+	}
+
+	// A namespace that a policy no longer selects may still have autoscalers of its making.
+	hpas := o.kinds[hpaKind]()
+	for _, name := range hpas.Namespaces() {
+		if slices.ContainsFunc(hpas.In(name, ""), (*Object).isKeptByAPolicy) {
+			namespace(name)
+		}
+	}
+}
+
+// Name returns the namespace's.
+func (n *Namespace) Name() string {
+	return n.name
+}
+
+// Observe waits for the kinds that this namespace's policies need.
+func (n *Namespace) Observe(context.Context) {
+	o := n.observation
+	kinds := sets.New[schema.GroupKind]()
+	for _, p := range slices.Concat(n.Own, n.ClusterWide) {
+		for _, s := range p.Selectors {
+			kinds.Insert(s.GroupKind)
+		}
+	}
+	if kinds.Has(hpaKind) {
+		for _, hpa := range o.kinds[hpaKind]().In(n.name, "") {
+			kinds.Insert(hpa.Scales.Kind)
+		}
+	}
+	var reads []func() objectsOfKind
+	for kind := range kinds {
+		if read, isWanted := o.kinds[kind]; isWanted && builtInKind(kind) == nil {
+			reads = append(reads, read)
+		}
+	}
+	kube.Map(o.client, reads, func(read func() objectsOfKind) objectsOfKind { return read() })
 }

@@ -3,67 +3,109 @@ package scale
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-func (p *plan) ruleStatuses(old *v1alpha1.ScaleScheduleStatus, results []result) (statuses []v1alpha1.RuleStatus) {
-	for _, r := range p.rules {
-		s, slot := old.Rule(r.Name), r.latest(p.now)
-		outcome, acted := p.outcome(r, slot, results)
-		settled := slot.Equal(instant.OrZero(s.LastSlot)) && (s.Outcome == v1alpha1.RuleApplied || s.Outcome == v1alpha1.RuleSkipped)
-		switch {
-		case slot.IsZero(), settled && !acted:
-		case slot.Before(instant.OrZero(s.LastSlot)) && !acted:
-		case outcome == v1alpha1.RuleSkipped && (slot.Before(p.CreationTimestamp.Time) || p.Spec.Suspend && !r.slots.Open()):
-			// Nothing came of it, and cleanup is not waiting to see it recorded.
-		default:
-			s.LastSlot, s.Outcome = instant.ToAPI(slot), outcome
-			if outcome == v1alpha1.RuleApplied && !acted && (old.LastAction == nil || old.LastAction.Time.Time.Before(slot)) {
-				old.LastAction = policy.Action(fmt.Sprintf("rule %q was applied", r.Name), slot) // by a pass that did not get to say so
+// describeRules gives the status an entry for each rule.
+func (s summary) describeRules(status *v1alpha1.ScaleScheduleStatus) {
+	var entries []v1alpha1.RuleStatus
+	for _, r := range s.Rules {
+		entry := status.Rule(r.Name)
+		outcome, attempted := s.outcomeOf(r)
+		if s.isWorthRecording(r, entry, outcome, attempted) {
+			entry.LastSlot = instant.ToAPI(r.latestSlot)
+			entry.Outcome = outcome
+			if outcome == v1alpha1.RuleApplied && r.Once {
+				entry.Spent = hash(r.ScaleRule)
 			}
-			if r.Once && outcome == v1alpha1.RuleApplied {
-				s.Spent = hash(r.ScaleRule)
+			if outcome == v1alpha1.RuleApplied && !attempted {
+				recordUnreported(status, r)
 			}
 		}
-		if r.Once && s.Spent == hash(r.ScaleRule) {
-			r.spent = instant.OrZero(s.LastSlot)
-		} else {
-			s.Spent = ""
+
+		if !r.isSpentIn(entry) {
+			entry.Spent = ""
 		}
-		if s.NextSlot = instant.ToAPI(r.next(p.now)); p.Spec.Suspend {
-			s.NextSlot = nil
+		entry.NextSlot = instant.ToAPI(r.nextSlot)
+		if entry.Spent != "" || s.Spec.Suspend {
+			entry.NextSlot = nil
 		}
-		statuses = append(statuses, s)
+		entries = append(entries, entry)
 	}
-	return statuses
+	status.Rules = entries
 }
 
-// outcome sums up a rule's latest slot over all targets, and says whether this pass tried to apply it.
-func (p *plan) outcome(r *rule, slot time.Time, results []result) (outcome v1alpha1.RuleOutcome, acted bool) {
-	inForce, pending := false, false
-	failed := len(p.failures) > 0
-	for _, res := range results {
-		mine := res.order != nil && res.order.rule == r && res.order.slot.Equal(slot)
-		failed = failed || res.failure != nil && res.failure.Reason != contested && (mine || res.order == nil)
-		inForce, pending, acted = inForce || mine, pending || mine && res.pending, acted || mine && res.order.due
+// recordUnreported sets the last action for a slot that was applied by a pass which did not get to say so.
+func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *Rule) {
+	if status.LastAction == nil || status.LastAction.Time.Time.Before(r.latestSlot) {
+		status.LastAction = pass.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.latestSlot)
 	}
-	if len(p.targets) == 0 && failed {
-		// With no target to decide for, the blame goes to the rule that would have won.
-		inForce = !slot.Before(p.since) && !slices.ContainsFunc(p.rules, func(other *rule) bool { return other.latest(p.now).After(slot) })
+}
+
+// isWorthRecording reports whether the outcome of a rule's latest slot should replace what its entry has.
+func (s summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v1alpha1.RuleOutcome, attempted bool) bool {
+	slot := r.latestSlot
+	if slot.IsZero() {
+		return false
 	}
+	if attempted {
+		return true
+	}
+	recorded := instant.OrZero(entry.LastSlot)
+	isFinal := entry.Outcome == v1alpha1.RuleApplied || entry.Outcome == v1alpha1.RuleSkipped
+	if slot.Before(recorded) || slot.Equal(recorded) && isFinal {
+		return false
+	}
+	if outcome != v1alpha1.RuleSkipped {
+		return true
+	}
+	if slot.Before(s.CreationTimestamp.Time) {
+		return false
+	}
+	// A suspended policy records only the slots of afterJob, because cleanup waits for that.
+	return !s.Spec.Suspend || r.Slots.FromJobs
+}
+
+// outcomeOf sums up a rule's latest slot over all targets, and says whether it was due for any in this pass.
+func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted bool) {
+	var inForce, pending bool
+	failed := len(s.unmatched) > 0
+	for _, result := range s.results {
+		isOfRule := result.rule != nil && result.rule.Rule == r
+		if isOfRule {
+			inForce = true
+			pending = pending || result.pending
+			attempted = attempted || result.rule.need == Apply
+		}
+		// A failure that belongs to no rule holds up all of them.
+		if result.failure != nil && result.failure.Reason != reasonContested && (isOfRule || result.rule == nil) {
+			failed = true
+		}
+	}
+	// A target may have been left before anyone found out which rule is in force for it.
+	if len(s.targets) == 0 && failed || s.left > 0 && !inForce {
+		inForce = s.wouldWin(r)
+		pending = s.left > 0
+	}
+
 	switch {
 	case !inForce:
 		return v1alpha1.RuleSkipped, false
 	case failed:
-		return v1alpha1.RuleFailed, acted
-	case p.Spec.DryRun:
-		return v1alpha1.RuleDryRun, acted
+		return v1alpha1.RuleFailed, attempted
+	case s.Spec.DryRun:
+		return v1alpha1.RuleDryRun, attempted
 	case pending:
-		return v1alpha1.RulePending, acted
+		return v1alpha1.RulePending, attempted
 	}
-	return v1alpha1.RuleApplied, acted
+	return v1alpha1.RuleApplied, attempted
+}
+
+// wouldWin reports whether the rule has the policy's latest slot, and that slot counts.
+func (p *Policy) wouldWin(r *Rule) bool {
+	isOutranked := slices.ContainsFunc(p.Rules, func(other *Rule) bool { return other.latestSlot.After(r.latestSlot) })
+	return !isOutranked && !r.latestSlot.Before(p.lastEdit)
 }

@@ -5,71 +5,163 @@
 // latest one of its rules, so it does not matter which event started the pass,
 // or how late.
 //
+// To find which rule wins, start at precedence in decide.go. What size that rule gives is in package sizing.
+//
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package scale
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;clusterscaleschedules,verbs=get;list
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules/status;clusterscaleschedules/status,verbs=update
-// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;list;patch
-// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;patch
-// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;patch;create;update;delete
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
+// PolicyKinds are the kinds that configure scale.
+var PolicyKinds = []kube.Resource{policy.ScaleSchedules, policy.ClusterScaleSchedules}
+
 // Function is the scale chore.
-type Function struct{ env chore.Env }
+type Function struct{ *pass.Loop }
 
 // New returns the function.
-func New(env chore.Env) *Function { return &Function{env} }
+func New(env pass.Env) *Function {
+	return &Function{pass.NewLoop(env, observeScope)}
+}
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{
-		{Resource: policy.ScaleSchedules}, {Resource: policy.ClusterScaleSchedules}, {Resource: kube.Jobs}, policy.UserPingSources,
-		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas}, {Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
+func (f *Function) Watches() []pass.Watch {
+	return []pass.Watch{
+		{Resource: policy.ScaleSchedules},
+		{Resource: policy.ClusterScaleSchedules},
+		{Resource: kube.Jobs},
+		pass.UsersPingSources,
+		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas},
+		{Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
 	}
 }
 
-// Run applies the slots that are due within scope.
-func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	policies, wake, err := f.concerned(ctx, scope)
-	if err != nil {
-		return time.Time{}, err
+// newWork gives the loop a namespaceWork for each namespace that was observed.
+func newWork(p *pass.Pass, seen *Observation) pass.Work {
+	wide := &clusterWideWork{policies: withoutPeers(seen.ClusterWide)}
+	work := pass.Work{ClusterWide: wide}
+	for _, n := range seen.Namespaces {
+		part := &namespaceWork{pass: p, Namespace: n}
+		wide.namespaces = append(wide.namespaces, part)
+		work.Namespaces = append(work.Namespaces, part)
 	}
-	w, err := f.observe(ctx, policies, nil, "")
-	if err == nil && !scope.Sweep() && slices.ContainsFunc(w.targets, func(t *target) bool { return t.wantsWrite(w.now) }) {
-		// Only now is it worth reading the other policies, whose slots and holds may outrank these.
-		w, err = f.observeWithPeers(ctx, policies)
+	return work
+}
+
+// namespaceWork is one namespace's part of a pass.
+type namespaceWork struct {
+	*Namespace
+	pass *pass.Pass
+
+	decided  bool
+	tasks    []pass.Task
+	next     time.Time
+	findings map[*Policy]*findings
+}
+
+// Decide finds the targets, and returns a task for each that needs a request.
+func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
+	if n.decided {
+		return n.tasks, n.next // observeScope has asked before
 	}
-	if err != nil {
-		return time.Time{}, err
+	found := n.FindTargets()
+	n.findings = map[*Policy]*findings{}
+	for p, matches := range found.Matches {
+		n.findings[p] = &findings{matches: matches}
+		n.next = instant.Earliest(n.next, p.NextTime())
 	}
-	// Resize first and report afterwards: only the resizes have to be on time.
-	left, applyErr := policy.Each(ctx, f.env, w.targets, func(t *target) (time.Time, error) { return f.apply(ctx, t, w.now) })
-	if !left.IsZero() && chore.OutOfTime(ctx) { // the remaining resizes come before any status
-		for _, p := range w.plans {
-			if !p.Spec.DryRun {
-				policy.Report(ctx, f.env, p, p.actions(p.results()))
+	for _, target := range found.Targets {
+		n.addTarget(ctx, target)
+	}
+	for _, unwanted := range found.unwantedHPAs {
+		if n.findings[unwanted.owner] == nil { // a cluster-wide policy no longer selects this namespace
+			n.findings[unwanted.owner] = &findings{}
+		}
+		n.addUnwantedHPA(unwanted)
+	}
+	n.decided = true
+	return n.tasks, n.next
+}
+
+func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
+	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target}
+	for _, p := range target.Policies {
+		n.findings[p].targets = append(n.findings[p].targets, work)
+	}
+	if pass.OutOfTime(ctx) {
+		work.unfinished = pass.ErrPostponed
+		n.pass.Again()
+		return
+	}
+	work.decide()
+	n.next = instant.Earliest(n.next, target.WakeEnd(work.now))
+	if work.decision.needsRequests() {
+		n.tasks = append(n.tasks, work.task())
+	}
+}
+
+func (n *namespaceWork) Policies() []policy.Policy {
+	return asStored(withoutPeers(n.Own))
+}
+
+func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
+	var statuses []pass.Status
+	for _, p := range withoutPeers(n.Own) {
+		statuses = append(statuses, newSummary(p, n.findings[p]).status(ctx))
+	}
+	return statuses
+}
+
+// clusterWideWork sums up each cluster-wide policy over the namespaces.
+type clusterWideWork struct {
+	policies   []*Policy
+	namespaces []*namespaceWork
+}
+
+func (c *clusterWideWork) Policies() []policy.Policy {
+	return asStored(c.policies)
+}
+
+func (c *clusterWideWork) Statuses(ctx context.Context) []pass.Status {
+	var statuses []pass.Status
+	for _, p := range c.policies {
+		var parts []*findings
+		for _, n := range c.namespaces {
+			if n.decided {
+				parts = append(parts, n.findings[p])
+			} else if slices.Contains(n.ClusterWide, p) {
+				parts = append(parts, &findings{unreached: true})
 			}
 		}
-		return left, applyErr
+		statuses = append(statuses, newSummary(p, parts...).status(ctx))
 	}
-	next, err := policy.Each(ctx, f.env, w.plans, func(p *plan) (time.Time, error) { return f.record(ctx, p) })
-	policy.Census(ctx, f.env, scope, w.plans)
-	return instant.Earliest(wake, left, next), errors.Join(applyErr, err)
+	return statuses
+}
+
+func withoutPeers(policies []*Policy) []*Policy {
+	return slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return p.isPeer })
+}
+
+func asStored(policies []*Policy) []policy.Policy {
+	stored := make([]policy.Policy, len(policies))
+	for i, p := range policies {
+		stored[i] = p.Scale
+	}
+	return stored
 }

@@ -7,64 +7,113 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-var policyKinds = []kube.Resource{policy.ScaleSchedules, policy.ClusterScaleSchedules}
+type storedPolicy = policy.Stored[policy.Scale]
 
-// concerned returns the policies that a pass is about, and any time at which the event's own object needs another look.
-func (f *Function) concerned(ctx context.Context, scope chore.Scope) (policies []*policy.Scale, wake time.Time, err error) {
-	for _, r := range builtIn {
-		if scope.About(r) {
-			return f.concernedWith(ctx, r.Ref(scope.Namespace, scope.Name))
-		}
-	}
-	for _, r := range policyKinds {
-		some, err := policy.Concerned[policy.Scale](ctx, f.env.Kube, r, scope, policy.ScaleTimings)
-		if err != nil {
-			return nil, wake, err
-		}
-		policies = append(policies, some...)
-	}
-	return policies, wake, nil
-}
-
-// concernedWith answers a change to a workload. Most are our own resizes and
-// their pods coming and going, and for those its labels are enough.
-func (f *Function) concernedWith(ctx context.Context, ref kube.Ref) (policies []*policy.Scale, wake time.Time, err error) {
-	o, err := reread(ctx, f.env.Kube, ref)
-	if o == nil {
-		return nil, wake, err
-	}
-	until, unreadable := (&target{workload: o}).awakeUntil()
-	if until.After(f.env.Now()) {
-		wake = until
-	}
-	drifted := o.enforced != "" && o.enforced != fmt.Sprint(o.size.max)
-	if !drifted && unreadable == nil && wake.IsZero() != (o.hold == awake) {
-		return nil, wake, nil
-	}
-	policies, err = policy.Acting[policy.Scale](ctx, f.env.Kube, policyKinds, ref.Namespace)
-	return slices.DeleteFunc(policies, func(s *policy.Scale) bool {
-		return !slices.ContainsFunc(newPlan(s, f.env.Home).wishes, func(w wish) bool {
-			return w.kind == hpaKind || w.kind == ref.GroupKind() && (w.Name == "" || w.Name == ref.Name)
-		})
-	}), wake, err
-}
-
-func (f *Function) observeWithPeers(ctx context.Context, policies []*policy.Scale) (*world, error) {
-	namespace, inScope := policies[0].Namespace, map[types.UID]bool{}
-	for _, s := range policies {
-		if inScope[s.UID] = true; s.Namespace != namespace {
-			namespace = ""
-		}
-	}
-	peers, err := policy.Acting[policy.Scale](ctx, f.env.Kube, policyKinds, namespace)
+// observeScope is the function's pass.Observer.
+func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+	policies, err := policiesInScope(ctx, p)
 	if err != nil {
+		return pass.Work{}, err
+	}
+	seen, err := Observe(ctx, p.Env, policies, nil, "")
+	if err != nil {
+		return pass.Work{}, err
+	}
+	work := newWork(p, seen)
+	if p.Scope.IsSweep() || !p.HasTasks(ctx, work) {
+		return work, nil
+	}
+
+	// Only now is it worth reading the other policies, whose slots and holds may outrank these.
+	namespace := commonNamespace(policies)
+	peers, err := peersOf(ctx, p.Kube, policies, namespace)
+	if err != nil {
+		return pass.Work{}, err
+	}
+	seen, err = Observe(ctx, p.Env, policies, peers, namespace)
+	if err != nil {
+		return pass.Work{}, err
+	}
+	return newWork(p, seen), nil
+}
+
+func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) {
+	if kind := builtInKind(p.Scope.Kind); kind != nil {
+		return policiesOfWorkload(ctx, p, kind)
+	}
+	var all []storedPolicy
+	for _, kind := range PolicyKinds {
+		policies, err := pass.PoliciesInScope[policy.Scale](ctx, p.Kube, p.Scope, kind, policy.ScaleSources)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, policies...)
+	}
+	return all, nil
+}
+
+// policiesOfWorkload answers a change to a workload. Most changes are our own resizes,
+// and their pods coming and going. For those, one look at its labels is enough.
+func policiesOfWorkload(ctx context.Context, p *pass.Pass, kind *Kind) ([]storedPolicy, error) {
+	workload, err := kind.find(ctx, p.Kube, p.Scope.Namespace, p.Scope.Name)
+	if workload == nil {
 		return nil, err
 	}
-	return f.observe(ctx, policies, slices.DeleteFunc(peers, func(s *policy.Scale) bool { return inScope[s.UID] || s.Spec.DryRun }), namespace)
+	now := p.Now()
+	p.WakeAt(Target{Workload: workload}.WakeEnd(now))
+	if isAsLabelled(workload, now) {
+		return nil, nil
+	}
+	policies, err := policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, workload.Ref.Namespace)
+	return slices.DeleteFunc(policies, func(s storedPolicy) bool { return !mayTarget(s.Object, workload) }), err
+}
+
+// isAsLabelled reports whether a workload is as its last resize left it.
+func isAsLabelled(workload *Object, now time.Time) bool {
+	if workload.Enforced != "" && workload.Enforced != fmt.Sprint(workload.Size.Max) {
+		return false
+	}
+	until, err := Target{Workload: workload}.awakeUntil()
+	shouldBeAwake := until.After(now)
+	isHeldAwake := workload.Hold == HoldAwake
+	return err == nil && shouldBeAwake == isHeldAwake
+}
+
+func mayTarget(s *policy.Scale, workload *Object) bool {
+	return slices.ContainsFunc(s.Spec.Targets, func(t v1alpha1.Target) bool {
+		kind := groupKind(t.APIVersion, t.Kind)
+		if kind == hpaKind {
+			return true // any autoscaler may be this workload's
+		}
+		return kind == workload.Ref.GroupKind() && (t.Name == "" || t.Name == workload.Ref.Name)
+	})
+}
+
+// commonNamespace returns the namespace that all the policies are in, or "" if there is none.
+func commonNamespace(policies []storedPolicy) string {
+	namespace := policies[0].Object.Namespace
+	if slices.ContainsFunc(policies, func(s storedPolicy) bool { return s.Object.Namespace != namespace }) {
+		return ""
+	}
+	return namespace
+}
+
+// peersOf returns the other live policies that may act in a namespace, or in any.
+func peersOf(ctx context.Context, c *kube.Client, policies []storedPolicy, namespace string) ([]storedPolicy, error) {
+	inScope := sets.New[types.UID]()
+	for _, s := range policies {
+		inScope.Insert(s.Object.UID)
+	}
+	all, err := policy.ListActingIn[policy.Scale](ctx, c, PolicyKinds, namespace)
+	return slices.DeleteFunc(all, func(s storedPolicy) bool {
+		return inScope.Has(s.Object.UID) || s.Object.Spec.DryRun
+	}), err
 }

@@ -3,123 +3,198 @@ package scale
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// record writes a plan's status and reports what the pass did for it.
-func (f *Function) record(ctx context.Context, p *plan) (time.Time, error) {
-	results, err := f.dropOrphans(ctx, p)
-	if err != nil {
-		return time.Time{}, err
-	}
-	var left time.Time
-	if slices.ContainsFunc(results, func(r result) bool { return r.pending }) {
-		left = p.now
-	}
-	results = append(results, p.results()...)
-	next, err := policy.Record(ctx, f.env, &p.Scale, p.actions(results), p.Spec.DryRun, p.now, func(s *policy.Scale) []chore.Outcome { return p.describe(s, results) })
-	return instant.Earliest(left, next), err
+// findings are what a pass found and did for one policy in one namespace.
+type findings struct {
+	matches  []Match
+	targets  []*targetWork
+	removals []result // of autoscalers
+	// unreached says that the pass never came to decide for the namespace.
+	unreached bool
 }
 
-func (p *plan) results() (own []result) {
-	for _, t := range p.targets {
-		for _, r := range t.results {
-			if r.plan == p {
-				own = append(own, r)
+// A summary is a policy's findings in all namespaces together.
+type summary struct {
+	*Policy
+	targets []Target
+	results []result
+	// unmatched are the failures of the entries of spec.targets.
+	unmatched []v1alpha1.TargetFailure
+	// left counts the targets that are left to the next pass.
+	left int
+	// isIncomplete says that an earlier pass is still at some targets, or that this one does not know them all.
+	isIncomplete bool
+}
+
+func newSummary(p *Policy, namespaces ...*findings) summary {
+	s := summary{Policy: p}
+	var matches [][]Match
+	for _, found := range namespaces {
+		if found == nil {
+			continue
+		}
+		matches = append(matches, found.matches)
+		s.results = append(s.results, found.removals...)
+		s.isIncomplete = s.isIncomplete || found.unreached
+		for _, work := range found.targets {
+			s.targets = append(s.targets, work.target)
+			s.results = append(s.results, work.resultsFor(p)...)
+			s.isIncomplete = s.isIncomplete || errors.Is(work.unfinished, pass.ErrBusy)
+			if work.unfinished != nil {
+				s.left++
 			}
 		}
 	}
-	return own
+	s.unmatched = p.Failures(matches)
+	return s
 }
 
-// actions sums up the changes, in one outcome for each rule.
-func (p *plan) actions(results []result) (actions []chore.Outcome) {
+func (s summary) status(ctx context.Context) pass.Status {
+	status := pass.Status{Policy: s.Scale, Time: s.now, Actions: s.actions(), DryRun: s.Spec.DryRun}
+	ranOutOfTime := s.left > 0 && pass.OutOfTime(ctx)
+	notStarted := ranOutOfTime && s.left == len(s.targets)
+	if s.isIncomplete || notStarted {
+		return status // the pass that finishes the work records it
+	}
+	var warnings []string
+	if ranOutOfTime {
+		warnings = append(warnings, fmt.Sprintf("a pass ran out of time with %s left, which the next goes on with; "+
+			"if that lasts, look for a slow admission webhook", wording.Count(s.left, "target")))
+	}
+	status.Describe = func(changed policy.Policy) pass.Finding {
+		return s.describe(changed.(*policy.Scale), warnings)
+	}
+	return status
+}
+
+// actions sums up the changes, in one outcome for each rule and one for the autoscalers.
+func (s summary) actions() []pass.Outcome {
 	byCause := map[string][]result{}
-	for _, r := range results {
-		if cause := "autoscaler"; r.change != "" {
-			if r.order != nil {
-				cause = fmt.Sprintf("rule %q", r.order.rule.Name)
-			}
-			byCause[cause] = append(byCause[cause], r)
+	for _, r := range s.results {
+		if r.change == "" {
+			continue
 		}
+		cause := "autoscaler"
+		if r.rule != nil {
+			cause = fmt.Sprintf("rule %q", r.rule.Rule.Name)
+		}
+		byCause[cause] = append(byCause[cause], r)
 	}
+	var actions []pass.Outcome
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
-		o := chore.Outcome{Name: "Scaled", Count: len(byCause[cause])}
-		var changes []string
-		for _, r := range byCause[cause] {
-			changes = append(changes, r.change)
-			if r.order == nil {
-				o.Name = "Configured"
-			} else if r.order.due && !r.order.at.IsZero() {
-				// What enforce applies for a time before the policy is not late.
-				o.Slot, o.Done = instant.Latest(r.order.at, p.since), instant.Latest(o.Done, r.at)
-			}
-		}
-		slices.Sort(changes)
-		o.Message = cause + ": " + wording.FirstFew(changes, ", ")
-		actions = append(actions, o)
+		actions = append(actions, s.action(cause, byCause[cause]))
 	}
 	return actions
 }
 
-// describe puts what the pass found and did into a status, and returns what is news.
-func (p *plan) describe(s *policy.Scale, results []result) (news []chore.Outcome) {
-	status := &s.Status
-	failures := p.allFailures(s, results)
-	status.Targets, status.Failed, status.Failures = int32(len(p.targets)), int32(len(failures)), failures[:min(len(failures), wording.Few)]
-	if p.invalid == nil {
-		status.Rules = p.ruleStatuses(status, results)
-	}
-	news = policy.SetWarnings(&status.PolicyStatus, p.warnings())
-
-	health, next := policy.Working(p.Spec.Switches), p.nextFor(p.targets, p.now)
-	retry := policy.BackOff(s, slices.ContainsFunc(results, func(r result) bool { return r.tried }), p.now)
-	switch status.Retry = nil; {
-	case p.invalid != nil:
-		health = policy.Invalid(p.invalid)
-	case len(failures) > 0:
-		health, status.Retry = policy.Health{Reason: failures[0].Reason, Message: failures[0].Target + ": " + failures[0].Message}, retry
-		if len(failures) > 1 {
-			health.Message = fmt.Sprintf("%d targets failed; the first is %s", len(failures), health.Message)
+func (s summary) action(cause string, results []result) pass.Outcome {
+	outcome := pass.Outcome{Name: "Scaled", Count: len(results)}
+	var changes []string
+	for _, r := range results {
+		changes = append(changes, r.change)
+		if r.rule == nil {
+			outcome.Name = "Configured"
+		} else if r.rule.need == Apply && !r.rule.Since.IsZero() {
+			// What enforce applies for a time before the policy was written is not late.
+			outcome.Slot = instant.Latest(r.rule.Since, s.lastEdit)
+			outcome.Done = instant.Latest(outcome.Done, r.time)
 		}
-	case health == policy.Active && next.IsZero() && p.Spec.Autoscaler == nil && !slices.ContainsFunc(p.rules, func(r *rule) bool { return r.slots.Open() }):
-		health = policy.Spent
 	}
-	status.NextTime = instant.ToAPI(instant.Earliest(next, policy.RetryTime(&status.PolicyStatus)))
-	if status.SpecHash != p.hash { // else another copy has dated the edit first
-		status.SpecHash, status.SpecTime = p.hash, instant.ToAPI(p.since)
-	}
-	return append(news, policy.SetReady(&status.PolicyStatus, health, p.Generation, p.now)...)
+	slices.Sort(changes)
+	outcome.Message = cause + ": " + wording.FirstFew(changes, ", ")
+	return outcome
 }
 
-// allFailures is sorted, with one entry for each target.
-func (p *plan) allFailures(s *policy.Scale, results []result) []v1alpha1.TargetFailure {
-	if !p.active() {
+// describe puts what the pass found and did into the status of changed.
+func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding {
+	status := &changed.Status
+	failures := s.failures(changed)
+	status.Targets = int32(len(s.targets))
+	status.Failed = int32(len(failures))
+	status.Failures = failures[:min(len(failures), wording.Few)]
+	if s.Invalid == nil {
+		s.describeRules(status)
+	}
+	if status.SpecHash != s.specHash { // if it is equal, another copy has dated the edit first
+		status.SpecHash = s.specHash
+		status.SpecTime = instant.ToAPI(s.lastEdit)
+	}
+
+	next := s.nextTime(status)
+	return pass.Finding{
+		Ready:    s.health(failures, next),
+		Tried:    slices.ContainsFunc(s.results, func(r result) bool { return r.tried }),
+		Warnings: slices.Concat(warnings, s.targetWarnings()),
+		Next:     next,
+	}
+}
+
+// nextTime takes the next slots from the status, which knows whether a rule with once has just been used up.
+func (s summary) nextTime(status *v1alpha1.ScaleScheduleStatus) time.Time {
+	if !s.IsActive() {
+		return time.Time{}
+	}
+	var next time.Time
+	for i, r := range s.Rules {
+		next = instant.EarliestAfter(s.now, next, instant.OrZero(status.Rules[i].NextSlot), r.holdEnd())
+	}
+	for _, t := range s.targets {
+		next = instant.Earliest(next, t.WakeEnd(s.now))
+	}
+	return next
+}
+
+func (s summary) health(failures []v1alpha1.TargetFailure, next time.Time) pass.Health {
+	if s.Invalid != nil {
+		return pass.Invalid(s.Invalid)
+	}
+	if len(failures) > 0 {
+		first := failures[0]
+		message := first.Target + ": " + first.Message
+		if len(failures) > 1 {
+			message = fmt.Sprintf("%d targets failed; the first is %s", len(failures), message)
+		}
+		return pass.Health{Reason: first.Reason, Message: message}
+	}
+	health := pass.Working(s.Spec.Switches)
+	followsJobs := slices.ContainsFunc(s.Rules, func(r *Rule) bool { return r.Slots.FromJobs })
+	if health == pass.Active && next.IsZero() && s.Spec.Autoscaler == nil && !followsJobs {
+		return pass.NoSlotLeft
+	}
+	return health
+}
+
+// failures is sorted, with one entry for each target.
+func (s summary) failures(current *policy.Scale) []v1alpha1.TargetFailure {
+	if !s.IsActive() {
 		return nil
 	}
-	failures := slices.Clone(p.failures)
-	for _, r := range p.rules {
-		if r.slots.Err != nil {
-			failures = append(failures, v1alpha1.TargetFailure{Target: fmt.Sprintf("rule %q", r.Name), Reason: "SourceFailed", Message: wording.Shorten(r.slots.Err.Error())})
+	failures := slices.Clone(s.unmatched)
+	for _, r := range s.Rules {
+		if r.Slots.Err != nil {
+			failures = append(failures, sourceFailed(r))
 		}
 	}
-	for _, r := range results {
+	for _, r := range s.results {
 		if r.failure != nil {
 			failures = append(failures, *r.failure)
 		}
 	}
-	for _, old := range s.Status.Failures {
-		// A fight is not over because the other side has yet to answer.
-		if old.Reason == contested && policy.BackingOff(s, p.now) {
+	for _, old := range current.Status.Failures {
+		// A fight is not over just because the other side has yet to answer.
+		if old.Reason == reasonContested && pass.IsBackingOff(current, s.now) {
 			failures = append(failures, old)
 		}
 	}
@@ -127,15 +202,19 @@ func (p *plan) allFailures(s *policy.Scale, results []result) []v1alpha1.TargetF
 	return slices.CompactFunc(failures, func(a, b v1alpha1.TargetFailure) bool { return a.Target == b.Target })
 }
 
-func (p *plan) warnings() (warnings []string) {
-	sleeps := slices.ContainsFunc(p.rules, (*rule).sleeps)
-	for _, t := range p.targets {
-		switch h, w := t.hpa, t.workload; {
-		case t.kept():
-		case h != nil && h.size.min == h.size.max && (h.hasSaved || h.ours()):
-			warnings = append(warnings, fmt.Sprintf("%s is pinned at minimum = maximum = %d, so it cannot follow the load; raise maxReplicas", h.ref, h.size.max))
-		case w != nil && w.catchUp && sleeps:
-			warnings = append(warnings, fmt.Sprintf("%s will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that", w.ref))
+func (s summary) targetWarnings() []string {
+	sleeps := slices.ContainsFunc(s.Rules, func(r *Rule) bool { return r.Goal().Sleeps() })
+	var warnings []string
+	for _, t := range s.targets {
+		if t.IsMarkedKeep() {
+			continue
+		}
+		if hpa := t.HPA; hpa != nil && hpa.Size.Min == hpa.Size.Max && (hpa.HasSaved || hpa.isKeptByAPolicy()) {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s is pinned at minimum = maximum = %d, so it cannot follow the load; raise maxReplicas", hpa.Ref, hpa.Size.Max))
+		}
+		if workload := t.Workload; workload != nil && workload.sleepWarning != "" && sleeps {
+			warnings = append(warnings, fmt.Sprintf("%s %s", workload.Ref, workload.sleepWarning))
 		}
 	}
 	return warnings

@@ -4,172 +4,292 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/utils/ptr"
 
-	"upkeep.dev/upkeep/internal/chore"
-	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/spread/planner"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// A sighting is what a pass found of one share.
-type sighting struct {
-	job     *batchv1.Job // nil if it does not exist
-	removed bool         // its MemberCluster does not
-	err     error        // why it could not be read, or brought in line
-	read    bool
+// A situation is all that there is to know of one parent.
+type situation struct {
+	parent *batchv1.Job
+	plan   planner.Plan
+	// planErr says that the record of the plan is damaged.
+	planErr error
+	// shares has an entry for each in the plan.
+	shares []observedShare
+	// offers is nil unless the members have been asked.
+	offers *offers
+	now    time.Time
+}
+
+// An observedShare is what a pass found of one share.
+type observedShare struct {
+	// wasRead says that its member answered. Only then does a nil job mean that there is none.
+	wasRead bool
+	job     *batchv1.Job
+	// memberRemoved says that its MemberCluster no longer exists.
+	memberRemoved bool
+	// err says why it could not be read, or brought in line.
+	err error
 }
 
 // A decision is a parent's new status.
 type decision struct {
-	parent *batchv1.Job
-	now    time.Time
-	plan   plan
-	prefs  preferences // nil if the annotation is malformed
 	status *batchv1.JobStatus
-	news   []chore.Outcome // to report if the status is stored
-
-	obstacle policy.Health // what keeps work from being placed
-	troubles []string      // what holds up single shares
-	moved    bool          // a member has been removed
+	// news is reported if the status is stored.
+	news []pass.Outcome
+	next time.Time
+	// needsOffers says that there is work to place, so that the members must be asked before deciding again.
+	needsOffers bool
+	// releaseParent says that a parent which is being deleted has nothing left in any member.
+	releaseParent bool
 }
+
+// A decider works out a decision, on copies of what it changes.
+type decider struct {
+	situation
+	decision
+	prefs planner.Preferences // nil if the annotation is malformed
+	// obstacle is what keeps work from being placed, and holdUps are what holds up single shares.
+	obstacle pass.Health
+	holdUps  []string
+	// lostMember says that a share's member has just been found removed.
+	lostMember bool
+}
+
+const reasonNoUsableMember = "NoUsableMember"
 
 // Validate returns what would keep a Job from being placed anywhere.
 func Validate(parent *batchv1.Job) error {
-	if _, obstacle := inspect(parent); obstacle.Reason != "" {
+	if _, obstacle := checkParent(parent); obstacle.Reason != "" {
 		return errors.New(obstacle.Message)
 	}
 	return nil
 }
 
-func inspect(parent *batchv1.Job) (prefs preferences, obstacle policy.Health) {
-	prefs, err := readPreferences(parent.Annotations)
-	if err != nil {
-		obstacle = policy.Health{Reason: "InvalidPreferences", Message: err.Error()}
-	}
+func checkParent(parent *batchv1.Job) (prefs planner.Preferences, obstacle pass.Health) {
+	prefs, err := planner.ReadPreferences(parent.Annotations)
 	if ptr.Deref(parent.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
-		obstacle = policy.Health{Reason: "IndexedJob", Message: "an Indexed Job cannot be split, since each member would count from index 0; use completionMode NonIndexed"}
+		message := "an Indexed Job cannot be split, since each member would count from index 0; use completionMode NonIndexed"
+		return prefs, pass.Health{Reason: "IndexedJob", Message: message}
 	}
-	return prefs, obstacle
-}
-
-// decide takes in what has become of the shares. If work is left over, place comes next; conclude comes last.
-func decide(parent *batchv1.Job, p plan, seen []sighting, now time.Time) *decision {
-	d := &decision{parent: parent, now: now, plan: plan{p.Parallelism, slices.Clone(p.Shares)}, status: parent.Status.DeepCopy()}
-	d.prefs, d.obstacle = inspect(parent)
-	d.followSuspension()
-	for i := range d.plan.Shares {
-		if s := &d.plan.Shares[i]; s.End == "" {
-			d.settle(s, seen[i])
-		}
-	}
-	if deadline := d.deadline(); !deadline.IsZero() && !deadline.After(now) && !d.done() {
-		d.fail(batchv1.JobReasonDeadlineExceeded, "the Job was active for longer than its activeDeadlineSeconds")
-	}
-	return d
-}
-
-func (d *decision) settle(s *share, seen sighting) {
-	d.noteTrouble(s.Member, seen.err)
-	job, name := seen.job, fmt.Sprintf("Job %s in %s", s.Job, s.Member)
-	if job != nil {
-		st := job.Status
-		s.UID, s.Succeeded, s.Failed = job.UID, max(s.Succeeded, st.Succeeded), max(s.Failed, st.Failed)
-		s.Active, s.Ready, s.Terminating = st.Active, min(ptr.Deref(st.Ready, 0), st.Active), ptr.Deref(st.Terminating, 0)
-		if c := cmp.Or(holding(&st, batchv1.JobFailed), holding(&st, batchv1.JobFailureTarget)); c != nil {
-			d.fail(cmp.Or(c.Reason, "MemberJobFailed"), name+" failed: "+c.Message)
-		}
-	}
-	switch failing := holding(&d.parent.Status, batchv1.JobFailureTarget) != nil; {
-	case seen.removed:
-		s.finish(moved)
-		d.moved = true
-		d.news = append(d.news, chore.Outcome{Name: "Moved", Warning: true, Message: fmt.Sprintf("member %s was removed with %d succeeded; the rest of its share goes to the others", s.Member, s.Succeeded)})
-	case !seen.read:
-	case job != nil && holding(&job.Status, batchv1.JobComplete) != nil:
-		s.finish(complete)
-	case job != nil && holding(&job.Status, batchv1.JobFailed) != nil:
-		s.finish(failed)
-	case job == nil && s.UID != "", job != nil && job.DeletionTimestamp != nil:
-		s.finish(lost)
-		d.fail("MemberJobDeleted", name+" was deleted before it finished")
-	case failing && (job == nil || halted(job)):
-		s.finish(stopped)
-	}
-}
-
-func (d *decision) noteTrouble(member string, err error) {
 	if err != nil {
-		d.troubles = append(d.troubles, fmt.Sprintf("%s: %v", member, err))
+		return nil, pass.Health{Reason: "InvalidPreferences", Message: err.Error()}
 	}
+	return prefs, pass.Health{}
 }
 
-func halted(job *batchv1.Job) bool {
-	return ptr.Deref(job.Spec.Suspend, false) && holding(&job.Status, batchv1.JobSuspended) != nil && job.Status.Active == 0 && ptr.Deref(job.Status.Terminating, 0) == 0
+// decide returns what a parent's status should be. It changes nothing.
+func decide(s situation) decision {
+	d := &decider{situation: s, decision: decision{status: s.parent.Status.DeepCopy()}}
+	d.plan.Shares = slices.Clone(s.plan.Shares)
+	d.prefs, d.obstacle = checkParent(s.parent)
+	if s.parent.DeletionTimestamp != nil {
+		d.decideDeletion()
+		return d.decision
+	}
+
+	d.followSuspension()
+	for i, share := range d.plan.Shares {
+		if share.IsOpen() {
+			d.plan.Shares[i] = d.update(share, s.shares[i])
+		}
+	}
+	d.applyDeadline()
+	if s.planErr != nil {
+		d.setCondition(v1alpha1.ConditionSpread, pass.Health{Reason: "PlanDamaged", Message: s.planErr.Error()})
+		return d.decision
+	}
+	if d.canPlaceWork() {
+		if s.offers == nil {
+			return decision{needsOffers: true}
+		}
+		d.place()
+	}
+	d.rebalance()
+	d.describe()
+	return d.decision
 }
 
-func (d *decision) suspended() bool    { return ptr.Deref(d.parent.Spec.Suspend, false) }
-func (d *decision) failing() bool      { return holding(d.status, batchv1.JobFailureTarget) != nil }
-func (d *decision) parallelism() int32 { return ptr.Deref(d.parent.Spec.Parallelism, 1) }
-func (d *decision) key() string        { return d.parent.Namespace + "/" + d.parent.Name }
-
-// done reports whether there is nothing left to place or to wait for.
-func (d *decision) done() bool {
-	_, left := d.plan.unplaced(d.parent.Spec.Completions)
-	return len(d.plan.open()) == 0 && (!left || d.failing())
-}
-
-// wantsPlacing reports whether there is work that could go to a member now.
-func (d *decision) wantsPlacing() bool {
-	_, left := d.plan.unplaced(d.parent.Spec.Completions)
-	return left && d.obstacle.Reason == "" && !d.suspended() && !d.failing() && d.parallelism() > 0
-}
-
-// place gives the unplaced work to the usable members. The refusals say why the others are not.
-func (d *decision) place(usable, refusals []string) {
-	completions, _ := d.plan.unplaced(d.parent.Spec.Completions)
-	portions, first := split(d.parallelism(), completions, usable, d.prefs, d.key()), len(d.plan.Shares) == 0
-	if len(portions) == 0 {
-		d.obstacle = policy.Health{Reason: "NoUsableMember", Message: "no member can take the Job: " + cmp.Or(wording.FirstFew(refusals, "; "), "there is no MemberCluster")}
+// decideDeletion holds the parent for as long as a member may have something of it.
+func (d *decider) decideDeletion() {
+	for i, share := range d.plan.Shares {
+		d.noteHoldUp(share, d.shares[i].err)
+	}
+	if len(d.holdUps) == 0 {
+		d.releaseParent = true
 		return
 	}
-	slices.SortFunc(portions, func(a, b portion) int { return cmp.Compare(a.member, b.member) })
-	for _, p := range portions {
-		d.plan.Shares = append(d.plan.Shares, share{Member: p.member, Job: d.plan.nextName(d.parent.Name, p.member), Parallelism: p.parallelism, Completions: p.completions})
-	}
-	if d.plan.Parallelism = d.parallelism(); !first {
-		d.balance()
-	}
-	message := d.plan.String()
-	if len(refusals) > 0 {
-		message += "; not used: " + wording.FirstFew(refusals, "; ")
-	}
-	d.news = append(d.news, chore.Outcome{Name: "Placed", Count: len(portions), Message: message})
+	d.setHealth(pass.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + d.describeHoldUps()})
+	d.next = pass.NextPoll(d.parent.DeletionTimestamp.UTC(), d.now, poll)
 }
 
-func (d *decision) balance() {
-	prefs := d.prefs
-	if prefs == nil { // with a malformed annotation, no member gets more than it has
-		prefs = preferences{}
-		for _, s := range d.plan.open() {
-			prefs[s.Member] = preference{Weight: 1, MaxReplicas: new(s.Parallelism)}
+func (d *decider) noteHoldUp(share planner.Share, err error) {
+	if err != nil {
+		d.holdUps = append(d.holdUps, fmt.Sprintf("%s: %v", share.Member, err))
+	}
+}
+
+// update returns an open share as it stands now, and fails the parent if the share has failed.
+func (d *decider) update(share planner.Share, seen observedShare) planner.Share {
+	d.noteHoldUp(share, seen.err)
+	name := fmt.Sprintf("Job %s in %s", share.Job, share.Member)
+	if job := seen.job; job != nil {
+		share = withCounts(share, job)
+		failure := cmp.Or(trueCondition(&job.Status, batchv1.JobFailed), trueCondition(&job.Status, batchv1.JobFailureTarget))
+		if failure != nil {
+			d.fail(cmp.Or(failure.Reason, "MemberJobFailed"), name+" failed: "+failure.Message)
 		}
 	}
-	d.plan.balance(d.parallelism(), prefs, d.key())
+
+	end := endOf(share, seen, isFailing(&d.parent.Status))
+	switch end {
+	case "":
+		return share
+	case planner.Lost:
+		d.fail("MemberJobDeleted", name+" was deleted before it finished")
+	case planner.Moved:
+		d.lostMember = true
+		message := fmt.Sprintf("member %s was removed with %d succeeded; the rest of its share goes to the others",
+			share.Member, share.Succeeded)
+		d.news = append(d.news, pass.Outcome{Name: "Moved", Warning: true, Message: message})
+	}
+	return share.Ended(end)
 }
 
-// leave is conclude for a parent that is being deleted. It returns zero if no member has anything of it left.
-func (d *decision) leave(seen []sighting) time.Time {
-	d.status, d.troubles, d.news = d.parent.Status.DeepCopy(), nil, nil
-	for i, s := range d.plan.Shares {
-		d.noteTrouble(s.Member, seen[i].err)
+func withCounts(share planner.Share, job *batchv1.Job) planner.Share {
+	status := job.Status
+	share.UID = job.UID
+	share.Succeeded = max(share.Succeeded, status.Succeeded)
+	share.Failed = max(share.Failed, status.Failed)
+	share.Active = status.Active
+	share.Ready = min(ptr.Deref(status.Ready, 0), status.Active)
+	share.Terminating = ptr.Deref(status.Terminating, 0)
+	return share
+}
+
+// endOf returns how a share has ended, or "" if it has not.
+// The parent's failure must be a stored one, since only then have all copies stopped creating shares.
+func endOf(share planner.Share, seen observedShare, parentIsFailing bool) planner.End {
+	job := seen.job
+	switch {
+	case seen.memberRemoved:
+		return planner.Moved
+	case !seen.wasRead:
+		return ""
+	case job == nil && share.UID != "":
+		return planner.Lost
+	case job == nil && parentIsFailing:
+		return planner.Stopped
+	case job == nil:
+		return ""
+	case trueCondition(&job.Status, batchv1.JobComplete) != nil:
+		return planner.Complete
+	case trueCondition(&job.Status, batchv1.JobFailed) != nil:
+		return planner.Failed
+	case job.DeletionTimestamp != nil:
+		return planner.Lost
+	case parentIsFailing && hasStopped(job):
+		return planner.Stopped
 	}
-	if len(d.troubles) == 0 {
+	return ""
+}
+
+func (d *decider) applyDeadline() {
+	deadline := d.deadline()
+	if !deadline.IsZero() && !deadline.After(d.now) && !d.isDone() {
+		d.fail(batchv1.JobReasonDeadlineExceeded, "the Job was active for longer than its activeDeadlineSeconds")
+	}
+}
+
+// deadline counts from the last resumption, as for any Job. It is zero if there is none.
+func (d *decider) deadline() time.Time {
+	seconds := d.parent.Spec.ActiveDeadlineSeconds
+	if seconds == nil || isSuspended(d.parent) || *seconds > math.MaxInt32 {
 		return time.Time{}
 	}
-	d.setHealth(policy.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + wording.FirstFew(d.troubles, "; and in ")})
-	return chore.Recheck(d.parent.DeletionTimestamp.UTC(), d.now, poll)
+	start := d.status.StartTime.Time
+	if resumed := findCondition(d.status, batchv1.JobSuspended); resumed != nil {
+		start = instant.Latest(start, resumed.LastTransitionTime.Time)
+	}
+	return start.Add(time.Duration(*seconds) * time.Second).UTC()
+}
+
+func (d *decider) parallelism() int32 {
+	return ptr.Deref(d.parent.Spec.Parallelism, 1)
+}
+
+func (d *decider) tieBreakKey() string {
+	return d.parent.Namespace + "/" + d.parent.Name
+}
+
+func (d *decider) hasUnplacedWork() bool {
+	return d.plan.HasUnplacedWork(d.parent.Spec.Completions)
+}
+
+// isDone reports whether there is nothing left to place or to wait for.
+func (d *decider) isDone() bool {
+	return !d.plan.HasOpenShares() && (!d.hasUnplacedWork() || isFailing(d.status))
+}
+
+func (d *decider) canPlaceWork() bool {
+	mayRun := !isSuspended(d.parent) && !isFailing(d.status) && d.parallelism() > 0
+	return d.hasUnplacedWork() && mayRun && d.obstacle.Reason == ""
+}
+
+// place gives the unplaced work to the usable members.
+func (d *decider) place() {
+	completions := d.plan.Unplaced(d.parent.Spec.Completions)
+	portions := planner.Split(d.parallelism(), completions, d.offers.usable, d.prefs, d.tieBreakKey())
+	refusals := wording.FirstFew(d.offers.refusals, "; ")
+	if len(portions) == 0 {
+		message := "no member can take the Job: " + cmp.Or(refusals, "there is no MemberCluster")
+		d.obstacle = pass.Health{Reason: reasonNoUsableMember, Message: message}
+		return
+	}
+
+	hadShares := len(d.plan.Shares) > 0
+	slices.SortFunc(portions, func(a, b planner.Portion) int { return cmp.Compare(a.Member, b.Member) })
+	for _, p := range portions {
+		d.plan.Shares = append(d.plan.Shares, planner.Share{
+			Member:      p.Member,
+			Job:         nextShareName(d.plan, d.parent, p.Member),
+			Parallelism: p.Parallelism,
+			Completions: p.Completions,
+		})
+	}
+	d.plan.Parallelism = d.parallelism()
+	if hadShares {
+		d.balance()
+	}
+
+	message := d.plan.String()
+	if refusals != "" {
+		message += "; not used: " + refusals
+	}
+	d.news = append(d.news, pass.Outcome{Name: "Placed", Count: len(portions), Message: message})
+}
+
+func (d *decider) rebalance() {
+	isRunning := d.plan.HasOpenShares() && !isFailing(d.status)
+	if isRunning && (d.lostMember || d.plan.IsUnbalanced(d.parallelism())) {
+		d.balance()
+	}
+}
+
+func (d *decider) balance() {
+	prefs := d.prefs
+	if prefs == nil {
+		prefs = d.plan.AsTheyAre()
+	}
+	d.plan = d.plan.Balanced(d.parallelism(), prefs, d.tieBreakKey())
 }

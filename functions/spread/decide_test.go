@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -19,25 +20,43 @@ import (
 
 var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 
-// sightingOf reads "end:active:succeeded", or one of the words for a Job that cannot be seen.
-func sightingOf(text string) sighting {
+// observedShareOf reads "end:active:succeeded", or one of the words for a Job that cannot be seen.
+func observedShareOf(text string) observedShare {
 	switch text {
 	case "absent":
-		return sighting{read: true}
+		return observedShare{wasRead: true}
 	case "removed":
-		return sighting{removed: true}
+		return observedShare{memberRemoved: true}
 	case "down":
-		return sighting{err: errors.New("down")}
+		return observedShare{err: errors.New("down")}
 	}
 	parts, job := strings.Split(text, ":"), &batchv1.Job{ObjectMeta: metav1.ObjectMeta{UID: "uid"}}
 	_, _ = fmt.Sscan(parts[1]+" "+parts[2], &job.Status.Active, &job.Status.Succeeded)
 	job.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobConditionType(parts[0]), Status: corev1.ConditionTrue}}
 	job.Spec.Suspend = new(parts[0] == "Suspended")
-	return sighting{job: job, read: true}
+	return observedShare{job: job, wasRead: true}
+}
+
+// afterPass returns the parent with the status that is decided for it, and checks that deciding changes nothing.
+func afterPass(t *testing.T, parent *batchv1.Job, now time.Time, shares []observedShare, usable []string) *batchv1.Job {
+	t.Helper()
+	before := parent.DeepCopy()
+	s := situation{parent: parent, shares: shares, now: now}
+	s.plan, s.planErr = readPlan(parent)
+	d := decide(s)
+	if d.needsOffers {
+		s.offers = &offers{usable: usable}
+		d = decide(s)
+	}
+	if stored, _ := readPlan(before); !reflect.DeepEqual(parent, before) || !reflect.DeepEqual(s.plan, stored) {
+		t.Error("deciding changed the parent or its plan")
+	}
+	before.Status = *d.status
+	return before
 }
 
 func TestWhatBecomesOfTheParent(t *testing.T) {
-	// After the placing, each step is a minute later and has a sighting for each share.
+	// After the placing, each step is a minute later and has what is observed of each share.
 	for name, c := range map[string]struct{ spec, steps, state, shares string }{
 		"one of two is complete":  {"", "Complete:0:5 :1:2", "running 7", "a: Complete; b: 5 completions, 1 at once"},
 		"both are":                {"", "Complete:0:5 :1:2,absent Complete:0:5", "Complete 10", "a: Complete; b: Complete"},
@@ -58,22 +77,17 @@ func TestWhatBecomesOfTheParent(t *testing.T) {
 		if err := yaml.Unmarshal([]byte("{"+c.spec+"}"), &parent.Spec); err != nil {
 			t.Fatal(err)
 		}
-		var p plan
-		for i, step := range strings.Split(strings.TrimSuffix(","+c.steps, ","), ",") {
-			usable, seen := []string{"a", "b"}, []sighting{}
+		parent = afterPass(t, parent, noon, nil, []string{"a", "b"})
+		for i, step := range strings.FieldsFunc(c.steps, func(r rune) bool { return r == ',' }) {
+			var shares []observedShare
 			for _, text := range strings.Fields(step) {
-				usable, seen = []string{"a"}, append(seen, sightingOf(text))
+				shares = append(shares, observedShareOf(text))
 			}
-			d := decide(parent, p, seen, noon.Add(time.Duration(i)*time.Minute))
-			if d.wantsPlacing() {
-				d.place(usable, nil)
-			}
-			d.conclude()
-			parent.Status = *d.status
-			p, _ = readPlan(parent)
+			parent = afterPass(t, parent, noon.Add(time.Duration(i+1)*time.Minute), shares, []string{"a"})
 		}
+		p, _ := readPlan(parent)
 		state := batchv1.JobConditionType("running")
-		if c := cmp.Or(kube.TerminalCondition(parent), holding(&parent.Status, batchv1.JobFailureTarget)); c != nil {
+		if c := cmp.Or(kube.TerminalCondition(parent), trueCondition(&parent.Status, batchv1.JobFailureTarget)); c != nil {
 			state = c.Type
 		}
 		if got := fmt.Sprint(state, " ", parent.Status.Succeeded); got != c.state || p.String() != c.shares {
@@ -104,7 +118,7 @@ func TestKubeconfigsAreRefusedByName(t *testing.T) {
 		"plain https URL":           {`server: "http://127.0.0.1:1"`, "token: hunter2"},
 		"cannot be parsed":          {server, "token: [hunter2]"},
 	} {
-		_, err := dial(fmt.Appendf(nil, `{apiVersion: v1, kind: Config, clusters: [{name: c, cluster: {%s}}], users: [{name: u, user: {%s}}],
+		_, err := newConnection(fmt.Appendf(nil, `{apiVersion: v1, kind: Config, clusters: [{name: c, cluster: {%s}}], users: [{name: u, user: {%s}}],
   contexts: [{name: x, context: {cluster: c, user: u}}]}`, c.cluster, c.user), kube.Options{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q and no value from the file", err, want)

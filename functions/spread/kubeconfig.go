@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -20,70 +22,80 @@ import (
 // A connection is a client for a member.
 type connection struct {
 	*kube.Client
-	secrets []string // to strike from what the member says
+	// secrets are struck from whatever the member says.
+	secrets []string
 }
 
-// dial makes a client, but no request. No error quotes the file, or a library that might.
-func dial(kubeconfig []byte, o kube.Options) (*connection, error) {
+// newConnection makes a client, but no request. No error quotes the file, or a library that might.
+func newConnection(kubeconfig []byte, options kube.Options) (*connection, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return nil, errors.New("cannot be parsed")
 	}
 	// This comes first, because client-go opens the paths while it converts the file.
-	if refused := refusals(file); len(refused) > 0 {
-		return nil, fmt.Errorf("has %s; it may hold only an https server, certificate-authority-data, and a token or client certificate data", strings.Join(refused, ", "))
+	if unsafe := unsafeEntries(file); len(unsafe) > 0 {
+		return nil, fmt.Errorf("has %s; it may hold only an https server, certificate-authority-data, "+
+			"and a token or client certificate data", strings.Join(unsafe, ", "))
 	}
-	if names := slices.Collect(maps.Keys(file.Contexts)); file.CurrentContext == "" && len(names) == 1 {
-		file.CurrentContext = names[0]
+	if contexts := slices.Collect(maps.Keys(file.Contexts)); file.CurrentContext == "" && len(contexts) == 1 {
+		file.CurrentContext = contexts[0]
 	}
 	config, err := clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
 	if err != nil {
 		return nil, errors.New("needs a current-context that names a cluster and a user in it")
 	}
-	o.Timeout = memberTimeout
-	c, err := kube.New(config, o)
+	options.Timeout = memberTimeout
+	client, err := kube.New(config, options)
 	if err != nil {
 		return nil, errors.New("has a certificate or a key that cannot be read")
 	}
-	return &connection{c, []string{config.BearerToken, config.Password}}, nil
+	return &connection{Client: client, secrets: []string{config.BearerToken, config.Password}}, nil
 }
 
-// refusals names what would run a program, read a file of ours, or send a credential to an unverified server.
-func refusals(file *clientcmdapi.Config) (names []string) {
-	refuse := func(name string, present bool) {
-		if present {
-			names = append(names, name)
+// unsafeEntries names what would run a program, read a file of ours, or send a credential to an unverified server.
+func unsafeEntries(file *clientcmdapi.Config) []string {
+	names := sets.New[string]()
+	addIf := func(isPresent bool, name string) {
+		if isPresent {
+			names.Insert(name)
 		}
 	}
 	for _, user := range file.AuthInfos {
-		refuse("exec", user.Exec != nil)
-		refuse("auth-provider", user.AuthProvider != nil)
-		refuse("tokenFile", user.TokenFile != "")
-		refuse("client-certificate", user.ClientCertificate != "")
-		refuse("client-key", user.ClientKey != "")
+		addIf(user.Exec != nil, "exec")
+		addIf(user.AuthProvider != nil, "auth-provider")
+		addIf(user.TokenFile != "", "tokenFile")
+		addIf(user.ClientCertificate != "", "client-certificate")
+		addIf(user.ClientKey != "", "client-key")
 	}
 	for _, cluster := range file.Clusters {
-		server, err := url.Parse(cluster.Server)
-		refuse("a server that is not a plain https URL", err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil)
-		refuse("certificate-authority", cluster.CertificateAuthority != "")
-		refuse("insecure-skip-tls-verify", cluster.InsecureSkipTLSVerify)
+		addIf(!isPlainHTTPS(cluster.Server), "a server that is not a plain https URL")
+		addIf(cluster.CertificateAuthority != "", "certificate-authority")
+		addIf(cluster.InsecureSkipTLSVerify, "insecure-skip-tls-verify")
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return sets.List(names)
 }
 
-// explain turns a member's error into a fault, if it is one of the whole member.
-func (c *connection) explain(err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, explained := errors.AsType[*fault](err)
-	switch {
-	case err == nil, ofHub(err), explained:
+func isPlainHTTPS(server string) bool {
+	u, err := url.Parse(server)
+	return err == nil && u.Scheme == "https" && u.Host != "" && u.User == nil
+}
+
+// explain turns a member's error into a memberFault, if it is one of the whole member.
+func (c *connection) explain(ctx context.Context, err error) error {
+	_, isExplained := errors.AsType[*memberFault](err)
+	if err == nil || isExplained || isHubError(err) {
 		return err
-	case apierrors.IsUnauthorized(err):
-		return &fault{Reason: forbidden, Message: "it does not accept the kubeconfig's credentials; renew them"}
-	case untrusted:
-		return &fault{Reason: unreachable, Message: "its certificate cannot be verified; correct certificate-authority-data"}
-	case silent(err):
-		return &fault{Reason: unreachable, Message: "its API server does not answer; mend that, or delete the MemberCluster to move its work"}
+	}
+	// One namespace's webhook can answer 401 too, and that must not take the member from the others.
+	if apierrors.IsUnauthorized(err) && !c.IsServing(ctx) {
+		return newFault(reasonForbidden, "it does not accept the kubeconfig's credentials; renew them")
+	}
+	if _, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err); isUntrusted {
+		return newFault(reasonUnreachable, "its certificate cannot be verified; correct certificate-authority-data")
+	}
+	if gotNoAnswer(err) {
+		return newFault(reasonUnreachable,
+			"its API server does not answer; mend that, or delete the MemberCluster to move its work")
 	}
 	text := err.Error()
 	for _, secret := range c.secrets {
@@ -94,8 +106,8 @@ func (c *connection) explain(err error) error {
 	return errors.New(wording.Shorten(text))
 }
 
-// silent reports whether no answer came. Any answer, even 503, is about its own request only.
-func silent(err error) bool {
+// gotNoAnswer is false for any answer, even 503, since that may be about its own request only.
+func gotNoAnswer(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	return kube.IsUnavailable(err) && !answered
 }

@@ -2,78 +2,150 @@ package spread
 
 import (
 	"context"
-	"slices"
+	"encoding/json"
+	"errors"
+	"fmt"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// world is what a pass has seen of the hub.
-type world struct {
-	env        chore.Env
-	parents    []*batchv1.Job
-	members    []*member
-	namespaces policy.Namespaces
-	hub        string // its identity, since a member may serve several hubs
+// hub is what a pass has seen of the cluster that Upkeep runs in.
+type hub struct {
+	*pass.Pass
+	parents         []*batchv1.Job
+	members         []*member
+	namespaceLabels policy.NamespaceLabels
+	// identity tells its Jobs from those of other hubs that use the same member.
+	identity string
+}
+
+// observeScope is the function's pass.Observer.
+func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+	h := &hub{Pass: p}
+	var err error
+	if p.Scope.IsPing() || p.Scope.IsAbout(kube.Jobs) {
+		h.parents, err = kube.List(ctx, p.Kube, kube.Jobs, p.Scope.Query(), readParent)
+		if err != nil {
+			return pass.Work{}, err
+		}
+	}
+	isAboutMembers := p.Scope.IsAbout(policy.MemberClusters) || p.Scope.Picks(policy.MemberClusters)
+	if len(h.parents) == 0 && !isAboutMembers {
+		return pass.Work{}, nil
+	}
+
+	// The members are read after the parents, or one that is newer than the list would look removed.
+	if err := h.readMembers(ctx); err != nil {
+		return pass.Work{}, err
+	}
+	if len(h.members) == 0 {
+		if p.Scope.IsAbout(policy.MemberClusters) {
+			p.Again() // it may have left work behind, and finding that takes a sweep
+		}
+		return h.work(ctx), nil
+	}
+	if h.identity, err = p.Kube.Identity(ctx); err != nil {
+		return pass.Work{}, err
+	}
+	if len(h.parents) > 0 {
+		if h.namespaceLabels, err = policy.ReadNamespaces(ctx, p.Kube, p.Scope.Namespace); err != nil {
+			return pass.Work{}, err
+		}
+	}
+	return h.work(ctx), nil
 }
 
 func readParent(job *batchv1.Job) (*batchv1.Job, bool) {
 	return job, ptr.Deref(job.Spec.ManagedBy, "") == v1alpha1.SpreadManager
 }
 
-// observe returns no world if the scope holds nothing to do.
-func (f *Function) observe(ctx context.Context, scope chore.Scope) (w *world, err error) {
-	c, w := f.env.Kube, &world{env: f.env}
-	var members kube.Query
-	switch {
-	case scope.About(policy.MemberClusters):
-		members.Name = scope.Name
-	case scope.Ping(), scope.About(kube.Jobs):
-		if w.parents, err = kube.List(ctx, c, kube.Jobs, scope.Query(), readParent); err != nil || len(w.parents) == 0 && !scope.Picks(policy.MemberClusters) {
-			return nil, err
-		}
-	default:
-		return nil, nil
+func (h *hub) readMembers(ctx context.Context) error {
+	var q kube.Query
+	if h.Scope.IsAbout(policy.MemberClusters) {
+		q.Name = h.Scope.Name
 	}
-
-	// After the parents, or a member that is newer than this list would look removed.
-	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, c, policy.MemberClusters, members)
-	if kube.IgnoreNotFound(err) != nil { // without their CRD, there are no members
-		return nil, err
-	}
+	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, h.Kube, policy.MemberClusters, q)
 	for _, cluster := range clusters {
-		w.members = append(w.members, newMember(ctx, f.env, cluster))
+		h.members = append(h.members, newMember(h.Env, cluster.Object))
 	}
-	if len(clusters) == 0 {
-		return w, nil
-	}
-	if w.hub, err = c.Identity(ctx); err == nil && len(w.parents) > 0 {
-		w.namespaces, err = policy.ReadNamespaces(ctx, c, scope.Namespace)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return w, nil
+	return kube.IgnoreNotFound(err) // without their CRD, there are no members
 }
 
-func (w *world) member(name string) *member {
-	if i := slices.IndexFunc(w.members, func(m *member) bool { return m.Name == name }); i >= 0 {
-		return w.members[i]
+// member returns nil if the pass has seen none of that name.
+func (h *hub) member(name string) *member {
+	for _, m := range h.members {
+		if m.Name == name {
+			return m
+		}
 	}
 	return nil
 }
 
-// reread returns the parent as it is now, or nil if it has gone.
-func (w *world) reread(ctx context.Context, namespace, name string, uid types.UID) (*batchv1.Job, error) {
-	found, err := kube.All[batchv1.Job](ctx, w.env.Kube, kube.Jobs, kube.Query{Namespace: namespace, Name: name})
-	if len(found) == 0 || found[0].UID != uid {
+// rereadParent returns the parent as it is now, or nil if it has gone.
+func (h *hub) rereadParent(ctx context.Context, ref kube.Ref, uid types.UID) (*batchv1.Job, error) {
+	parent, err := kube.Find[batchv1.Job](ctx, h.Kube, ref)
+	if parent == nil || parent.UID != uid {
 		return nil, err
 	}
-	return found[0], nil
+	return parent, nil
+}
+
+func readPlan(parent *batchv1.Job) (planner.Plan, error) {
+	var plan planner.Plan
+	record := findCondition(&parent.Status, v1alpha1.ConditionPlan)
+	if record != nil && json.Unmarshal([]byte(record.Message), &plan) != nil {
+		return planner.Plan{}, fmt.Errorf("condition %s has been damaged, so it is not known what runs where; delete the Job",
+			v1alpha1.ConditionPlan)
+	}
+	return plan, nil
+}
+
+// offers are the members' answers to whether they would take a Job.
+type offers struct {
+	usable []string
+	// refusals say why each of the others is not.
+	refusals []string
+}
+
+var (
+	errNotSelected  = errors.New("its namespaceSelector does not pick this namespace")
+	errNotPreferred = errors.New("the preferences give it nothing")
+)
+
+// askMembers tries the Job as a dry run in each member that it may use. That way, no work is
+// given to one that lacks the namespace or the right, or has another Job of that name.
+func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.Plan) (*offers, error) {
+	prefs, _ := planner.ReadPreferences(parent.Annotations) // with bad ones, nothing is placed
+	answers := kube.Map(h.Kube, h.members, func(m *member) error {
+		if !m.reach.Includes(parent.Namespace, h.namespaceLabels) {
+			return errNotSelected
+		}
+		if !prefs.Of(m.Name).TakesWork() {
+			return errNotPreferred
+		}
+		share := planner.Share{Member: m.Name, Job: nextShareName(plan, parent, m.Name), Parallelism: 1, Completions: 1}
+		return m.useIfReady(ctx, func(c *kube.Client) error {
+			return c.TryCreate(ctx, kube.Jobs, memberJob(parent, share, h.identity))
+		})
+	})
+	all := &offers{}
+	for i, m := range h.members {
+		switch err := answers[i]; {
+		case isHubError(err):
+			return nil, err
+		case err != nil:
+			all.refusals = append(all.refusals, fmt.Sprintf("%s: %v", m.Name, err))
+		default:
+			all.usable = append(all.usable, m.Name)
+		}
+	}
+	return all, nil
 }

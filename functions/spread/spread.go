@@ -1,22 +1,19 @@
 // Package spread splits one Job across member clusters, and reports it as one.
 //
 // The plan is recorded in the parent's status, with a precondition, and members
-// are only ever steered towards what is recorded. So copies cannot disagree on
-// who runs what, and whichever comes next goes on where one died.
+// are only ever brought in line with what is recorded. So copies cannot disagree
+// on who runs what, and whichever comes next goes on where one died.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package spread
 
 import (
 	"context"
-	"errors"
-	"sync"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=memberclusters,verbs=get;list
@@ -27,47 +24,46 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the spread chore.
-type Function struct{ env chore.Env }
+type Function struct{ *pass.Loop }
 
 // New returns the function.
-func New(env chore.Env) *Function { return &Function{env} }
+func New(env pass.Env) *Function {
+	return &Function{pass.NewLoop(env, observeScope)}
+}
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []chore.Watch {
-	return []chore.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
+func (f *Function) Watches() []pass.Watch {
+	return []pass.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
 }
 
-// Run moves on the spread Jobs within scope, and checks the members.
-func (f *Function) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
-	w, err := f.observe(ctx, scope)
-	if w == nil {
-		return time.Time{}, err
+// work has a task for each parent, and one for each member that is to be checked.
+func (h *hub) work(ctx context.Context) pass.Work {
+	tasks := map[string][]pass.Task{}
+	for _, parent := range h.parents {
+		work := &parentWork{hub: h, parent: parent}
+		tasks[parent.Namespace] = append(tasks[parent.Namespace], work.task(ctx))
 	}
-	// All side by side, and without a limit: whatever waits for a member must take no other's turn.
-	var work []func() (time.Time, error)
-	for _, job := range w.parents {
-		work = append(work, func() (time.Time, error) { return w.tend(ctx, job.DeepCopy()) })
-	}
-	for _, m := range w.members {
-		if scope.Sweep() || scope.Picks(policy.MemberClusters) && scope.Name == m.Name {
-			work = append(work, func() (time.Time, error) { return time.Time{}, w.check(ctx, m, scope.Sweep()) })
+	for _, m := range h.members {
+		if h.Scope.IsSweep() || h.Scope.Picks(policy.MemberClusters) && h.Scope.Name == m.Name {
+			tasks[""] = append(tasks[""], h.checkTask(m))
 		}
 	}
-	times, errs := make([]time.Time, len(work)), make([]error, len(work))
-	sideBySide(work, func(i int, do func() (time.Time, error)) { times[i], errs[i] = do() })
-
-	next, err := policy.Each(ctx, f.env, w.members, func(m *member) (time.Time, error) { return w.record(ctx, m) })
-	policy.Census(ctx, f.env, scope, w.members)
-	if scope.About(policy.MemberClusters) && (len(w.members) == 0 || policy.Fault(w.members[0].Common()).OK) {
-		next = f.env.Now() // it may have brought room for Jobs, or left work behind; finding those is a sweep's work
+	work := pass.Work{ClusterWide: h}
+	for namespace, ofNamespace := range tasks {
+		work.Namespaces = append(work.Namespaces, namespaceWork{name: namespace, tasks: ofNamespace})
 	}
-	return instant.Earliest(append(times, next)...), errors.Join(append(errs, err)...)
+	return work
 }
 
-func sideBySide[T any](items []T, do func(int, T)) {
-	var all sync.WaitGroup
-	for i, item := range items {
-		all.Go(func() { do(i, item) })
-	}
-	all.Wait()
+// namespaceWork is one namespace's part of a pass. What there is to decide is in the members,
+// so each task observes, decides and applies for its own parent, and writes that Job's status.
+type namespaceWork struct {
+	name  string
+	tasks []pass.Task
 }
+
+func (n namespaceWork) Name() string                                    { return n.name }
+func (n namespaceWork) Observe(context.Context)                         {}
+func (n namespaceWork) Decide(context.Context) ([]pass.Task, time.Time) { return n.tasks, time.Time{} }
+func (n namespaceWork) Policies() []policy.Policy                       { return nil }
+func (n namespaceWork) Statuses(context.Context) []pass.Status          { return nil }

@@ -11,8 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -20,7 +21,7 @@ const defaultHomeNamespace = "upkeep-system"
 
 // A cluster is what a command works on, with the user's own rights.
 type cluster struct {
-	env chore.Env
+	env pass.Env
 	// namespace is empty for all namespaces.
 	namespace string
 	warn      func(format string, args ...any)
@@ -49,7 +50,7 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 
 	home := cmp.Or(os.Getenv("UPKEEP_NAMESPACE"), defaultHomeNamespace)
 	c := &cluster{
-		env:       chore.Env{Kube: client, Now: client.Now, Home: home},
+		env:       pass.Env{Kube: client, Now: client.Now, Home: home},
 		namespace: namespace,
 		warn:      p.warn,
 	}
@@ -80,8 +81,10 @@ func (c *cluster) namespaceInWords() string {
 
 // listPolicies reads the policies of some kinds. Many users may not
 // list the cluster-wide kinds, so for those a refusal is only a warning.
-func listPolicies[T any, P policy.Pointer[T]](ctx context.Context, c *cluster, kinds ...kube.Resource) ([]P, error) {
-	var all []P
+func listPolicies[T any, P policy.Pointer[T]](
+	ctx context.Context, c *cluster, kinds ...kube.Resource,
+) ([]policy.Stored[T], error) {
+	var all []policy.Stored[T]
 	for _, kind := range kinds {
 		policies, err := policy.List[T, P](ctx, c.env.Kube, kind, kube.Query{Namespace: c.namespace})
 		if kind.ClusterScoped && apierrors.IsForbidden(err) {
@@ -96,8 +99,8 @@ func listPolicies[T any, P policy.Pointer[T]](ctx context.Context, c *cluster, k
 	return all, nil
 }
 
-func (c *cluster) scalePolicies(ctx context.Context) ([]*policy.Scale, error) {
-	return listPolicies[policy.Scale](ctx, c, policy.ScaleSchedules, policy.ClusterScaleSchedules)
+func (c *cluster) scalePolicies(ctx context.Context) ([]policy.Stored[policy.Scale], error) {
+	return listPolicies[policy.Scale](ctx, c, scale.PolicyKinds...)
 }
 
 // completeNames offers the shell the names of a resource's objects. On an error it offers none, and prints nothing.

@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/cleanup"
-	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/simulate"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -86,13 +84,13 @@ func (p *program) planCluster(ctx context.Context, from string, length time.Dura
 		return nil, usageError("--from is in the past, of which a cluster can say nothing; use -f")
 	}
 
-	if err := scale.New(c.env).Forecast(ctx, inputs.scales, c.namespace, result); err != nil {
+	if err := simulate.Scale(ctx, c.env, inputs.scales, c.namespace, result); err != nil {
 		return nil, err
 	}
-	if err := cleanup.New(c.env).Forecast(ctx, inputs.cleanups, c.namespace, result); err != nil {
+	if err := simulate.Cleanup(ctx, c.env, inputs.cleanups, c.namespace, result); err != nil {
 		return nil, err
 	}
-	if err := backup.New(c.env).Forecast(ctx, inputs.backups, result); err != nil {
+	if err := simulate.Backup(ctx, c.env, inputs.backups, result); err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -110,11 +108,11 @@ func (p *program) planFiles(files []string, from string, length time.Duration) (
 	result.Now = result.From
 	inputs.markCreatedAt(result.From)
 
-	if err := scale.ForecastOffline(inputs.scales, inputs.pings, result); err != nil {
+	if err := simulate.ScaleOffline(inputs.scales, inputs.followed(), result); err != nil {
 		return nil, err
 	}
-	cleanup.ForecastOffline(inputs.cleanups, result)
-	if err := backup.ForecastOffline(inputs.backups, inputs.pings, result); err != nil {
+	simulate.CleanupOffline(inputs.cleanups, result)
+	if err := simulate.BackupOffline(inputs.backups, inputs.followed(), result); err != nil {
 		return nil, err
 	}
 	return result, nil

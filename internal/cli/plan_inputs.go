@@ -22,11 +22,11 @@ import (
 
 // planInputs are the policies to plan for.
 type planInputs struct {
-	scales   []*policy.Scale
-	cleanups []*cleanup.Policy
-	backups  []*v1alpha1.BackupSchedule
+	scales   []policy.Stored[policy.Scale]
+	cleanups []policy.Stored[policy.Cleanup]
+	backups  []policy.Stored[v1alpha1.BackupSchedule]
 	// pings come only from files. Against a cluster, each function reads those that it needs.
-	pings []*policy.PingSource
+	pings []policy.Stored[policy.PingSource]
 }
 
 // An inputKind is a kind that plan takes from files.
@@ -47,13 +47,13 @@ func (in *planInputs) kinds() []inputKind {
 }
 
 // appendTo returns a function that decodes an object and appends it to list.
-func appendTo[T any](list *[]*T) func(*manifest.Object) error {
+func appendTo[T any](list *[]policy.Stored[T]) func(*manifest.Object) error {
 	return func(object *manifest.Object) error {
 		decoded := new(T)
 		if err := object.Into(decoded); err != nil {
 			return fmt.Errorf("%s: %w", object, err)
 		}
-		*list = append(*list, decoded)
+		*list = append(*list, policy.Stored[T]{Object: decoded})
 		return nil
 	}
 }
@@ -72,7 +72,7 @@ func (c *cluster) planInputs(ctx context.Context) (*planInputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	cleanups, err := listPolicies[cleanup.Policy](ctx, c, policy.CleanupPolicies, policy.ClusterCleanupPolicies)
+	cleanups, err := listPolicies[policy.Cleanup](ctx, c, cleanup.PolicyKinds...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,14 +125,23 @@ func decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*pla
 	return inputs, errors.Join(errs...)
 }
 
+// followed returns the PingSources in the files, for the rules that follow one.
+func (in *planInputs) followed() policy.Followed {
+	var pings []*policy.PingSource
+	for _, ping := range in.pings {
+		pings = append(pings, ping.Object)
+	}
+	return policy.FollowedInFiles(pings)
+}
+
 // zones returns the names of the policies' time zones, in order.
 func (in *planInputs) zones() []string {
 	zones := sets.New[string]()
 	for _, scaleSchedule := range in.scales {
-		zones.Insert(cmp.Or(scaleSchedule.Spec.TimeZone, "UTC"))
+		zones.Insert(cmp.Or(scaleSchedule.Object.Spec.TimeZone, "UTC"))
 	}
 	for _, backupSchedule := range in.backups {
-		zones.Insert(cmp.Or(backupSchedule.Spec.TimeZone, "UTC"))
+		zones.Insert(cmp.Or(backupSchedule.Object.Spec.TimeZone, "UTC"))
 	}
 	return sets.List(zones)
 }
@@ -140,11 +149,11 @@ func (in *planInputs) zones() []string {
 // markCreatedAt makes the policies look as if they had been created at that time.
 func (in *planInputs) markCreatedAt(created time.Time) {
 	for _, scaleSchedule := range in.scales {
-		scaleSchedule.CreationTimestamp.Time = created
+		scaleSchedule.Object.CreationTimestamp.Time = created
 	}
 	for _, backupSchedule := range in.backups {
-		backupSchedule.CreationTimestamp.Time = created
+		backupSchedule.Object.CreationTimestamp.Time = created
 		// A file that was saved from a cluster may still ask for a backup which was made long ago.
-		delete(backupSchedule.Annotations, v1alpha1.AnnotationRunNow)
+		delete(backupSchedule.Object.Annotations, v1alpha1.AnnotationRunNow)
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -21,8 +21,8 @@ func (p *program) restoreCommand() *cobra.Command {
 	}
 }
 
-func restoreWorkload(ctx context.Context, scaler *scale.Function, workload *scale.Workload) (string, error) {
-	change, err := scaler.Restore(ctx, workload)
+func restoreWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+	change, err := workload.Restore(ctx, c)
 	if err != nil {
 		return "", err
 	}

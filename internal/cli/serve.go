@@ -47,7 +47,7 @@ func (p *program) hostFunctionsIn(cmd *cobra.Command) *app.Settings {
 }
 
 func (p *program) serve(ctx context.Context, settings app.Settings) error {
-	// The process builds a client of its own, on which the flag would have no effect.
+	// A backup's lease and a pod's shutdown both count on requests that end well within a pass.
 	if p.connection.overrides.Timeout != "" {
 		return usageError("--request-timeout does not apply to serve and run")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/terminal"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -111,7 +112,8 @@ func (c *cluster) statusReport(ctx context.Context) (*statusReport, error) {
 	}
 	// The slices are never nil, so that JSON has empty arrays in place of null.
 	report := &statusReport{Policies: []policyReport{}, Stranded: []strandedWorkload{}, readAt: c.env.Now()}
-	for _, p := range policies {
+	for _, stored := range policies {
+		p := stored.Object
 		health := healthOf(p, report.readAt)
 		report.Policies = append(report.Policies, policyReport{
 			objectID:   idOfRef(policy.Ref(p)),
@@ -129,7 +131,7 @@ func (c *cluster) statusReport(ctx context.Context) (*statusReport, error) {
 		return nil, err
 	}
 	for _, workload := range workloads {
-		if isResized(workload) && !workload.Governed {
+		if isResized(workload) && !workload.HasPolicy {
 			stranded := strandedWorkload{objectID: idOfRef(workload.Ref()), Original: workload.Original()}
 			report.Stranded = append(report.Stranded, stranded)
 		}
@@ -138,11 +140,11 @@ func (c *cluster) statusReport(ctx context.Context) (*statusReport, error) {
 }
 
 // healthOf does not trust the Ready condition alone, since that stays as it is when Upkeep stops running.
-func healthOf(p *anyPolicy, now time.Time) policy.Health {
+func healthOf(p *anyPolicy, now time.Time) pass.Health {
 	ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady)
 	specIsObserved := ready != nil && p.Status.ObservedGeneration == p.Generation
 	if !specIsObserved {
-		return policy.Health{
+		return pass.Health{
 			Reason:  "Unseen",
 			Message: "Upkeep has not seen this spec yet; if that lasts, check that it is running",
 		}
@@ -151,7 +153,7 @@ func healthOf(p *anyPolicy, now time.Time) policy.Health {
 	next := instant.OrZero(p.Status.NextTime)
 	overdue := !next.IsZero() && now.Sub(next) > overdueAfter
 	if overdue {
-		return policy.Health{
+		return pass.Health{
 			Reason:  "Overdue",
 			Message: "its work was due at " + instant.Format(next) + "; check that Upkeep is running",
 		}
@@ -161,9 +163,9 @@ func healthOf(p *anyPolicy, now time.Time) policy.Health {
 	fresh := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionFresh)
 	backupIsStale := fresh != nil && fresh.Status == metav1.ConditionFalse
 	if isReady && backupIsStale {
-		return policy.Health{Reason: fresh.Reason, Message: fresh.Message}
+		return pass.Health{Reason: fresh.Reason, Message: fresh.Message}
 	}
-	return policy.Health{OK: isReady, Reason: ready.Reason, Message: ready.Message}
+	return pass.Health{OK: isReady, Reason: ready.Reason, Message: ready.Message}
 }
 
 func (p *program) printPolicyTable(report *statusReport) {

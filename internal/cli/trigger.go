@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/internal/cli/runnow"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -58,8 +59,7 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 	if err != nil {
 		return err
 	}
-	backups := backup.New(c.env)
-	slot, err := backups.Trigger(ctx, c.namespace, name)
+	slot, err := runnow.Request(ctx, c.env, c.namespace, name)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 		Message:  fmt.Sprintf("%s has a slot at %s", id, instant.Format(slot)),
 	}
 	if flags.wait {
-		result.Message, err = p.waitForBackup(ctx, backups, result, time.Duration(flags.timeout))
+		result.Message, err = p.waitForBackup(ctx, c.env, result, time.Duration(flags.timeout))
 		if err != nil {
 			return err
 		}
@@ -81,13 +81,13 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 
 // waitForBackup prints the backup's progress, and returns the message of its success. Its failure is the error.
 func (p *program) waitForBackup(
-	ctx context.Context, backups *backup.Function, triggered triggerResult, timeout time.Duration,
+	ctx context.Context, env pass.Env, triggered triggerResult, timeout time.Duration,
 ) (string, error) {
 	start := time.Now()
 	printedAt := start
 	printed := ""
 	for {
-		message, done, err := backups.Progress(ctx, triggered.Namespace, triggered.Name, triggered.Slot)
+		message, done, err := runnow.Progress(ctx, env, triggered.Namespace, triggered.Name, triggered.Slot)
 		outage := kube.IsUnavailable(err) && ctx.Err() == nil
 		switch {
 		case outage:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -35,8 +35,8 @@ func (p *program) wake(ctx context.Context, names []string, forFlag string) erro
 		return err
 	}
 	until := instant.RoundUp(time.Now().Add(length))
-	wakeWorkload := func(ctx context.Context, scaler *scale.Function, workload *scale.Workload) (string, error) {
-		change, err := scaler.Wake(ctx, workload, until)
+	wakeWorkload := func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+		change, err := workload.Wake(ctx, c, until)
 		if err != nil {
 			return "", err
 		}
@@ -49,6 +49,6 @@ func (p *program) wake(ctx context.Context, names []string, forFlag string) erro
 }
 
 // isResizedOrHasPolicy also picks workloads that are awake now, so that their next slot does not put them to sleep.
-func isResizedOrHasPolicy(workload *scale.Workload) bool {
-	return isResized(workload) || workload.Governed
+func isResizedOrHasPolicy(workload *resize.Workload) bool {
+	return isResized(workload) || workload.HasPolicy
 }

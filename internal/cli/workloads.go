@@ -7,33 +7,33 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
 // A workloadFilter reports whether a workload is wanted.
-type workloadFilter func(*scale.Workload) bool
+type workloadFilter func(*resize.Workload) bool
 
 // A resizeFunc changes the size of one workload, and returns a message that says how.
-type resizeFunc func(context.Context, *scale.Function, *scale.Workload) (string, error)
+type resizeFunc func(context.Context, *kube.Client, *resize.Workload) (string, error)
 
 type resizeResult struct {
 	objectID
 	Message string `json:"message"`
 }
 
-func isResized(workload *scale.Workload) bool {
+func isResized(workload *resize.Workload) bool {
 	return workload.Original() != ""
 }
 
 // workloads lists all that can be resized. It goes on without the policies if their CRDs
 // are gone or the user may not read them, since a saved size is on the workload itself.
-func (c *cluster) workloads(ctx context.Context) ([]*scale.Workload, error) {
+func (c *cluster) workloads(ctx context.Context) ([]*resize.Workload, error) {
 	policies, err := c.scalePolicies(ctx)
 	if kube.IsUnavailable(err) {
 		return nil, err
 	}
-	workloads, warnings, err := scale.New(c.env).Workloads(ctx, policies, c.namespace)
+	workloads, warnings, err := resize.List(ctx, c.env, policies, c.namespace)
 	for _, warning := range warnings {
 		c.warn("%v", warning)
 	}
@@ -43,7 +43,7 @@ func (c *cluster) workloads(ctx context.Context) ([]*scale.Workload, error) {
 // resizeWorkloads resizes the named workloads or, with no names, those that byDefault wants.
 // One that fails stops no other.
 func (p *program) resizeWorkloads(
-	ctx context.Context, names []string, byDefault workloadFilter, resize resizeFunc,
+	ctx context.Context, names []string, byDefault workloadFilter, change resizeFunc,
 ) error {
 	if len(names) > 0 && p.connection.allNamespaces {
 		return usageError("names go with one namespace, not with -A")
@@ -61,16 +61,15 @@ func (p *program) resizeWorkloads(
 		return fmt.Errorf("in namespace %s, %w", c.namespace, err)
 	}
 
-	scaler := scale.New(c.env)
 	// The slice is never nil, so that JSON has an empty array in place of null.
 	results := []resizeResult{}
 	var errs []error
 	for _, workload := range chosen {
-		if workload.Kept() {
+		if workload.IsMarkedKeep() {
 			p.warn("%s is left alone: it is marked %s", workload.Ref(), v1alpha1.Keep)
 			continue
 		}
-		message, err := resize(ctx, scaler, workload)
+		message, err := change(ctx, c.env.Kube, workload)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", workload.Ref(), err))
 			continue
@@ -89,11 +88,11 @@ func (p *program) resizeWorkloads(
 	return errors.Join(append(errs, printErr)...)
 }
 
-func chooseWorkloads(all []*scale.Workload, names []string, byDefault workloadFilter) ([]*scale.Workload, error) {
+func chooseWorkloads(all []*resize.Workload, names []string, byDefault workloadFilter) ([]*resize.Workload, error) {
 	if len(names) == 0 {
 		return filterWorkloads(all, byDefault), nil
 	}
-	var chosen []*scale.Workload
+	var chosen []*resize.Workload
 	for _, name := range names {
 		workload, err := findWorkload(all, name)
 		if err != nil {
@@ -106,8 +105,8 @@ func chooseWorkloads(all []*scale.Workload, names []string, byDefault workloadFi
 	return chosen, nil
 }
 
-func findWorkload(all []*scale.Workload, name string) (*scale.Workload, error) {
-	found := filterWorkloads(all, func(workload *scale.Workload) bool { return workload.Is(name) })
+func findWorkload(all []*resize.Workload, name string) (*resize.Workload, error) {
+	found := filterWorkloads(all, func(workload *resize.Workload) bool { return workload.Is(name) })
 	if len(found) == 0 {
 		return nil, fmt.Errorf("there is no workload %q", name)
 	}
@@ -118,8 +117,8 @@ func findWorkload(all []*scale.Workload, name string) (*scale.Workload, error) {
 	return found[0], nil
 }
 
-func filterWorkloads(all []*scale.Workload, wanted workloadFilter) []*scale.Workload {
-	var found []*scale.Workload
+func filterWorkloads(all []*resize.Workload, wanted workloadFilter) []*resize.Workload {
+	var found []*resize.Workload
 	for _, workload := range all {
 		if wanted(workload) {
 			found = append(found, workload)

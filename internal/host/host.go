@@ -6,26 +6,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// The time limits keep a request under 25 s, and a pass, which may outlive it, under the 30 s of a pod's shutdown.
 const (
-	passLimit  = 24 * time.Second
-	alarmLimit = 2 * time.Second
-	waitLimit  = 22500 * time.Millisecond
-	// retryDelay is how soon the alarm repeats a pass that failed, in case the event's sender does not.
-	retryDelay = 5 * time.Second
+	// requestLimit keeps a request under 25 s, including the time to set the alarm at its end.
+	requestLimit = 22500 * time.Millisecond
+	// maxWaiting is how many requests may wait for their passes.
+	// Further ones are answered at once, and their passes run all the same.
+	maxWaiting = 512
+	// maxLargeEvents is how many may be read at once.
+	maxLargeEvents = 2
 )
-
-// maxWaiting is how many requests may wait for their passes. Further ones are answered at once, and their passes run all the same.
-const maxWaiting = 512
 
 // ErrClosing is the answer to events that meet a shutdown.
 var ErrClosing = errors.New("the process is shutting down")
@@ -33,105 +32,101 @@ var ErrClosing = errors.New("the process is shutting down")
 // Chore is a function with its name and its alarm.
 type Chore struct {
 	Name     string
-	Function chore.Function
+	Function pass.Function
 	Alarm    alarm.Alarm
 }
 
 // Host runs chores when events wake them.
 type Host struct {
-	now           func() time.Time
-	lead          time.Duration
-	runners       []*runner
-	rings, events atomic.Int64  // those that wait
-	large         chan struct{} // turns at reading large events
+	now     func() time.Time
+	lead    time.Duration
+	runners []*runner
+	// The requests that wait. An alarm's rings are counted apart, so that other events cannot turn them away.
+	waitingRings, waitingEvents atomic.Int64
+	// large holds a turn for each large event that is being read.
+	large chan struct{}
 
 	mu      sync.Mutex
 	closing chan struct{}
-	busy    sync.WaitGroup
+	// busy counts the requests and the passes that a shutdown waits for.
+	busy sync.WaitGroup
 }
 
 // New returns a host whose alarms ring lead before their time.
 func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
-	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, 2)}
+	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, maxLargeEvents)}
 	for _, c := range chores {
-		h.runners = append(h.runners, &runner{Chore: c, now: now, busy: &h.busy, open: h.Ready, lanes: map[chore.Scope]*lane{}})
+		h.runners = append(h.runners, &runner{Chore: c, host: h, queues: map[pass.Scope]*queue{}})
 	}
 	return h
 }
 
 // Handle does what is due for an event. A ping also waits for work that is about to be due.
 func (h *Host) Handle(ctx context.Context, w event.WakeUp) error {
-	return h.dispatch(ctx, w, w.Scope.Ping(), time.Now())
+	return h.handle(ctx, w, time.Now())
 }
 
-// Wake is Handle without the wait, for sources that keep time themselves.
-func (h *Host) Wake(ctx context.Context, w event.WakeUp) error {
-	return h.dispatch(ctx, w, false, time.Now())
+// Wake starts the passes for an event from a source that keeps time itself. It waits for them only while they
+// are quick, so that one tenant's slow pass holds up no other's events. A pass that fails sets the alarm.
+func (h *Host) Wake(ctx context.Context, w event.WakeUp) {
+	if !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	var started []*run
+	for _, r := range h.runnersFor(w) {
+		started = append(started, r.join(ctx, w.Scope, time.Now()))
+	}
+	isSlow := time.After(slowPass)
+	for _, p := range started {
+		select {
+		case <-p.done:
+		case <-isSlow:
+			return
+		}
+	}
 }
 
-func (h *Host) dispatch(ctx context.Context, w event.WakeUp, mayWait bool, arrived time.Time) error {
+func (h *Host) runnersFor(w event.WakeUp) []*runner {
+	if w.Function == "" {
+		return h.runners
+	}
+	return slices.DeleteFunc(slices.Clone(h.runners), func(r *runner) bool { return r.Name != w.Function })
+}
+
+func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) error {
 	if !h.enter() {
 		return ErrClosing
 	}
 	defer h.busy.Done()
-	waiting := &h.events
-	if mayWait && w.Scope.Sweep() && w.Function != "" {
-		waiting = &h.rings // counted apart, since an alarm's ring must not be turned away by other events
+
+	waiting := &h.waitingEvents
+	if isRing := w.Scope.IsSweep() && w.Function != ""; isRing {
+		waiting = &h.waitingRings
 	}
+	tooManyWait := waiting.Add(1) > maxWaiting
 	defer waiting.Add(-1)
-	crowded := waiting.Add(1) > maxWaiting
-	var all sync.WaitGroup
-	errs := make([]error, len(h.runners))
-	for i, r := range h.runners {
-		switch {
-		case w.Function != "" && w.Function != r.Name:
-		case crowded:
-			if r.join(ctx, w.Scope, time.Now()); r.failing.Load() {
-				errs[i] = fmt.Errorf("%s: its passes are failing", r.Name)
-			}
-		default:
-			all.Go(func() {
-				if err := h.attend(ctx, r, w.Scope, mayWait, arrived.Add(waitLimit)); err != nil {
-					errs[i] = fmt.Errorf("%s: %w", r.Name, err)
-				}
-			})
+
+	runners := h.runnersFor(w)
+	errs := make([]error, len(runners))
+	var functions sync.WaitGroup
+	for i, r := range runners {
+		if tooManyWait {
+			errs[i] = r.startWithoutWaiting(ctx, w.Scope)
+			continue
 		}
+		functions.Go(func() {
+			request := request{runner: r, scope: w.Scope, deadline: arrived.Add(requestLimit)}
+			if err := request.serve(ctx); err != nil {
+				errs[i] = fmt.Errorf("%s: %w", r.Name, err)
+			}
+		})
 	}
-	all.Wait()
+	functions.Wait()
 	return errors.Join(errs...)
 }
 
-// attend runs one function for one event: now, and again at each due time that is near enough to wait for.
-func (h *Host) attend(ctx context.Context, r *runner, scope chore.Scope, mayWait bool, deadline time.Time) error {
-	since := time.Now()
-	for {
-		p := r.join(ctx, scope, since)
-		select {
-		case <-p.done:
-		case <-time.After(time.Until(deadline)):
-			return r.repeat(ctx, h.now())
-		}
-		if p.err != nil || !mayWait || p.next.IsZero() {
-			return p.err
-		}
-		wait := max(p.next.Sub(h.now()), 0)
-		since = time.Now().Add(wait)
-		switch {
-		case wait > max(h.lead, alarm.Hold(h.lead)):
-			return nil
-		case wait > alarm.Hold(h.lead), since.After(deadline.Add(-time.Second)):
-			return r.repeat(ctx, p.next)
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), r.repeat(ctx, p.next))
-		case <-h.closing:
-			return errors.Join(ErrClosing, r.repeat(ctx, p.next))
-		}
-	}
-}
-
+// enter reports whether the host still takes events. If so, the caller must call h.busy.Done.
 func (h *Host) enter() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -17,15 +17,15 @@ import (
 	"go.uber.org/zap"
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-type function func(context.Context, chore.Scope) (time.Time, error)
+type function func(context.Context, pass.Scope) (time.Time, error)
 
-func (f function) Run(ctx context.Context, s chore.Scope) (time.Time, error) { return f(ctx, s) }
+func (f function) Run(ctx context.Context, s pass.Scope) (time.Time, error) { return f(ctx, s) }
 
 func hosting(f function) (*Host, *alarm.Timer) {
 	timer := alarm.NewTimer(time.Now)
@@ -35,7 +35,7 @@ func hosting(f function) (*Host, *alarm.Timer) {
 var quiet = logging.WithLogger(context.Background(), zap.NewNop().Sugar())
 
 func job(name string) event.WakeUp {
-	return event.WakeUp{Scope: chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: name}}
+	return event.WakeUp{Scope: pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: name}}
 }
 
 func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
@@ -52,7 +52,7 @@ func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var runs []time.Duration
-			h, _ := hosting(func(context.Context, chore.Scope) (time.Time, error) {
+			h, _ := hosting(func(context.Context, pass.Scope) (time.Time, error) {
 				if runs = append(runs, time.Since(start)); time.Since(start) >= c.due {
 					return time.Time{}, nil
 				}
@@ -67,7 +67,7 @@ func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
 
 func TestARequestEndsInTimeAndLeavesTheRestToTheAlarm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h, timer := hosting(func(ctx context.Context, _ chore.Scope) (time.Time, error) {
+		h, timer := hosting(func(ctx context.Context, _ pass.Scope) (time.Time, error) {
 			<-ctx.Done()
 			return time.Now(), nil
 		})
@@ -83,10 +83,10 @@ func TestARequestEndsInTimeAndLeavesTheRestToTheAlarm(t *testing.T) {
 }
 
 func TestAFloodCoalesces(t *testing.T) {
-	for scopes, most := range map[int]int64{1: 2, 5000: 2*maxLanes + 2} {
+	for scopes, most := range map[int]int64{1: 2, 5000: 2*maxScopes + 2} {
 		synctest.Test(t, func(t *testing.T) {
 			var runs atomic.Int64
-			h, _ := hosting(func(context.Context, chore.Scope) (time.Time, error) {
+			h, _ := hosting(func(context.Context, pass.Scope) (time.Time, error) {
 				runs.Add(1)
 				time.Sleep(time.Second)
 				return time.Time{}, nil
@@ -106,7 +106,7 @@ func TestAFloodCoalesces(t *testing.T) {
 func TestShutdownFinishesAPassAndReleasesAWaitingPing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var finished atomic.Bool
-		h, _ := hosting(func(ctx context.Context, _ chore.Scope) (time.Time, error) {
+		h, _ := hosting(func(ctx context.Context, _ pass.Scope) (time.Time, error) {
 			time.Sleep(time.Second)
 			finished.Store(ctx.Err() == nil)
 			return time.Now().Add(9 * time.Second), nil
@@ -146,7 +146,7 @@ func TestReplies(t *testing.T) {
 		"a panic":      {binary(ping), `{"name":"panic"}`, 503, 1},
 	} {
 		runs := 0
-		h, _ := hosting(func(_ context.Context, s chore.Scope) (time.Time, error) {
+		h, _ := hosting(func(_ context.Context, s pass.Scope) (time.Time, error) {
 			switch runs++; s.Name {
 			case "fail":
 				return time.Time{}, kube.ErrUnavailable

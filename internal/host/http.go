@@ -53,8 +53,7 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 	if wakeUp, known := event.Read(e); known {
 		ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
 		ctx = event.Trace(ctx, e)
-		mayWait := wakeUp.Scope.Ping()
-		if err := h.dispatch(ctx, wakeUp, mayWait, arrived); err != nil {
+		if err := h.handle(ctx, wakeUp, arrived); err != nil {
 			// The cause is only in the log, because the sender may not be entitled to the names in it.
 			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
 			return

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -17,80 +15,95 @@ import (
 // ErrNotInstalled means that the cluster does not serve a kind.
 var ErrNotInstalled = errors.New("not installed in this cluster; install its CRD, or correct apiVersion and kind")
 
-// Discover asks where a namespaced kind is served; with no version, in the first
-// that has it. It must have the subresource, unless that is empty.
-// Only answers are remembered, so a kind installed later is found.
+// Discover asks where a namespaced kind is served; with no version, in the best one that has it.
+// The kind must have the subresource, unless that is empty.
+// Only answers are remembered, so a kind that is installed later is found.
 func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind, subresource string) (Resource, error) {
 	key := kind.String() + subresource
-	if r, ok := c.resources.Load(key); ok {
-		return r.(Resource), nil
+	if known, ok := c.discovered.Load(key); ok {
+		return known.(Resource), nil
 	}
-	versions, err := c.versions(ctx, kind)
+	versions, err := c.versionsOf(ctx, kind)
 	if IgnoreNotFound(err) != nil {
 		return Resource{}, err
 	}
 	for _, version := range versions {
-		r := Resource{Group: kind.Group, Version: version, Kind: kind.Kind}
-		var list metav1.APIResourceList
-		if err := c.do(ctx, c.rest.Get().AbsPath(r.apiPath()), &list); err != nil && !apierrors.IsNotFound(err) {
+		served, err := c.ServedIn(ctx, schema.GroupVersion{Group: kind.Group, Version: version})
+		if IgnoreNotFound(err) != nil {
 			return Resource{}, err
 		}
-		i := slices.IndexFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Kind == kind.Kind && !strings.Contains(a.Name, "/") })
+		i := slices.IndexFunc(served, func(s Served) bool { return s.Kind == kind.Kind })
 		if i < 0 {
 			continue
 		}
-		if !list.APIResources[i].Namespaced {
+		found := served[i]
+		if found.ClusterScoped {
 			return Resource{}, fmt.Errorf("kind %s is cluster-scoped; a policy acts only inside a namespace", kind.GroupKind())
 		}
-		r.Plural = list.APIResources[i].Name
-		if subresource != "" && !slices.ContainsFunc(list.APIResources, func(a metav1.APIResource) bool { return a.Name == r.Plural+"/"+subresource }) {
+		if subresource != "" && !slices.Contains(found.Subresources, subresource) {
 			return Resource{}, fmt.Errorf("kind %s has no /%s subresource", kind.GroupKind(), subresource)
 		}
-		c.resources.Store(key, r)
-		return r, nil
+		c.discovered.Store(key, found.Resource)
+		return found.Resource, nil
 	}
 	return Resource{}, fmt.Errorf("kind %s is %w", kind.GroupKind(), ErrNotInstalled)
 }
 
-// Scalable returns the namespaced resources that have /scale, each with its short names. A group that does not answer is left out.
-func (c *Client) Scalable(ctx context.Context) (map[Resource][]string, error) {
-	var groups struct{ Groups []metav1.APIGroup }
-	if err := c.do(ctx, c.rest.Get().AbsPath("/apis"), &groups); err != nil {
-		return nil, err
-	}
-	var mu sync.Mutex
-	found := map[Resource][]string{}
-	return found, Each(c, groups.Groups, func(g metav1.APIGroup) error {
-		seen := map[string]bool{}
-		for _, v := range g.Versions { // best first
-			var list metav1.APIResourceList
-			_ = c.do(ctx, c.rest.Get().AbsPath("/apis", v.GroupVersion), &list)
-			for _, a := range list.APIResources {
-				if a.Namespaced && !seen[a.Name] && slices.ContainsFunc(list.APIResources, func(s metav1.APIResource) bool { return s.Name == a.Name+"/scale" }) {
-					mu.Lock()
-					found[namespaced(g.Name, v.Version, a.Kind, a.Name)], seen[a.Name] = a.ShortNames, true
-					mu.Unlock()
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func (c *Client) versions(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
-	switch {
-	case kind.Version != "":
+// versionsOf returns the versions in which to look for a kind, the best first.
+func (c *Client) versionsOf(ctx context.Context, kind schema.GroupVersionKind) ([]string, error) {
+	if kind.Version != "" {
 		return []string{kind.Version}, nil
-	case kind.Group == "":
+	}
+	if kind.Group == "" {
 		return []string{"v1"}, nil
 	}
 	var group metav1.APIGroup
-	err := c.do(ctx, c.rest.Get().AbsPath("/apis", kind.Group), &group)
+	if err := c.getPath(ctx, "/apis/"+kind.Group, &group); err != nil {
+		return nil, err
+	}
 	var versions []string
-	for _, v := range group.Versions { // best first
+	for _, v := range group.Versions {
 		versions = append(versions, v.Version)
 	}
-	return versions, err
+	return versions, nil
+}
+
+// Groups returns the API groups other than the core one, each with its best version first.
+func (c *Client) Groups(ctx context.Context) ([]metav1.APIGroup, error) {
+	var list metav1.APIGroupList
+	err := c.getPath(ctx, "/apis", &list)
+	return list.Groups, err
+}
+
+// Served is a resource as discovery describes it.
+type Served struct {
+	Resource
+	ShortNames   []string
+	Subresources []string
+}
+
+// ServedIn returns the resources of one version of a group.
+func (c *Client) ServedIn(ctx context.Context, api schema.GroupVersion) ([]Served, error) {
+	var list metav1.APIResourceList
+	if err := c.getPath(ctx, Resource{Group: api.Group, Version: api.Version}.apiPath(), &list); err != nil {
+		return nil, err
+	}
+	subresources := map[string][]string{}
+	for _, entry := range list.APIResources {
+		if plural, subresource, isSub := strings.Cut(entry.Name, "/"); isSub {
+			subresources[plural] = append(subresources[plural], subresource)
+		}
+	}
+	var served []Served
+	for _, entry := range list.APIResources {
+		if strings.Contains(entry.Name, "/") {
+			continue
+		}
+		resource := namespaced(api.Group, api.Version, entry.Kind, entry.Name)
+		resource.ClusterScoped = !entry.Namespaced
+		served = append(served, Served{resource, entry.ShortNames, subresources[entry.Name]})
+	}
+	return served, nil
 }
 
 // Identity returns what tells the cluster from every other: the UID of kube-system.

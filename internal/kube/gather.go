@@ -3,60 +3,142 @@ package kube
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// fewQueries is the most queries that are cheaper one by one than as a single list.
-const fewQueries = 8
+const (
+	// fewQueries is the most queries that are cheaper one by one than as a single list.
+	fewQueries = 8
+	// longSelector is the longest selector that is sent to the server, which limits the size of a URL.
+	longSelector = 2048
+)
 
-// Found is the answer to one query.
-type Found[U any] struct {
-	Items []U
-	Err   error
-}
-
-// Gather answers many queries on one resource with a number of requests that
-// grows with pages, not with queries. Each query has its own error.
-func Gather[T any, PT interface {
+// ObjectPointer is a pointer to a Kubernetes object, which generic code can allocate.
+type ObjectPointer[T any] interface {
 	*T
 	metav1.Object
-}, U any](ctx context.Context, c *Client, r Resource, queries []Query, keep func(*T) (U, bool)) map[Query]Found[U] {
-	queries = slices.Compact(slices.SortedFunc(slices.Values(queries), func(a, b Query) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Selector, b.Selector))
-	}))
-	found := make(map[Query]Found[U], len(queries))
-	if len(queries) > fewQueries {
-		// A grant for some namespaces only forbids the wide list, but not the narrow ones.
-		if err := gatherWide[T, PT](ctx, c, r, queries, keep, found); !apierrors.IsForbidden(err) {
-			return found
+}
+
+// Gathered is the answer to many queries on one resource.
+//
+// It may hold objects that a query's selector does not match. Matching is left to whoever
+// wrote the selector, so that a costly one takes nobody else's time.
+type Gathered[U any] struct {
+	byNamespace map[string][]named[U] // sorted by name
+	errs        map[Query]error
+}
+
+type named[U any] struct {
+	namespace, name string
+	kept            U
+}
+
+// Err returns why a query could not be answered, if it could not.
+func (g Gathered[U]) Err(q Query) error {
+	return g.errs[q]
+}
+
+// Failure returns the first of the queries' errors for which matters is true.
+func (g Gathered[U]) Failure(matters func(error) bool) error {
+	for _, err := range g.errs {
+		if matters(err) {
+			return err
 		}
 	}
-	var mu sync.Mutex
-	_ = Each(c, queries, func(q Query) error {
-		items, err := List(ctx, c, r, q, keep)
-		mu.Lock()
-		defer mu.Unlock()
-		found[q] = Found[U]{items, err}
-		return nil
-	})
-	return found
+	return nil
 }
 
-func gatherWide[T any, PT interface {
-	*T
-	metav1.Object
-}, U any](ctx context.Context, c *Client, r Resource, queries []Query, keep func(*T) (U, bool), found map[Query]Found[U]) error {
-	type place struct{ namespace, name string }
-	type wish struct {
-		Query
-		selector labels.Selector
+// Namespaces returns those in which something was found.
+func (g Gathered[U]) Namespaces() []string {
+	return slices.Collect(maps.Keys(g.byNamespace))
+}
+
+// In returns what was found in a namespace, sorted by name. With a name, it returns only that object.
+func (g Gathered[U]) In(namespace, name string) []U {
+	objects := g.byNamespace[namespace]
+	if name != "" {
+		i, found := slices.BinarySearchFunc(objects, name, func(o named[U], name string) int {
+			return cmp.Compare(o.name, name)
+		})
+		if !found {
+			return nil
+		}
+		objects = objects[i : i+1]
 	}
-	wide, wishes := Query{Namespace: queries[0].Namespace, Selector: queries[0].Selector}, map[place][]wish{}
+	kept := make([]U, len(objects))
+	for i, o := range objects {
+		kept[i] = o.kept
+	}
+	return kept
+}
+
+// Gather answers many queries with a number of requests that grows with pages, not with queries.
+func Gather[T any, P ObjectPointer[T], U any](
+	ctx context.Context, c *Client, r Resource, queries []Query, keep func(*T) (U, bool),
+) Gathered[U] {
+	queries = sets.New(queries...).UnsortedList()
+	isAskedFor := placesOf(queries)
+	list := func(q Query) answer[U] {
+		if len(q.Selector) > longSelector {
+			q.Selector = ""
+		}
+		objects, err := List(ctx, c, r, q, func(object *T) (named[U], bool) {
+			o := named[U]{namespace: P(object).GetNamespace(), name: P(object).GetName()}
+			if !isAskedFor(o.namespace, o.name) {
+				return o, false
+			}
+			var ok bool
+			o.kept, ok = keep(object)
+			return o, ok
+		})
+		return answer[U]{objects: objects, err: err}
+	}
+
+	if len(queries) > fewQueries {
+		all := list(covering(queries))
+		// A grant for some namespaces forbids the one wide list, but not the narrow ones.
+		if !apierrors.IsForbidden(all.err) {
+			return newGathered(queries, []answer[U]{all})
+		}
+	}
+	return newGathered(queries, Map(c, queries, list))
+}
+
+// An answer is the result of one list.
+type answer[U any] struct {
+	objects []named[U]
+	err     error
+}
+
+// newGathered takes an answer for each query, or one for them all.
+func newGathered[U any](queries []Query, answers []answer[U]) Gathered[U] {
+	g := Gathered[U]{byNamespace: map[string][]named[U]{}, errs: map[Query]error{}}
+	for i, q := range queries {
+		if err := answers[min(i, len(answers)-1)].err; err != nil {
+			g.errs[q] = err
+		}
+	}
+	for _, a := range answers {
+		for _, o := range a.objects {
+			g.byNamespace[o.namespace] = append(g.byNamespace[o.namespace], o)
+		}
+	}
+	for namespace, objects := range g.byNamespace {
+		slices.SortFunc(objects, func(a, b named[U]) int { return cmp.Compare(a.name, b.name) })
+		// Two queries may have found the same object.
+		g.byNamespace[namespace] = slices.CompactFunc(objects, func(a, b named[U]) bool { return a.name == b.name })
+	}
+	return g
+}
+
+// covering returns one query that selects all that these do.
+func covering(queries []Query) Query {
+	wide := Query{Namespace: queries[0].Namespace, Selector: queries[0].Selector}
 	for _, q := range queries {
 		if q.Namespace != wide.Namespace {
 			wide.Namespace = ""
@@ -64,38 +146,17 @@ func gatherWide[T any, PT interface {
 		if q.Selector != wide.Selector {
 			wide.Selector = ""
 		}
-		selector, err := labels.Parse(q.Selector)
-		if found[q] = (Found[U]{Err: err}); err == nil {
-			wishes[place{q.Namespace, q.Name}] = append(wishes[place{q.Namespace, q.Name}], wish{q, selector})
-		}
 	}
-	type answer struct {
-		item U
-		to   []Query
+	return wide
+}
+
+// placesOf returns a test of whether any of the queries could select the object with that name.
+func placesOf(queries []Query) func(namespace, name string) bool {
+	places := sets.New[Query]()
+	for _, q := range queries {
+		places.Insert(Query{Namespace: q.Namespace, Name: q.Name})
 	}
-	answers, err := List(ctx, c, r, wide, func(object *T) (a answer, ok bool) {
-		o := PT(object)
-		for _, p := range []place{{o.GetNamespace(), o.GetName()}, {o.GetNamespace(), ""}, {"", o.GetName()}, {}} {
-			for _, w := range wishes[p] {
-				if w.selector.Matches(labels.Set(o.GetLabels())) {
-					a.to = append(a.to, w.Query)
-				}
-			}
-		}
-		if len(a.to) > 0 {
-			a.item, ok = keep(object)
-		}
-		return a, ok
-	})
-	if err != nil {
-		for _, q := range queries {
-			found[q] = Found[U]{Err: err}
-		}
+	return func(namespace, name string) bool {
+		return places.HasAny(Query{Namespace: namespace, Name: name}, Query{Namespace: namespace}, Query{Name: name}, Query{})
 	}
-	for _, a := range answers {
-		for _, q := range a.to {
-			found[q] = Found[U]{Items: append(found[q].Items, a.item)}
-		}
-	}
-	return err
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -15,56 +16,48 @@ import (
 )
 
 const (
-	pageSize = 500
-	// policyPageSize is larger, since a pass keeps its policies anyway, and a further page of a custom kind is slow.
-	policyPageSize = 2000
-	listAttempts   = 3
+	defaultPageSize = 500
+	// listAttempts bounds how often a list starts again because its snapshot has expired.
+	listAttempts = 3
 )
 
 // Query selects objects of one resource. An empty field selects all.
-type Query struct{ Namespace, Name, Selector string }
+type Query struct {
+	Namespace, Name, Selector string
+	// PageSize is 500 by default.
+	PageSize int
+}
 
 // List reads the selected objects page by page, and returns what keep makes of
 // each, so that only one page of whole objects is ever in memory.
 func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool)) ([]U, error) {
 	var kept []U
-	add := func(object *T) {
-		if u, ok := keep(object); ok {
-			kept = append(kept, u)
+	visit := func(object *T) {
+		if part, ok := keep(object); ok {
+			kept = append(kept, part)
 		}
 	}
-	if q.Namespace != "" && q.Name != "" && q.Selector == "" {
-		if len(rest.IsValidPathSegmentName(q.Name)) > 0 {
-			return nil, nil // no object can have that name
+	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
+	if namesOneObject {
+		object, err := Find[T](ctx, c, r.Ref(q.Namespace, q.Name))
+		if object != nil {
+			visit(object)
 		}
-		object, err := Get[T](ctx, c, r.Ref(q.Namespace, q.Name))
-		switch {
-		case err == nil:
-			add(object)
-		case apierrors.IsUnexpectedServerError(err) && apierrors.IsNotFound(err):
-			c.resources.Clear() // not the object but its whole route is missing
-		case !apierrors.IsNotFound(err):
-			return nil, fmt.Errorf("reading %s: %w", r.Ref(q.Namespace, q.Name), err)
-		}
-		return kept, nil
+		return kept, err
 	}
-	for token, attempt := "", 1; ; {
-		next, err := listPage(ctx, c, r, q, token, add)
-		switch {
-		case apierrors.IsResourceExpired(err) && attempt < listAttempts:
-			// Going on from a newer snapshot could skip or repeat objects.
-			kept, token, attempt = nil, "", attempt+1
-		case err != nil:
-			if apierrors.IsNotFound(err) {
-				c.resources.Clear() // the kind has gone, or moved to another version
-			}
-			return nil, fmt.Errorf("listing %s: %w", r.Plural, err)
-		case next == "":
-			return kept, nil
-		default:
-			token = next
-		}
+
+	err := visitPages(ctx, c, r, q, visit)
+	for attempt := 1; apierrors.IsResourceExpired(err) && attempt < listAttempts; attempt++ {
+		kept = nil // going on from a newer snapshot could skip or repeat objects
+		err = visitPages(ctx, c, r, q, visit)
 	}
+	if apierrors.IsNotFound(err) {
+		c.discovered.Clear() // the kind has gone, or moved to another version
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", r.Plural, err)
+	}
+	return kept, nil
 }
 
 // All returns the selected objects whole.
@@ -73,14 +66,43 @@ func All[T any](ctx context.Context, c *Client, r Resource, q Query) ([]*T, erro
 }
 
 // Whole is the keep function that keeps all of every object.
-func Whole[T any](object *T) (*T, bool) { return object, true }
+func Whole[T any](object *T) (*T, bool) {
+	return object, true
+}
 
-func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token string, add func(*T)) (next string, err error) {
-	limit := pageSize
-	if r.Group == "upkeep.dev" {
-		limit = policyPageSize
+// Find is Get for an object that may not exist: it then returns nil, and no error.
+func Find[T any](ctx context.Context, c *Client, ref Ref) (*T, error) {
+	if len(rest.IsValidPathSegmentName(ref.Name)) > 0 {
+		return nil, nil // no object can have that name
 	}
-	request := c.request(http.MethodGet, r.Ref(q.Namespace, "")).Param("limit", strconv.Itoa(limit))
+	object, err := Get[T](ctx, c, ref)
+	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+		c.discovered.Clear() // what is missing is not the object, but its whole kind
+	}
+	if IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return object, nil
+}
+
+func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visit func(*T)) error {
+	readPage := readJSONPage[T]
+	if _, ok := asProtobufKind(new(T)); ok {
+		readPage = readProtobufPage[T]
+	}
+	token := ""
+	for {
+		var err error
+		token, err = readPage(ctx, c, r, c.newListRequest(r, q, token), visit)
+		if err != nil || token == "" {
+			return err
+		}
+	}
+}
+
+func (c *Client) newListRequest(r Resource, q Query, token string) request {
+	request := c.newRequest(http.MethodGet, r.Ref(q.Namespace, ""))
+	request.Param("limit", strconv.Itoa(cmp.Or(q.PageSize, defaultPageSize)))
 	if token != "" {
 		request.Param("continue", token)
 	}
@@ -90,29 +112,37 @@ func listPage[T any](ctx context.Context, c *Client, r Resource, q Query, token 
 	if q.Name != "" {
 		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", q.Name).String())
 	}
-	if _, ok := builtIn(new(T)); ok {
-		page, err := scheme.New(r.GVR().GroupVersion().WithKind(r.Kind + "List"))
-		if err != nil {
-			return "", err
-		}
-		if err := c.do(ctx, request, page); err != nil {
-			return "", err
-		}
-		return page.(metav1.ListInterface).GetContinue(), meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-			add(any(item).(*T))
-			return nil
-		})
+	return request
+}
+
+// readJSONPage returns the token of the next page, if there is one.
+func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, visit func(*T)) (string, error) {
+	var page struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []*T            `json:"items"`
 	}
-	var data []byte
-	if err := c.do(ctx, request, &data); err != nil {
-		return "", err
-	}
-	page, err := decodePage[T](data)
-	if err != nil {
+	if err := c.send(ctx, r, &page); err != nil {
 		return "", err
 	}
 	for _, item := range page.Items {
-		add(item)
+		visit(item)
 	}
 	return page.Metadata.Continue, nil
+}
+
+// readProtobufPage returns the token of the next page, if there is one.
+func readProtobufPage[T any](ctx context.Context, c *Client, of Resource, r request, visit func(*T)) (string, error) {
+	page, err := protobufKinds.New(of.GVR().GroupVersion().WithKind(of.Kind + "List"))
+	if err != nil {
+		return "", err
+	}
+	if err := c.send(ctx, r, page); err != nil {
+		return "", err
+	}
+	// Each item is copied out, or one that is kept would keep its whole page in memory.
+	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		visit(any(item).(*T))
+		return nil
+	})
+	return page.(metav1.ListInterface).GetContinue(), err
 }

@@ -12,18 +12,20 @@ import (
 // SuccessCriteriaMet and FailureTarget come earlier, while pods may still be running.
 func TerminalCondition(job *batchv1.Job) *batchv1.JobCondition {
 	for i, c := range job.Status.Conditions {
-		if (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue {
+		isTerminal := c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed
+		if isTerminal && c.Status == corev1.ConditionTrue {
 			return &job.Status.Conditions[i]
 		}
 	}
 	return nil
 }
 
-// LastWrite returns when the given subresource ("" for the object itself) was last written, by its managed fields.
-func LastWrite(object metav1.Object, subresource string) (last time.Time) {
+// LastWrite returns when a subresource ("" for the object itself) was last written, by the managed fields.
+func LastWrite(object metav1.Object, subresource string) time.Time {
+	var last time.Time
 	for _, entry := range object.GetManagedFields() {
 		if entry.Subresource == subresource && entry.Time != nil && entry.Time.After(last) {
-			last = entry.Time.Time
+			last = entry.Time.UTC()
 		}
 	}
 	return last

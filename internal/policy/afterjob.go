@@ -6,72 +6,91 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule"
 )
 
-// ScheduleLabel is the value of upkeep.dev/schedule on a schedule's backups: its name, if that fits in a label.
-func ScheduleLabel(name string) string { return kmeta.ChildName(name, "") }
+// FinishedJob is what afterJob needs to know of one.
+type FinishedJob struct {
+	Name    string
+	Labels  labels.Set
+	Outcome v1alpha1.JobOutcome
+	Time    time.Time
+}
 
-// afterJob has a slot whenever a matching Job finishes.
-type afterJob struct {
+// ReadFinishedJob returns false for a Job that has not finished.
+func ReadFinishedJob(job *batchv1.Job) (FinishedJob, bool) {
+	end := kube.TerminalCondition(job)
+	if end == nil {
+		return FinishedJob{}, false
+	}
+	outcome := v1alpha1.JobSucceeded
+	if end.Type == batchv1.JobFailed {
+		outcome = v1alpha1.JobFailed
+	}
+	return FinishedJob{Name: job.Name, Labels: job.Labels, Outcome: outcome, Time: end.LastTransitionTime.UTC()}, true
+}
+
+// A jobFilter picks the Jobs in a policy's namespace that give it slots.
+type jobFilter struct {
 	query    kube.Query
 	selector labels.Selector
 	outcome  v1alpha1.JobOutcome
-	own      string // the label of the policy's own backups, which never count
-	recorded time.Time
+	// ownBackups is the schedule label of the policy's own backups. If they counted, each would start the next.
+	ownBackups string
 }
 
-// ending is how a Job finished.
-type ending struct {
-	at       time.Time
-	outcome  v1alpha1.JobOutcome
-	schedule string
+func (s Source) jobFilter() (jobFilter, error) {
+	selector, err := Selector("afterJob.selector", s.AfterJob.Selector)
+	filter := jobFilter{
+		query:    kube.Query{Namespace: s.Policy.GetNamespace(), Name: s.AfterJob.Name, Selector: selector.String()},
+		selector: selector,
+		outcome:  cmp.Or(s.AfterJob.Outcome, v1alpha1.JobSucceeded),
+	}
+	if _, makesBackups := s.Policy.(*v1alpha1.BackupSchedule); makesBackups {
+		filter.ownBackups = ScheduleLabel(s.Policy.GetName())
+	}
+	return filter, err
 }
 
-func endingOf(j *batchv1.Job) (e ending) {
-	if end := kube.TerminalCondition(j); end != nil {
-		e = ending{end.LastTransitionTime.UTC(), v1alpha1.JobSucceeded, j.Labels[v1alpha1.LabelSchedule]}
-		if end.Type == batchv1.JobFailed {
-			e.outcome = v1alpha1.JobFailed
+func (f jobFilter) matches(job FinishedJob) bool {
+	if job.Time.IsZero() {
+		return false
+	}
+	if f.query.Name != "" && f.query.Name != job.Name {
+		return false
+	}
+	if f.outcome != v1alpha1.JobAny && f.outcome != job.Outcome {
+		return false
+	}
+	if f.ownBackups != "" && f.ownBackups == job.Labels[v1alpha1.LabelSchedule] {
+		return false
+	}
+	return f.selector.Matches(job.Labels)
+}
+
+func (s Source) jobSlots(calendar schedule.Options, followed Followed) (Slots, error) {
+	filter, err := s.jobFilter()
+	var times []time.Time
+	if !s.Recorded.IsZero() {
+		times = append(times, s.Recorded)
+	}
+	for _, job := range followed.jobs.In(filter.query.Namespace, filter.query.Name) {
+		if filter.matches(job) {
+			times = append(times, job.Time)
 		}
 	}
-	return e
+	return Slots{Schedule: schedule.Of(times, calendar), Err: followed.jobs.Err(filter.query), FromJobs: true}, err
 }
 
-func newAfterJob(p Policy, spec *v1alpha1.AfterJob, recorded time.Time) (*afterJob, error) {
-	selector, err := Selector("afterJob.selector", spec.Selector)
-	a := &afterJob{
-		query:    kube.Query{Namespace: p.GetNamespace(), Name: spec.Name, Selector: selector.String()},
-		selector: selector, outcome: cmp.Or(spec.Outcome, v1alpha1.JobSucceeded), recorded: recorded,
+// MayAwait reports whether a Job in the policy's namespace may give a slot that its status does not have yet.
+// It leaves the calendar out, and so is cheap.
+func (s Source) MayAwait(job FinishedJob) bool {
+	if s.AfterJob == nil || !job.Time.After(s.Recorded) {
+		return false
 	}
-	if _, ok := p.(*v1alpha1.BackupSchedule); ok {
-		a.own = ScheduleLabel(p.GetName())
-	}
-	return a, err
-}
-
-func (a *afterJob) counts(e ending) bool {
-	return !e.at.IsZero() && (a.outcome == v1alpha1.JobAny || a.outcome == e.outcome) && (a.own == "" || a.own != e.schedule)
-}
-
-func (a *afterJob) slots(endings []ending) (slots []time.Time) {
-	if !a.recorded.IsZero() {
-		slots = append(slots, a.recorded)
-	}
-	for _, e := range endings {
-		if a.counts(e) {
-			slots = append(slots, e.at)
-		}
-	}
-	return slots
-}
-
-// Awaits reports whether the Job gives a slot that the policy's status does not have yet.
-func (t *Timing) Awaits(j *batchv1.Job) bool {
-	a, e := t.afterJob, endingOf(j)
-	return a != nil && j.Namespace == a.query.Namespace && (a.query.Name == "" || a.query.Name == j.Name) && a.selector.Matches(labels.Set(j.Labels)) &&
-		a.counts(e) && e.at.After(a.recorded) && !e.at.Before(t.calendar.Created) && !t.calendar.Exclude.Has(e.at.In(t.calendar.Zone))
+	filter, err := s.jobFilter()
+	return err == nil && filter.matches(job)
 }

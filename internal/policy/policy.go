@@ -1,27 +1,26 @@
-// Package policy is what the functions share in handling their policies:
-// reading them, keeping their status, and backing off from their failures.
+// Package policy reads the kinds that configure chores, and the parts of their specs that they share:
+// selectors, namespaces, and the sources of slots.
 package policy
 
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
-	"sync"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// Attempts bounds how often a pass reads and decides again after conflicts.
-const Attempts = 5
+// pageSize is larger than usual, since a pass keeps its policies anyway, and a further page of a custom kind is slow.
+const pageSize = 2000
 
 // Policy is any of the kinds that configure a chore.
 type Policy interface {
-	chore.Object
+	metav1.Object
+	runtime.Object
 	Common() *v1alpha1.PolicyStatus
 }
 
@@ -31,24 +30,33 @@ type Pointer[T any] interface {
 	Policy
 }
 
+// Scale holds either kind of scale policy: the cluster kind's fields include the other's.
+type Scale = v1alpha1.ClusterScaleSchedule
+
+// Cleanup holds either kind of cleanup policy, in the same way.
+type Cleanup = v1alpha1.ClusterCleanupPolicy
+
 // Ref returns the address of a policy.
 func Ref(p Policy) kube.Ref {
-	r, _ := KindNamed(p.GetObjectKind().GroupVersionKind().Kind)
-	return r.Of(p)
+	resource, _ := KindNamed(p.GetObjectKind().GroupVersionKind().Kind)
+	return resource.Of(p)
 }
 
-// List reads the selected policies, less those that are being deleted.
-func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, q kube.Query) ([]P, error) {
-	if r.ClusterScoped {
-		q.Namespace = ""
-	}
-	policies, err := kube.List(ctx, c, r, q, func(object *T) (P, bool) {
-		p := P(object)
+// IsClusterWide reports whether a policy may act in many namespaces.
+func IsClusterWide(p metav1.Object) bool {
+	return p.GetNamespace() == ""
+}
+
+// List reads the selected policies of one kind, less those that are being deleted.
+func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, q kube.Query) ([]Stored[T], error) {
+	q.PageSize = pageSize
+	policies, err := kube.List(ctx, c, r, q, func(stored *Stored[T]) (Stored[T], bool) {
+		p := P(stored.Object)
 		entries := p.GetManagedFields()
 		for i := range entries {
-			entries[i].FieldsV1 = nil // most of a policy's size; only the times are read
+			entries[i].FieldsV1 = nil // this is most of a policy's size, and only the entry's time is needed
 		}
-		return p, p.GetDeletionTimestamp() == nil
+		return *stored, p.GetDeletionTimestamp() == nil
 	})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("%w; install the CRDs with: kubectl apply -k config/crd", err)
@@ -56,57 +64,17 @@ func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resou
 	return policies, err
 }
 
-// Acting returns the policies of a namespaced kind and its cluster-wide twin that may act in a namespace, or in any.
-func Acting[T any, P Pointer[T]](ctx context.Context, c *kube.Client, kinds []kube.Resource, namespace string) (policies []P, err error) {
-	for _, r := range kinds {
-		some, err := List[T, P](ctx, c, r, kube.Query{Namespace: namespace})
+// ListActingIn reads the policies of several kinds that may act in a namespace, or in any if that is empty.
+func ListActingIn[T any, P Pointer[T]](
+	ctx context.Context, c *kube.Client, kinds []kube.Resource, namespace string,
+) ([]Stored[T], error) {
+	var all []Stored[T]
+	for _, kind := range kinds {
+		policies, err := List[T, P](ctx, c, kind, kube.Query{Namespace: namespace})
 		if err != nil {
 			return nil, err
 		}
-		policies = append(policies, some...)
+		all = append(all, policies...)
 	}
-	return policies, nil
-}
-
-// Save writes the status of changed, a copy of p, if it differs. It fails with
-// a conflict if anyone has written the policy since p was read.
-func Save[P Policy](ctx context.Context, c *kube.Client, p, changed P) (wrote bool, err error) {
-	if equality.Semantic.DeepEqual(p, changed) {
-		return false, nil
-	}
-	entries := changed.GetManagedFields()
-	changed.SetManagedFields(nil) // which leaves them as they are on the server
-	defer changed.SetManagedFields(entries)
-	if err := c.Update(ctx, Ref(p).Sub("status"), changed); err != nil {
-		return false, fmt.Errorf("writing the status of %s: %w", Ref(p), err)
-	}
-	return true, nil
-}
-
-var turns [64]sync.Mutex
-
-// Update records what a pass did with p: it lets change edit the status of a
-// copy and saves that, starting from a fresh copy after a conflict. It returns
-// the copy, and whether it was written.
-func Update[T any, P Pointer[T]](ctx context.Context, c *kube.Client, p P, change func(P)) (P, bool, error) {
-	for current, attempt := p, 1; ; attempt++ {
-		changed := current.DeepCopyObject().(P)
-		change(changed)
-		wrote, err := Save(ctx, c, current, changed)
-		if !apierrors.IsConflict(err) || attempt == Attempts {
-			return changed, wrote, kube.IgnoreNotFound(err)
-		}
-		if attempt == 1 {
-			// A burst of events for one policy takes turns, or most of it would conflict again.
-			turn := &turns[crc32.ChecksumIEEE([]byte(p.GetUID()))%uint32(len(turns))]
-			turn.Lock()
-			defer turn.Unlock()
-		}
-		if current, err = kube.Get[T](ctx, c, Ref(p)); err != nil {
-			return changed, false, kube.IgnoreNotFound(err)
-		}
-		if current.GetUID() != p.GetUID() || current.Common().ObservedGeneration > p.GetGeneration() {
-			return changed, false, nil // a pass with a newer spec has spoken
-		}
-	}
+	return all, nil
 }

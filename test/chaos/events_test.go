@@ -3,8 +3,8 @@ package chaos
 import (
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -39,6 +39,6 @@ func (s *simulation) sendToRandomCopy(event testbed.Event) {
 
 // sendChangeEvent sends what an ApiServerSource would send after a write to that object.
 func (s *simulation) sendChangeEvent(resource kube.Resource, name string) {
-	object := chore.Scope{Kind: resource.GroupKind(), Namespace: s.NS, Name: name}
+	object := pass.Scope{Kind: resource.GroupKind(), Namespace: s.NS, Name: name}
 	s.sendUnreliably(testbed.Change("update", resource.TypeMeta().APIVersion, object))
 }

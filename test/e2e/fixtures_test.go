@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -62,13 +62,13 @@ func backUpAt(b *harness.Bed, slot time.Time) {
 
 // scaleScheduleAdded returns the event that an ApiServerSource sends for a new ScaleSchedule.
 func scaleScheduleAdded(b *harness.Bed, name string) testbed.Event {
-	scope := chore.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}
+	scope := pass.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}
 	return testbed.Change("add", "upkeep.dev/v1alpha1", scope)
 }
 
 // jobUpdated returns the event that an ApiServerSource sends for a Job that has changed.
 func jobUpdated(b *harness.Bed, name string) testbed.Event {
-	scope := chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: name}
+	scope := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: name}
 	return testbed.Change("update", "batch/v1", scope)
 }
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -168,7 +168,7 @@ kind: PersistentVolumeClaim
 metadata: {name: c%d, labels: {app: %s}}
 spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, i, app)
 	}
-	atHour(r, 1).Crash(chore.Scope{Namespace: r.NS}, 3)
+	atHour(r, 1).Crash(pass.Scope{Namespace: r.NS}, 3)
 	r.Equal("snapshots made before the crash", len(r.Names(snapshots)), 2)
 	r.Ping()
 	r.Equal("snapshots after the next pass", len(r.Names(snapshots)), 5)

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -124,7 +124,7 @@ func TestClusterCleanupPolicyYieldsToANamespacedOne(t *testing.T) {
 		namespace.FinishedJob("job", complete, day("Mon 01:00"))
 	}
 
-	r.At("Mon 12:00").Pass(chore.Scope{})
+	r.At("Mon 12:00").Pass(pass.Scope{})
 	r.Equal("Jobs in a namespace that is not selected", r.Names(kube.Jobs), "[job]")
 	r.Equal("Jobs in a selected namespace", selected.Names(kube.Jobs), "[]")
 	r.Equal("Jobs in a namespace with its own policy", withOwnPolicy.Names(kube.Jobs), "[job]")

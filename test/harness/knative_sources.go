@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -42,7 +42,7 @@ func (k *Knative) startAPIServerSource(source *knativeObject) {
 				if !isObject {
 					continue
 				}
-				scope := chore.Scope{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+				scope := pass.Scope{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 				k.sendToBroker(source, testbed.Change(eventVerbs[change.Type], watched.APIVersion, scope))
 			}
 		})

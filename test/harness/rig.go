@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -22,31 +23,35 @@ const Home = "upkeep-system"
 // Day returns a time such as "Mon 20:00" or "Tue 08:00:01", in a week that lies after every object's creation.
 func Day(text string) time.Time {
 	day, clock, _ := strings.Cut(text, " ")
-	t, err := time.Parse(time.DateTime, ("2101-01-03 " + clock + ":00")[:len(time.DateTime)])
+	if strings.Count(clock, ":") == 1 {
+		clock += ":00"
+	}
+	monday, err := time.Parse(time.DateTime, "2101-01-03 "+clock)
 	if err != nil {
 		panic(err)
 	}
-	return t.AddDate(0, 0, strings.Index("MonTueWedThuFriSatSun", day)/3)
+	return monday.AddDate(0, 0, slices.Index([]string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}, day))
 }
 
 // Rig drives a function in process, on the real API server, by a clock that the test sets.
 type Rig struct {
 	*Bed
-	Function chore.Function
-	Proxy    *testbed.Proxy
+	Proxy *testbed.Proxy
+
+	build func() pass.Function
 
 	mu       sync.Mutex
 	now      time.Time
-	outcomes []chore.Outcome
+	outcomes []pass.Outcome
 }
 
 // NewRig builds a function that acts with the credentials in config. Until At is called, its clock is the real one.
-func NewRig[F chore.Function](b *Bed, config *rest.Config, build func(chore.Env) F) *Rig {
+func NewRig[F pass.Function](b *Bed, config *rest.Config, build func(pass.Env) F) *Rig {
 	b.Helper()
 	r := &Rig{Bed: b, Proxy: b.Proxy(config)}
 	c, err := kube.New(r.Proxy.Config, kube.Options{})
 	b.Must(err)
-	r.Function = build(chore.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r})
+	r.build = func() pass.Function { return build(pass.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r}) }
 	return r
 }
 
@@ -59,14 +64,14 @@ func (r *Rig) clock() time.Time {
 	return r.now
 }
 
-// Report implements chore.Reporter.
-func (r *Rig) Report(_ context.Context, _ chore.Object, o chore.Outcome) {
+// Report implements pass.Reporter.
+func (r *Rig) Report(_ context.Context, _ pass.Object, o pass.Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.outcomes = append(r.outcomes, o)
 }
 
-// Census implements chore.Reporter.
+// Census implements pass.Reporter.
 func (r *Rig) Census(context.Context, map[string]int) {}
 
 // Reported returns the outcomes since the last call, a line each.
@@ -92,10 +97,15 @@ func (r *Rig) AtTime(now time.Time) *Rig {
 	return r
 }
 
+// TryPass runs a pass that may fail. Each pass has a function of its own, so that those which overlap are as two copies.
+func (r *Rig) TryPass(scope pass.Scope) (time.Time, error) {
+	return r.build().Run(r.Ctx, scope)
+}
+
 // Pass runs the function over a scope, and returns when it wants to look again.
-func (r *Rig) Pass(scope chore.Scope) time.Time {
+func (r *Rig) Pass(scope pass.Scope) time.Time {
 	r.Helper()
-	next, err := r.Function.Run(r.Ctx, scope)
+	next, err := r.TryPass(scope)
 	r.Must(err)
 	return next
 }
@@ -103,13 +113,13 @@ func (r *Rig) Pass(scope chore.Scope) time.Time {
 // Ping runs the function over the test's namespace.
 func (r *Rig) Ping() time.Time {
 	r.Helper()
-	return r.Pass(chore.Scope{Namespace: r.NS})
+	return r.Pass(pass.Scope{Namespace: r.NS})
 }
 
 // Event runs the function for a change to one object.
 func (r *Rig) Event(resource kube.Resource, name string) time.Time {
 	r.Helper()
-	return r.Pass(chore.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
+	return r.Pass(pass.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
 }
 
 // Writes returns the writes that do causes.
@@ -151,7 +161,7 @@ func (r *Rig) Refuse(method, part string) {
 }
 
 // Crash runs a pass that loses the API server after that many writes, and reports whether it got that far.
-func (r *Rig) Crash(scope chore.Scope, writes int) (crashed bool) {
+func (r *Rig) Crash(scope pass.Scope, writes int) (crashed bool) {
 	var seen atomic.Int64
 	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
 		if testbed.IsWrite(request) && seen.Add(1) > int64(writes) {
@@ -161,6 +171,6 @@ func (r *Rig) Crash(scope chore.Scope, writes int) (crashed bool) {
 		server.ServeHTTP(w, request)
 	})
 	defer r.Proxy.SetHook(nil)
-	_, _ = r.Function.Run(r.Ctx, scope)
+	_, _ = r.TryPass(scope)
 	return seen.Load() > int64(writes)
 }

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -186,7 +186,7 @@ func runJobAndKillAfter(t *testing.T, allowedWrites int64) int64 {
 	f.memberProxies["west"].SetHook(hook)
 	runThreePasses := func() {
 		for range 3 {
-			_, _ = f.Function.Run(f.Ctx, chore.Scope{})
+			_, _ = f.TryPass(pass.Scope{})
 			killed.Store(false)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // Event is a CloudEvent in binary mode.
@@ -37,7 +37,7 @@ func Ping(data string) Event {
 }
 
 // Change returns the event that an ApiServerSource in mode Reference sends. The verb is add, update or delete.
-func Change(verb, apiVersion string, object chore.Scope) Event {
+func Change(verb, apiVersion string, object pass.Scope) Event {
 	reference := fmt.Sprintf(`{"kind":%q,"namespace":%q,"name":%q,"apiVersion":%q}`,
 		object.Kind.Kind, object.Namespace, object.Name, apiVersion)
 	event := newEvent("dev.knative.apiserver.ref."+verb, reference)

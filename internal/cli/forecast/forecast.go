@@ -1,5 +1,4 @@
-// Package forecast holds and draws what the functions say they will do. Each
-// function fills it in by running its own deciding code on a made-up clock.
+// Package forecast holds and draws what the functions say they will do. Package simulate fills it in.
 package forecast
 
 import (
@@ -10,6 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
 )
@@ -92,18 +92,18 @@ func (f *Forecast) Add(
 	case invalid != nil:
 		part.Notes = append(part.Notes, "it is invalid: "+invalid.Error())
 	case switches.Suspend || switches.DryRun:
-		part.Notes = append(part.Notes, policy.Working(switches).Message)
+		part.Notes = append(part.Notes, pass.Working(switches).Message)
 	}
 	f.Policies = append(f.Policies, part)
 	return part
 }
 
-// Caveat adds a note if the slots of a timing cannot be known in advance.
-func (p *Policy) Caveat(timing *policy.Timing) {
+// Caveat adds a note if the slots cannot be known in advance.
+func (p *Policy) Caveat(slots policy.Slots) {
 	switch {
-	case timing.Err != nil:
-		p.Notes = append(p.Notes, timing.Err.Error())
-	case timing.Open():
+	case slots.Err != nil:
+		p.Notes = append(p.Notes, slots.Err.Error())
+	case slots.FromJobs:
 		p.Notes = append(p.Notes, "the slots of afterJob cannot be foreseen")
 	}
 }

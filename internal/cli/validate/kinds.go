@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,12 +23,12 @@ import (
 type check func(*manifest.Object) error
 
 var checksByKind = map[kube.Resource][]check{
-	policy.ScaleSchedules:         {typed(scale.Validate)},
-	policy.ClusterScaleSchedules:  {typed(scale.Validate)},
-	policy.CleanupPolicies:        {typed(cleanup.Validate)},
-	policy.ClusterCleanupPolicies: {typed(cleanup.Validate)},
-	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplate)},
-	policy.MemberClusters:         {typed(validateMemberCluster)},
+	policy.ScaleSchedules:         {typed(scale.Validate), typed(withinLimits[*policy.Scale])},
+	policy.ClusterScaleSchedules:  {typed(scale.Validate), typed(withinLimits[*policy.Scale])},
+	policy.CleanupPolicies:        {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
+	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
+	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplate), typed(withinLimits[*v1alpha1.BackupSchedule])},
+	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
 	kube.Jobs:                     {typed(spread.Validate)},
 }
 
@@ -51,6 +52,13 @@ func runChecks(object *manifest.Object, resource kube.Resource) []string {
 		}
 	}
 	return faults
+}
+
+func withinLimits[P policy.Policy](p P) error {
+	if past := policy.PastLimits(p); len(past) > 0 {
+		return errors.New(strings.Join(past, "\n"))
+	}
+	return nil
 }
 
 func validateMemberCluster(member *v1alpha1.MemberCluster) error {

@@ -18,12 +18,12 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/spread"
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host"
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/report"
 	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // flushLimit is how long a shutdown waits for reports to go out.
@@ -31,19 +31,19 @@ const flushLimit = 3 * time.Second
 
 // function is what a process can host.
 type function interface {
-	chore.Function
-	Watches() []chore.Watch
+	pass.Function
+	Watches() []pass.Watch
 }
 
 // functions has every function that a process can host, by the name that UPKEEP_FUNCTIONS gives it.
 var functions = []struct {
 	name  string
-	build func(chore.Env) function
+	build func(pass.Env) function
 }{
-	{name: "scale", build: func(env chore.Env) function { return scale.New(env) }},
-	{name: "cleanup", build: func(env chore.Env) function { return cleanup.New(env) }},
-	{name: "backup", build: func(env chore.Env) function { return backup.New(env) }},
-	{name: "spread", build: func(env chore.Env) function { return spread.New(env) }},
+	{name: "scale", build: func(env pass.Env) function { return scale.New(env) }},
+	{name: "cleanup", build: func(env pass.Env) function { return cleanup.New(env) }},
+	{name: "backup", build: func(env pass.Env) function { return backup.New(env) }},
+	{name: "spread", build: func(env pass.Env) function { return spread.New(env) }},
 }
 
 // App is one process.
@@ -59,7 +59,7 @@ type App struct {
 	// timers has each function's alarm by its name, if the process is embedded.
 	timers map[string]*alarm.Timer
 	// watchers has the names of the functions that each watch wakes.
-	watchers map[chore.Watch][]string
+	watchers map[pass.Watch][]string
 }
 
 // New builds a process. It makes no request, so that it is ready at once.
@@ -84,7 +84,7 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 		telemetry: instruments,
 		pings:     &alarm.PingSources{Kube: client, Now: client.Now, Home: s.Namespace, Lead: lead},
 		timers:    map[string]*alarm.Timer{},
-		watchers:  map[chore.Watch][]string{},
+		watchers:  map[pass.Watch][]string{},
 	}
 	var chores []host.Chore
 	for _, f := range functions {
@@ -97,8 +97,8 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 }
 
 // addFunction builds a function, notes what it watches, and gives it an alarm.
-func (a *App) addFunction(name string, build func(chore.Env) function) host.Chore {
-	f := build(chore.Env{Kube: a.kube, Now: a.kube.Now, Home: a.settings.Namespace, Reporter: a.reports.For(name)})
+func (a *App) addFunction(name string, build func(pass.Env) function) host.Chore {
+	f := build(pass.Env{Kube: a.kube, Now: a.kube.Now, Home: a.settings.Namespace, Reporter: a.reports.For(name)})
 	for _, watch := range f.Watches() {
 		a.watchers[watch] = append(a.watchers[watch], name)
 	}

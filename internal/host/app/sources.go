@@ -4,21 +4,26 @@ import (
 	"context"
 	"sync"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/host/source"
+	"upkeep.dev/upkeep/internal/keyed"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// eventsPerWatch is how many changes from one watch are handled at once.
-const eventsPerWatch = 4
+const (
+	// eventsPerWatch is how many changes from one watch are handled at once.
+	eventsPerWatch = 4
+	// backlogPerWatch is how many more may wait. Beyond that, the watch itself waits.
+	backlogPerWatch = 1024
+)
 
 // startSources starts what takes Knative's place under `upkeep run`: the heartbeat, the timers and the watches.
 func (a *App) startSources(ctx context.Context, running *sync.WaitGroup) {
-	wakeAll := func(scope chore.Scope) { a.wakeFromSource(ctx, event.WakeUp{Scope: scope}) }
+	wakeAll := func(scope pass.Scope) { a.Wake(ctx, event.WakeUp{Scope: scope}) }
 	running.Go(func() { source.Heartbeat(ctx, wakeAll) })
 
 	for function, timer := range a.timers {
-		sweep := func() { a.wakeFromSource(ctx, event.WakeUp{Function: function}) }
+		sweep := func() { a.Wake(ctx, event.WakeUp{Function: function}) }
 		running.Go(func() { timer.Run(ctx, sweep) })
 	}
 	for watch, watchers := range a.watchers {
@@ -28,20 +33,21 @@ func (a *App) startSources(ctx context.Context, running *sync.WaitGroup) {
 	}
 }
 
-// startWatch wakes one function for each change. The watch waits while too many changes are being handled.
-func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch chore.Watch, function string) {
-	inProgress := make(chan struct{}, eventsPerWatch)
-	onChange := func(scope chore.Scope) {
-		inProgress <- struct{}{}
+// startWatch wakes one function for each change. The namespaces take turns, so that a flood from one holds up no other.
+func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch pass.Watch, function string) {
+	backlog := make(chan struct{}, backlogPerWatch)
+	inProgress := keyed.NewFairLimiter[string](eventsPerWatch)
+	onChange := func(scope pass.Scope) {
+		backlog <- struct{}{}
 		running.Go(func() {
-			a.wakeFromSource(ctx, event.WakeUp{Scope: scope, Function: function})
-			<-inProgress
+			defer func() { <-backlog }()
+			release, err := inProgress.Acquire(ctx, scope.Namespace)
+			if err != nil {
+				return // the process is shutting down
+			}
+			defer release()
+			a.Wake(ctx, event.WakeUp{Scope: scope, Function: function})
 		})
 	}
 	running.Go(func() { source.Watch(ctx, a.kube, watch, onChange) })
-}
-
-// wakeFromSource drops the error, because a pass that failed has logged it and has set its timer to try again.
-func (a *App) wakeFromSource(ctx context.Context, wakeUp event.WakeUp) {
-	_ = a.Wake(ctx, wakeUp)
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // WakeUp is all that is taken from an event.
 type WakeUp struct {
-	Scope chore.Scope
+	Scope pass.Scope
 	// Function, if set, is the only function that the event is for.
 	Function string
 }
@@ -55,7 +55,7 @@ func isObjectChange(eventType string) bool {
 }
 
 // hasValidNames is checked because anyone may send an event, and its names become part of request paths.
-func hasValidNames(scope chore.Scope) bool {
+func hasValidNames(scope pass.Scope) bool {
 	namespaceIsValid := scope.Namespace == "" || len(validation.IsDNS1123Label(scope.Namespace)) == 0
 	nameIsValid := scope.Name == "" || len(validation.IsDNS1123Subdomain(scope.Name)) == 0
 	return namespaceIsValid && nameIsValid
@@ -67,12 +67,12 @@ type namespacedName struct {
 }
 
 // readPing ignores data of any other form, because a user's PingSource may carry data that is meant for others.
-func readPing(e *cloudevents.Event) chore.Scope {
+func readPing(e *cloudevents.Event) pass.Scope {
 	var data namespacedName
 	if err := json.Unmarshal(e.Data(), &data); err != nil {
-		return chore.Scope{}
+		return pass.Scope{}
 	}
-	return chore.Scope{Namespace: data.Namespace, Name: data.Name}
+	return pass.Scope{Namespace: data.Namespace, Name: data.Name}
 }
 
 // changedObject is the data of an ApiServerSource's event. A reference has the
@@ -85,7 +85,7 @@ type changedObject struct {
 }
 
 // readObjectChange prefers the extensions, which both modes send, and falls back on the data.
-func readObjectChange(e *cloudevents.Event) chore.Scope {
+func readObjectChange(e *cloudevents.Event) pass.Scope {
 	object := changedObject{
 		APIVersion:     extension(e, "apiversion"),
 		Kind:           extension(e, "kind"),
@@ -94,13 +94,13 @@ func readObjectChange(e *cloudevents.Event) chore.Scope {
 	extensionsSuffice := object.APIVersion != "" && object.Kind != "" && object.Name != ""
 	if !extensionsSuffice {
 		if err := json.Unmarshal(e.Data(), &object); err != nil {
-			return chore.Scope{}
+			return pass.Scope{}
 		}
 		if object.Metadata != nil {
 			object.namespacedName = *object.Metadata
 		}
 	}
-	return chore.Scope{
+	return pass.Scope{
 		Kind:      schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).GroupKind(),
 		Namespace: object.Namespace,
 		Name:      object.Name,

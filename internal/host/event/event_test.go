@@ -6,8 +6,8 @@ import (
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 func newEvent(eventType, data string, extensions map[string]string) *cloudevents.Event {
@@ -21,7 +21,7 @@ func newEvent(eventType, data string, extensions map[string]string) *cloudevents
 }
 
 func TestRead(t *testing.T) {
-	job := chore.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
+	job := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
 	deletedJob := job
 	deletedJob.Gone = true
 	cases := map[string]struct {
@@ -37,7 +37,7 @@ func TestRead(t *testing.T) {
 			eventType:  pingType,
 			data:       `{"namespace":"shop"}`,
 			extensions: map[string]string{"function": "scale"},
-			want:       WakeUp{Scope: chore.Scope{Namespace: "shop"}, Function: "scale"},
+			want:       WakeUp{Scope: pass.Scope{Namespace: "shop"}, Function: "scale"},
 		},
 		"extensions": {
 			eventType: apiServerPrefix + "ref.update",
@@ -86,7 +86,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		unsafeInAPath := strings.ContainsAny(w.Scope.Namespace+w.Scope.Name, "/%?,= ")
-		if unsafeInAPath || w.Scope.Ping() != ping {
+		if unsafeInAPath || w.Scope.IsPing() != ping {
 			t.Errorf("read %+v", w)
 		}
 	})

@@ -7,9 +7,9 @@ import (
 
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/chore"
 	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // Reports delivers the outcomes of all functions in a process.
@@ -33,7 +33,7 @@ func New(c *kube.Client, t *telemetry.Telemetry, sinkURL string) *Reports {
 }
 
 // For returns the reporter of one function.
-func (r *Reports) For(function string) chore.Reporter {
+func (r *Reports) For(function string) pass.Reporter {
 	return reporter{Reports: r, function: function}
 }
 
@@ -44,13 +44,13 @@ func (r *Reports) Close(ctx context.Context) {
 	}
 }
 
-// reporter is the chore.Reporter of one function.
+// reporter is the pass.Reporter of one function.
 type reporter struct {
 	*Reports
 	function string
 }
 
-func (r reporter) Report(ctx context.Context, about chore.Object, o chore.Outcome) {
+func (r reporter) Report(ctx context.Context, about pass.Object, o pass.Outcome) {
 	rec := newRecord(r.function, about, o, r.kube.Now())
 	log := logging.FromContext(ctx).With(
 		"outcome", rec.Name,

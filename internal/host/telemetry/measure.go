@@ -10,24 +10,24 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/chore"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // Measure returns f with each pass timed and traced.
-func (t *Telemetry) Measure(function string, f chore.Function) chore.Function {
+func (t *Telemetry) Measure(function string, f pass.Function) pass.Function {
 	return measuredFunction{telemetry: t, name: function, function: f}
 }
 
 type measuredFunction struct {
 	telemetry *Telemetry
 	name      string
-	function  chore.Function
+	function  pass.Function
 }
 
-func (m measuredFunction) Run(ctx context.Context, scope chore.Scope) (time.Time, error) {
+func (m measuredFunction) Run(ctx context.Context, scope pass.Scope) (time.Time, error) {
 	functionLabel := attribute.String("function", m.name)
 	scopeLabel := attribute.String("scope", "narrow")
-	if scope.Sweep() {
+	if scope.IsSweep() {
 		scopeLabel = attribute.String("scope", "sweep")
 	}
 	ctx, span := m.telemetry.tracer.Start(ctx, m.name+" pass", trace.WithAttributes(functionLabel, scopeLabel))

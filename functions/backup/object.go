@@ -1,0 +1,186 @@
+package backup
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"knative.dev/pkg/kmap"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+// This file goes from a slot to the object that is its backup, and back.
+
+// maxRetries is the schema's limit on spec.retries.
+const maxRetries = 20
+
+// slotInName is in the name of every backup.
+var slotInName = regexp.MustCompile(`-(\d{8}t\d{6})(?:-|$)`)
+
+// An Attempt is what a backup's name is made from.
+type Attempt struct {
+	Slot  time.Time
+	Retry int32
+	Claim string
+}
+
+// Backup is what deciding needs of one, whatever its kind.
+type Backup struct {
+	retention.Backup
+	Finished time.Time
+	// Expires is when its own operator deletes it, if ever.
+	Expires time.Time
+
+	version   kube.Version
+	owners    []metav1.OwnerReference
+	cause     string
+	snapshots string // the selector of those that hold its data
+	deletedAt time.Time
+	// halfDeleted says that its deletion began, and that nothing is going on with it.
+	halfDeleted     bool
+	deletionWarning string
+}
+
+// NameOf returns <schedule>-<slot>, then the retry and the claim. Where that is too long, a hash stands for what is cut.
+func (s *Schedule) NameOf(a Attempt) string {
+	slot := "-" + a.Slot.UTC().Format(v1alpha1.SlotLayout)
+	name := s.Name + slot
+	if a.Retry > 0 {
+		name += fmt.Sprintf("-retry%d", a.Retry)
+	}
+	if a.Claim != "" {
+		name += "-" + a.Claim
+	}
+	if len(name) <= s.kind.nameLimit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	tail := fmt.Sprintf("%s-%x", slot, sum[:5])
+	head := s.Name[:min(len(s.Name), s.kind.nameLimit-len(tail))]
+	return strings.TrimRight(head, "-.") + tail
+}
+
+// identify reports whether the schedule made an object. The label is not enough,
+// since a copy of a backup has it too: the name must be one that we would give.
+func (s *Schedule) identify(o *object) (Attempt, bool) {
+	if o.Labels[v1alpha1.LabelSchedule] != policy.ScheduleLabel(s.Name) {
+		return Attempt{}, false
+	}
+	if s.kind.seenByOtherClusters && o.Labels[v1alpha1.LabelCluster] != s.cluster {
+		return Attempt{}, false
+	}
+	claim := fieldPath(".spec.source.persistentVolumeClaimName").text(o.fields)
+	for _, slot := range possibleSlots(o) {
+		for retry := range int32(maxRetries + 1) {
+			for _, a := range []Attempt{{Slot: slot, Retry: retry}, {Slot: slot, Retry: retry, Claim: claim}} {
+				if s.NameOf(a) == o.Name {
+					return a, true
+				}
+			}
+		}
+	}
+	return Attempt{}, false
+}
+
+// possibleSlots returns the one in an object's label, and whatever in its name looks like one.
+func possibleSlots(o *object) []time.Time {
+	texts := []string{o.Labels[v1alpha1.LabelSlot]}
+	for _, found := range slotInName.FindAllStringSubmatch(o.Name, -1) {
+		texts = append(texts, found[1])
+	}
+	var slots []time.Time
+	for _, text := range texts {
+		if slot, err := time.Parse(v1alpha1.SlotLayout, text); err == nil {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}
+
+// NewBackup returns one that has just been started.
+func (s *Schedule) NewBackup(a Attempt, started time.Time) Backup {
+	return Backup{Backup: retention.Backup{Name: s.NameOf(a), Slot: a.Slot, Retry: a.Retry, Claim: a.Claim, Started: started}}
+}
+
+// read judges an object, and returns false for one that the schedule did not make.
+func (s *Schedule) read(o *object) (Backup, bool) {
+	attempt, isOwn := s.identify(o)
+	if !isOwn {
+		return Backup{}, false
+	}
+	started, err := time.Parse(time.RFC3339, o.Annotations[v1alpha1.AnnotationStarted])
+	if err != nil {
+		started = attempt.Slot
+	}
+	k := s.kind
+	b := s.NewBackup(attempt, started.UTC())
+	b.version = kube.VersionOf(o)
+	b.owners = o.OwnerReferences
+	b.MarkedKeep = policy.IsMarkedKeep(o)
+	b.ID = k.id.text(o.fields)
+	b.Base = k.base.text(o.fields)
+	b.Expires = k.expires.time(o.fields)
+	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
+	b.halfDeleted = k.beingDeleted.holds(o) // unless observeMore finds who is at it
+	b.Deleting = !b.deletedAt.IsZero() || b.halfDeleted
+	if k.snapshots != nil {
+		b.snapshots = k.snapshots(o)
+	}
+
+	if k.succeeded.holds(o) {
+		b.Outcome = retention.Succeeded
+		b.Finished = instant.Latest(b.Started, k.finished.time(o.fields)).UTC()
+		return b, true
+	}
+	b.cause = wording.Shorten(k.cause.text(o.fields))
+	if k.failed.holds(o) {
+		b.Outcome = retention.Failed
+	}
+	return b, true
+}
+
+// build returns the object to create.
+func (s *Schedule) build(a Attempt, now time.Time) *unstructured.Unstructured {
+	template := s.Spec.Template
+	o := &unstructured.Unstructured{}
+	o.SetAPIVersion(template.APIVersion)
+	o.SetKind(template.Kind)
+	o.SetNamespace(s.Namespace)
+	o.SetName(s.NameOf(a))
+
+	spec := s.templateSpec()
+	if s.kind.prepare != nil {
+		s.kind.prepare(spec, s.retention.AreSet())
+	}
+	if a.Claim != "" {
+		spec["source"] = map[string]any{"persistentVolumeClaimName": a.Claim}
+	}
+	if len(spec) > 0 || len(template.Spec.Raw) > 0 {
+		o.Object["spec"] = spec
+	}
+
+	ownLabels := map[string]string{
+		v1alpha1.LabelSchedule: policy.ScheduleLabel(s.Name),
+		v1alpha1.LabelSlot:     a.Slot.UTC().Format(v1alpha1.SlotLayout),
+	}
+	if s.kind.seenByOtherClusters {
+		ownLabels[v1alpha1.LabelCluster] = s.cluster
+	}
+	ownAnnotations := map[string]string{v1alpha1.AnnotationStarted: instant.Format(now)}
+	o.SetLabels(kmap.Union(template.Metadata.Labels, ownLabels))
+	o.SetAnnotations(kmap.Union(template.Metadata.Annotations, ownAnnotations))
+	if s.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !policy.IsMarkedKeep(o) {
+		o.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: s.APIVersion, Kind: s.Kind, Name: s.Name, UID: s.UID}})
+	}
+	return o
+}

@@ -1,0 +1,205 @@
+package backup
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+// transitions are all the ways in which a run moves on. A run starts as Claimed (see start.go), and the first row
+// that applies is taken, until none does. Succeeded, Failed, Lost and Skipped are final: a retry is a new run.
+var transitions = []struct {
+	from v1alpha1.RunPhase
+	when func(*Decision, runBackups) bool
+	to   v1alpha1.RunPhase
+	then func(*Decision, runBackups)
+}{
+	{v1alpha1.RunClaimed, allCreated, v1alpha1.RunRunning, nil},
+	{v1alpha1.RunClaimed, tooLateToCreate, v1alpha1.RunSkipped, reportSkipped},
+	{v1alpha1.RunRunning, endedWithAFailure, v1alpha1.RunFailed, reportFailed},
+	{v1alpha1.RunRunning, endedWithASuccess, v1alpha1.RunSucceeded, reportSucceeded},
+	{v1alpha1.RunRunning, ended, v1alpha1.RunLost, reportLost},
+}
+
+// runBackups are those of the current run that exist.
+type runBackups struct {
+	succeeded []string // their names
+	failed    []string // a message for each
+	running   int
+}
+
+func allCreated(d *Decision, _ runBackups) bool {
+	return len(d.pendingClaims()) == 0
+}
+
+func tooLateToCreate(d *Decision, _ runBackups) bool {
+	return d.mayStart() && d.claimIsLate() && !d.claimIsLeased()
+}
+
+func ended(_ *Decision, b runBackups) bool { return b.running == 0 }
+
+func endedWithAFailure(d *Decision, b runBackups) bool { return ended(d, b) && len(b.failed) > 0 }
+
+func endedWithASuccess(d *Decision, b runBackups) bool { return ended(d, b) && len(b.succeeded) > 0 }
+
+func reportSkipped(d *Decision, _ runBackups) {
+	d.recordMissed(1, d.Status.Run.Slot.Time, "its backup could not be created within startingDeadline")
+}
+
+func reportFailed(d *Decision, b runBackups) {
+	d.recordFailure(d.Status.Run.Slot.Time, wording.FirstFew(b.failed, "; "))
+}
+
+func reportSucceeded(d *Decision, b runBackups) {
+	d.news = append(d.news, pass.Outcome{
+		Name:    "Succeeded",
+		Count:   len(b.succeeded),
+		Slot:    d.Status.Run.Slot.Time,
+		Message: fmt.Sprintf("%s %s succeeded", d.schedule.Resource.Kind, wording.FirstFew(b.succeeded, ", ")),
+	})
+}
+
+func reportLost(d *Decision, _ runBackups) {
+	message := fmt.Sprintf("%s %s was deleted before it was seen to finish", d.schedule.Resource.Kind, d.Status.LastBackup)
+	d.recordFailure(d.Status.Run.Slot.Time, message)
+}
+
+// advanceRun moves the current run on by what has become of its backups.
+func (d *Decision) advanceRun() {
+	run := d.Status.Run
+	if run == nil {
+		return
+	}
+	if run.Phase == v1alpha1.RunClaimed {
+		d.markCreated()
+	}
+	backups := d.runBackups()
+	// The rows are in the order of the phases, so one walk takes every step there is to take.
+	for _, t := range transitions {
+		if run.Phase != t.from || !t.when(d, backups) {
+			continue
+		}
+		run.Phase = t.to
+		run.Since = *instant.ToAPI(d.now)
+		run.Pending = nil
+		if t.then != nil {
+			t.then(d, backups)
+		}
+	}
+}
+
+func (d *Decision) backupsOfRun() []Judged {
+	run := d.Status.Run
+	var ofRun []Judged
+	for _, b := range d.Backups {
+		if b.Slot.Equal(run.Slot.Time) && b.Retry == run.Retry {
+			ofRun = append(ofRun, b)
+		}
+	}
+	return ofRun
+}
+
+func (d *Decision) runBackups() runBackups {
+	var all runBackups
+	for _, b := range d.backupsOfRun() {
+		switch {
+		case b.Outcome == retention.Succeeded:
+			all.succeeded = append(all.succeeded, b.Name)
+		case b.HasFailed():
+			all.failed = append(all.failed, d.DescribeFailure(b))
+		case b.Blocks:
+			all.running++
+		}
+	}
+	return all
+}
+
+// pendingClaims returns those for which a claimed run has yet to create a backup.
+func (d *Decision) pendingClaims() []string {
+	recorded := sets.New(d.Status.Run.Pending...).Insert("") // a run without claimSelector has the one without a name
+	for _, b := range d.backupsOfRun() {
+		recorded.Delete(b.Claim)
+	}
+	var pending []string
+	for _, c := range d.schedule.claims {
+		if recorded.Has(c.name) {
+			pending = append(pending, c.name)
+		}
+	}
+	return pending
+}
+
+// markCreated records which of the run's backups exist, so that none of them is ever made again.
+func (d *Decision) markCreated() {
+	run := d.Status.Run
+	hasClaims := d.schedule.Spec.ClaimSelector != nil
+	for _, b := range d.backupsOfRun() {
+		if !hasClaims || slices.Contains(run.Pending, b.Claim) {
+			d.Status.LastBackup = b.Name
+		}
+	}
+	if hasClaims {
+		run.Pending = d.pendingClaims()
+	}
+}
+
+// recordOtherOutcomes notes the newest success, and the timeouts of backups that a later run has left behind.
+func (d *Decision) recordOtherOutcomes() {
+	status := d.Status
+	for _, b := range slices.Backward(d.Backups) {
+		if b.Outcome == retention.Succeeded && b.Finished.After(instant.OrZero(status.LastSuccessfulTime)) {
+			status.LastSuccessfulTime = instant.ToAPI(b.Finished)
+		}
+		isOfCurrentRun := status.Run != nil && b.Slot.Equal(status.Run.Slot.Time)
+		if !b.Overdue || b.Deleting || isOfCurrentRun {
+			continue
+		}
+		timedOut := b.Started.Add(d.schedule.timeout)
+		if status.LastFailure == nil || timedOut.After(status.LastFailure.Time.Time) {
+			d.recordFailure(b.Slot, d.DescribeFailure(b))
+		}
+	}
+}
+
+// DescribeFailure names a backup that has failed, and says why.
+func (d *Decision) DescribeFailure(b Judged) string {
+	s := d.schedule
+	message := fmt.Sprintf("%s %s failed", s.Resource.Kind, b.Name)
+	if b.Overdue {
+		message = fmt.Sprintf("%s %s has passed its timeout of %s", s.Resource.Kind, b.Name, duration.Format(s.timeout))
+	}
+	if b.cause != "" {
+		message += ": " + b.cause
+	}
+	return message
+}
+
+func (d *Decision) recordFailure(slot time.Time, message string) {
+	d.Status.LastFailure = pass.NewAction(message, d.now)
+	outcome := pass.Failed(message)
+	outcome.Slot = slot
+	d.news = append(d.news, outcome)
+}
+
+func (d *Decision) recordMissed(slots int, latest time.Time, why string) {
+	if slots <= 0 {
+		return
+	}
+	d.Status.MissedSlots += int64(slots)
+	d.news = append(d.news, pass.Outcome{
+		Name:    "Missed",
+		Warning: true,
+		Count:   slots,
+		Slot:    latest,
+		Message: fmt.Sprintf("missed %s; %s", wording.Count(slots, "slot"), why),
+	})
+}

@@ -1,0 +1,188 @@
+package backup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// A Schedule is a BackupSchedule made ready for deciding, with what a pass has seen for it.
+type Schedule struct {
+	*v1alpha1.BackupSchedule
+	Slots policy.Slots
+	// Invalid says why the schedule does nothing until it is mended.
+	Invalid error
+
+	// Resource is where its backups are served, and Backups are those that it made, newest first.
+	Resource kube.Resource
+	Backups  []Backup
+	// ReadFault says why the backups could not be read, and ClaimsFault why claimSelector gives nothing to back up.
+	ReadFault, ClaimsFault *pass.Health
+
+	kind          kind
+	claimSelector labels.Selector
+	retention     retention.Rules
+	share         *pass.Share
+	// specUnreadable says that even which fields are set is unknown.
+	specUnreadable bool
+
+	startingDeadline, timeout, freshWithin time.Duration
+
+	// claims are what each slot backs up. A schedule without claimSelector has one, with no name.
+	claims []claim
+	// cluster is this cluster's identity, for a kind that other clusters see.
+	cluster string
+	// neededBases are the IDs that the template, or someone else's backup, builds on, each with which of those does.
+	neededBases map[string]string
+}
+
+// A claim is a PersistentVolumeClaim.
+type claim struct {
+	name    string
+	created time.Time
+	labels  labels.Set
+}
+
+// Validate returns what the function would find wrong with a schedule's spec.
+func Validate(s *v1alpha1.BackupSchedule) error {
+	return Parse(s, policy.Followed{}).Invalid
+}
+
+// Parse reads a whole schedule, without a cluster.
+func Parse(stored *v1alpha1.BackupSchedule, followed policy.Followed) *Schedule {
+	s := parseTemplate(storedSchedule{Object: stored}, &pass.Share{})
+	s.parseSlots(followed)
+	return s
+}
+
+// parseTemplate reads as much of a schedule as it takes to observe its backups. The slots can be costly, and come later.
+func parseTemplate(stored storedSchedule, share *pass.Share) *Schedule {
+	s := &Schedule{BackupSchedule: stored.Object, share: share, claims: []claim{{}}, neededBases: map[string]string{}}
+	s.Resource.Kind = s.Spec.Template.Kind
+	if stored.SpecErr != nil {
+		s.Invalid = stored.SpecErr
+		s.specUnreadable = true
+		return s
+	}
+	s.share.Spend(func() {
+		s.Invalid = errors.Join(s.parseKind(), s.parseSelector(), s.parseDurations(), s.parseRetention(), s.checkLabels())
+	})
+	return s
+}
+
+func (s *Schedule) parseKind() (err error) {
+	s.kind, err = kindOf(&s.Spec)
+	if s.kind.base != "" {
+		base := s.kind.base.text(map[string]any{"spec": s.templateSpec()})
+		s.neededBases[base] = "the template"
+	}
+	if s.kind.check != nil {
+		err = errors.Join(err, s.kind.check(s.templateSpec()))
+	}
+	return err
+}
+
+func (s *Schedule) parseSelector() (err error) {
+	s.claimSelector, err = policy.Selector("claimSelector", s.Spec.ClaimSelector)
+	return err
+}
+
+func (s *Schedule) parseDurations() error {
+	var deadlineErr, timeoutErr, freshErr error
+	s.startingDeadline, deadlineErr = wholeSeconds("startingDeadline", s.Spec.StartingDeadline, 0)
+	s.timeout, timeoutErr = wholeSeconds("timeout", s.Spec.Timeout, duration.Day)
+	s.freshWithin, freshErr = wholeSeconds("freshWithin", s.Spec.FreshWithin, 0)
+	return errors.Join(deadlineErr, timeoutErr, freshErr)
+}
+
+func wholeSeconds(name string, text v1alpha1.Duration, unset time.Duration) (time.Duration, error) {
+	d, err := duration.Field(name, text, unset)
+	if err == nil && text != "" && d < time.Second {
+		err = fmt.Errorf("%s is %s; make it at least 1s, or remove it", name, text)
+	}
+	return d.Truncate(time.Second), err
+}
+
+func (s *Schedule) parseRetention() (err error) {
+	zone, _ := schedule.Zone(s.Spec.TimeZone) // parseSlots reports an unknown one
+	s.retention, err = retention.NewRules(s.Spec.Retention, zone)
+	return err
+}
+
+func (s *Schedule) checkLabels() error {
+	faults := metavalidation.ValidateLabels(s.Spec.Template.Metadata.Labels, field.NewPath("template", "metadata", "labels"))
+	if len(faults) == 0 {
+		return nil
+	}
+	// They come in the order of a map, and a status must read the same in every pass.
+	return slices.MinFunc(faults, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
+}
+
+// parseSlots completes the spec, within the schedule's share of the pass's time.
+func (s *Schedule) parseSlots(followed policy.Followed) {
+	if s.specUnreadable {
+		return
+	}
+	var err error
+	s.share.Spend(func() {
+		var calendar schedule.Options
+		calendar, err = policy.Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
+		if err == nil {
+			s.Slots, err = policy.BackupSources(s.BackupSchedule)[0].Slots(calendar, followed)
+		}
+	})
+	s.Invalid = errors.Join(err, s.Invalid, s.share.Err())
+}
+
+// templateSpec returns a copy that may be edited.
+func (s *Schedule) templateSpec() map[string]any {
+	var spec map[string]any
+	_ = kjson.Unmarshal(s.Spec.Template.Spec.Raw, &spec) // the schema holds it to an object, if it is there at all
+	if spec == nil {
+		return map[string]any{}
+	}
+	return spec
+}
+
+// RunNow returns the time in annotation upkeep.dev/run-now, or zero if there is none, or it has been taken.
+func (s *Schedule) RunNow() (time.Time, error) {
+	text, isSet := s.Annotations[v1alpha1.AnnotationRunNow]
+	if !isSet {
+		return time.Time{}, nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil || at.UTC().Year() > 9999 {
+		return time.Time{}, fmt.Errorf("annotation %s is not a time like 2027-01-09T14:00:00Z, so it starts no backup",
+			v1alpha1.AnnotationRunNow)
+	}
+	return instant.EarliestAfter(instant.OrZero(s.Status.LastRunNow), at.Truncate(time.Second).UTC()), nil
+}
+
+// Caveat says what pruning cannot do for the schedule's backups, or how else they can expire.
+func (s *Schedule) Caveat() string {
+	if s.kind.caveat == nil {
+		return ""
+	}
+	return s.kind.caveat(s.templateSpec())
+}
+
+// CanLoseBackups reports whether anything but a person deletes the backups: retention, or their own operator.
+func (s *Schedule) CanLoseBackups() bool {
+	return s.retention.AreSet() || s.kind.expires != ""
+}

@@ -1,0 +1,233 @@
+// Package retention decides which backups stay, and says why. It has no Kubernetes
+// client, and never reads the clock, so that no outage can expire anything.
+//
+// Its exports serve the upkeep binary, and are no API for other programs.
+package retention
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+)
+
+const defaultKeepFailed = 3
+
+// An Outcome is how a backup has ended, if it has.
+type Outcome int
+
+// The outcomes.
+const (
+	Running Outcome = iota
+	Succeeded
+	Failed
+)
+
+// Backup is what retention needs to know of one.
+type Backup struct {
+	Name string
+	// Claim is the one that it is a snapshot of, if any. The rules count for each claim.
+	Claim         string
+	Slot, Started time.Time
+	Retry         int32
+	Outcome       Outcome
+	// MayBeSuccess says that it does not read as a success, but might be the last one on record.
+	MayBeSuccess bool
+	MarkedKeep   bool
+	Deleting     bool
+	// ID is what an incremental backup names it by, and Base is the ID of the one that it builds on.
+	ID, Base string
+}
+
+// NewestFirst is the order in which the rules count.
+func NewestFirst(a, b Backup) int {
+	return cmp.Or(b.Slot.Compare(a.Slot), cmp.Compare(b.Retry, a.Retry), cmp.Compare(a.Name, b.Name))
+}
+
+// Rules are a schedule's spec.retention, ready for use.
+type Rules struct {
+	v1alpha1.Retention
+	within time.Duration
+	zone   *time.Location
+}
+
+// NewRules reads them. The periods are those of the given zone.
+func NewRules(spec v1alpha1.Retention, zone *time.Location) (Rules, error) {
+	within, err := duration.Field("retention.keepWithin", spec.KeepWithin, 0)
+	return Rules{Retention: spec, within: within, zone: zone}, err
+}
+
+// AreSet reports whether anything is ever pruned.
+func (r Rules) AreSet() bool {
+	return r.limitSuccesses() || r.KeepFailed != nil
+}
+
+func (r Rules) limitSuccesses() bool {
+	return r.within > 0 || max(r.KeepLast, r.KeepHourly, r.KeepDaily, r.KeepWeekly, r.KeepMonthly, r.KeepYearly) > 0
+}
+
+func (r Rules) failuresKept() int {
+	return int(ptr.Deref(r.KeepFailed, defaultKeepFailed))
+}
+
+// A Verdict says whether a backup stays, and why.
+type Verdict struct {
+	Backup
+	Keep   bool
+	Reason string
+}
+
+// reasons are those for which each backup stays, by its name.
+type reasons map[string][]string
+
+func (r reasons) add(b Backup, format string, args ...any) {
+	r[b.Name] = append(r[b.Name], fmt.Sprintf(format, args...))
+}
+
+// Apply returns a verdict for each backup that is not being deleted, newest first.
+// neededBases has the IDs that something outside these backups builds on, each with what that is.
+func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdict {
+	backups = slices.DeleteFunc(slices.Clone(backups), func(b Backup) bool { return b.Deleting })
+	slices.SortFunc(backups, NewestFirst)
+
+	byClaim := map[string][]Backup{}
+	for _, b := range backups {
+		byClaim[b.Claim] = append(byClaim[b.Claim], b)
+	}
+	kept := reasons{}
+	for _, ofClaim := range byClaim {
+		rules.keepOfOneClaim(ofClaim, kept)
+	}
+	keepBases(backups, neededBases, kept)
+
+	verdicts := make([]Verdict, len(backups))
+	for i, b := range backups {
+		verdicts[i] = rules.verdictOn(b, kept[b.Name])
+	}
+	return verdicts
+}
+
+func (r Rules) verdictOn(b Backup, toKeep []string) Verdict {
+	switch {
+	case len(toKeep) > 0:
+		return Verdict{Backup: b, Keep: true, Reason: strings.Join(toKeep, ", ")}
+	case b.Outcome == Failed:
+		return Verdict{Backup: b, Reason: fmt.Sprintf("it failed, and keepFailed is %d", r.failuresKept())}
+	}
+	return Verdict{Backup: b, Reason: "no retention rule wants it"}
+}
+
+func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
+	var successes []Backup
+	failures := 0
+	for _, b := range backups {
+		if b.MarkedKeep {
+			kept.add(b, "marked %s", v1alpha1.Keep)
+		}
+		switch {
+		case !r.AreSet():
+			kept.add(b, "no retention is set")
+		case b.Outcome == Succeeded:
+			successes = append(successes, b)
+		case b.MayBeSuccess:
+			kept.add(b, "it may be the last success")
+		case b.Outcome == Running:
+			kept.add(b, "running")
+		case failures < r.failuresKept():
+			failures++
+			kept.add(b, "a recent failure")
+		}
+	}
+	if len(successes) > 0 {
+		r.keepRecent(successes, kept)
+		r.keepPeriods(successes, kept)
+	}
+}
+
+func (r Rules) keepRecent(successes []Backup, kept reasons) {
+	// A run-now with an old time has an old slot, but the newest data.
+	lastStarted := slices.MaxFunc(successes, func(a, b Backup) int { return a.Started.Compare(b.Started) })
+	for i, b := range successes {
+		switch {
+		case i == 0, b.Name == lastStarted.Name:
+			kept.add(b, "the newest success")
+		case !r.limitSuccesses():
+			kept.add(b, "no rule limits successes")
+		case i < int(r.KeepLast):
+			kept.add(b, "among the last %d", r.KeepLast)
+		case r.within > 0 && successes[0].Slot.Sub(b.Slot) <= r.within:
+			kept.add(b, "within %s of the newest", r.KeepWithin)
+		}
+	}
+}
+
+// keepPeriods keeps the last success of each of the latest hours, days and so on that have one.
+func (r Rules) keepPeriods(successes []Backup, kept reasons) {
+	for _, rule := range []struct {
+		name     string
+		count    int32
+		periodOf func(local time.Time) string
+	}{
+		{"hourly", r.KeepHourly, formatted("2006-01-02 15h -0700")},
+		{"daily", r.KeepDaily, formatted(time.DateOnly)},
+		{"weekly", r.KeepWeekly, isoWeek},
+		{"monthly", r.KeepMonthly, formatted("2006-01")},
+		{"yearly", r.KeepYearly, formatted("2006")},
+	} {
+		periods := sets.New[string]()
+		for _, b := range successes {
+			if periods.Len() == int(rule.count) {
+				break
+			}
+			if period := rule.periodOf(b.Slot.In(r.zone)); !periods.Has(period) {
+				periods.Insert(period)
+				kept.add(b, "%s for %s", rule.name, period)
+			}
+		}
+	}
+}
+
+func formatted(layout string) func(time.Time) string {
+	return func(t time.Time) string { return t.Format(layout) }
+}
+
+func isoWeek(t time.Time) string {
+	year, week := t.ISOWeek()
+	return fmt.Sprintf("%d-W%02d", year, week)
+}
+
+// keepBases keeps the whole chain under each incremental backup that stays.
+func keepBases(backups []Backup, neededBases map[string]string, kept reasons) {
+	notYetFollowed := map[string]Backup{}
+	for _, b := range backups {
+		if b.ID != "" {
+			notYetFollowed[b.ID] = b
+		}
+	}
+	var follow func(id, neededBy string)
+	follow = func(id, neededBy string) {
+		base, found := notYetFollowed[id]
+		if !found {
+			return
+		}
+		delete(notYetFollowed, id)
+		kept.add(base, "the base of %s", neededBy)
+		follow(base.Base, base.Name)
+	}
+	for _, id := range slices.Sorted(maps.Keys(neededBases)) {
+		follow(id, neededBases[id])
+	}
+	for _, b := range backups {
+		if len(kept[b.Name]) > 0 {
+			follow(b.Base, b.Name)
+		}
+	}
+}

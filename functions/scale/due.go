@@ -1,0 +1,173 @@
+package scale
+
+import (
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// Need says what the rule in force asks of a target now.
+type Need int
+
+// The needs.
+const (
+	Nothing    Need = iota // the rule has been applied
+	Apply                  // it has not
+	CheckDrift             // it has, but its policy undoes changes by others
+)
+
+// NeedOf compares the rule in force with what the target's labels record.
+func NeedOf(t Target, active ActiveRule, now time.Time) Need {
+	applied := t.AppliedSlot()
+	if applied.After(now) {
+		return Nothing // our clock is behind that of the copy that wrote the label
+	}
+	if applied.IsZero() && t.HPA == nil && statusShowsApplied(t, active) {
+		return Nothing // the label was on an autoscaler, which has been deleted since
+	}
+	isHold := active.Hold != ""
+	holdHasChanged := active.Hold != t.AppliedHold()
+	isNewSlot := !isHold && active.Since.After(applied)
+	if holdHasChanged || isNewSlot {
+		return Apply
+	}
+	// A newer slot, from a policy that has gone since, stands unless this policy was written after it.
+	newerSlotStands := !isHold && applied.After(instant.Latest(active.Since, active.Policy.lastEdit))
+	if active.Policy.Spec.Enforce && !newerSlotStands {
+		return CheckDrift
+	}
+	return Nothing
+}
+
+// statusShowsApplied reports whether the policy's status vouches for this slot on this target.
+// It can do so only for a target that the policy names, and a slot whose label would have gone on an autoscaler.
+func statusShowsApplied(t Target, active ActiveRule) bool {
+	p := active.Policy
+	if active.Hold != "" || p.Spec.Enforce || active.Rule.Goal().Sleeps() {
+		return false
+	}
+	status := p.Status.Rule(active.Rule.Name)
+	if status.Outcome != v1alpha1.RuleApplied || !active.Since.Equal(instant.OrZero(status.LastSlot)) {
+		return false
+	}
+	return slices.ContainsFunc(p.Selectors, func(s TargetSelector) bool { return s.Name == t.Ref().Name })
+}
+
+// Request returns what package sizing needs to know in order to apply the rule to a target.
+func (a ActiveRule) Request(t Target, need Need) sizing.Request {
+	return sizing.Request{
+		Goal:      a.Rule.Goal(),
+		Slot:      instant.Latest(a.Since, t.AppliedSlot()), // the label never goes back
+		Hold:      a.Hold,
+		KeepSaved: a.Rule == awakeUntilRule,
+		Enforce:   a.Policy.Spec.Enforce,
+		Applied:   need != Apply,
+	}
+}
+
+// A decision is all that a pass has to do for one target.
+type decision struct {
+	// settled are the results that take no request.
+	settled []result
+	// autoscalers are the policies whose spec.autoscaler is to be written.
+	autoscalers []*Policy
+	// resize is the rule to apply, if there is one. dryRuns are those that would be.
+	resize  *dueRule
+	dryRuns []dueRule
+	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
+	leftToPeer bool
+}
+
+// A dueRule is the rule in force, with what it asks of the target.
+type dueRule struct {
+	ActiveRule
+	need Need
+}
+
+func (d decision) needsRequests() bool {
+	return len(d.autoscalers) > 0 || d.resize != nil || len(d.dryRuns) > 0
+}
+
+// decide returns what to do for a target. It changes nothing.
+func decide(t Target, now time.Time) decision {
+	var d decision
+	if t.IsMarkedKeep() {
+		return d
+	}
+	if obstacle := t.Obstacle(); obstacle != nil {
+		for _, p := range t.Policies {
+			d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
+		}
+		return d
+	}
+	d.autoscalers, d.settled = decideAutoscalers(t)
+	d.dryRuns = decideDryRuns(t, now)
+
+	active, found := RuleInForce(t, t.LivePolicies(), now)
+	if !found {
+		return d
+	}
+	rule := &dueRule{ActiveRule: active, need: NeedOf(t, active, now)}
+	var waitsFor *v1alpha1.TargetFailure
+	if rule.need != Nothing {
+		waitsFor = active.Policy.backingOffFrom(t.Ref(), active.Since)
+	}
+	switch {
+	case active.Policy.isPeer:
+		d.leftToPeer = rule.need == Apply && waitsFor == nil
+	case waitsFor == nil && rule.takesRequests(t):
+		d.resize = rule
+	default:
+		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: waitsFor})
+	}
+	return d
+}
+
+func (r dueRule) takesRequests(t Target) bool {
+	if r.need != CheckDrift {
+		return r.need == Apply
+	}
+	cannotTell := t.HasUnknownSize() || t.Workload == nil
+	return cannotTell || len(t.Steps(r.Request(t, r.need))) > 0
+}
+
+// decideDryRuns returns what each dry run would apply, were it the only one.
+func decideDryRuns(t Target, now time.Time) []dueRule {
+	var rules []dueRule
+	for _, p := range t.Policies {
+		if !p.Spec.DryRun {
+			continue
+		}
+		active, found := RuleInForce(t, append(t.LivePolicies(), p), now)
+		if !found || active.Policy != p {
+			continue
+		}
+		if need := NeedOf(t, active, now); need != Nothing {
+			rules = append(rules, dueRule{ActiveRule: active, need: need})
+		}
+	}
+	return rules
+}
+
+// backingOffFrom returns the failure because of which work on an object must wait, if it must.
+func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.TargetFailure {
+	if !pass.MustWait(p, dueSince, p.now) {
+		return nil
+	}
+	name := object.String()
+	listed := p.Status.Failures
+	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
+		return &listed[i]
+	}
+	// The status lists only the first few failures, by name. An object that sorts after them may be among the rest.
+	hasUnlisted := len(listed) > 0 && int(p.Status.Failed) > len(listed)
+	if hasUnlisted && !dueSince.IsZero() && name > listed[len(listed)-1].Target {
+		return &v1alpha1.TargetFailure{Target: name, Reason: reasonTargetFailed, Message: "waiting for the next attempt"}
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package sizing
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+)
+
+// A Measure is the way in which a sort of object holds its size. Each is one column of the table of rules in docs/scale.md.
+type Measure interface {
+	// For returns the size that a goal gives an object with that original size.
+	For(original Size, goal Goal) Size
+	// Format writes a size as messages have it.
+	Format(Size) string
+	// OnlySleeps says that the object has no sizes but asleep, and as its owner wants it.
+	OnlySleeps() bool
+
+	readSaved(from *savedLabels, current Size) Size
+	writeSaved(Size) map[string]string
+}
+
+// The measures.
+var (
+	Replicas   Measure = replicas{}   // of a plain workload
+	Bounds     Measure = bounds{}     // of an autoscaler
+	Suspension Measure = suspension{} // of a CronJob
+)
+
+type replicas struct{}
+
+func (replicas) For(original Size, goal Goal) Size {
+	if goal.Replicas != nil {
+		return Exactly(*goal.Replicas)
+	}
+	n := original.Max
+	if goal.MinReplicas != nil {
+		n = max(n, *goal.MinReplicas)
+	}
+	if goal.MaxReplicas != nil {
+		n = min(n, *goal.MaxReplicas)
+	}
+	return Exactly(n)
+}
+
+func (replicas) Format(s Size) string { return fmt.Sprint(s.Max) }
+
+func (replicas) OnlySleeps() bool { return false }
+
+func (replicas) readSaved(from *savedLabels, _ Size) Size {
+	return Exactly(from.number(v1alpha1.LabelSavedReplicas, 0))
+}
+
+func (replicas) writeSaved(s Size) map[string]string {
+	return map[string]string{v1alpha1.LabelSavedReplicas: fmt.Sprint(s.Max)}
+}
+
+type bounds struct{}
+
+// For moves a bound that the goal leaves unset only as far as it must.
+func (bounds) For(original Size, goal Goal) Size {
+	size := original
+	if goal.MaxReplicas != nil {
+		size.Max = *goal.MaxReplicas
+	}
+	if minimum := cmp.Or(goal.Replicas, goal.MinReplicas); minimum != nil {
+		size.Min = max(*minimum, 1) // the API server refuses a minimum of 0
+		size.Max = max(size.Max, size.Min)
+	}
+	size.Min = min(size.Min, size.Max)
+	return size
+}
+
+func (bounds) Format(s Size) string { return fmt.Sprintf("%d-%d", s.Min, s.Max) }
+
+func (bounds) OnlySleeps() bool { return false }
+
+func (bounds) readSaved(from *savedLabels, current Size) Size {
+	return Size{
+		Min: from.number(v1alpha1.LabelSavedMin, current.Min),
+		Max: from.number(v1alpha1.LabelSavedMax, current.Max),
+	}
+}
+
+func (bounds) writeSaved(s Size) map[string]string {
+	return map[string]string{v1alpha1.LabelSavedMin: fmt.Sprint(s.Min), v1alpha1.LabelSavedMax: fmt.Sprint(s.Max)}
+}
+
+type suspension struct{}
+
+// SuspendedIf returns the size of a CronJob.
+func SuspendedIf(suspended bool) Size {
+	if suspended {
+		return Exactly(0)
+	}
+	return Exactly(1)
+}
+
+func (suspension) For(original Size, goal Goal) Size {
+	if goal.Sleeps() {
+		return SuspendedIf(true)
+	}
+	return original
+}
+
+func (suspension) Format(s Size) string {
+	if s.Max == 0 {
+		return "suspended"
+	}
+	return "active"
+}
+
+func (suspension) OnlySleeps() bool { return true }
+
+func (suspension) readSaved(from *savedLabels, _ Size) Size {
+	return SuspendedIf(from.isTrue(v1alpha1.LabelSavedSuspend))
+}
+
+func (suspension) writeSaved(s Size) map[string]string {
+	return map[string]string{v1alpha1.LabelSavedSuspend: strconv.FormatBool(s.Max == 0)}
+}

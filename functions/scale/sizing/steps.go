@@ -1,0 +1,183 @@
+package sizing
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Request is a rule, as it is to be applied to one target.
+type Request struct {
+	Goal
+	// Slot and Hold are what the target's labels are to record.
+	Slot time.Time
+	Hold string
+	// KeepSaved leaves the original saved although the goal is Restore, for the rule that follows awake-until.
+	KeepSaved bool
+	Enforce   bool
+	// Applied says that the slot has been applied before, so that only drift is worth a write.
+	Applied bool
+}
+
+// A Part is one of the two objects that a target can have.
+type Part int
+
+// The parts of a target.
+const (
+	Workload Part = iota
+	Autoscaler
+)
+
+// A Step is one write.
+type Step struct {
+	Part     Part
+	From, To State
+}
+
+// Resizes reports whether the step changes more than labels.
+func (s Step) Resizes() bool {
+	return s.From.Size != s.To.Size
+}
+
+// Steps returns the writes that carry out a request on a workload and its autoscaler, either of which may be nil.
+// Whichever of the writes is the last to succeed, the original is safe, and the next pass comes to the rest.
+func Steps(workload, autoscaler *Object, r Request) []Step {
+	steps, recording := changes(workload, autoscaler, r)
+	if len(steps) == 0 {
+		return nil
+	}
+	for i := range steps {
+		steps[i].To.Hold = ""
+		steps[i].To.Enforced = ""
+	}
+
+	// One of the objects records the slot, and does so in its last write.
+	record := &steps[recording]
+	record.To.Slot = r.Slot
+	record.To.Hold = r.Hold
+	if r.Enforce && record.Part == Workload && record.To.HasSaved && showsDrift(workload) {
+		record.To.Enforced = fmt.Sprint(record.To.Size.Max)
+	}
+
+	hasDrifted := slices.ContainsFunc(steps, Step.Resizes) || record.To.Enforced != record.From.Enforced
+	if r.Applied && !hasDrifted {
+		return nil
+	}
+	var writes []Step
+	for _, step := range steps {
+		if step.Part == Workload && workload.ViaScale {
+			writes = append(writes, splitForScale(step)...)
+		} else {
+			writes = append(writes, step)
+		}
+	}
+	return slices.DeleteFunc(writes, func(s Step) bool { return s.From == s.To })
+}
+
+// showsDrift reports whether one read of the workload tells its replicas, to compare with the enforced ones.
+func showsDrift(workload *Object) bool {
+	return workload.Measure == Replicas && !workload.ViaScale
+}
+
+// changes returns what becomes of each object, in the order of writing, and which of those records the slot.
+func changes(workload, autoscaler *Object, r Request) (steps []Step, recording int) {
+	switch {
+	case autoscaler == nil:
+		return []Step{resize(Workload, workload, r)}, 0
+	case r.Sleeps() && workload == nil:
+		return nil, 0
+	case r.Sleeps():
+		// An autoscaler cannot have a minimum of 0, but it stands down while its workload is at 0.
+		return []Step{resize(Workload, workload, r), unchanged(Autoscaler, autoscaler)}, 0
+	case workload == nil:
+		return []Step{resize(Autoscaler, autoscaler, r)}, 0
+	case workload.HasSaved:
+		newBounds := resize(Autoscaler, autoscaler, r)
+		return []Step{newBounds, wake(workload, newBounds.To.Size, r)}, 1
+	}
+	return []Step{resize(Autoscaler, autoscaler, r), unchanged(Workload, workload)}, 0
+}
+
+func unchanged(part Part, o *Object) Step {
+	return Step{Part: part, From: o.State, To: o.State}
+}
+
+// resize takes an object to the size that the request gives it, and saves its original if that is not done yet.
+func resize(part Part, o *Object, r Request) Step {
+	step := unchanged(part, o)
+	step.To.Size = o.Measure.For(o.Original(), r.Goal)
+	if r.KeepSaved {
+		return step
+	}
+	backToOwner := r.Restore || o.Measure.OnlySleeps() && !r.Sleeps()
+	// Under enforce, an original that happens to be the rule's size is saved too, or later drift would be taken for it.
+	mayDrift := r.Enforce && !o.Measure.OnlySleeps()
+	switch {
+	case backToOwner:
+		step.To = step.To.WithoutSaved()
+	case step.Resizes(), mayDrift:
+		step.To = step.To.Saving(o.Original())
+	}
+	return step
+}
+
+// wake hands a workload back to its autoscaler, which would do nothing for one at 0.
+func wake(workload *Object, bounds Size, r Request) Step {
+	step := unchanged(Workload, workload)
+	step.To = step.To.WithoutSaved()
+	if workload.Size.Max > 0 {
+		return step // someone has woken it already
+	}
+	step.To.Size = workload.Saved
+	if !r.Restore && workload.Saved.Max > 0 {
+		step.To.Size = Exactly(min(max(workload.Saved.Max, bounds.Min), bounds.Max))
+	}
+	return step
+}
+
+// splitForScale makes three writes of one: save the original; resize; record the slot, and clear what restore clears.
+func splitForScale(step Step) []Step {
+	if !step.Resizes() {
+		return []Step{step}
+	}
+	saved := step.From
+	if step.To.HasSaved {
+		saved = saved.Saving(step.To.Saved)
+	}
+	resized := saved
+	resized.Size = step.To.Size
+	return []Step{
+		{Part: step.Part, From: step.From, To: saved},
+		{Part: step.Part, From: saved, To: resized},
+		{Part: step.Part, From: resized, To: step.To},
+	}
+}
+
+// Rebase returns the state of an autoscaler whose original bounds have changed to base. The goal
+// that was last applied stays on top of them. If it is not known, the bounds that it moved say what it was.
+func Rebase(s State, base Size, applied *Goal) State {
+	switch {
+	case applied != nil:
+		s.Size = Bounds.For(base, *applied)
+	case s.HasSaved:
+		s.Size = Bounds.For(base, goalBehind(s))
+	default:
+		s.Size = base
+	}
+	if s.HasSaved || s.Size != base {
+		return s.Saving(base)
+	}
+	return s
+}
+
+func goalBehind(s State) Goal {
+	var goal Goal
+	if s.Size.Min != s.Saved.Min {
+		goal.MinReplicas = &s.Size.Min
+	}
+	// A maximum that equals the minimum may only have been pushed up by it.
+	if s.Size.Max != s.Saved.Max && s.Size.Max != s.Size.Min {
+		goal.MaxReplicas = &s.Size.Max
+	}
+	return goal
+}

@@ -1,0 +1,199 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+type storedScale = policy.Stored[policy.Scale]
+
+// Scale adds what the policies will do to their targets in a namespace, or in any.
+func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace string, out *forecast.Forecast) error {
+	seen, err := scale.Observe(ctx, env, policies, nil, namespace)
+	if err != nil {
+		return err
+	}
+	parsed := slices.Clone(seen.ClusterWide)
+	var targets []scale.Target
+	matches := map[*scale.Policy][][]scale.Match{}
+	for _, n := range seen.Namespaces {
+		n.Observe(ctx)
+		found := n.FindTargets()
+		parsed = append(parsed, n.Own...)
+		targets = append(targets, found.Targets...)
+		for p, inNamespace := range found.Matches {
+			matches[p] = append(matches[p], inNamespace)
+		}
+	}
+	for i, t := range targets {
+		if !t.HasUnknownSize() {
+			continue
+		}
+		if targets[i], err = scale.ReadScale(ctx, env.Kube, t); err != nil {
+			return fmt.Errorf("reading the size of %s: %w", t.Ref(), err)
+		}
+	}
+
+	slices.SortFunc(parsed, func(a, b *scale.Policy) int { return byRef(a, b) })
+	s := newScaleSimulator(parsed, out)
+	s.sizesAreReal = true
+	for _, p := range parsed {
+		for _, failure := range p.Failures(matches[p]) {
+			s.note(p, failure.Target+": "+failure.Message)
+		}
+	}
+	return s.followAll(targets)
+}
+
+// A scaleSimulator takes targets through the period.
+type scaleSimulator struct {
+	out          *forecast.Forecast
+	parts        map[*policy.Scale]*forecast.Policy
+	sizesAreReal bool
+}
+
+func newScaleSimulator(policies []*scale.Policy, out *forecast.Forecast) *scaleSimulator {
+	s := &scaleSimulator{out: out, parts: map[*policy.Scale]*forecast.Policy{}}
+	for _, p := range policies {
+		part := out.Add(p, p.Spec.Switches, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Invalid)
+		for _, r := range p.Rules {
+			part.Excluded[r.Name], _ = schedule.ParseDays(r.ExcludeDates) // a rule with bad ones is not among these
+			part.Caveat(r.Slots)
+		}
+		s.parts[p.Scale] = part
+	}
+	return s
+}
+
+func (s *scaleSimulator) note(p *scale.Policy, text string) {
+	s.parts[p.Scale].Notes = append(s.parts[p.Scale].Notes, text)
+}
+
+func (s *scaleSimulator) followAll(targets []scale.Target) error {
+	for _, t := range targets {
+		if t.IsMarkedKeep() {
+			continue
+		}
+		if obstacle := t.Obstacle(); obstacle != nil {
+			s.note(t.Policies[0], fmt.Sprintf("%s: %v", t.Ref(), obstacle))
+			continue
+		}
+		// The target is followed once under the live policies, and once more for each dry run.
+		dryRuns := []*scale.Policy{nil}
+		for _, p := range t.Policies {
+			if p.Spec.DryRun {
+				dryRuns = append(dryRuns, p)
+			}
+		}
+		for _, dryRun := range dryRuns {
+			if err := s.follow(t, dryRun); err != nil {
+				return fmt.Errorf("%s: %w", t.Ref(), err)
+			}
+		}
+	}
+	return nil
+}
+
+// follow takes a target through the period under the live policies, and under dryRun, unless nil, as if that were live.
+func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
+	track := forecast.Track{Target: t.Ref().String()}
+	t.Policies = t.LivePolicies()
+	if dryRun != nil {
+		t.Policies = append(t.Policies, dryRun)
+		track.Target = fmt.Sprintf("%s, were %s no dry run", track.Target, dryRun.Name)
+	}
+	if len(t.Policies) == 0 {
+		return nil
+	}
+	track.Zone = s.parts[t.Policies[0].Scale].Zone
+	track.Points = []forecast.Point{s.point(t, sizing.Goal{Restore: true}, s.out.Now)}
+
+	now := s.out.Now
+	for passes := 0; !now.IsZero() && now.Before(s.out.Until); passes++ {
+		if passes > forecast.MaxSteps {
+			return forecast.ErrTooMany
+		}
+		for i, p := range t.Policies {
+			t.Policies[i] = p.At(now)
+		}
+		if after, active, change, applied := applyRule(t, now); applied {
+			t = after
+			point := s.point(t, active.Rule.Goal(), now)
+			track.Points = append(track.Points, point)
+			if !s.sizesAreReal {
+				change = point.Label
+			}
+			if dryRun == nil || active.Policy.Scale == dryRun.Scale {
+				s.addStep(active, change, now)
+			}
+		}
+		now = nextTime(t, now)
+	}
+	s.out.Tracks = append(s.out.Tracks, track)
+	return nil
+}
+
+// applyRule does to a target what a pass would do at that time.
+func applyRule(t scale.Target, now time.Time) (after scale.Target, active scale.ActiveRule, change string, applied bool) {
+	active, found := scale.RuleInForce(t, t.Policies, now)
+	if !found {
+		return t, active, "", false
+	}
+	need := scale.NeedOf(t, active, now)
+	if need == scale.Nothing {
+		return t, active, "", false
+	}
+	steps := t.Steps(active.Request(t, need))
+	change = t.Describe(steps)
+	for _, step := range steps {
+		t = t.After(step)
+	}
+	if active.Rule.Once && active.Rule.Spent.IsZero() {
+		active.Rule.Spent = active.Slot // the rule is this target's own copy
+	}
+	return t, active, change, need == scale.Apply || change != ""
+}
+
+func (s *scaleSimulator) addStep(active scale.ActiveRule, change string, now time.Time) {
+	if !s.out.Covers(now) {
+		return
+	}
+	step := forecast.Step{Time: now, Rule: active.Rule.Name}
+	if change != "" {
+		step.What = []string{change}
+	}
+	part := s.parts[active.Policy.Scale]
+	part.Steps = append(part.Steps, step)
+}
+
+func nextTime(t scale.Target, now time.Time) time.Time {
+	next := t.WakeEnd(now)
+	for _, p := range t.Policies {
+		next = instant.Earliest(next, p.NextTime())
+	}
+	return next
+}
+
+// point is the target's size after a rule or, without a real size, the rule's own words for it.
+func (s *scaleSimulator) point(t scale.Target, goal sizing.Goal, now time.Time) forecast.Point {
+	if !s.sizesAreReal {
+		label, height := describeGoal(t, goal)
+		return forecast.Point{Time: now, Label: label, Height: height}
+	}
+	shown := cmp.Or(t.HPA, t.Workload)
+	if isAsleep := t.Workload != nil && t.Workload.Size.Max == 0; isAsleep {
+		shown = t.Workload
+	}
+	return forecast.Point{Time: now, Label: shown.Measure.Format(shown.Size), Height: shown.Size.Min}
+}

@@ -1,0 +1,125 @@
+package host
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+const (
+	// slowPass is how long a pass may wait for its slowest namespace before the others stop waiting for the pass.
+	slowPass = 500 * time.Millisecond
+	// slowPassPoll is how often a slow pass is asked what it has found to be due.
+	slowPassPoll = 100 * time.Millisecond
+)
+
+// A run is one pass, from when it is asked for. It implements pass.Progress.
+type run struct {
+	// ctx is that of the first event, for its logger and its trace. It does not end with
+	// that event's request, because other requests may be counting on the pass.
+	ctx     context.Context
+	scope   pass.Scope
+	started time.Time
+
+	// observed is closed when the shared reads are done.
+	observed      chan struct{}
+	closeObserved func()
+	// overtaken is closed when something falls due while the pass, a slow sweep, is still running.
+	overtaken chan struct{}
+	// done is closed when next and err are set.
+	done chan struct{}
+	next time.Time
+	err  error
+
+	mu       sync.Mutex
+	firstDue time.Time
+}
+
+func newRun(ctx context.Context, scope pass.Scope) *run {
+	p := &run{
+		ctx:       context.WithoutCancel(ctx),
+		scope:     scope,
+		observed:  make(chan struct{}),
+		overtaken: make(chan struct{}),
+		done:      make(chan struct{}),
+	}
+	p.closeObserved = sync.OnceFunc(func() { close(p.observed) })
+	return p
+}
+
+func (p *run) Observed() {
+	p.closeObserved()
+}
+
+func (p *run) Due(t time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.firstDue = instant.Earliest(p.firstDue, t)
+}
+
+func (p *run) dueSoFar() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.firstDue
+}
+
+// endsWithin waits for the pass, but no longer than that.
+func (p *run) endsWithin(wait time.Duration) bool {
+	select {
+	case <-p.done:
+		return true
+	case <-time.After(wait):
+		return false
+	}
+}
+
+// watchForSlowness keeps the other namespaces on time while one keeps a pass from ending, as when
+// its webhook hangs. The alarm is then set without waiting for the end, and the next sweep may start
+// beside this one. That one leaves alone whatever this one is still working on.
+func (r *runner) watchForSlowness(p *run) {
+	select {
+	case <-p.done:
+		return
+	case <-p.observed:
+	}
+	if p.endsWithin(slowPass) {
+		return
+	}
+	if p.scope.IsSweep() {
+		r.makeWay(p)
+	}
+
+	var alarmed time.Time
+	for {
+		due := p.dueSoFar()
+		wait := due.Sub(r.host.now())
+		// For a later time, the end of the pass is soon enough to set the alarm.
+		isNear := !due.IsZero() && wait < passLimit+alarmLimit+r.host.lead
+		if isNear && !due.Equal(alarmed) {
+			r.advanceAlarm(p, due)
+			alarmed = due
+			continue // that has taken time
+		}
+		if isNear && wait <= 0 {
+			break
+		}
+		if !isNear || wait > slowPassPoll {
+			wait = slowPassPoll
+		}
+		if p.endsWithin(wait) {
+			return
+		}
+	}
+	if p.scope.IsSweep() {
+		close(p.overtaken)
+	}
+}
+
+func (r *runner) advanceAlarm(p *run, due time.Time) {
+	ctx, cancel := context.WithTimeout(p.ctx, alarmLimit)
+	defer cancel()
+	_ = r.Alarm.Advance(ctx, due) // if this fails, the end of the pass tries again, and fails the event
+}

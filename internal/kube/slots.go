@@ -1,0 +1,72 @@
+package kube
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"upkeep.dev/upkeep/internal/keyed"
+)
+
+// slowRequest is how long a request may keep its slot. After that it goes on without one, so that
+// a namespace whose writes hang holds up the others no longer than this.
+const slowRequest = 250 * time.Millisecond
+
+// A queue is the requests of one sort in one namespace. When a webhook hangs, it is one queue that fills up.
+type queue struct {
+	namespace string
+	kind      schema.GroupKind
+	verb      string
+	path      string // in place of the rest, for a request that is about no object
+}
+
+// requestSlots bounds the requests in flight, and shares them fairly between namespaces.
+type requestSlots struct {
+	// slots are by namespace.
+	slots *keyed.FairLimiter[string]
+	// inFlight bounds each queue's requests, including the slow ones that have given up their slots.
+	inFlight *keyed.Limiter[queue]
+}
+
+func newRequestSlots(size int) *requestSlots {
+	return &requestSlots{
+		slots:    keyed.NewFairLimiter[string](size),
+		inFlight: keyed.NewLimiter[queue](size),
+	}
+}
+
+type notUrgentKey struct{}
+
+// notUrgent stands in for the namespace of such requests. No namespace can have this name.
+const notUrgent = "not urgent"
+
+// NotUrgent marks requests that need not be on time. Together, they take turns as if they were one namespace.
+func NotUrgent(ctx context.Context) context.Context {
+	return context.WithValue(ctx, notUrgentKey{}, true)
+}
+
+// acquire waits until a request may be sent. The caller must call release when it has ended.
+func (s *requestSlots) acquire(ctx context.Context, q queue) (release func(), err error) {
+	leaveQueue, err := s.inFlight.Acquire(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	namespace := q.namespace
+	if ctx.Value(notUrgentKey{}) != nil {
+		namespace = notUrgent
+	}
+	freeSlot, err := s.slots.Acquire(ctx, namespace)
+	if err != nil {
+		leaveQueue()
+		return nil, err
+	}
+	freeSlot = sync.OnceFunc(freeSlot)
+	timer := time.AfterFunc(slowRequest, freeSlot)
+	return func() {
+		timer.Stop()
+		freeSlot()
+		leaveQueue()
+	}, nil
+}

@@ -1,0 +1,90 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// occupy starts that many requests, each of which takes that long once it is sent. It counts those in flight.
+func occupy(ctx context.Context, s *requestSlots, q queue, requests int, each time.Duration) *atomic.Int64 {
+	var inFlight atomic.Int64
+	for range requests {
+		go func() {
+			release, err := s.acquire(ctx, q)
+			if err != nil {
+				return
+			}
+			inFlight.Add(1)
+			select {
+			case <-time.After(each):
+			case <-ctx.Done():
+			}
+			inFlight.Add(-1)
+			release()
+		}()
+	}
+	synctest.Wait()
+	return &inFlight
+}
+
+func TestHowLongAnotherRequestWaitsForASlot(t *testing.T) {
+	busy := queue{namespace: "busy", verb: http.MethodPatch}
+	other := queue{namespace: "other", verb: http.MethodPatch}
+	for _, c := range []struct {
+		name    string
+		each    time.Duration // of the 1,000 requests that are there first
+		arrives queue
+		longest time.Duration
+	}{
+		{"behind a long queue of quick writes", 10 * time.Millisecond, other, 10 * time.Millisecond},
+		{"behind writes that hang", time.Hour, other, slowRequest},
+		{"a read in the namespace whose writes hang", time.Hour, queue{namespace: "busy", verb: http.MethodGet}, slowRequest},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			slots := newRequestSlots(32)
+			occupy(t.Context(), slots, busy, 1000, c.each)
+			start := time.Now()
+			release, err := slots.acquire(t.Context(), c.arrives)
+			if err != nil {
+				t.Fatal(err)
+			}
+			release()
+			if waited := time.Since(start); waited > c.longest {
+				t.Errorf("%s: it waited %v, want at most %v", c.name, waited, c.longest)
+			}
+		})
+	}
+}
+
+func TestWritesThatHangDoNotPileUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inFlight := occupy(t.Context(), newRequestSlots(32), queue{namespace: "busy"}, 1000, time.Hour)
+		time.Sleep(time.Minute)
+		if got := inFlight.Load(); got != 32 {
+			t.Errorf("%d are in flight, want 32", got)
+		}
+	})
+}
+
+func TestRequestsThatAreNotUrgentShareOneTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slots := newRequestSlots(1)
+		for i := range 100 {
+			occupy(NotUrgent(t.Context()), slots, queue{namespace: fmt.Sprint(i)}, 1, time.Millisecond)
+		}
+		start := time.Now()
+		release, err := slots.acquire(t.Context(), queue{namespace: "urgent"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		release()
+		if waited := time.Since(start); waited > 2*time.Millisecond {
+			t.Errorf("it waited %v: for more than the one in flight and one more", waited)
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package pass
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Reporter tells people what a function did. It never blocks and never fails.
+type Reporter interface {
+	Report(ctx context.Context, about Object, o Outcome)
+	// Census says how many of the function's policies are in each state.
+	Census(ctx context.Context, states map[string]int)
+}
+
+// Object is a Kubernetes object that knows its kind.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Outcome is one action or failure; bulk work is summed up in one.
+type Outcome struct {
+	// Name is one word in the past tense, such as "Scaled". It is the reason of
+	// the Kubernetes Event and, in lower case, the end of the CloudEvent's type.
+	Name    string
+	Message string // never a pod spec or a Secret
+	Warning bool
+	Count   int       // objects acted on; zero counts as one
+	Slot    time.Time // the slot that it belongs to, if any
+	Done    time.Time // for a timed action, when it was taken
+}
+
+// Failed is the outcome for a fault.
+func Failed(message string) Outcome {
+	return Outcome{Name: "Failed", Message: message, Warning: true}
+}
+
+// Warned is the outcome for something that works, but perhaps not as meant.
+func Warned(message string) Outcome {
+	return Outcome{Name: "Warned", Message: message, Warning: true}
+}
+
+// AsPlanned turns actions into what a dry run reports in their place.
+func AsPlanned(actions []Outcome) []Outcome {
+	var planned []Outcome
+	for _, o := range actions {
+		planned = append(planned, Outcome{Name: "Planned", Message: "dry run: " + o.Message, Count: o.Count, Slot: o.Slot})
+	}
+	return planned
+}
+
+// ReportAll passes on outcomes that concern one object.
+func (e Env) ReportAll(ctx context.Context, about Object, outcomes []Outcome) {
+	for _, o := range outcomes {
+		e.Report(ctx, about, o)
+	}
+}

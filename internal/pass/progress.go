@@ -1,0 +1,34 @@
+package pass
+
+import (
+	"context"
+	"time"
+)
+
+// Progress hears from a pass while it runs. With it, the host can keep the other
+// namespaces on time when one namespace keeps a pass from ending.
+type Progress interface {
+	// Observed says that the shared reads are done, and that each namespace now goes on by itself.
+	Observed()
+	// Due says that something is due at that time, unless that is zero.
+	Due(time.Time)
+}
+
+type progressKey struct{}
+
+// WithProgress has the pass that runs under the returned context tell listener how it is doing.
+func WithProgress(ctx context.Context, listener Progress) context.Context {
+	return context.WithValue(ctx, progressKey{}, listener)
+}
+
+func progressOf(ctx context.Context) Progress {
+	if listener, ok := ctx.Value(progressKey{}).(Progress); ok {
+		return listener
+	}
+	return noListener{}
+}
+
+type noListener struct{}
+
+func (noListener) Observed()     {}
+func (noListener) Due(time.Time) {}

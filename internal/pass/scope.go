@@ -1,0 +1,96 @@
+package pass
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// Scope says where to look. The zero Scope is everything.
+type Scope struct {
+	// Kind is that of the object that changed. It is empty for a ping, whose
+	// namespace and name, where set, pick policies.
+	Kind            schema.GroupKind
+	Namespace, Name string
+	// Gone says that the object was deleted.
+	Gone bool
+}
+
+// IsSweep reports whether the scope is everything.
+func (s Scope) IsSweep() bool {
+	return s == Scope{}
+}
+
+// IsPing reports whether the scope picks policies of any kind, rather than naming one object.
+func (s Scope) IsPing() bool {
+	return s.Kind.Empty()
+}
+
+// IsAbout reports whether the scope names an object of that resource.
+func (s Scope) IsAbout(r kube.Resource) bool {
+	return s.Kind == r.GroupKind()
+}
+
+// Picks reports whether the scope picks policies of that kind: as a ping, or by naming one that still exists.
+func (s Scope) Picks(r kube.Resource) bool {
+	if s.IsPing() {
+		return s.Namespace == "" || !r.ClusterScoped
+	}
+	return s.IsAbout(r) && !s.Gone
+}
+
+// Query selects the objects that the scope names.
+func (s Scope) Query() kube.Query {
+	return kube.Query{Namespace: s.Namespace, Name: s.Name}
+}
+
+// Watch names objects whose changes a function wants to hear of. `upkeep run`
+// watches them itself; on Knative, the sources and Triggers in triggers/ do.
+type Watch struct {
+	Resource kube.Resource
+	Selector string
+}
+
+// UsersPingSources is the watch for policies that follow a PingSource. It leaves out our own alarms.
+var UsersPingSources = Watch{Resource: kube.PingSources, Selector: "!" + v1alpha1.LabelAlarm}
+
+// PoliciesInScope returns the policies of one kind for which an event may have made a slot due:
+// those that a ping picks, the one that changed, or those that follow the Job or PingSource that did.
+func PoliciesInScope[T any, P policy.Pointer[T]](
+	ctx context.Context, c *kube.Client, scope Scope, kind kube.Resource, sourcesOf func(P) []policy.Source,
+) ([]policy.Stored[T], error) {
+	if scope.Picks(kind) {
+		return policy.List[T, P](ctx, c, kind, scope.Query())
+	}
+	if kind.ClusterScoped {
+		return nil, nil // its rules follow nothing
+	}
+	follows, err := followersOf(ctx, c, scope)
+	if follows == nil {
+		return nil, err
+	}
+	policies, err := policy.List[T, P](ctx, c, kind, kube.Query{Namespace: scope.Namespace})
+	return slices.DeleteFunc(policies, func(p policy.Stored[T]) bool {
+		return !slices.ContainsFunc(sourcesOf(p.Object), follows)
+	}), err
+}
+
+// followersOf returns a test of whether a source follows the object that changed, or nil if none can.
+func followersOf(ctx context.Context, c *kube.Client, scope Scope) (func(policy.Source) bool, error) {
+	if scope.IsAbout(kube.PingSources) {
+		return func(s policy.Source) bool { return s.PingSource == scope.Name }, nil
+	}
+	if !scope.IsAbout(kube.Jobs) || scope.Gone {
+		return nil, nil
+	}
+	finished, err := kube.List(ctx, c, kube.Jobs, scope.Query(), policy.ReadFinishedJob)
+	if len(finished) == 0 {
+		return nil, err
+	}
+	return func(s policy.Source) bool { return s.MayAwait(finished[0]) }, nil
+}

@@ -1,0 +1,163 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// busyRecheck is when to look again at work that another pass has taken on.
+const busyRecheck = 5 * time.Second
+
+// The ways in which a task can end that are neither a success nor a fault. The loop has asked for another pass.
+var (
+	// ErrPostponed means that the pass ran out of time, the object kept changing, or the API server is unavailable.
+	ErrPostponed = errors.New("it is left to the next pass")
+	// ErrBusy means that an earlier pass in this process is still working on the same object, and will record it.
+	ErrBusy = fmt.Errorf("an earlier pass is still working on it; %w", ErrPostponed)
+)
+
+// A Task is the writes for one object.
+type Task struct {
+	// Key, unless empty, names the object. Overlapping passes do not take on the same one twice.
+	Key string
+	// Apply makes the writes. It is repeated after a conflict, and after an error that may be a hiccup.
+	Apply func(ctx context.Context) error
+	// Refresh reads the object again, and decides again, before Apply is repeated.
+	// Without it, a conflict is left to the next pass.
+	Refresh func(ctx context.Context) error
+	// Done is told how the task ended: nil, ErrPostponed, ErrBusy, or else the object's own fault.
+	// It is called when all of the namespace's tasks have ended, one task at a time.
+	Done func(err error)
+	// WritesStatus lets the task use the time that is kept back for that.
+	WritesStatus bool
+}
+
+// IsFault reports whether the error that a task ended with is the object's own.
+func IsFault(err error) bool {
+	return err != nil && !errors.Is(err, ErrPostponed)
+}
+
+// Do runs one namespace's tasks side by side, in order of their starts.
+//
+// The caller calls release when it has recorded the failures. Until then no other pass
+// tries those tasks, since it would not know that it should back off.
+func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
+	free, busy := p.reserve(tasks)
+	errs := kube.Map(p.Kube, free, func(t Task) error {
+		err := p.run(ctx, t)
+		if err == nil {
+			p.loop.reserved.Delete(t.Key)
+		}
+		return err
+	})
+	for i, t := range free {
+		tell(t, errs[i])
+	}
+	for _, t := range busy {
+		p.WakeAt(p.Now().Add(busyRecheck))
+		tell(t, ErrBusy)
+	}
+	return func() {
+		for i, t := range free {
+			if errs[i] != nil {
+				p.loop.reserved.Delete(t.Key)
+			}
+		}
+	}
+}
+
+// tell calls Done. A panic there is only logged, since it must not leave the other tasks reserved for good.
+func tell(t Task, err error) {
+	_ = Safely(func() error {
+		t.Done(err)
+		return nil
+	})
+}
+
+// reserve takes on the tasks that no other pass has.
+func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
+	for _, t := range tasks {
+		taken := false
+		if t.Key != "" {
+			_, taken = p.loop.reserved.LoadOrStore(t.Key, true)
+		}
+		if taken {
+			busy = append(busy, t)
+		} else {
+			free = append(free, t)
+		}
+	}
+	return free, busy
+}
+
+func (p *Pass) run(ctx context.Context, t Task) error {
+	if OutOfTime(ctx) {
+		p.Again()
+		return ErrPostponed
+	}
+	if !t.WritesStatus {
+		var cancel context.CancelFunc
+		ctx, cancel = leavingTimeToRecord(ctx)
+		defer cancel()
+	}
+	return p.runToTheEnd(ctx, t)
+}
+
+// runToTheEnd attempts a task as often as that may help, and returns what Done is told.
+func (p *Pass) runToTheEnd(ctx context.Context, t Task) error {
+	var outage bool
+	mayHelp := func(err error) bool {
+		if kube.IsStale(err) {
+			return t.Refresh != nil
+		}
+		// A request that has timed out is not worth the same wait again.
+		isHiccup := kube.IsUnavailable(err) && !errors.Is(err, context.DeadlineExceeded)
+		return isHiccup && !outage && ctx.Err() == nil
+	}
+	attempts := 0
+	err := Repeat(mayHelp, func() error {
+		attempts++
+		err := Safely(func() error { return attempt(ctx, t, attempts > 1) })
+		outage = p.isOutage(ctx, err)
+		return err
+	})
+
+	switch {
+	case err == nil:
+		return nil
+	case outage:
+		return ErrPostponed // the event fails, and is sent again
+	case ctx.Err() != nil, kube.IsStale(err), errors.Is(err, ErrPostponed):
+		p.Again()
+		return ErrPostponed
+	}
+	return err
+}
+
+func attempt(ctx context.Context, t Task, isRepeat bool) error {
+	if isRepeat && t.Refresh != nil {
+		if err := t.Refresh(ctx); err != nil {
+			return err
+		}
+	}
+	return t.Apply(ctx)
+}
+
+// Repeat calls try up to five times, for as long as it fails in a way that another attempt may help.
+// The waits in between have jitter, so that copies which have had a conflict do not meet again.
+func Repeat(mayHelp func(error) bool, try func() error) error {
+	waits := wait.Backoff{Steps: 5, Duration: 5 * time.Millisecond, Factor: 2, Jitter: 1}
+	var last error
+	_ = retry.OnError(waits, mayHelp, func() error { // its own result would drop a context's error
+		last = try()
+		return last
+	})
+	return last
+}

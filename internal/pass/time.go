@@ -1,0 +1,53 @@
+package pass
+
+import (
+	"context"
+	"time"
+)
+
+// The end of a pass's time, which is its context's deadline, is kept back in two steps.
+const (
+	// stopStarting is how long before the deadline the last task may start.
+	stopStarting = 4 * time.Second
+	// stopWaiting is how long before it the tasks are cut off, so that there is time to write the statuses.
+	stopWaiting = 2 * time.Second
+)
+
+// OutOfTime reports whether a pass should start no more work, and ask to be run again.
+func OutOfTime(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) < stopStarting
+}
+
+// leavingTimeToRecord returns a context that ends before the pass does.
+func leavingTimeToRecord(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return ctx, func() {}
+	}
+	return context.WithDeadline(ctx, deadline.Add(-stopWaiting))
+}
+
+// NextPoll returns when to look again at something that has been going on since then: after 5 s,
+// then at doubling intervals up to longest. Passes in between agree on it, and so change no status.
+func NextPoll(since, now time.Time, longest time.Duration) time.Time {
+	for wait := 5 * time.Second; wait < longest; wait *= 2 {
+		if at := since.Add(wait); at.After(now) {
+			return at
+		}
+	}
+	return NextMultiple(now, longest)
+}
+
+// NextMultiple returns the first time after now that is a whole multiple of period.
+func NextMultiple(now time.Time, period time.Duration) time.Time {
+	return now.Truncate(period).Add(period)
+}
+
+// storable returns t, or zero if it is past the year 9999, which neither a status nor an alarm can hold.
+func storable(t time.Time) time.Time {
+	if t.UTC().Year() > 9999 {
+		return time.Time{}
+	}
+	return t
+}

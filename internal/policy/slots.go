@@ -1,0 +1,119 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// Calendar reads the zone and the excluded days of a policy.
+func Calendar(p Policy, timeZone string, exclude v1alpha1.ExcludeDates) (schedule.Options, error) {
+	calendar := schedule.Options{Created: p.GetCreationTimestamp().Time}
+	var err error
+	calendar.Zone, err = schedule.Zone(timeZone)
+	if err != nil {
+		return calendar, err
+	}
+	calendar.Exclude, err = schedule.ParseDays(exclude)
+	return calendar, err
+}
+
+// A Source is where a scale rule or a BackupSchedule gets its slots: a schedule, a PingSource, or Jobs.
+type Source struct {
+	v1alpha1.When
+	Policy Policy
+	// ExcludeDates are a rule's own, which add to the policy's.
+	ExcludeDates v1alpha1.ExcludeDates
+	// Recorded is the last slot in the policy's status, which outlasts the Job that gave it.
+	Recorded time.Time
+}
+
+// ScaleSources returns the source of each rule.
+func ScaleSources(s *Scale) []Source {
+	sources := make([]Source, len(s.Spec.Rules))
+	for i, rule := range s.Spec.Rules {
+		recorded := instant.OrZero(s.Status.Rule(rule.Name).LastSlot)
+		sources[i] = Source{When: rule.When, Policy: s, ExcludeDates: rule.ExcludeDates, Recorded: recorded}
+	}
+	return sources
+}
+
+// BackupSources returns the one source of a schedule.
+func BackupSources(s *v1alpha1.BackupSchedule) []Source {
+	return []Source{{When: s.Spec.When, Policy: s, Recorded: instant.OrZero(s.Status.LastScheduleTime)}}
+}
+
+// Slots are the instants that a source gives.
+type Slots struct {
+	*schedule.Schedule
+	// Since is when the PingSource last changed; earlier slots were not its own.
+	Since time.Time
+	// Err says why the PingSource or the Jobs could not be read. There are then no slots to come.
+	Err error
+	// FromJobs says that slots may come which cannot be foreseen.
+	FromJobs bool
+}
+
+// Slots reads the source by the policy's calendar. An error means that the spec is invalid.
+func (s Source) Slots(calendar schedule.Options, followed Followed) (Slots, error) {
+	calendar, daysErr := s.withOwnDays(calendar)
+	var slots Slots
+	var err error
+	switch {
+	case s.PingSource != "":
+		slots = s.pingSlots(calendar, followed)
+	case s.AfterJob != nil:
+		slots, err = s.jobSlots(calendar, followed)
+	default:
+		slots.Schedule, err = schedule.Parse(s.Schedule, calendar)
+	}
+	return slots, errors.Join(daysErr, err)
+}
+
+func (s Source) withOwnDays(calendar schedule.Options) (schedule.Options, error) {
+	if len(s.ExcludeDates) == 0 {
+		return calendar, nil
+	}
+	days, err := schedule.ParseDays(s.ExcludeDates)
+	calendar.Exclude = slices.Concat(calendar.Exclude, days)
+	return calendar, err
+}
+
+// Followed holds the PingSources and the Jobs that sources follow. The zero value has none.
+type Followed struct {
+	pings kube.Gathered[*PingSource]
+	jobs  kube.Gathered[FinishedJob]
+
+	inFiles   bool
+	filePings []*PingSource
+}
+
+// ReadFollowed reads what the sources follow. It fails only if the API server is unavailable.
+func ReadFollowed(ctx context.Context, c *kube.Client, sources []Source) (Followed, error) {
+	var pingQueries, jobQueries []kube.Query
+	for _, s := range sources {
+		if s.PingSource != "" {
+			pingQueries = append(pingQueries, s.pingQuery())
+		}
+		if s.AfterJob != nil {
+			filter, _ := s.jobFilter() // Slots reports an invalid one
+			jobQueries = append(jobQueries, filter.query)
+		}
+	}
+	followed := Followed{
+		pings: kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[PingSource]),
+		jobs:  kube.Gather(ctx, c, kube.Jobs, jobQueries, ReadFinishedJob),
+	}
+	return followed, errors.Join(followed.pings.Failure(kube.IsUnavailable), followed.jobs.Failure(kube.IsUnavailable))
+}
+
+// FollowedInFiles is ReadFollowed without a cluster.
+func FollowedInFiles(pings []*PingSource) Followed {
+	return Followed{inFiles: true, filePings: pings}
+}

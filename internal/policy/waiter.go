@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule"
+)
+
+// A Waiter is a policy that takes slots from Jobs. Cleanup keeps a Job until the Waiter has recorded its slot.
+type Waiter struct {
+	Ref kube.Ref
+	// waits reads the policy's spec on first use, so that this happens in its own namespace's time.
+	waits func() []jobWait
+}
+
+// A jobWait is one afterJob of a Waiter.
+type jobWait struct {
+	filter   jobFilter
+	calendar schedule.Options
+	recorded time.Time
+}
+
+// ListWaiters returns those of a namespace, or of all, by namespace.
+func ListWaiters(ctx context.Context, c *kube.Client, namespace string) (map[string][]Waiter, error) {
+	q := kube.Query{Namespace: namespace, PageSize: pageSize}
+	scales, err := kube.List(ctx, c, ScaleSchedules, q, func(stored *Stored[Scale]) (Waiter, bool) {
+		s := stored.Object
+		return newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, ScaleSources(s))
+	})
+	if kube.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	backups, err := kube.List(ctx, c, BackupSchedules, q, func(stored *Stored[v1alpha1.BackupSchedule]) (Waiter, bool) {
+		s := stored.Object
+		return newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s))
+	})
+	if kube.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	byNamespace := map[string][]Waiter{}
+	for _, waiter := range slices.Concat(scales, backups) {
+		byNamespace[waiter.Ref.Namespace] = append(byNamespace[waiter.Ref.Namespace], waiter)
+	}
+	return byNamespace, nil
+}
+
+// newWaiter returns false for a policy that has no afterJob.
+func newWaiter(p Policy, timeZone string, exclude v1alpha1.ExcludeDates, sources []Source) (Waiter, bool) {
+	if !slices.ContainsFunc(sources, func(s Source) bool { return s.AfterJob != nil }) {
+		return Waiter{}, false
+	}
+	waits := sync.OnceValue(func() []jobWait {
+		calendar, err := Calendar(p, timeZone, exclude)
+		if err != nil {
+			return nil
+		}
+		return readWaits(calendar, sources)
+	})
+	return Waiter{Ref: Ref(p), waits: waits}, true
+}
+
+// readWaits returns none for an invalid policy, which would never record a slot.
+func readWaits(calendar schedule.Options, sources []Source) []jobWait {
+	var waits []jobWait
+	for _, s := range sources {
+		if _, err := s.Slots(calendar, Followed{}); err != nil {
+			return nil
+		}
+		if s.AfterJob == nil {
+			continue
+		}
+		// Slots has checked both of these.
+		filter, _ := s.jobFilter()
+		own, _ := s.withOwnDays(calendar)
+		waits = append(waits, jobWait{filter: filter, calendar: own, recorded: s.Recorded})
+	}
+	return waits
+}
+
+// Awaits reports whether a Job in the policy's namespace gives a slot that its status does not have yet.
+func (w Waiter) Awaits(job FinishedJob) bool {
+	return slices.ContainsFunc(w.waits(), func(wait jobWait) bool { return wait.isFor(job) })
+}
+
+func (w jobWait) isFor(job FinishedJob) bool {
+	isNew := job.Time.After(w.recorded) && !job.Time.Before(w.calendar.Created)
+	if !isNew || w.calendar.Exclude.Has(job.Time.In(w.calendar.Zone)) {
+		return false
+	}
+	return w.filter.matches(job)
+}
