@@ -5,3 +5,4 @@ resources:
 - cleanup-author.yaml
 - backup-author.yaml
 - scale-guard.yaml
+- limits.yaml

@@ -21,6 +21,8 @@ import (
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 type function func(context.Context, pass.Scope) (time.Time, error)
@@ -161,5 +163,64 @@ func TestReplies(t *testing.T) {
 		if reply.Code != c.status || runs != c.runs || (reply.Body.Len() == 0) != (c.status == 202) {
 			t.Errorf("%s: %d %q after %d passes", name, reply.Code, reply.Body, runs)
 		}
+	}
+}
+
+// stuckLoop is a function in which one namespace never gets done, while another has slots at those times.
+func stuckLoop(slots ...time.Time) (f pass.Function, applied *[]time.Time) {
+	applied = new([]time.Time)
+	env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
+	hang := pass.Task{Key: "stuck", Done: func(error) {}, Apply: func(ctx context.Context) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}}
+	var mu sync.Mutex
+	return pass.NewLoop(env, func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if left := slots[len(*applied):]; len(left) > 0 && !left[0].After(time.Now()) {
+			*applied = append(*applied, time.Now())
+		}
+		p.WakeAt(instant.EarliestAfter(time.Now(), slots...))
+		return pass.Work{Namespaces: []pass.Namespace{oneTask{hang}}}, nil
+	}), applied
+}
+
+type oneTask struct{ task pass.Task }
+
+func (oneTask) Name() string            { return "stuck" }
+func (oneTask) Observe(context.Context) {}
+func (o oneTask) Decide(context.Context) ([]pass.Task, time.Time) {
+	return []pass.Task{o.task}, time.Time{}
+}
+func (oneTask) Policies() []policy.Policy              { return nil }
+func (oneTask) Statuses(context.Context) []pass.Status { return nil }
+
+type silent struct{}
+
+func (silent) Report(context.Context, pass.Object, pass.Outcome) {}
+func (silent) Census(context.Context, map[string]int)            {}
+
+func TestASweepThatIsStuckDelaysNoOtherSlot(t *testing.T) {
+	for name, wake := range map[string]func(context.Context, *Host, *alarm.Timer){
+		"a held ping": func(ctx context.Context, h *Host, _ *alarm.Timer) { _ = h.Handle(ctx, event.WakeUp{}) },
+		"a timer": func(ctx context.Context, h *Host, timer *alarm.Timer) {
+			h.Wake(ctx, event.WakeUp{})
+			timer.Run(ctx, func() { h.Wake(ctx, event.WakeUp{}) })
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			slots := []time.Time{start.Add(time.Second), start.Add(2 * time.Second), start.Add(19 * time.Second)}
+			f, applied := stuckLoop(slots...)
+			h, timer := hosting(f.Run)
+			ctx, cancel := context.WithTimeout(quiet, 20*time.Second)
+			defer cancel()
+			wake(ctx, h, timer)
+			h.Close()
+			if !slices.EqualFunc(*applied, slots, time.Time.Equal) {
+				t.Errorf("%s: the slots %v were applied at %v", name, slots, *applied)
+			}
+		})
 	}
 }

@@ -22,7 +22,10 @@ type Stored[T any] struct {
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Stored[T]) UnmarshalJSON(data []byte) error {
 	s.Object = new(T)
-	cause := json.Unmarshal(data, s.Object)
+	cause := CheckQuantities(data)
+	if cause == nil {
+		cause = json.Unmarshal(data, s.Object)
+	}
 	if cause == nil {
 		return nil
 	}

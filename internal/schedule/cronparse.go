@@ -3,33 +3,26 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	robfig "github.com/robfig/cron/v3"
 )
 
-// Cron expressions are read here and not by robfig/cron, which refuses ranges that
-// wrap and weekday 7. Calling it for one item at a time is too slow for the tens of
-// thousands of items that an excludeDates list can hold.
+// robfig/cron reads the shorthands, and the items of a field one at a time. Only ranges are
+// put together here, because it refuses those that wrap, such as fri-mon, and weekday 7.
 
-// shorthands has the six fields that each shorthand stands for.
-var shorthands = map[string]string{
-	"@hourly":   "0 0 * * * *",
-	"@daily":    "0 0 0 * * *",
-	"@midnight": "0 0 0 * * *",
-	"@weekly":   "0 0 0 * * sun",
-	"@monthly":  "0 0 0 1 * *",
-	"@yearly":   "0 0 0 1 jan *",
-	"@annually": "0 0 0 1 jan *",
-}
+// wildcardBit is how robfig/cron marks a field that is written as * or ?.
+const wildcardBit = 1 << 63
 
 // A field is one column of a cron expression.
 type field struct {
 	name     string
 	min, max int
-	// names, if the field has any, stand for the values from min up.
-	names []string
+	option   robfig.ParseOption
 	// wrapsAt, if set, is one more way to write min: weekday 7 is Sunday, as 0 is.
 	wrapsAt string
 }
@@ -45,18 +38,12 @@ const (
 )
 
 var fields = [...]field{
-	secondField:     {name: "second", min: 0, max: 59},
-	minuteField:     {name: "minute", min: 0, max: 59},
-	hourField:       {name: "hour", min: 0, max: 23},
-	dayOfMonthField: {name: "day of month", min: 1, max: 31},
-	monthField: {
-		name: "month", min: 1, max: 12,
-		names: strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec"),
-	},
-	weekdayField: {
-		name: "weekday", min: 0, max: 6,
-		names: strings.Fields("sun mon tue wed thu fri sat"), wrapsAt: "7",
-	},
+	secondField:     {name: "second", min: 0, max: 59, option: robfig.Second},
+	minuteField:     {name: "minute", min: 0, max: 59, option: robfig.Minute},
+	hourField:       {name: "hour", min: 0, max: 23, option: robfig.Hour},
+	dayOfMonthField: {name: "day of month", min: 1, max: 31, option: robfig.Dom},
+	monthField:      {name: "month", min: 1, max: 12, option: robfig.Month},
+	weekdayField:    {name: "weekday", min: 0, max: 6, option: robfig.Dow, wrapsAt: "7"},
 }
 
 // A selection is what an expression says in one field.
@@ -68,16 +55,13 @@ type selection struct {
 
 // parseCron reads a shorthand, or five or six fields, in lower case.
 func parseCron(words []string) (*cron, error) {
-	words, err := toSixFields(words)
+	parse := parseFields
+	if strings.HasPrefix(words[0], "@") {
+		parse = parseShorthand
+	}
+	selected, err := parse(words)
 	if err != nil {
 		return nil, err
-	}
-	var selected [len(fields)]selection
-	for i := range fields {
-		selected[i], err = fields[i].parse(words[i])
-		if err != nil {
-			return nil, err
-		}
 	}
 	expression := &cron{
 		seconds: selected[secondField].values,
@@ -91,23 +75,40 @@ func parseCron(words []string) (*cron, error) {
 	return expression, nil
 }
 
-func toSixFields(words []string) ([]string, error) {
-	if strings.HasPrefix(words[0], "@") {
-		expanded, known := shorthands[strings.Join(words, " ")]
-		if !known {
-			return nil, errors.New("is not one of @hourly, @daily, @midnight, @weekly, @monthly, @yearly, " +
-				"@annually, @every and @date")
-		}
-		return strings.Fields(expanded), nil
+func parseShorthand(words []string) ([]selection, error) {
+	parsed, _ := robfig.ParseStandard(strings.Join(words, " "))
+	spec, isKnown := parsed.(*robfig.SpecSchedule)
+	if !isKnown {
+		return nil, errors.New("is not one of @hourly, @daily, @midnight, @weekly, @monthly, @yearly, " +
+			"@annually, @every and @date")
 	}
-	switch len(words) {
-	case 5:
-		return append([]string{"0"}, words...), nil
-	case 6:
-		return words, nil
-	default:
+	return selectionsOf(spec), nil
+}
+
+func parseFields(words []string) ([]selection, error) {
+	if len(words) == 5 {
+		words = append([]string{"0"}, words...)
+	}
+	if len(words) != len(fields) {
 		return nil, fmt.Errorf("has %d fields; use 5 (minute first) or 6 (second first)", len(words))
 	}
+	selected := make([]selection, len(fields))
+	for i := range fields {
+		var err error
+		if selected[i], err = fields[i].parse(words[i]); err != nil {
+			return nil, err
+		}
+	}
+	return selected, nil
+}
+
+// selectionsOf returns what robfig/cron has read, in the order of fields.
+func selectionsOf(spec *robfig.SpecSchedule) []selection {
+	var selected []selection
+	for _, set := range []uint64{spec.Second, spec.Minute, spec.Hour, spec.Dom, spec.Month, spec.Dow} {
+		selected = append(selected, selection{values: bitSet(set &^ wildcardBit), wildcard: set&wildcardBit != 0})
+	}
+	return selected
 }
 
 // matchingDays follows cron's old rule: when both day fields are restricted, either may match.
@@ -160,29 +161,34 @@ func (f *field) parse(list string) (selection, error) {
 // parseItem reads *, a value or a range, with or without a step.
 func (f *field) parseItem(item string) (selection, bool) {
 	span, stepText, hasStep := strings.Cut(item, "/")
-	step := 1
-	if hasStep {
-		var err error
-		step, err = strconv.Atoi(stepText)
-		if err != nil || step < 1 {
-			return selection{}, false
-		}
+	from, to, isRange := strings.Cut(span, "-")
+	if !isRange {
+		return f.parsePlain(item)
 	}
-	if span == "*" || span == "?" {
-		return selection{values: f.values(f.min, f.max, step), wildcard: step == 1}, true
+	if !hasStep {
+		return f.parseRange(from, to, 1)
 	}
-	if from, to, isRange := strings.Cut(span, "-"); isRange {
-		return f.parseRange(from, to, step)
-	}
-	first, ok := f.parseValue(span)
-	if !ok {
+	step, err := strconv.Atoi(stepText)
+	if err != nil || step < 1 {
 		return selection{}, false
 	}
-	last := first
-	if hasStep {
-		last = f.max // As a minute, 5/15 means 5-59/15.
+	return f.parseRange(from, to, step)
+}
+
+// parsePlain reads an item that is no range.
+func (f *field) parsePlain(item string) (selection, bool) {
+	if item == "" || strings.Contains(item, "=") { // robfig/cron panics on a bare "TZ="
+		return selection{}, false
 	}
-	return selection{values: f.values(first, last, step)}, true
+	if start, _, _ := strings.Cut(item, "/"); start != "" && start == f.wrapsAt {
+		item = strconv.Itoa(f.min) + strings.TrimPrefix(item, start)
+	}
+	parsed, err := robfig.NewParser(f.option).Parse(item)
+	if err != nil {
+		return selection{}, false
+	}
+	position := slices.Index(fields[:], *f)
+	return selectionsOf(parsed.(*robfig.SpecSchedule))[position], true
 }
 
 func (f *field) parseRange(from, to string, step int) (selection, bool) {
@@ -201,20 +207,12 @@ func (f *field) parseRange(from, to string, step int) (selection, bool) {
 
 // parseValue reads one number or name.
 func (f *field) parseValue(text string) (value int, ok bool) {
-	if text == "" || strings.HasPrefix(text, "-") {
+	if strings.Contains(text, "-") {
 		return 0, false
 	}
-	if text == f.wrapsAt {
-		return f.min, true
-	}
-	if i := slices.Index(f.names, text); i >= 0 {
-		return f.min + i, true
-	}
-	value, err := strconv.Atoi(text)
-	if err != nil {
-		return 0, false
-	}
-	return value, f.min <= value && value <= f.max
+	selected, ok := f.parsePlain(text)
+	set := uint64(selected.values)
+	return bits.TrailingZeros64(set), ok && bits.OnesCount64(set) == 1
 }
 
 // values returns every step-th value from first to last. Those above the field's max wrap round to its min.

@@ -45,6 +45,10 @@ func typed[T any](validate func(*T) error) check {
 
 func runChecks(object *manifest.Object, resource kube.Resource) []string {
 	object = withoutStatus(object)
+	data, _ := object.MarshalJSON() // it came from JSON
+	if err := policy.CheckQuantities(data); err != nil {
+		return []string{err.Error()}
+	}
 	var faults []string
 	for _, check := range checksByKind[resource] {
 		if err := check(object); err != nil {
