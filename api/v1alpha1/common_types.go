@@ -100,6 +100,10 @@ type PolicyStatus struct {
 	// Retry is set while the policy backs off from a failure.
 	// +optional
 	Retry *Retry `json:"retry,omitempty"`
+	// FailingNamespaces are those in which a cluster-wide policy backs off. It is unset if they are over 100.
+	// +listType=atomic
+	// +optional
+	FailingNamespaces []string `json:"failingNamespaces,omitempty"`
 }
 
 // Action is something that a policy did.

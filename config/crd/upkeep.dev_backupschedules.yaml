@@ -476,6 +476,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failingNamespaces:
+                description: FailingNamespaces are those in which a cluster-wide policy
+                  backs off. It is unset if they are over 100.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               freshUntil:
                 description: FreshUntil is when the newest success passes freshWithin;
                   with several claims, the first such time.

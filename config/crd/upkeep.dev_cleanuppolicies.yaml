@@ -257,6 +257,13 @@ spec:
                   far.
                 format: int64
                 type: integer
+              failingNamespaces:
+                description: FailingNamespaces are those in which a cluster-wide policy
+                  backs off. It is unset if they are over 100.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               kept:
                 description: Kept counts the finished Jobs that stay for as long as
                   nothing changes.

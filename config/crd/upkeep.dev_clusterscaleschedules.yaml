@@ -1095,6 +1095,13 @@ spec:
                   not be resized.
                 format: int32
                 type: integer
+              failingNamespaces:
+                description: FailingNamespaces are those in which a cluster-wide policy
+                  backs off. It is unset if they are over 100.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               failures:
                 description: Failures are the first few of those.
                 items:

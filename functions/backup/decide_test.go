@@ -55,13 +55,14 @@ const job = `template: {apiVersion: batch/v1, kind: Job}`
 func TestWhatStartsWhen(t *testing.T) {
 	// A step is a time after the first slot, what happens to the newest backup before the pass, and what the pass creates.
 	for name, c := range map[string]struct{ spec, steps string }{
-		"one a slot":               {"", "0s::020000,1s::,10m:ok:,1h::030000"},
-		"no overlap":               {"", "0s::020000,1h::,1h30m:ok:030000"},
-		"only the latest":          {"", "0s::020000,6h20m:ok:080000,6h21m::"},
-		"startingDeadline":         {"startingDeadline: 10m", "11m::,1h10m::030000"},
-		"timeout":                  {"timeout: 90m", "0s::020000,1h::,1h30m::030000"},
-		"no retry by default":      {"", "0s::020000,1m:fail:,30m::"},
-		"retries, backing off":     {"retries: 2", "0s::020000,1m:fail:,1m14s::,1m15s::020000-retry1,2m:fail:,2m30s::020000-retry2,3m:fail:,30m::"},
+		"one a slot":          {"", "0s::020000,1s::,10m:ok:,1h::030000"},
+		"no overlap":          {"", "0s::020000,1h::,1h30m:ok:030000"},
+		"only the latest":     {"", "0s::020000,6h20m:ok:080000,6h21m::"},
+		"startingDeadline":    {"startingDeadline: 10m", "11m::,1h10m::030000"},
+		"timeout":             {"timeout: 90m", "0s::020000,1h::,1h30m::030000"},
+		"no retry by default": {"", "0s::020000,1m:fail:,30m::"},
+		"retries, backing off": {"retries: 2", "0s::020000,1m:fail:,1m14s::,1m15s::020000-retry1," +
+			"2m:fail:,2m30s::020000-retry2,3m:fail:,30m::"},
 		"a slot ends them":         {"retries: 2", "0s::020000,59m59s:fail:,1h::030000"},
 		"even one that is skipped": {"retries: 1, startingDeadline: 10m", "0s::020000,3h30m:fail:,3h40m::"},
 		"suspended":                {"suspend: true", "0s::,1h::"},

@@ -128,15 +128,17 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 		selector += "=" + policy.ScheduleLabel(schedules[0].Name)
 	}
 	byLabel := map[types.NamespacedName]*Schedule{}
+	shares := map[string]*pass.Share{} // by namespace
 	var queries []kube.Query
 	for _, s := range schedules {
+		shares[s.Namespace] = &pass.Share{}
 		byLabel[types.NamespacedName{Namespace: s.Namespace, Name: policy.ScheduleLabel(s.Name)}] = s
 		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector})
 	}
 
 	gathered := kube.Gather(ctx, c, schedules[0].Resource, queries, func(o *object) (ownedBackup, bool) {
 		owner := byLabel[types.NamespacedName{Namespace: o.Namespace, Name: o.Labels[v1alpha1.LabelSchedule]}]
-		return readOwned(owner, o)
+		return readOwned(owner, o, shares[o.Namespace])
 	})
 	for _, namespace := range gathered.Namespaces() {
 		for _, b := range gathered.In(namespace, "") {
@@ -160,16 +162,18 @@ type ownedBackup struct {
 	err   error
 }
 
-// readOwned runs a tenant's JSONPath inside a list that all tenants share, so a panic must stay with its schedule.
-func readOwned(owner *Schedule, o *object) (b ownedBackup, keep bool) {
+// readOwned runs a tenant's JSONPath inside a list that all tenants share, so its cost and its panics are bounded.
+func readOwned(owner *Schedule, o *object, ofNamespace *pass.Share) (b ownedBackup, keep bool) {
 	if owner == nil {
 		return b, false
 	}
 	b.owner = owner
-	b.err = pass.Safely(func() error {
+	if owner.Spec.Outcome == nil {
 		b.Backup, keep = owner.read(o)
-		return nil
-	})
+		return b, keep
+	}
+	ofNamespace.Spend(func() { b.Backup, keep = owner.read(o) })
+	b.err = ofNamespace.Err()
 	return b, keep || b.err != nil
 }
 

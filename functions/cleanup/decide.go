@@ -146,7 +146,7 @@ func (v Verdict) isExpired(now time.Time) bool {
 
 // isToBeDeleted reports whether this pass should delete the Job.
 func (v Verdict) isToBeDeleted(now time.Time) bool {
-	return v.isExpired(now) && v.DryRunOf == nil && !v.By.isPeer && !pass.MustWait(v.By, v.Due, now)
+	return v.isExpired(now) && v.DryRunOf == nil && !v.By.isPeer && !pass.MustWait(v.By, v.namespace, v.Due, now)
 }
 
 // Why explains the verdict.

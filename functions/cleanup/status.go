@@ -65,6 +65,7 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 	return pass.Finding{
 		Ready:       health(p, t),
 		Tried:       len(t.faults) > 0,
+		FailedIn:    t.failedIn,
 		FaultStands: pass.IsBackingOff(changed, now) || mayHaveSkippedIt,
 		Warnings:    t.warnings,
 		Next:        t.next,

@@ -29,6 +29,7 @@ type tally struct {
 	waiting  int32
 	kept     map[string]v1alpha1.KeptJobs // by reason
 	faults   []string
+	failedIn []string // the namespace of each fault
 	warnings []string
 	// busy says that an earlier pass is still deleting some of the Jobs.
 	busy      bool
@@ -68,6 +69,7 @@ func (n *namespaceWork) count() tallies {
 	}
 	for _, p := range n.matched.overspent {
 		all.of(p).overspent = p.Invalid
+		all.of(p).failedIn = append(all.of(p).failedIn, n.name)
 	}
 	return all
 }
@@ -99,6 +101,7 @@ func (n *namespaceWork) countFor(t *tally, p *Policy, v Verdict, d deletion) {
 		t.busy = t.busy || errors.Is(d.err, pass.ErrBusy)
 		if pass.IsFault(d.err) {
 			t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Job, d.err))
+			t.failedIn = append(t.failedIn, v.namespace)
 		}
 	}
 	mayPushOut := p.Expiries[v.outcome].KeepLast > 0 && !p.Spec.Suspend && v.exempt == nil
@@ -159,6 +162,7 @@ func (t *tally) add(other *tally) {
 		t.addKeptJobs(kept)
 	}
 	t.faults = append(t.faults, other.faults...)
+	t.failedIn = append(t.failedIn, other.failedIn...)
 	t.warnings = append(t.warnings, other.warnings...)
 	t.busy = t.busy || other.busy
 	t.overspent = cmp.Or(t.overspent, other.overspent)

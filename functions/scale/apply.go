@@ -136,6 +136,11 @@ func (w *targetWork) done(err error) {
 	}
 }
 
+// isBusy reports whether an earlier pass is still at the target.
+func (w *targetWork) isBusy() bool {
+	return errors.Is(w.unfinished, pass.ErrBusy)
+}
+
 // resultsFor returns all that came of one policy for the target.
 func (w *targetWork) resultsFor(p *Policy) []result {
 	all := slices.Concat(w.configured, w.decision.settled, w.results)

@@ -1,180 +1,113 @@
 package scale
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// precedence says which rule applies to a target: the first of these that has an answer.
-// They are in the order of "Which rule applies" in docs/scale.md.
-var precedence = []func(Target, []*Policy, time.Time) (ActiveRule, bool){
-	awakeUntil,
-	runningHold,
-	endOfHold,
-	latestSlot,
+// A decision is all that a pass has to do for one target.
+type decision struct {
+	// settled are the results that take no request.
+	settled []result
+	// autoscalers are the policies whose spec.autoscaler is to be written.
+	autoscalers []*Policy
+	// resize is the rule to apply, if there is one. dryRuns are those that would be.
+	resize  *dueRule
+	dryRuns []dueRule
+	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
+	leftToPeer bool
 }
 
-// An ActiveRule is a rule that is in force for a target, or competes to be.
-type ActiveRule struct {
-	Policy *Policy
-	Rule   *Rule
-	// Slot is the rule's latest, by which it competes.
-	Slot time.Time
-	// Since is when it came into force. That is later than Slot if it had to wait for a hold to end, or was edited.
-	Since time.Time
-	// Hold identifies it in the target's labels, if it is a hold.
-	Hold string
+// A dueRule is the rule in force, with what it asks of the target.
+type dueRule struct {
+	ActiveRule
+	need Need
 }
 
-// HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
-const HoldAwake = "awake"
+func (d decision) needsRequests() bool {
+	return len(d.autoscalers) > 0 || d.resize != nil || len(d.dryRuns) > 0
+}
 
-// The two rules that no policy spells out. Both give the original size.
-var (
-	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
-	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
-)
-
-// RuleInForce returns the rule that applies to a target under these policies, if one does.
-func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	if len(policies) == 0 {
-		return ActiveRule{}, false
+// decide returns what to do for a target. It changes nothing.
+// A target that is marked keep, or has an Obstacle, gets no rule. For any other, see precedence.
+func decide(t Target, now time.Time) decision {
+	var d decision
+	if t.IsMarkedKeep() {
+		return d
 	}
-	for _, check := range precedence {
-		if active, found := check(t, policies, now); found {
-			return active, true
+	if obstacle := t.Obstacle(); obstacle != nil {
+		for _, p := range t.Policies {
+			d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
 		}
+		return d
 	}
-	return ActiveRule{}, false
+	d.autoscalers, d.settled = decideAutoscalers(t)
+	d.dryRuns = decideDryRuns(t, now)
+
+	active, found := RuleInForce(t, t.LivePolicies(), now)
+	if !found {
+		return d
+	}
+	rule := &dueRule{ActiveRule: active, need: NeedOf(t, active, now)}
+	var waitsFor *v1alpha1.TargetFailure
+	if rule.need != Nothing {
+		waitsFor = active.Policy.backingOffFrom(t.Ref(), active.Since)
+	}
+	switch {
+	case active.Policy.isPeer:
+		d.leftToPeer = rule.need == Apply && waitsFor == nil
+	case waitsFor == nil && rule.takesRequests(t):
+		d.resize = rule
+	default:
+		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: waitsFor})
+	}
+	return d
 }
 
-// awakeUntil holds a workload at its original size until the time in its annotation.
-func awakeUntil(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	if t.WakeEnd(now).IsZero() {
-		return ActiveRule{}, false
+func (r dueRule) takesRequests(t Target) bool {
+	if r.need != CheckDrift {
+		return r.need == Apply
 	}
-	// Some policy has to report the change, and the first is the same in every pass.
-	return ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}, true
+	cannotTell := t.HasUnknownSize() || t.Workload == nil
+	return cannotTell || len(t.Steps(r.Request(t, r.need))) > 0
 }
 
-// runningHold picks among the rules with holdFor whose time has not run out.
-func runningHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	var running []ActiveRule
-	for _, hold := range rulesWithASlot(policies, isHold) {
-		if !hold.Rule.holdEnd().After(now) {
+// decideDryRuns returns what each dry run would apply, were it the only one.
+func decideDryRuns(t Target, now time.Time) []dueRule {
+	var rules []dueRule
+	for _, p := range t.Policies {
+		if !p.Spec.DryRun {
 			continue
 		}
-		if wasEdited := hold.Policy.lastEdit.After(hold.Policy.CreationTimestamp.Time); wasEdited {
-			hold.Since = instant.Latest(hold.Since, hold.Policy.lastEdit) // an edit to a hold applies at once
+		active, found := RuleInForce(t, append(t.LivePolicies(), p), now)
+		if !found || active.Policy != p {
+			continue
 		}
-		// A target that is under a hold stays under one, even if that began before the target had its autoscaler.
-		if t.AppliedHold() != "" || isNoSurprise(hold, t) {
-			running = append(running, hold)
-		}
-	}
-	best, found := winner(running)
-	if found {
-		best.Hold = hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
-	}
-	return best, found
-}
-
-// endOfHold applies once a hold or an awake-until has ended, and until the next slot. The target
-// then gets the rule that the hold kept out, or else its original size.
-func endOfHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	end, hasEnded := lastEnd(t, policies, now)
-	ordinary, hasOrdinary := latestSlot(t, policies, now)
-	endedLast := hasEnded && (!hasOrdinary || end.Since.After(ordinary.Since))
-	stillLabelled := t.AppliedHold() != ""
-	if !endedLast && !stillLabelled {
-		return ActiveRule{}, false
-	}
-
-	next, found := ruleAfterHold(t, policies, now)
-	if !found {
-		next = ActiveRule{Policy: cmp.Or(end.Policy, policies[0]), Rule: endOfHoldRule, Slot: end.Slot}
-	}
-	next.Since = instant.Latest(next.Since, end.Since)
-	return next, true
-}
-
-// lastEnd returns the last end of a hold, or of awake-until, that has passed.
-func lastEnd(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	var ends []ActiveRule
-	addEnd := func(p *Policy, at time.Time) {
-		end := ActiveRule{Policy: p, Rule: endOfHoldRule, Slot: at, Since: at}
-		if !at.IsZero() && !at.After(now) && isNoSurprise(end, t) {
-			ends = append(ends, end)
+		if need := NeedOf(t, active, now); need != Nothing {
+			rules = append(rules, dueRule{ActiveRule: active, need: need})
 		}
 	}
-	for _, hold := range rulesWithASlot(policies, isHold) {
-		addEnd(hold.Policy, hold.Rule.holdEnd())
-	}
-	until, _ := t.awakeUntil()
-	addEnd(policies[0], until)
-	return winner(ends)
+	return rules
 }
 
-// ruleAfterHold returns the ordinary rule with the latest slot, even if that is older than the target or the policy.
-func ruleAfterHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	until, _ := t.awakeUntil()
-	wasWoken := t.AppliedHold() == HoldAwake || !until.IsZero()
-	if wasWoken && t.AppliedSlot().IsZero() {
-		// No rule has touched this target yet. Last night's rule must not put it to sleep
-		// only because someone asked for it to stay awake.
-		return latestSlot(t, policies, now)
+// backingOffFrom returns the failure because of which work on an object must wait, if it must.
+func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.TargetFailure {
+	if !pass.MustWait(p, object.Namespace, dueSince, p.now) {
+		return nil
 	}
-	return winner(rulesWithASlot(policies, isOrdinary))
-}
-
-// latestSlot picks among the rules without holdFor.
-func latestSlot(t Target, policies []*Policy, _ time.Time) (ActiveRule, bool) {
-	candidates := rulesWithASlot(policies, isOrdinary)
-	return winner(slices.DeleteFunc(candidates, func(c ActiveRule) bool { return !isNoSurprise(c, t) }))
-}
-
-// winner returns the candidate with the latest slot. Among equal slots the later rule wins,
-// and then the policy whose name sorts later.
-func winner(candidates []ActiveRule) (ActiveRule, bool) {
-	if len(candidates) == 0 {
-		return ActiveRule{}, false
+	name := object.String()
+	listed := p.Status.Failures
+	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
+		return &listed[i]
 	}
-	return slices.MaxFunc(candidates, func(a, b ActiveRule) int {
-		return cmp.Or(
-			a.Slot.Compare(b.Slot),
-			cmp.Compare(a.Rule.position, b.Rule.position),
-			cmp.Compare(a.Policy.Name, b.Policy.Name),
-			cmp.Compare(a.Policy.Namespace, b.Policy.Namespace),
-		)
-	}), true
-}
-
-// isNoSurprise reports whether a candidate counts. Nothing happens because of a time that had passed before
-// the target, the policy, its PingSource or their last edit existed. A policy with enforce asks for just that.
-func isNoSurprise(candidate ActiveRule, t Target) bool {
-	if candidate.Policy.Spec.Enforce {
-		return true
+	// The status lists only the first few failures, by name. An object that sorts after them may be among the rest.
+	hasUnlisted := len(listed) > 0 && int(p.Status.Failed) > len(listed)
+	if hasUnlisted && !dueSince.IsZero() && name > listed[len(listed)-1].Target {
+		return &v1alpha1.TargetFailure{Target: name, Reason: reasonTargetFailed, Message: "waiting for the next attempt"}
 	}
-	earliestThatCounts := instant.Latest(t.created(), candidate.Policy.lastEdit, candidate.Rule.Slots.Since)
-	return !candidate.Since.Before(earliestThatCounts)
-}
-
-func isHold(r *Rule) bool     { return r.holdFor > 0 }
-func isOrdinary(r *Rule) bool { return r.holdFor == 0 }
-
-// rulesWithASlot returns the rules of one sort that have had a slot, each with its latest.
-func rulesWithASlot(policies []*Policy, isWanted func(*Rule) bool) []ActiveRule {
-	var candidates []ActiveRule
-	for _, p := range policies {
-		for _, r := range p.Rules {
-			if isWanted(r) && !r.latestSlot.IsZero() {
-				candidates = append(candidates, ActiveRule{Policy: p, Rule: r, Slot: r.latestSlot, Since: r.latestSlot})
-			}
-		}
-	}
-	return candidates
+	return nil
 }

@@ -6,8 +6,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
-	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -68,106 +66,4 @@ func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 		Enforce:   a.Policy.Spec.Enforce,
 		Applied:   need != Apply,
 	}
-}
-
-// A decision is all that a pass has to do for one target.
-type decision struct {
-	// settled are the results that take no request.
-	settled []result
-	// autoscalers are the policies whose spec.autoscaler is to be written.
-	autoscalers []*Policy
-	// resize is the rule to apply, if there is one. dryRuns are those that would be.
-	resize  *dueRule
-	dryRuns []dueRule
-	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
-	leftToPeer bool
-}
-
-// A dueRule is the rule in force, with what it asks of the target.
-type dueRule struct {
-	ActiveRule
-	need Need
-}
-
-func (d decision) needsRequests() bool {
-	return len(d.autoscalers) > 0 || d.resize != nil || len(d.dryRuns) > 0
-}
-
-// decide returns what to do for a target. It changes nothing.
-func decide(t Target, now time.Time) decision {
-	var d decision
-	if t.IsMarkedKeep() {
-		return d
-	}
-	if obstacle := t.Obstacle(); obstacle != nil {
-		for _, p := range t.Policies {
-			d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
-		}
-		return d
-	}
-	d.autoscalers, d.settled = decideAutoscalers(t)
-	d.dryRuns = decideDryRuns(t, now)
-
-	active, found := RuleInForce(t, t.LivePolicies(), now)
-	if !found {
-		return d
-	}
-	rule := &dueRule{ActiveRule: active, need: NeedOf(t, active, now)}
-	var waitsFor *v1alpha1.TargetFailure
-	if rule.need != Nothing {
-		waitsFor = active.Policy.backingOffFrom(t.Ref(), active.Since)
-	}
-	switch {
-	case active.Policy.isPeer:
-		d.leftToPeer = rule.need == Apply && waitsFor == nil
-	case waitsFor == nil && rule.takesRequests(t):
-		d.resize = rule
-	default:
-		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: waitsFor})
-	}
-	return d
-}
-
-func (r dueRule) takesRequests(t Target) bool {
-	if r.need != CheckDrift {
-		return r.need == Apply
-	}
-	cannotTell := t.HasUnknownSize() || t.Workload == nil
-	return cannotTell || len(t.Steps(r.Request(t, r.need))) > 0
-}
-
-// decideDryRuns returns what each dry run would apply, were it the only one.
-func decideDryRuns(t Target, now time.Time) []dueRule {
-	var rules []dueRule
-	for _, p := range t.Policies {
-		if !p.Spec.DryRun {
-			continue
-		}
-		active, found := RuleInForce(t, append(t.LivePolicies(), p), now)
-		if !found || active.Policy != p {
-			continue
-		}
-		if need := NeedOf(t, active, now); need != Nothing {
-			rules = append(rules, dueRule{ActiveRule: active, need: need})
-		}
-	}
-	return rules
-}
-
-// backingOffFrom returns the failure because of which work on an object must wait, if it must.
-func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.TargetFailure {
-	if !pass.MustWait(p, dueSince, p.now) {
-		return nil
-	}
-	name := object.String()
-	listed := p.Status.Failures
-	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
-		return &listed[i]
-	}
-	// The status lists only the first few failures, by name. An object that sorts after them may be among the rest.
-	hasUnlisted := len(listed) > 0 && int(p.Status.Failed) > len(listed)
-	if hasUnlisted && !dueSince.IsZero() && name > listed[len(listed)-1].Target {
-		return &v1alpha1.TargetFailure{Target: name, Reason: reasonTargetFailed, Message: "waiting for the next attempt"}
-	}
-	return nil
 }

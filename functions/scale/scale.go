@@ -5,7 +5,7 @@
 // latest one of its rules, so it does not matter which event started the pass,
 // or how late.
 //
-// To find which rule wins, start at precedence in decide.go. What size that rule gives is in package sizing.
+// decide.go says what to do for a target, precedence.go which rule wins, and package sizing what size that gives.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package scale
@@ -54,7 +54,7 @@ func (f *Function) Watches() []pass.Watch {
 
 // newWork gives the loop a namespaceWork for each namespace that was observed.
 func newWork(p *pass.Pass, seen *Observation) pass.Work {
-	wide := &clusterWideWork{policies: withoutPeers(seen.ClusterWide)}
+	wide := &clusterWideWork{pass: p, policies: withoutPeers(seen.ClusterWide), isOneNamespace: seen.within != ""}
 	work := pass.Work{ClusterWide: wide}
 	for _, n := range seen.Namespaces {
 		part := &namespaceWork{pass: p, Namespace: n}
@@ -72,6 +72,7 @@ type namespaceWork struct {
 	decided  bool
 	tasks    []pass.Task
 	next     time.Time
+	targets  []*targetWork
 	findings map[*Policy]*findings
 }
 
@@ -83,7 +84,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 	found := n.FindTargets()
 	n.findings = map[*Policy]*findings{}
 	for p, matches := range found.Matches {
-		n.findings[p] = &findings{matches: matches}
+		n.findings[p] = &findings{namespace: n.name, matches: matches}
 		n.next = instant.Earliest(n.next, p.NextTime())
 	}
 	for _, target := range found.Targets {
@@ -91,7 +92,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 	}
 	for _, unwanted := range found.unwantedHPAs {
 		if n.findings[unwanted.owner] == nil { // a cluster-wide policy no longer selects this namespace
-			n.findings[unwanted.owner] = &findings{}
+			n.findings[unwanted.owner] = &findings{namespace: n.name}
 		}
 		n.addUnwantedHPA(unwanted)
 	}
@@ -101,6 +102,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 
 func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target}
+	n.targets = append(n.targets, work)
 	for _, p := range target.Policies {
 		n.findings[p].targets = append(n.findings[p].targets, work)
 	}
@@ -125,13 +127,19 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 	for _, p := range withoutPeers(n.Own) {
 		statuses = append(statuses, newSummary(p, n.findings[p]).status(ctx))
 	}
+	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
+		n.pass.WakeAt(n.next) // its policies get no status from this pass, which would have said so
+	}
 	return statuses
 }
 
 // clusterWideWork sums up each cluster-wide policy over the namespaces.
 type clusterWideWork struct {
+	pass       *pass.Pass
 	policies   []*Policy
 	namespaces []*namespaceWork
+	// isOneNamespace says that the pass has not looked at the others.
+	isOneNamespace bool
 }
 
 func (c *clusterWideWork) Policies() []policy.Policy {
@@ -149,7 +157,12 @@ func (c *clusterWideWork) Statuses(ctx context.Context) []pass.Status {
 				parts = append(parts, &findings{unreached: true})
 			}
 		}
-		statuses = append(statuses, newSummary(p, parts...).status(ctx))
+		summary := newSummary(p, parts...)
+		if c.isOneNamespace {
+			statuses = append(statuses, summary.partialStatus(c.pass))
+		} else {
+			statuses = append(statuses, summary.status(ctx))
+		}
 	}
 	return statuses
 }

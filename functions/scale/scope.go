@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,7 +24,11 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if err != nil {
 		return pass.Work{}, err
 	}
-	seen, err := Observe(ctx, p.Env, policies, nil, "")
+	var within string
+	if builtInKind(p.Scope.Kind) != nil {
+		within = p.Scope.Namespace // a change to a workload concerns no other
+	}
+	seen, err := Observe(ctx, p.Env, policies, nil, within)
 	if err != nil {
 		return pass.Work{}, err
 	}
@@ -33,7 +38,7 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	}
 
 	// Only now is it worth reading the other policies, whose slots and holds may outrank these.
-	namespace := commonNamespace(policies)
+	namespace := cmp.Or(within, commonNamespace(policies))
 	peers, err := peersOf(ctx, p.Kube, policies, namespace)
 	if err != nil {
 		return pass.Work{}, err
@@ -81,7 +86,7 @@ func isAsLabelled(workload *Object, now time.Time) bool {
 	if workload.Enforced != "" && workload.Enforced != fmt.Sprint(workload.Size.Max) {
 		return false
 	}
-	until, err := Target{Workload: workload}.awakeUntil()
+	until, err := Target{Workload: workload}.parseAwakeUntil()
 	shouldBeAwake := until.After(now)
 	isHeldAwake := workload.Hold == HoldAwake
 	return err == nil && shouldBeAwake == isHeldAwake

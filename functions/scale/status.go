@@ -3,7 +3,6 @@ package scale
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,9 +17,10 @@ import (
 
 // findings are what a pass found and did for one policy in one namespace.
 type findings struct {
-	matches  []Match
-	targets  []*targetWork
-	removals []result // of autoscalers
+	namespace string
+	matches   []Match
+	targets   []*targetWork
+	removals  []result // of autoscalers
 	// unreached says that the pass never came to decide for the namespace.
 	unreached bool
 }
@@ -32,6 +32,8 @@ type summary struct {
 	results []result
 	// unmatched are the failures of the entries of spec.targets.
 	unmatched []v1alpha1.TargetFailure
+	// failedIn are the namespaces in which a result is a failure.
+	failedIn []string
 	// left counts the targets that are left to the next pass.
 	left int
 	// isIncomplete says that an earlier pass is still at some targets, or that this one does not know them all.
@@ -46,15 +48,19 @@ func newSummary(p *Policy, namespaces ...*findings) summary {
 			continue
 		}
 		matches = append(matches, found.matches)
-		s.results = append(s.results, found.removals...)
+		results := slices.Clone(found.removals)
 		s.isIncomplete = s.isIncomplete || found.unreached
 		for _, work := range found.targets {
 			s.targets = append(s.targets, work.target)
-			s.results = append(s.results, work.resultsFor(p)...)
-			s.isIncomplete = s.isIncomplete || errors.Is(work.unfinished, pass.ErrBusy)
+			results = append(results, work.resultsFor(p)...)
+			s.isIncomplete = s.isIncomplete || work.isBusy()
 			if work.unfinished != nil {
 				s.left++
 			}
+		}
+		s.results = append(s.results, results...)
+		if slices.ContainsFunc(results, func(r result) bool { return r.failure != nil }) {
+			s.failedIn = append(s.failedIn, found.namespace)
 		}
 	}
 	s.unmatched = p.Failures(matches)
@@ -77,6 +83,22 @@ func (s summary) status(ctx context.Context) pass.Status {
 		return s.describe(changed.(*policy.Scale), warnings)
 	}
 	return status
+}
+
+// partialStatus is for a cluster-wide policy that the pass has seen in one namespace only.
+// It records what was done there, and leaves anything else to a sweep.
+func (s summary) partialStatus(p *pass.Pass) pass.Status {
+	p.WakeAt(s.NextTime())
+	hasNewFailure := slices.ContainsFunc(s.results, func(r result) bool {
+		return r.failure != nil && !pass.MustWait(s, s.failedIn[0], time.Time{}, s.now)
+	})
+	if hasNewFailure {
+		p.Again()
+	}
+	if s.Spec.DryRun {
+		return pass.Status{Policy: s.Scale, Time: s.now}
+	}
+	return pass.StatusOfActions(s.Scale, s.actions(), s.now)
 }
 
 // actions sums up the changes, in one outcome for each rule and one for the autoscalers.
@@ -136,6 +158,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 	return pass.Finding{
 		Ready:    s.health(failures, next),
 		Tried:    slices.ContainsFunc(s.results, func(r result) bool { return r.tried }),
+		FailedIn: s.failedIn,
 		Warnings: slices.Concat(warnings, s.targetWarnings()),
 		Next:     next,
 	}

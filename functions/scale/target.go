@@ -87,8 +87,8 @@ func (t Target) AppliedHold() string {
 	return hold
 }
 
-// awakeUntil returns the time in annotation upkeep.dev/awake-until, or zero.
-func (t Target) awakeUntil() (time.Time, error) {
+// parseAwakeUntil returns the time in annotation upkeep.dev/awake-until, or zero.
+func (t Target) parseAwakeUntil() (time.Time, error) {
 	var until time.Time
 	for _, o := range t.Objects() {
 		if o.awakeUntil == "" {
@@ -106,7 +106,7 @@ func (t Target) awakeUntil() (time.Time, error) {
 
 // WakeEnd returns when awake-until runs out, or zero if that is not still to come.
 func (t Target) WakeEnd(now time.Time) time.Time {
-	until, _ := t.awakeUntil() // Obstacle reports one that cannot be read
+	until, _ := t.parseAwakeUntil() // Obstacle reports one that cannot be read
 	return instant.EarliestAfter(now, until)
 }
 
@@ -127,7 +127,7 @@ func (t Target) Obstacle() error {
 	if err := t.Damage(); err != nil {
 		return err
 	}
-	_, err := t.awakeUntil()
+	_, err := t.parseAwakeUntil()
 	return err
 }
 

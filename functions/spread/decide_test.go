@@ -64,14 +64,15 @@ func TestWhatBecomesOfTheParent(t *testing.T) {
 		"until the rest stop":     {"", "Failed:0:1 :1:2,absent Suspended:0:2", "Failed 3", "a: Failed; b: Stopped"},
 		"counts outlast a member": {"", ":1:3 :1:2,down :1:1", "running 5", "a: 5 completions, 1 at once; b: 5 completions, 1 at once"},
 		"a deleted share":         {"", ":1:3 :1:2,absent :1:2", "FailureTarget 5", "a: Lost; b: 5 completions, 1 at once"},
-		"a removed member":        {"", ":1:3 :1:2,:1:3 removed", "running 5", "a: 5 completions, 1 at once; b: Moved; a: 3 completions, 1 at once"},
-		"the deadline":            {"activeDeadlineSeconds: 60", "absent absent,absent absent", "Failed 0", "a: Stopped; b: Stopped"},
-		"a success seen late":     {"activeDeadlineSeconds: 30", "Complete:0:5 Complete:0:5", "Complete 10", "a: Complete; b: Complete"},
-		"no completions":          {"completions: null", "Complete:0:1 Complete:0:1", "Complete 2", "a: Complete; b: Complete"},
-		"and a removed member":    {"completions: null", ":1:0 removed", "running 0", "a: 2 at once; b: Moved"},
-		"nothing to do":           {"completions: 0", "", "Complete 0", ""},
-		"suspended from birth":    {"suspend: true", "", "running 0", ""},
-		"indexed":                 {"completionMode: Indexed", "", "running 0", ""},
+		"a removed member": {"", ":1:3 :1:2,:1:3 removed", "running 5",
+			"a: 5 completions, 1 at once; b: Moved; a: 3 completions, 1 at once"},
+		"the deadline":         {"activeDeadlineSeconds: 60", "absent absent,absent absent", "Failed 0", "a: Stopped; b: Stopped"},
+		"a success seen late":  {"activeDeadlineSeconds: 30", "Complete:0:5 Complete:0:5", "Complete 10", "a: Complete; b: Complete"},
+		"no completions":       {"completions: null", "Complete:0:1 Complete:0:1", "Complete 2", "a: Complete; b: Complete"},
+		"and a removed member": {"completions: null", ":1:0 removed", "running 0", "a: 2 at once; b: Moved"},
+		"nothing to do":        {"completions: 0", "", "Complete 0", ""},
+		"suspended from birth": {"suspend: true", "", "running 0", ""},
+		"indexed":              {"completionMode: Indexed", "", "running 0", ""},
 	} {
 		parent := &batchv1.Job{Spec: batchv1.JobSpec{Parallelism: new(int32(2)), Completions: new(int32(10))}}
 		if err := yaml.Unmarshal([]byte("{"+c.spec+"}"), &parent.Spec); err != nil {
@@ -98,7 +99,8 @@ func TestWhatBecomesOfTheParent(t *testing.T) {
 
 // The format is stored in users' Jobs, so it must stay readable.
 func TestAStoredPlanOpensWhole(t *testing.T) {
-	const stored = `{"parallelism":4,"shares":[{"member":"eu","job":"j","parallelism":3,"completions":9,"uid":"u","end":"Moved","active":1,"ready":1,"terminating":1,"succeeded":2,"failed":1}]}`
+	const stored = `{"parallelism":4,"shares":[{"member":"eu","job":"j","parallelism":3,"completions":9,` +
+		`"uid":"u","end":"Moved","active":1,"ready":1,"terminating":1,"succeeded":2,"failed":1}]}`
 	p, err := readPlan(&batchv1.Job{Status: batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: "upkeep.dev/Plan", Message: stored}}}})
 	if again, _ := json.Marshal(p); err != nil || string(again) != stored {
 		t.Errorf("got %s (%v)", again, err)
@@ -118,7 +120,8 @@ func TestKubeconfigsAreRefusedByName(t *testing.T) {
 		"plain https URL":           {`server: "http://127.0.0.1:1"`, "token: hunter2"},
 		"cannot be parsed":          {server, "token: [hunter2]"},
 	} {
-		_, err := newConnection(fmt.Appendf(nil, `{apiVersion: v1, kind: Config, clusters: [{name: c, cluster: {%s}}], users: [{name: u, user: {%s}}],
+		_, err := newConnection(fmt.Appendf(nil, `{apiVersion: v1, kind: Config,
+  clusters: [{name: c, cluster: {%s}}], users: [{name: u, user: {%s}}],
   contexts: [{name: x, context: {cluster: c, user: u}}]}`, c.cluster, c.user), kube.Options{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q and no value from the file", err, want)

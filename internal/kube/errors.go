@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
@@ -47,6 +48,10 @@ func IgnoreNotFound(err error) error {
 // classify marks a request's error with ErrUnavailable where that applies.
 func classify(err error) error {
 	answer, answered := errors.AsType[*apierrors.StatusError](err)
+	// Only its words tell a webhook's refusal from a real conflict, which the caller would try again for good.
+	if answered && IsStale(err) && strings.HasPrefix(answer.Status().Message, "admission webhook ") {
+		return errors.New(answer.Status().Message)
+	}
 	if answered && !slices.Contains(unavailableCodes, answer.Status().Code) {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 )
 
@@ -36,6 +37,9 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 		if part, ok := keep(object); ok {
 			kept = append(kept, part)
 		}
+	}
+	if len(q.Name) > validation.DNS1123SubdomainMaxLength {
+		return nil, nil // no object has that name, and the server may hang up on the URL
 	}
 	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
 	if namesOneObject {

@@ -1,7 +1,10 @@
 package pass
 
 import (
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
@@ -11,6 +14,8 @@ import (
 const (
 	firstDelay   = 15 * time.Second
 	longestDelay = 10 * time.Minute
+
+	maxFailingNamespaces = 100
 )
 
 // Delay is the wait after that many failures in a row.
@@ -31,8 +36,11 @@ func IsRetrying(p policy.Policy) bool {
 }
 
 // MustWait reports whether work that has been due since then is among that which the policy is backing off from.
-// Work that became due after the last failure has not been tried, and so need not wait.
-func MustWait(p policy.Policy, dueSince, now time.Time) bool {
+// Work in another namespace, or that became due after the last failure, has not failed, and so need not wait.
+func MustWait(p policy.Policy, namespace string, dueSince, now time.Time) bool {
+	if failing := p.Common().FailingNamespaces; len(failing) > 0 && !slices.Contains(failing, namespace) {
+		return false
+	}
 	return IsBackingOff(p, now) && !dueSince.After(p.Common().Retry.LastTime.Time)
 }
 
@@ -55,4 +63,19 @@ func backOff(p policy.Policy, tried bool, now time.Time) *v1alpha1.Retry {
 		LastTime: *instant.ToAPI(now),
 		Time:     *instant.ToAPI(now.Add(Delay(attempts))),
 	}
+}
+
+// failingNamespaces returns those in which a cluster-wide policy backs off after this finding, or nil for all.
+func failingNamespaces(p policy.Policy, f Finding, now time.Time) []string {
+	names := sets.New(f.FailedIn...)
+	if IsBackingOff(p, now) {
+		if len(p.Common().FailingNamespaces) == 0 {
+			return nil
+		}
+		names.Insert(p.Common().FailingNamespaces...)
+	}
+	if !policy.IsClusterWide(p) || names.Len() == 0 || names.Len() > maxFailingNamespaces {
+		return nil
+	}
+	return sets.List(names)
 }

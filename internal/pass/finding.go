@@ -19,6 +19,8 @@ type Finding struct {
 	Ready Health
 	// Tried says that the fault comes from a write in this pass, rather than from the status or from a read.
 	Tried bool
+	// FailedIn are the namespaces that the fault is in.
+	FailedIn []string
 	// FaultStands says that the work which failed before was not tried in this pass.
 	// If Ready has no fault, the one in the status then stays as it is.
 	FaultStands bool
@@ -39,7 +41,9 @@ func Conclude(changed, read policy.Policy, f Finding, now time.Time) []Outcome {
 		ready = FaultOf(changed)
 	case ready.OK || ready.Lasting:
 		status.Retry = nil
+		status.FailingNamespaces = nil
 	default:
+		status.FailingNamespaces = failingNamespaces(changed, f, now)
 		status.Retry = backOff(changed, f.Tried, now)
 	}
 

@@ -33,9 +33,10 @@ type Share struct {
 	err  error
 }
 
-// NewShare returns the share of a policy. One that used up its last has none until its retry time, or an edit.
+// NewShare returns the share of a policy in one namespace. One that used up its last has none until its retry time,
+// or an edit. A cluster-wide policy always gets a new one, or one namespace could stop it in all.
 func NewShare(p policy.Policy, now time.Time) *Share {
-	if IsBackingOff(p, now) && FaultOf(p).Reason == reasonTooCostly {
+	if !policy.IsClusterWide(p) && IsBackingOff(p, now) && FaultOf(p).Reason == reasonTooCostly {
 		return &Share{err: errTooCostly}
 	}
 	return &Share{}

@@ -29,6 +29,8 @@ type Status struct {
 	Describe func(changed policy.Policy) Finding
 	// Busy says that an earlier pass is still working for the policy, and will see to a retry that is due.
 	Busy bool
+
+	onlyActions bool
 }
 
 // FailedStatus is that of a policy whose work ended in an error that the function could not put down
@@ -46,6 +48,11 @@ func FailedStatus(p policy.Policy, err error, now time.Time) Status {
 	return Status{Policy: p, Time: now, Describe: describe}
 }
 
+// StatusOfActions records what was done for a policy, by a pass that has seen too little to say how it is doing.
+func StatusOfActions(p policy.Policy, actions []Outcome, now time.Time) Status {
+	return Status{Policy: p, Time: now, Actions: actions, onlyActions: len(actions) > 0}
+}
+
 // recordAll comes after the tasks, and gives way to those of other namespaces: only tasks have to be on time.
 func (p *Pass) recordAll(ctx context.Context, statuses []Status) {
 	ctx = kube.NotUrgent(ctx)
@@ -53,7 +60,7 @@ func (p *Pass) recordAll(ctx context.Context, statuses []Status) {
 		if !s.DryRun {
 			p.ReportAll(ctx, s.Policy, s.Actions)
 		}
-		if s.Describe == nil {
+		if s.Describe == nil && !s.onlyActions {
 			return nil
 		}
 		err := p.writeStatus(ctx, s)
@@ -89,6 +96,10 @@ func (w *statusWrite) apply(ctx context.Context) error {
 	}
 	changed := w.current.DeepCopyObject().(policy.Policy)
 	news := SetLastAction(changed.Common(), w.Actions, w.DryRun, w.Time)
+	if w.onlyActions {
+		_, err := w.pass.SaveStatus(ctx, w.current, changed, nil)
+		return err
+	}
 	finding := w.Describe(changed)
 	// The next slot must not be missed because the status cannot be written.
 	w.pass.WakeAt(finding.Next)

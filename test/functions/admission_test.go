@@ -42,7 +42,8 @@ func TestAPolicyNeedsItsAuthorsOwnRights(t *testing.T) {
 		b.Eventually("the engineer creates "+policy(""), func() any { return outcome(b.Try(engineer, policy(""))) }, "allowed")
 		b.Equal("the intern suspends "+policy(""), outcome(b.Try(intern, policy(", suspend: true"))), "allowed")
 	}
-	b.Equal("the intern edits a suspended policy", outcome(b.Try(intern, harness.PolicyYAML("CleanupPolicy", "p3", "succeeded: {ttl: 1s}, suspend: true"))), "upkeep-cleanup-author")
+	edited := harness.PolicyYAML("CleanupPolicy", "p3", "succeeded: {ttl: 1s}, suspend: true")
+	b.Equal("the intern edits a suspended policy", outcome(b.Try(intern, edited)), "upkeep-cleanup-author")
 }
 
 func TestRightsOnOneThingDoNotReachAnother(t *testing.T) {

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -100,4 +101,15 @@ func TestAPolicyThatHasUsedUpItsShareFailsAlone(t *testing.T) {
 	r.Equal("the size under the costly one", r.Replicas("batch"), 3)
 	r.Contains(r.Ready(policy.ScaleSchedules, "costly"), "False TooCostly", "more than its share")
 	r.AtRest()
+}
+
+func TestAnAutoscalerThatNamesNoPossibleWorkloadFailsNoSweep(t *testing.T) {
+	r := scaling(t)
+	other := neighbour(r.Bed)
+	r.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: odd},
+  spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}}}`, strings.Repeat("a", 1<<20+1<<17))
+	r.Policy("ScaleSchedule", "odd", `targets: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: odd}], `+night)
+	r.At("Mon 20:00").Pass(pass.Scope{})
+	r.Equal("the other's size", other.Replicas("web"), 0)
+	r.Contains(r.Ready(policy.ScaleSchedules, "odd"), "False", "its workload")
 }

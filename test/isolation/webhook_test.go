@@ -24,8 +24,11 @@ import (
 // longestDelay is how late one tenant may make another.
 const longestDelay = 2 * time.Second
 
-func TestAWebhookThatAnswersLikeAnOutageFailsNoSweep(t *testing.T) {
-	for _, code := range []int32{http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+func TestAWebhookThatAnswersLikeAnOutageOrAConflictFailsNoSweep(t *testing.T) {
+	for _, code := range []int32{
+		http.StatusUnauthorized, http.StatusTooManyRequests, http.StatusServiceUnavailable,
+		http.StatusConflict, http.StatusNotFound,
+	} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			r := scaling(t)
 			r.Deployment("web", 3)

@@ -115,7 +115,9 @@ func TestRetentionProperties(t *testing.T) {
 	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var text string
-		for _, rule := range []string{"Last: %d", "Hourly: %d", "Daily: %d", "Weekly: %d", "Monthly: %d", "Yearly: %d", "Within: %dd", "Failed: %d"} {
+		for _, rule := range []string{
+			"Last: %d", "Hourly: %d", "Daily: %d", "Weekly: %d", "Monthly: %d", "Yearly: %d", "Within: %dd", "Failed: %d",
+		} {
 			if random.IntN(3) == 0 {
 				text += "keep" + fmt.Sprintf(rule, random.IntN(5)) + ", "
 			}

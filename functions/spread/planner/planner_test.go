@@ -33,10 +33,12 @@ func TestFederationsFigures(t *testing.T) {
 		{50, `{"A":{"weight":10000},"B":{"weight":1}}`, map[string]int32{"A": 50, "B": 0, "C": 0}},
 		{50, `{"A":{"weight":10000},"B":{"weight":1}}`, map[string]int32{"B": 50, "C": 0}},
 		{50, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1}}`, map[string]int32{"A": 10, "B": 20, "C": 20}},
-		{50, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1,"maxReplicas":10}}`, map[string]int32{"A": 10, "B": 30, "C": 10}},
+		{50, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1,"maxReplicas":10}}`,
+			map[string]int32{"A": 10, "B": 30, "C": 10}},
 		{71, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1,"maxReplicas":21},"D":{"weight":1,"maxReplicas":10}}`,
 			map[string]int32{"A": 10, "B": 30, "C": 21, "D": 10}},
-		{91, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1,"maxReplicas":21},"D":{"weight":1,"maxReplicas":10},"E":{"weight":1}}`,
+		{91, `{"A":{"weight":10000,"maxReplicas":10},"B":{"weight":1},"C":{"weight":1,"maxReplicas":21},
+			"D":{"weight":1,"maxReplicas":10},"E":{"weight":1}}`,
 			map[string]int32{"A": 10, "B": 25, "C": 21, "D": 10, "E": 25}},
 	} {
 		prefs, err := parsePreferences(`{"clusters":` + c.prefs + `}`)

@@ -1,0 +1,181 @@
+package scale
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// precedence says which rule applies to a target: the first of these that has an answer.
+// They are in the order of "Which rule applies" in docs/scale.md.
+var precedence = []func(Target, []*Policy, time.Time) (ActiveRule, bool){
+	keptAwake,
+	runningHold,
+	endOfHold,
+	latestSlot,
+}
+
+// An ActiveRule is a rule that is in force for a target, or competes to be.
+type ActiveRule struct {
+	Policy *Policy
+	Rule   *Rule
+	// Slot is the rule's latest, by which it competes.
+	Slot time.Time
+	// Since is when it came into force. That is later than Slot if it had to wait for a hold to end, or was edited.
+	Since time.Time
+	// Hold identifies it in the target's labels, if it is a hold.
+	Hold string
+}
+
+// HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
+const HoldAwake = "awake"
+
+// The two rules that no policy spells out. Both give the original size.
+var (
+	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
+	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
+)
+
+// RuleInForce returns the rule that applies to a target under these policies, if one does.
+func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	if len(policies) == 0 {
+		return ActiveRule{}, false
+	}
+	for _, check := range precedence {
+		if active, found := check(t, policies, now); found {
+			return active, true
+		}
+	}
+	return ActiveRule{}, false
+}
+
+// keptAwake holds a workload at its original size until the time in its annotation.
+func keptAwake(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	if t.WakeEnd(now).IsZero() {
+		return ActiveRule{}, false
+	}
+	// Some policy has to report the change, and the first is the same in every pass.
+	return ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}, true
+}
+
+// runningHold picks among the rules with holdFor whose time has not run out.
+func runningHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	var running []ActiveRule
+	for _, hold := range rulesWithASlot(policies, isHold) {
+		if !hold.Rule.holdEnd().After(now) {
+			continue
+		}
+		if wasEdited := hold.Policy.lastEdit.After(hold.Policy.CreationTimestamp.Time); wasEdited {
+			hold.Since = instant.Latest(hold.Since, hold.Policy.lastEdit) // an edit to a hold applies at once
+		}
+		// A target that is under a hold stays under one, even if that began before the target had its autoscaler.
+		if t.AppliedHold() != "" || slotCounts(hold, t) {
+			running = append(running, hold)
+		}
+	}
+	best, found := winner(running)
+	if found {
+		best.Hold = hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
+	}
+	return best, found
+}
+
+// endOfHold applies once a hold or an awake-until has ended, and until the next slot. The target
+// then gets the rule that the hold kept out, or else its original size.
+func endOfHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	end, endedBy := lastEnd(t, policies, now)
+	ordinary, _ := latestSlot(t, policies, now)
+	endedLast := end.After(ordinary.Since)
+	stillLabelled := t.AppliedHold() != ""
+	if !endedLast && !stillLabelled {
+		return ActiveRule{}, false
+	}
+
+	next, found := ruleAfterHold(t, policies, now)
+	if !found {
+		next = ActiveRule{Policy: cmp.Or(endedBy, policies[0]), Rule: endOfHoldRule, Slot: end}
+	}
+	next.Since = instant.Latest(next.Since, end)
+	return next, true
+}
+
+// lastEnd returns the last end of a hold, or of awake-until, that has passed, and whose it was. Both are zero for none.
+func lastEnd(t Target, policies []*Policy, now time.Time) (time.Time, *Policy) {
+	var ends []ActiveRule
+	addEnd := func(p *Policy, at time.Time) {
+		end := ActiveRule{Policy: p, Rule: endOfHoldRule, Slot: at, Since: at}
+		if !at.IsZero() && !at.After(now) && slotCounts(end, t) {
+			ends = append(ends, end)
+		}
+	}
+	for _, hold := range rulesWithASlot(policies, isHold) {
+		addEnd(hold.Policy, hold.Rule.holdEnd())
+	}
+	until, _ := t.parseAwakeUntil()
+	addEnd(policies[0], until)
+	last, _ := winner(ends)
+	return last.Slot, last.Policy
+}
+
+// ruleAfterHold returns the ordinary rule with the latest slot, even if that is older than the target or the policy.
+func ruleAfterHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	until, _ := t.parseAwakeUntil()
+	wasWoken := t.AppliedHold() == HoldAwake || !until.IsZero()
+	if wasWoken && t.AppliedSlot().IsZero() {
+		// No rule has touched this target yet. Last night's rule must not put it to sleep
+		// only because someone asked for it to stay awake.
+		return latestSlot(t, policies, now)
+	}
+	return winner(rulesWithASlot(policies, isOrdinary))
+}
+
+// latestSlot picks among the rules without holdFor.
+func latestSlot(t Target, policies []*Policy, _ time.Time) (ActiveRule, bool) {
+	candidates := rulesWithASlot(policies, isOrdinary)
+	return winner(slices.DeleteFunc(candidates, func(c ActiveRule) bool { return !slotCounts(c, t) }))
+}
+
+// winner returns the candidate with the latest slot. Among equal slots, the rule that is further down
+// in its spec.rules wins, even across policies; then the policy whose name sorts later; then the namespaced one.
+func winner(candidates []ActiveRule) (ActiveRule, bool) {
+	if len(candidates) == 0 {
+		return ActiveRule{}, false
+	}
+	return slices.MaxFunc(candidates, func(a, b ActiveRule) int {
+		return cmp.Or(
+			a.Slot.Compare(b.Slot),
+			cmp.Compare(a.Rule.position, b.Rule.position),
+			cmp.Compare(a.Policy.Name, b.Policy.Name),
+			cmp.Compare(a.Policy.Namespace, b.Policy.Namespace),
+		)
+	}), true
+}
+
+// slotCounts is the manual's "no surprises". Nothing happens because of a time that had passed before
+// the target, the policy, its PingSource or their last edit existed. A policy with enforce asks for just that.
+func slotCounts(candidate ActiveRule, t Target) bool {
+	if candidate.Policy.Spec.Enforce {
+		return true
+	}
+	earliestThatCounts := instant.Latest(t.created(), candidate.Policy.lastEdit, candidate.Rule.Slots.Since)
+	return !candidate.Since.Before(earliestThatCounts)
+}
+
+func isHold(r *Rule) bool     { return r.holdFor > 0 }
+func isOrdinary(r *Rule) bool { return r.holdFor == 0 }
+
+// rulesWithASlot returns the rules of one sort that have had a slot, each with its latest.
+func rulesWithASlot(policies []*Policy, isWanted func(*Rule) bool) []ActiveRule {
+	var candidates []ActiveRule
+	for _, p := range policies {
+		for _, r := range p.Rules {
+			if isWanted(r) && !r.latestSlot.IsZero() {
+				candidates = append(candidates, ActiveRule{Policy: p, Rule: r, Slot: r.latestSlot, Since: r.latestSlot})
+			}
+		}
+	}
+	return candidates
+}
