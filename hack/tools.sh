@@ -3,8 +3,9 @@
 # micromamba exists; else from each project's own release, checked against its checksum.
 set -euo pipefail
 
-kubernetes=1.34.3 etcd=3.6.4 lint=2.12.2 ko=0.18.1
-tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+kubernetes=${UPKEEP_TEST_KUBERNETES:-1.34.3} etcd=3.6.4 lint=2.12.2 ko=0.18.1 helm=4.2.0
+# Another version of Kubernetes has a folder of its own.
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools${UPKEEP_TEST_KUBERNETES:+/$UPKEEP_TEST_KUBERNETES}
 mkdir -p "$tools/bin"
 
 case $(uname -m) in
@@ -15,6 +16,8 @@ esac
 
 from_path() {
   local found
+  [ -z "${UPKEEP_TEST_KUBERNETES:-}" ] || return 1
+  [ "$1" != helm ] || helm version --short 2>/dev/null | grep -q '^v4' || return 1
   found=$(command -v "$1") && [ "$found" != "$tools/bin/$1" ] && ln -sf "$found" "$tools/bin/$1"
 }
 
@@ -25,6 +28,7 @@ from_conda() {
     kube-*) package=kubernetes-server=$kubernetes ;;
     kubectl) package=kubernetes-client=$kubernetes ;;
     golangci-lint) package=golangci-lint=$lint ;;
+    helm) package=kubernetes-helm=4 ;;
     *) package=$1 ;;
   esac
   local prefix=$tools/conda/${package%=*}
@@ -42,6 +46,7 @@ from_release() {
     kube*) url=https://dl.k8s.io/release/v$kubernetes/bin/linux/$arch/$1 sums=$url.sha256 ;;
     etcd) url=https://github.com/etcd-io/etcd/releases/download/v$etcd/etcd-v$etcd-linux-$arch.tar.gz sums=${url%/*}/SHA256SUMS ;;
     golangci-lint) url=https://github.com/golangci/golangci-lint/releases/download/v$lint/golangci-lint-$lint-linux-$arch.tar.gz sums=${url%/*}/golangci-lint-$lint-checksums.txt ;;
+    helm) url=https://get.helm.sh/helm-v$helm-linux-$arch.tar.gz sums=$url.sha256sum ;;
     ko) url=https://github.com/ko-build/ko/releases/download/v$ko/ko_${ko}_Linux_${arch/amd64/x86_64}.tar.gz sums=${url%/*}/checksums.txt ;;
     *) return 1 ;;
   esac

@@ -10,6 +10,7 @@ rules:
 - {apiGroups: [upkeep.dev], resources: ["*"], verbs: [get, list, watch]}
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -50,7 +50,7 @@ spec:
   sink:
     ref: {apiVersion: eventing.knative.dev/v1, kind: Broker, name: upkeep}
 ---
-# Workloads that are away from their original size, for awake-until and enforce.
+# Workloads that are away from their original size, for awake-until, enforce and deploys.
 apiVersion: sources.knative.dev/v1
 kind: ApiServerSource
 metadata: {name: upkeep-resized}
@@ -67,6 +67,10 @@ spec:
     kind: StatefulSet
     selector:
       matchExpressions: [{key: upkeep.dev/saved-replicas, operator: Exists}]
+  - apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    selector:
+      matchExpressions: [{key: upkeep.dev/hold, operator: Exists}, {key: upkeep.dev/hold, operator: NotIn, values: [awake]}]
   ceOverrides:
     extensions: {function: scale}
   sink:

@@ -5,6 +5,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ConditionFresh says whether a BackupSchedule has a success within freshWithin.
 const ConditionFresh = "Fresh"
 
+// ConditionBackedUp says whether the last backup of a BackupSchedule to end has succeeded.
+const ConditionBackedUp = "BackedUp"
+
 // BackupScheduleStatus records the slots that were taken, and how they ended.
 type BackupScheduleStatus struct {
 	PolicyStatus `json:",inline"`
@@ -18,6 +21,15 @@ type BackupScheduleStatus struct {
 	// LastScheduleTime is the last slot that was taken or skipped.
 	// +optional
 	LastScheduleTime *metav1.Time `json:"lastScheduleTime,omitempty"`
+	// NextSlot is the next slot to take. It is in the past while a slot waits, which no edit then drops.
+	// +optional
+	NextSlot *metav1.Time `json:"nextSlot,omitempty"`
+	// SpecHash covers the fields that decide the slots.
+	// +optional
+	SpecHash string `json:"specHash,omitempty"`
+	// SpecTime is when those last changed. Earlier slots do not count.
+	// +optional
+	SpecTime *metav1.Time `json:"specTime,omitempty"`
 	// LastSuccessfulTime is when the newest successful backup finished.
 	// +optional
 	LastSuccessfulTime *metav1.Time `json:"lastSuccessfulTime,omitempty"`
@@ -30,6 +42,9 @@ type BackupScheduleStatus struct {
 	// LastRunNow is the last value of upkeep.dev/run-now that was taken.
 	// +optional
 	LastRunNow *metav1.Time `json:"lastRunNow,omitempty"`
+	// LastRunNowSlot is the slot that it got, which is later if the value was in the past.
+	// +optional
+	LastRunNowSlot *metav1.Time `json:"lastRunNowSlot,omitempty"`
 	// FreshUntil is when the newest success passes freshWithin; with several claims, the first such time.
 	// +optional
 	FreshUntil *metav1.Time `json:"freshUntil,omitempty"`

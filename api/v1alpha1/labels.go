@@ -26,6 +26,8 @@ const (
 	LabelSavedMax = "upkeep.dev/saved-max"
 	// LabelSavedSuspend is whether a CronJob was suspended before Upkeep suspended it.
 	LabelSavedSuspend = "upkeep.dev/saved-suspend"
+	// LabelResizedTo is the size that Upkeep, or a deploy since, gave an object whose original is saved. It is left out for 0.
+	LabelResizedTo = "upkeep.dev/resized-to"
 	// LabelHold identifies the hold that was applied to a workload, while it lasts.
 	LabelHold = "upkeep.dev/hold"
 	// LabelEnforced is the size that a policy with enforce keeps a workload at.

@@ -35,6 +35,7 @@ type ScaleScheduleList struct {
 
 // ScaleScheduleSpec says what to resize, when, and to what.
 // +kubebuilder:validation:XValidation:rule="has(self.autoscaler) || has(self.rules) && size(self.rules) > 0",message="set rules, autoscaler or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.leaveAutoscalers) || !self.leaveAutoscalers || !has(self.autoscaler) && !self.targets.exists(t, t.kind == 'HorizontalPodAutoscaler')",message="leaveAutoscalers goes neither with autoscaler nor with a HorizontalPodAutoscaler as a target"
 type ScaleScheduleSpec struct {
 	// Targets are the objects to resize.
 	// +kubebuilder:validation:MinItems=1
@@ -58,6 +59,10 @@ type ScaleScheduleSpec struct {
 	// Autoscaler keeps a HorizontalPodAutoscaler for each target. Rules move its bounds.
 	// +optional
 	Autoscaler *Autoscaler `json:"autoscaler,omitempty"`
+	// LeaveAutoscalers keeps the rules from moving the bounds of a target's HorizontalPodAutoscaler,
+	// so that the author needs no right on those. A rule can still take such a target to 0.
+	// +optional
+	LeaveAutoscalers bool `json:"leaveAutoscalers,omitempty"`
 
 	Switches `json:",inline"`
 }
@@ -167,6 +172,10 @@ type ScaleScheduleStatus struct {
 	// SpecTime is when those last changed. Earlier slots do not count.
 	// +optional
 	SpecTime *metav1.Time `json:"specTime,omitempty"`
+	// StrictTargets says that a custom resource goes to 0 only if it is a target itself, and not through its
+	// autoscaler alone. It is unset for a spec that was stored before that rule, until the spec is edited.
+	// +optional
+	StrictTargets bool `json:"strictTargets,omitempty"`
 }
 
 // RuleStatus is the state of one rule.

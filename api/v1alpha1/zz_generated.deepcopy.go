@@ -227,6 +227,14 @@ func (in *BackupScheduleStatus) DeepCopyInto(out *BackupScheduleStatus) {
 		in, out := &in.LastScheduleTime, &out.LastScheduleTime
 		*out = (*in).DeepCopy()
 	}
+	if in.NextSlot != nil {
+		in, out := &in.NextSlot, &out.NextSlot
+		*out = (*in).DeepCopy()
+	}
+	if in.SpecTime != nil {
+		in, out := &in.SpecTime, &out.SpecTime
+		*out = (*in).DeepCopy()
+	}
 	if in.LastSuccessfulTime != nil {
 		in, out := &in.LastSuccessfulTime, &out.LastSuccessfulTime
 		*out = (*in).DeepCopy()
@@ -238,6 +246,10 @@ func (in *BackupScheduleStatus) DeepCopyInto(out *BackupScheduleStatus) {
 	}
 	if in.LastRunNow != nil {
 		in, out := &in.LastRunNow, &out.LastRunNow
+		*out = (*in).DeepCopy()
+	}
+	if in.LastRunNowSlot != nil {
+		in, out := &in.LastRunNowSlot, &out.LastRunNowSlot
 		*out = (*in).DeepCopy()
 	}
 	if in.FreshUntil != nil {

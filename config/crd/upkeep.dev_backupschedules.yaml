@@ -536,6 +536,11 @@ spec:
                   was taken.
                 format: date-time
                 type: string
+              lastRunNowSlot:
+                description: LastRunNowSlot is the slot that it got, which is later
+                  if the value was in the past.
+                format: date-time
+                type: string
               lastScheduleTime:
                 description: LastScheduleTime is the last slot that was taken or skipped.
                 format: date-time
@@ -549,6 +554,11 @@ spec:
                 description: MissedSlots counts the slots so far that got no backup.
                 format: int64
                 type: integer
+              nextSlot:
+                description: NextSlot is the next slot to take. It is in the past
+                  while a slot waits, which no edit then drops.
+                format: date-time
+                type: string
               nextTime:
                 description: NextTime is when something is next due.
                 format: date-time
@@ -614,6 +624,14 @@ spec:
                 - since
                 - slot
                 type: object
+              specHash:
+                description: SpecHash covers the fields that decide the slots.
+                type: string
+              specTime:
+                description: SpecTime is when those last changed. Earlier slots do
+                  not count.
+                format: date-time
+                type: string
               warnings:
                 description: Warnings are the first few things that work, but perhaps
                   not as meant.

@@ -719,6 +719,11 @@ spec:
                   type: string
                 maxItems: 366
                 type: array
+              leaveAutoscalers:
+                description: |-
+                  LeaveAutoscalers keeps the rules from moving the bounds of a target's HorizontalPodAutoscaler,
+                  so that the author needs no right on those. A rule can still take such a target to 0.
+                type: boolean
               rules:
                 description: Rules give the sizes. The one with the latest slot is
                   applied, once, however late.
@@ -971,6 +976,10 @@ spec:
             - message: set rules, autoscaler or both
               rule: has(self.autoscaler) || has(self.rules) && size(self.rules) >
                 0
+            - message: leaveAutoscalers goes neither with autoscaler nor with a HorizontalPodAutoscaler
+                as a target
+              rule: '!has(self.leaveAutoscalers) || !self.leaveAutoscalers || !has(self.autoscaler)
+                && !self.targets.exists(t, t.kind == ''HorizontalPodAutoscaler'')'
           status:
             description: ScaleScheduleStatus says what was applied, and what comes
               next.
@@ -1146,6 +1155,11 @@ spec:
                   not count.
                 format: date-time
                 type: string
+              strictTargets:
+                description: |-
+                  StrictTargets says that a custom resource goes to 0 only if it is a target itself, and not through its
+                  autoscaler alone. It is unset for a spec that was stored before that rule, until the spec is edited.
+                type: boolean
               targets:
                 description: Targets counts the objects that were found.
                 format: int32

@@ -23,6 +23,12 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: '{{ $labels.customresource_kind }} {{ $labels.namespace }}/{{ $labels.name }} was changed, and Upkeep has not looked at it'
+    - alert: UpkeepBackupFailed
+      expr: max without (reason) (upkeep_policy_condition{type="BackedUp"}) == 0
+      for: 5m
+      labels: {severity: warning}
+      annotations:
+        summary: 'the last backup of BackupSchedule {{ $labels.namespace }}/{{ $labels.name }} failed; its BackedUp condition says why'
     - alert: UpkeepBackupStale
       expr: (upkeep_policy_fresh_until > 0) < time()
       labels: {severity: critical}

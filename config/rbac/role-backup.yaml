@@ -55,6 +55,12 @@ rules:
   - list
   - patch
 - apiGroups:
+  - postgresql.cnpg.io
+  resources:
+  - clusters
+  verbs:
+  - list
+- apiGroups:
   - snapshot.storage.k8s.io
   resources:
   - volumesnapshots
@@ -98,4 +104,10 @@ rules:
   - deletebackuprequests
   verbs:
   - create
+  - list
+- apiGroups:
+  - velero.io
+  resources:
+  - restores
+  verbs:
   - list

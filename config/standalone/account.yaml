@@ -11,6 +11,7 @@ rules:
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [list, watch]}
 - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list, watch]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -28,7 +28,7 @@ type Decision struct {
 	Backups  []Judged
 	Verdicts []retention.Verdict
 
-	// Remove are past their timeout, and in the way of the next.
+	// Remove are past their timeout, or stuck, and in the way of the next.
 	Remove []Judged
 	Create []Attempt
 	Prune  []Pruning
@@ -39,6 +39,8 @@ type Decision struct {
 
 	schedule *Schedule
 	now      time.Time
+	// trial is a backup to create as a dry run, to find out whether the server accepts the template.
+	trial *Attempt
 	// news is reported if the status is stored.
 	news []pass.Outcome
 	// heldBack says that some work waits for the end of a back-off.
@@ -73,13 +75,16 @@ func Decide(s *Schedule, now time.Time) Decision {
 	if s.Invalid != nil {
 		return d
 	}
+	d.dateSpec()
 	if s.ReadFault == nil {
 		d.judgeBackups()
 		d.advanceRun()
 		d.recordOtherOutcomes()
+		d.recordLastOutcome()
 		d.applyRetention()
 		if d.mayStart() {
 			d.start()
+			d.planTrial()
 		}
 		if !s.Spec.Suspend {
 			d.findPrunings()
@@ -118,6 +123,10 @@ func (d *Decision) judgeBackups() {
 			j.Blocks = d.blocks(j, lastStarted[b.Claim])
 			d.planLookAt(j)
 		}
+		if b.isStuck && !j.MayBeSuccess {
+			j.Blocks = !d.isAsGoodAsGone(b)
+			d.planLookAtDeletion(j)
+		}
 		d.Backups = append(d.Backups, j)
 	}
 }
@@ -141,7 +150,7 @@ func (d *Decision) doubtAboutLastSuccess() (mayBeSuccess func(Backup) bool) {
 
 // blocks reports whether a running backup keeps the next of its claim from starting.
 func (d *Decision) blocks(b Judged, lastStartedOfClaim time.Time) bool {
-	if b.Deleting && !d.now.Before(b.deletedAt.Add(deletionGrace)) {
+	if d.isAsGoodAsGone(b.Backup) {
 		return false
 	}
 	if !b.Overdue {
@@ -151,11 +160,19 @@ func (d *Decision) blocks(b Judged, lastStartedOfClaim time.Time) bool {
 	return !d.schedule.kind.overdueIsHarmless && !isOvertaken
 }
 
-// planLookAt says when to look at a running backup again.
-func (d *Decision) planLookAt(b Judged) {
+func (d *Decision) isAsGoodAsGone(b Backup) bool {
+	return b.Deleting && !d.now.Before(b.deletedAt.Add(deletionGrace))
+}
+
+func (d *Decision) planLookAtDeletion(b Judged) {
 	if b.Deleting && b.Blocks {
 		d.lookAgainAt(pass.NextPoll(b.deletedAt, d.now, poll))
 	}
+}
+
+// planLookAt says when to look at a running backup again.
+func (d *Decision) planLookAt(b Judged) {
+	d.planLookAtDeletion(b)
 	if b.Deleting || b.Overdue {
 		return
 	}
@@ -174,9 +191,39 @@ func (d *Decision) applyRetention() {
 		if b.Overdue {
 			counted.Outcome = retention.Failed
 		}
+		counted.MustStay = d.whyItMustStay(b)
 		backups = append(backups, counted)
 	}
 	d.Verdicts = retention.Apply(d.schedule.retention, backups, d.schedule.neededBases)
+}
+
+// whyItMustStay returns what forbids pruning a backup, whatever retention says, if anything does.
+func (d *Decision) whyItMustStay(b Judged) string {
+	s := d.schedule
+	switch {
+	case s.restores[b.Name] != "":
+		return s.restores[b.Name] + " is being restored from it"
+	case s.restoresErr != nil:
+		return "whether something is being restored from it is unknown: " + s.restoresErr.Error()
+	case b.Overdue && s.kind.cannotDeleteRunning:
+		return "its operator does not delete a backup that is running"
+	case b.snapshots != "" && !s.makesSnapshots():
+		// Admission checks the right to delete VolumeSnapshots only for a template that makes them.
+		return "it has VolumeSnapshots, which a schedule with another method may not delete; delete it by hand"
+	}
+	return ""
+}
+
+// planTrial has a new spec's template checked at once, rather than at its first slot.
+func (d *Decision) planTrial() {
+	s := d.schedule
+	isNew := s.Status.ObservedGeneration != s.Generation
+	wasRefused := pass.FaultOf(s).Reason == reasonTemplateRefused
+	if len(d.Create) > 0 || !isNew && !wasRefused || d.isBackingOffFrom(reasonTemplateRefused) {
+		return
+	}
+	// The slot is part of the name, and so of the message, which must read the same in every pass.
+	d.trial = &Attempt{Slot: s.CreationTimestamp.UTC(), Claim: s.claims[0].name}
 }
 
 // isBackingOffFrom reports whether work must wait, because the schedule has failed for one of these reasons.
@@ -199,9 +246,6 @@ func (d *Decision) findPrunings() {
 	}
 	for _, b := range slices.Backward(d.Backups) { // if the pass is cut short, the oldest are gone
 		reason, isUnwanted := reasons[b.Name]
-		if b.Outcome == retention.Running && s.kind.cannotDeleteRunning {
-			isUnwanted = false
-		}
 		if b.halfDeleted && !b.MarkedKeep && s.retention.AreSet() {
 			reason = "its deletion did not finish"
 			isUnwanted = true
@@ -228,17 +272,5 @@ func (d *Decision) findOwned() {
 		if isOwned && mustOutlive && !isGoing && !d.isBackingOffFrom(reasonCreateFailed, reasonDeleteFailed) {
 			d.Disown = append(d.Disown, b)
 		}
-	}
-}
-
-func (d *Decision) findNextSlot() {
-	s := d.schedule
-	if s.Spec.Suspend {
-		return
-	}
-	runNow, _ := s.RunNow()
-	d.NextSlot = instant.EarliestAfter(d.now, s.Slots.Next(d.now), runNow)
-	if d.mayRetry() {
-		d.NextSlot = instant.EarliestAfter(d.now, d.NextSlot, d.retryTime())
 	}
 }

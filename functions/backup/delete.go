@@ -14,13 +14,18 @@ import (
 )
 
 // delete removes a backup in the way of its kind, provided that it is as it was read.
-func (s *Schedule) delete(ctx context.Context, c *kube.Client, b Backup) error {
+func (w *writer) delete(ctx context.Context, b Backup, reason string) error {
+	s := w.schedule
 	ref := s.Resource.Ref(s.Namespace, b.Name)
 	remove := s.kind.delete
 	if remove == nil {
 		remove = deleteObject
 	}
-	return describeError("deleting", ref, remove(ctx, c, ref, b))
+	if err := remove(ctx, w.pass.Kube, ref, b); err != nil {
+		return describeError("deleting", ref, err)
+	}
+	w.pass.LogDeletion(ctx, ref, b.version.UID, policy.Ref(s), reason)
+	return nil
 }
 
 func deleteObject(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error {

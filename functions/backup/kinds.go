@@ -18,6 +18,8 @@ import (
 // +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;create;patch;delete
 // +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;create
 // +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;create
+// +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=list
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=list
 
 // A kind says how backups of one kind are made, judged and deleted.
 // Only nameLimit and succeeded must be set; the rest is for a kind's exceptions.
@@ -27,6 +29,8 @@ type kind struct {
 	nameLimit int
 
 	succeeded, failed match
+	// stuck holds for one that has failed, and that keeps its operator from making another until it is deleted.
+	stuck match
 	// beingDeleted holds for one whose operator has begun to delete it.
 	beingDeleted match
 	// cause says why it failed, finished when it ended, and expires when its own operator deletes it.
@@ -50,7 +54,9 @@ type kind struct {
 	// caveat says what pruning cannot do for backups with that spec.
 	caveat func(spec map[string]any) string
 	// snapshots returns the selector of the VolumeSnapshots that hold a backup's data, if any do.
-	snapshots func(o *object) string
+	snapshots func(name string, fields map[string]any) string
+	// restores are the kinds of object that read from a backup.
+	restores []restoreKind
 	// observeMore reads what else there is to know, for all schedules of the kind.
 	observeMore func(ctx context.Context, c *kube.Client, schedules []*Schedule)
 	// delete replaces the plain deletion.
@@ -89,6 +95,7 @@ var builtIn = map[schema.GroupKind]kind{
 		cause:             ".status.error.message",
 		finished:          ".status.creationTime",
 		overdueIsHarmless: true,
+		restores:          []restoreKind{claimsFromSnapshots},
 	},
 	{Group: "velero.io", Kind: "Backup"}: {
 		nameLimit:           63,
@@ -104,6 +111,7 @@ var builtIn = map[schema.GroupKind]kind{
 		check:               checkVeleroTTL,
 		prepare:             setVeleroTTL,
 		caveat:              veleroCaveat,
+		restores:            []restoreKind{veleroRestores},
 		observeMore:         observeDeleteRequests,
 		delete:              requestVeleroDeletion,
 	},
@@ -111,6 +119,8 @@ var builtIn = map[schema.GroupKind]kind{
 		nameLimit: 63,
 		succeeded: oneOf(phase, "completed"),
 		failed:    oneOf(phase, "failed"),
+		stuck:     oneOf(phase, "walArchivingFailing", "invalid backup definition"),
+		restores:  []restoreKind{recoveringClusters, claimsFromSnapshots}, // its snapshot has the backup's name
 		cause:     ".status['phase','error']",
 		finished:  ".status.stoppedAt",
 		caveat: func(spec map[string]any) string {
@@ -119,11 +129,11 @@ var builtIn = map[schema.GroupKind]kind{
 			}
 			return "pruning deletes only the Backup object; the object store is left to the Cluster's own retention"
 		},
-		snapshots: func(o *object) string {
-			if fieldPath(".spec.method").text(o.fields) != "volumeSnapshot" {
+		snapshots: func(name string, fields map[string]any) string {
+			if fieldPath(".spec.method").text(fields) != "volumeSnapshot" {
 				return ""
 			}
-			return "cnpg.io/backupName=" + o.Name
+			return "cnpg.io/backupName=" + name
 		},
 		delete: deleteWithSnapshots,
 	},
@@ -144,6 +154,25 @@ var builtIn = map[schema.GroupKind]kind{
 				"set cleanBackupData: true in the template to remove its data too"
 		},
 	},
+}
+
+var claimsFromSnapshots = restoreKind{
+	resource: kube.Claims,
+	backup:   ".spec.dataSource.name",
+	only:     oneOf(".spec.dataSource.kind", volumeSnapshots.Kind),
+	ended:    oneOf(phase, "Bound", "Lost"),
+}
+
+var veleroRestores = restoreKind{
+	resource: kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"},
+	backup:   ".spec.backupName",
+	ended:    oneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
+}
+
+var recoveringClusters = restoreKind{
+	resource: kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
+	backup:   ".spec.bootstrap.recovery.backup.name",
+	ended:    oneOf(phase, "Cluster in healthy state"),
 }
 
 // kindOf returns the row for a schedule's template, with the schedule's own outcome if it has one.

@@ -46,6 +46,8 @@ type Backup struct {
 	cause     string
 	snapshots string // the selector of those that hold its data
 	deletedAt time.Time
+	// isStuck says that it has failed, and is in the way of the next all the same.
+	isStuck bool
 	// halfDeleted says that its deletion began, and that nothing is going on with it.
 	halfDeleted     bool
 	deletionWarning string
@@ -134,7 +136,7 @@ func (s *Schedule) read(o *object) (Backup, bool) {
 	b.halfDeleted = k.beingDeleted.holds(o) // unless observeMore finds who is at it
 	b.Deleting = !b.deletedAt.IsZero() || b.halfDeleted
 	if k.snapshots != nil {
-		b.snapshots = k.snapshots(o)
+		b.snapshots = k.snapshots(o.Name, o.fields)
 	}
 
 	if k.succeeded.holds(o) {
@@ -143,7 +145,8 @@ func (s *Schedule) read(o *object) (Backup, bool) {
 		return b, true
 	}
 	b.cause = wording.Shorten(k.cause.text(o.fields))
-	if k.failed.holds(o) {
+	b.isStuck = k.stuck.holds(o)
+	if b.isStuck || k.failed.holds(o) {
 		b.Outcome = retention.Failed
 	}
 	return b, true

@@ -150,6 +150,7 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 		s.noteReadError(gathered.Err(queries[i]))
 		slices.SortFunc(s.Backups, func(a, b Backup) int { return retention.NewestFirst(a.Backup, b.Backup) })
 	}
+	observeRestores(ctx, c, schedules)
 	if observeMore := schedules[0].kind.observeMore; observeMore != nil {
 		observeMore(ctx, c, schedules)
 	}

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
@@ -202,4 +205,31 @@ func (d *Decision) recordMissed(slots int, latest time.Time, why string) {
 		Slot:    latest,
 		Message: fmt.Sprintf("missed %s; %s", wording.Count(slots, "slot"), why),
 	})
+}
+
+// recordLastOutcome sets condition BackedUp. Ready says only whether the schedule can do its work.
+func (d *Decision) recordLastOutcome() {
+	status := d.Status
+	condition := metav1.Condition{
+		Type:               v1alpha1.ConditionBackedUp,
+		Status:             metav1.ConditionFalse,
+		Reason:             "BackupFailed",
+		LastTransitionTime: *instant.ToAPI(d.now),
+	}
+	phase := ptr.Deref(status.Run, v1alpha1.BackupRun{}).Phase
+	failure := status.LastFailure
+	noSuccessSinceFailure := failure != nil && failure.Time.After(instant.OrZero(status.LastSuccessfulTime))
+	switch {
+	case phase == v1alpha1.RunSucceeded:
+		condition.Status = metav1.ConditionTrue
+		condition.Reason = "Succeeded"
+		condition.Message = "the last backup succeeded"
+	case phase == v1alpha1.RunSkipped:
+		condition.Message = "the last backup could not be created within startingDeadline"
+	case failure != nil && (phase == v1alpha1.RunFailed || phase == v1alpha1.RunLost || noSuccessSinceFailure):
+		condition.Message = failure.Message
+	default:
+		return // it stays as it is while the next one runs
+	}
+	meta.SetStatusCondition(&status.Conditions, condition)
 }

@@ -50,6 +50,9 @@ type Schedule struct {
 	cluster string
 	// neededBases are the IDs that the template, or someone else's backup, builds on, each with which of those does.
 	neededBases map[string]string
+	// restores are, by a backup's name, what is being restored from it. restoresErr says why there may be more.
+	restores    map[string]string
+	restoresErr error
 }
 
 // A claim is a PersistentVolumeClaim.
@@ -73,7 +76,13 @@ func Parse(stored *v1alpha1.BackupSchedule, followed policy.Followed) *Schedule 
 
 // parseTemplate reads as much of a schedule as it takes to observe its backups. The slots can be costly, and come later.
 func parseTemplate(stored storedSchedule, share *pass.Share) *Schedule {
-	s := &Schedule{BackupSchedule: stored.Object, share: share, claims: []claim{{}}, neededBases: map[string]string{}}
+	s := &Schedule{
+		BackupSchedule: stored.Object,
+		share:          share,
+		claims:         []claim{{}},
+		neededBases:    map[string]string{},
+		restores:       map[string]string{},
+	}
 	s.Resource.Kind = s.Spec.Template.Kind
 	if stored.SpecErr != nil {
 		s.Invalid = stored.SpecErr
@@ -158,6 +167,11 @@ func (s *Schedule) templateSpec() map[string]any {
 		return map[string]any{}
 	}
 	return spec
+}
+
+// makesSnapshots reports whether the template's backups keep their data in VolumeSnapshots.
+func (s *Schedule) makesSnapshots() bool {
+	return s.kind.snapshots != nil && s.kind.snapshots(s.Name, map[string]any{"spec": s.templateSpec()}) != ""
 }
 
 // RunNow returns the time in annotation upkeep.dev/run-now, or zero if there is none, or it has been taken.

@@ -65,36 +65,6 @@ func (d *Decision) isPastDeadline(slot time.Time) bool {
 	return deadline > 0 && d.now.After(slot.Add(deadline))
 }
 
-// lastTaken is the time after which slots are new.
-func (d *Decision) lastTaken() time.Time {
-	return instant.Latest(instant.OrZero(d.Status.LastScheduleTime), d.schedule.CreationTimestamp.Add(-time.Second))
-}
-
-// newSlot returns the latest slot, or zero if that has been taken.
-func (d *Decision) newSlot() time.Time {
-	return instant.EarliestAfter(d.lastTaken(), d.schedule.Slots.Latest(d.now))
-}
-
-// takeSlot records a slot as taken, and returns how many there have been since the last, this one included.
-func (d *Decision) takeSlot(slot time.Time) int {
-	slots := d.schedule.Slots.Count(d.lastTaken(), slot, maxMissed)
-	d.Status.LastScheduleTime = instant.ToAPI(slot)
-	return slots
-}
-
-// dueSlot returns the earlier of the new slot and a run-now. It skips a slot that is past its deadline.
-func (d *Decision) dueSlot() time.Time {
-	slot := d.newSlot()
-	if !slot.IsZero() && d.isPastDeadline(slot) {
-		d.recordMissed(d.takeSlot(slot), slot, "the latest is past startingDeadline")
-		slot = time.Time{}
-	}
-	if runNow, _ := d.schedule.RunNow(); !runNow.After(d.now) {
-		return instant.Earliest(slot, runNow)
-	}
-	return slot
-}
-
 // claimsWithoutSuccess returns those that have no successful backup for that slot.
 func (d *Decision) claimsWithoutSuccess(slot time.Time) []string {
 	done := sets.New[string]()
@@ -123,8 +93,10 @@ func (d *Decision) startRun(slot time.Time, retry int32, claims []string) {
 	if d.isClaimed() {
 		d.recordMissed(1, d.Status.Run.Slot.Time, "not all of its backups could be created before the next")
 	}
-	if runNow, _ := s.RunNow(); retry == 0 && slot.Equal(runNow) {
-		d.Status.LastRunNow = instant.ToAPI(slot)
+	if retry == 0 && slot.Equal(d.runNowSlot()) {
+		runNow, _ := s.RunNow()
+		d.Status.LastRunNow = instant.ToAPI(runNow)
+		d.Status.LastRunNowSlot = instant.ToAPI(slot)
 	}
 	if retry == 0 && slot.Equal(d.newSlot()) {
 		d.recordMissed(d.takeSlot(slot)-1, slot, "only the latest is made up for")
@@ -187,7 +159,7 @@ func (d *Decision) retryRun() {
 	d.startRun(slot, d.Status.Run.Retry+1, d.claimsWithoutSuccess(slot))
 }
 
-// freeClaims returns those that no running backup blocks. It plans the removal of those that are past their timeout.
+// freeClaims returns those that no backup blocks. It plans the removal of those that will never end.
 func (d *Decision) freeClaims(claims []string) []string {
 	wanted := sets.New(claims...)
 	blocked := sets.New[string]()
@@ -195,7 +167,7 @@ func (d *Decision) freeClaims(claims []string) []string {
 		if !b.Blocks || !wanted.Has(b.Claim) {
 			continue
 		}
-		isRemovable := b.Overdue && !b.MarkedKeep && !b.Deleting
+		isRemovable := b.HasFailed() && !b.MarkedKeep && !b.Deleting
 		if isRemovable && !d.isBackingOffFrom(reasonDeleteFailed) {
 			d.Remove = append(d.Remove, b)
 		} else {

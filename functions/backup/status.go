@@ -91,7 +91,7 @@ func (d *Decision) sourceFault() *pass.Health {
 
 func (d *Decision) blockedFault() *pass.Health {
 	for _, b := range d.Backups {
-		if b.Overdue && b.MarkedKeep && b.Blocks {
+		if b.HasFailed() && b.MarkedKeep && b.Blocks {
 			message := fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark",
 				d.DescribeFailure(b), v1alpha1.Keep)
 			return &pass.Health{Reason: "Blocked", Message: message}
@@ -122,6 +122,11 @@ func (d *Decision) warnings() []string {
 	}
 	if s.retention.AreSet() && s.Caveat() != "" {
 		warnings = append(warnings, s.Caveat())
+	}
+	for _, v := range d.Verdicts {
+		if v.AgainstRules {
+			warnings = append(warnings, fmt.Sprintf("%s stays, though retention would prune it: %s", v.Name, v.Reason))
+		}
 	}
 	pending := sets.New(ptr.Deref(d.Status.Run, v1alpha1.BackupRun{}).Pending...)
 	for _, b := range d.Backups {

@@ -9,6 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // A deletion is what came of a verdict. The zero value is a Job that was left alone.
@@ -34,5 +35,8 @@ func (n *namespaceWork) delete(ctx context.Context, i int) error {
 	propagation := cmp.Or(v.By.Spec.PropagationPolicy, metav1.DeletePropagationBackground)
 	err := n.pass.Kube.Delete(ctx, v.ref(), v.version, propagation)
 	n.deletions[i] = deletion{done: err == nil, wasGone: apierrors.IsNotFound(err)}
+	if err == nil {
+		n.pass.LogDeletion(ctx, v.ref(), v.version.UID, policy.Ref(v.By), v.Why())
+	}
 	return kube.IgnoreNotFound(err)
 }

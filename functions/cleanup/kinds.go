@@ -155,10 +155,8 @@ func exemption(job *batchv1.Job, finished time.Time) *Reason {
 	return nil
 }
 
-// deployTools lists the marks of Jobs that a deploy tool creates again when they are gone.
+// deployTools lists the marks, beside Argo CD's tracking, of Jobs that a deploy tool creates again when they are gone.
 var deployTools = []struct{ name, label, annotation string }{
-	{name: "Argo CD", label: "argocd.argoproj.io/instance"},
-	{name: "Argo CD", annotation: "argocd.argoproj.io/tracking-id"},
 	{name: "Argo CD", annotation: "argocd.argoproj.io/hook"},
 	{name: "Flux", label: "kustomize.toolkit.fluxcd.io/name"},
 	{name: "Flux", label: "helm.toolkit.fluxcd.io/name"},
@@ -167,6 +165,9 @@ var deployTools = []struct{ name, label, annotation string }{
 }
 
 func deployToolOf(object metav1.ObjectMeta) string {
+	if policy.IsTrackedByArgo(&object) {
+		return "Argo CD"
+	}
 	for _, tool := range deployTools {
 		if metav1.HasLabel(object, tool.label) || metav1.HasAnnotation(object, tool.annotation) {
 			return tool.name

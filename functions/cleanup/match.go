@@ -48,8 +48,8 @@ func (o *Observation) Match(namespace string, now time.Time) Matched {
 			m.Warnings[p.Cleanup] = historyWarnings(p, cronJobs)
 		}
 	}
-	m.Candidates = slices.DeleteFunc(m.Candidates, func(c Candidate) bool { return len(c.policies) == 0 })
 	m.markUnseen(cronJobs, o.waiters[namespace])
+	m.Candidates = slices.DeleteFunc(m.Candidates, func(c Candidate) bool { return len(c.policies) == 0 })
 	return m
 }
 
@@ -83,12 +83,18 @@ func (m *Matched) markUnseen(cronJobs []cronJob, waiters []policy.Waiter) {
 	for i, c := range m.Candidates {
 		if cron, isActive := stillActive[c.version.UID]; isActive {
 			m.Candidates[i].unseenBy = cron.String()
-			continue
 		}
-		for _, waiter := range waiters {
-			if waiter.Awaits(c.asAfterJobSeesIt()) {
-				m.Candidates[i].unseenBy = waiter.Ref.String()
-			}
+	}
+	if len(waiters) == 0 {
+		return
+	}
+	jobs := make([]policy.FinishedJob, len(m.Candidates))
+	for i, c := range m.Candidates {
+		jobs[i] = c.asAfterJobSeesIt()
+	}
+	for _, waiter := range waiters {
+		for _, i := range waiter.Needs(jobs) {
+			m.Candidates[i].unseenBy = waiter.Ref.String()
 		}
 	}
 }

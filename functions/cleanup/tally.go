@@ -92,6 +92,9 @@ func (n *namespaceWork) countFor(t *tally, p *Policy, v Verdict, d deletion) {
 		t.addDeleted(v)
 	case v.Kept != nil:
 		t.addKept(p, v)
+	case v.unseenBy != "" && !v.Due.After(n.now):
+		example := fmt.Sprintf("%s is kept because %s has yet to see that it has finished", v.Job, v.unseenBy)
+		t.addKeptJobs(v1alpha1.KeptJobs{Reason: "Awaited", Count: 1, Example: example})
 	case !isDeleted:
 		t.waiting++
 	}

@@ -8,20 +8,20 @@ import (
 	"slices"
 	"time"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // targetWork is what a pass does for one target, and what comes of it.
 type targetWork struct {
-	pass     *pass.Pass
-	now      time.Time
-	target   Target // as it was last read or written
-	decision decision
+	pass   *pass.Pass
+	now    time.Time
+	target Target // as it was last read or written
+	// checkPolicies fails if the namespace's policies have changed since the pass read them.
+	checkPolicies func(afterConflict bool) error
+	hadConflict   bool
+	decision      decision
 
 	// configured are the autoscalers that were written. They outlast a conflict, unlike the other results.
 	configured []result
@@ -74,15 +74,30 @@ func (w *targetWork) resize(ctx context.Context, rule dueRule) error {
 	if err != nil {
 		return w.fail(r, err)
 	}
+	deployer := target.UndoingDeploy(steps)
+	if rule.need == CheckDeploy && deployer == "" {
+		steps = nil
+	}
+	if len(steps) > 0 && rule.mayBeOutdated(target) {
+		if err := w.checkPolicies(w.hadConflict); err != nil {
+			return err
+		}
+	}
 	w.target, err = Write(ctx, w.pass.Kube, target, steps)
 	if err != nil {
 		return w.fail(r, err)
 	}
 	r.change = target.Describe(steps)
 	r.time = w.pass.Now()
+	p := rule.Policy
+	if r.change != "" && rule.need == CheckDeploy {
+		r.change += fmt.Sprintf(" (put back after a deploy by %s)", deployer)
+	}
+	if r.change != "" {
+		w.pass.LogChange(ctx, r.change, policy.Ref(p), fmt.Sprintf("rule %q", rule.Rule.Name))
+	}
 
 	// A resize right after an edit comes from the edit, and not from a fight.
-	p := rule.Policy
 	if rule.need == CheckDrift && r.change != "" && p.Status.ObservedGeneration == p.Generation {
 		r.failure = contested(target.Ref(), target.part(steps[0].Part).sizedBy)
 	}
@@ -120,6 +135,7 @@ func (w *targetWork) refresh(ctx context.Context) error {
 		return err
 	}
 	w.target = target
+	w.hadConflict = true
 	w.decide()
 	return nil
 }
@@ -145,105 +161,4 @@ func (w *targetWork) isBusy() bool {
 func (w *targetWork) resultsFor(p *Policy) []result {
 	all := slices.Concat(w.configured, w.decision.settled, w.results)
 	return slices.DeleteFunc(all, func(r result) bool { return r.policy != p })
-}
-
-// Prepare returns the writes that carry out a request. It first asks a custom resource for its size, if that matters.
-func Prepare(ctx context.Context, c *kube.Client, t Target, r sizing.Request) (Target, []sizing.Step, error) {
-	if t.Workload == nil && r.Sleeps() {
-		workload := t.HPA.Scales
-		return t, nil, fmt.Errorf("its workload, %s %s, is missing or cannot be read, so it cannot go to 0",
-			workload.Kind.Kind, workload.Name)
-	}
-	if t.HasUnknownSize() && (t.HPA == nil || r.Sleeps() || t.Workload.HasSaved) {
-		var err error
-		if t, err = ReadScale(ctx, c, t); err != nil {
-			return t, nil, err
-		}
-	}
-	return t, t.Steps(r), nil
-}
-
-// ReadScale returns the target with the size of its workload, which is a custom resource.
-func ReadScale(ctx context.Context, c *kube.Client, t Target) (Target, error) {
-	scale, err := kube.Get[autoscalingv1.Scale](ctx, c, t.Workload.Ref.Sub("scale"))
-	if err != nil {
-		return t, err
-	}
-	if scale.ResourceVersion != t.Workload.version.ResourceVersion {
-		return t, kube.ErrChanged
-	}
-	state := t.Workload.State
-	state.Size = sizing.Exactly(scale.Spec.Replicas)
-	t.Workload = t.Workload.withState(state)
-	return t, nil
-}
-
-// Write takes the steps up to the first that fails, and returns the target as it is then.
-func Write(ctx context.Context, c *kube.Client, t Target, steps []sizing.Step) (Target, error) {
-	for _, step := range steps {
-		written, err := writeStep(ctx, c, t.part(step.Part), step)
-		if err != nil {
-			return t, err
-		}
-		t = t.with(step.Part, written)
-	}
-	return t, nil
-}
-
-// writeStep changes the object, provided that it is as it was read.
-func writeStep(ctx context.Context, c *kube.Client, o *Object, step sizing.Step) (*Object, error) {
-	ref := o.Ref
-	patch := kube.PatchOf(o.version)
-	patch.Metadata.Labels = labelChanges(sizing.Labels(o.Measure, step.From), sizing.Labels(o.Measure, step.To))
-	if step.Resizes() {
-		patch.Spec = o.kind.spec(step.To.Size)
-	}
-	written := o.withState(step.To)
-	if !o.ViaScale {
-		return written, c.Patch(ctx, ref, patch, nil)
-	}
-
-	// Another write to the same object may follow, and needs its new version.
-	if step.Resizes() {
-		ref = ref.Sub("scale")
-	}
-	var reply metav1.PartialObjectMetadata
-	err := c.Patch(ctx, ref, patch, &reply)
-	written.version.ResourceVersion = reply.ResourceVersion
-	return written, err
-}
-
-// labelChanges returns the labels of a merge patch, in which nil removes one.
-func labelChanges(before, after map[string]string) map[string]*string {
-	changes := map[string]*string{}
-	for key := range before {
-		if _, stays := after[key]; !stays {
-			changes[key] = nil
-		}
-	}
-	for key, value := range after {
-		if before[key] != value {
-			changes[key] = &value
-		}
-	}
-	return changes
-}
-
-// ErrDeleted means that one of a target's objects has gone since it was read.
-var ErrDeleted = errors.New("it has just been deleted")
-
-// Reread returns the target with its objects as they are now.
-func Reread(ctx context.Context, c *kube.Client, t Target) (Target, error) {
-	for _, part := range []sizing.Part{sizing.Workload, sizing.Autoscaler} {
-		old := t.part(part)
-		if old == nil {
-			continue
-		}
-		current, err := old.kind.find(ctx, c, old.Ref.Namespace, old.Ref.Name)
-		if current == nil {
-			return t, cmp.Or(err, ErrDeleted)
-		}
-		t = t.with(part, current)
-	}
-	return t, nil
 }

@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // This file keeps the HPAs that spec.autoscaler asks for.
@@ -33,7 +34,7 @@ func decideAutoscalers(t Target) (toWrite []*Policy, failed []result) {
 			failed = append(failed, result{policy: p, failure: autoscalerExists(t)})
 			continue
 		}
-		if t.HPA != nil && t.HPA.madeFrom == hash(p.Spec.Autoscaler) {
+		if t.HPA != nil && t.HPA.madeFrom == policy.Hash(p.Spec.Autoscaler) {
 			continue
 		}
 		if failure := p.backingOffFrom(t.Ref(), t.created()); failure != nil {
@@ -60,8 +61,8 @@ func wantedState(t Target, p *Policy, now time.Time) sizing.State {
 	}
 	live := t.LivePolicies()
 	active, found := RuleInForce(t, live, now)
-	if found && NeedOf(t, active, now) != Apply && !active.Rule.Goal().Sleeps() {
-		return sizing.Rebase(state, base, new(active.Rule.Goal()))
+	if found && NeedOf(t, active, now) != Apply && !active.Goal().Sleeps() {
+		return sizing.Rebase(state, base, new(active.Goal()))
 	}
 	if !slices.ContainsFunc(live, func(p *Policy) bool { return len(p.Rules) > 0 }) {
 		state = state.WithoutSaved() // no rule is left that would ever restore the bounds
@@ -111,9 +112,9 @@ func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscali
 	spec := p.Spec.Autoscaler.DeepCopy()
 	state := wantedState(w.target, p, w.now)
 	hpa.Labels = kmap.Union(
-		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax),
+		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax, v1alpha1.LabelResizedTo),
 		sizing.Labels(sizing.Bounds, state),
-		map[string]string{v1alpha1.LabelAutoscaler: hash(spec)},
+		map[string]string{v1alpha1.LabelAutoscaler: policy.Hash(spec)},
 	)
 	hpa.Spec.MinReplicas = &state.Size.Min
 	hpa.Spec.MaxReplicas = state.Size.Max
@@ -179,7 +180,11 @@ func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 	}
 	n.tasks = append(n.tasks, pass.Task{
 		Apply: func(ctx context.Context) error {
-			return n.pass.Kube.Delete(ctx, hpa.Ref, hpa.version, metav1.DeletePropagationBackground)
+			err := n.pass.Kube.Delete(ctx, hpa.Ref, hpa.version, metav1.DeletePropagationBackground)
+			if err == nil {
+				n.pass.LogDeletion(ctx, hpa.Ref, hpa.version.UID, policy.Ref(p), "the policy no longer asks for it")
+			}
+			return err
 		},
 		Done: func(err error) {
 			if err == nil {

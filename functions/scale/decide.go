@@ -56,6 +56,9 @@ func decide(t Target, now time.Time) decision {
 	var waitsFor *v1alpha1.TargetFailure
 	if rule.need != Nothing {
 		waitsFor = active.Policy.backingOffFrom(t.Ref(), active.Since)
+		if err := t.exceedsRights(active); err != nil {
+			waitsFor = newFailure(t.Ref().String(), err)
+		}
 	}
 	switch {
 	case active.Policy.isPeer:
@@ -69,11 +72,17 @@ func decide(t Target, now time.Time) decision {
 }
 
 func (r dueRule) takesRequests(t Target) bool {
-	if r.need != CheckDrift {
+	if r.need == Nothing || r.need == Apply {
 		return r.need == Apply
 	}
-	cannotTell := t.HasUnknownSize() || t.Workload == nil
-	return cannotTell || len(t.Steps(r.Request(t, r.need))) > 0
+	if cannotTell := t.HasUnknownSize() || t.Workload == nil; cannotTell {
+		return true
+	}
+	steps := t.Steps(r.Request(t, r.need))
+	if r.need == CheckDeploy {
+		return t.UndoingDeploy(steps) != ""
+	}
+	return len(steps) > 0
 }
 
 // decideDryRuns returns what each dry run would apply, were it the only one.
@@ -87,7 +96,7 @@ func decideDryRuns(t Target, now time.Time) []dueRule {
 		if !found || active.Policy != p {
 			continue
 		}
-		if need := NeedOf(t, active, now); need != Nothing {
+		if need := NeedOf(t, active, now); need == Apply || need == CheckDrift {
 			rules = append(rules, dueRule{ActiveRule: active, need: need})
 		}
 	}

@@ -71,7 +71,11 @@ func dueWrites(t *Target, now time.Time) []sizing.Step {
 	if rule == nil {
 		return nil
 	}
-	return t.Steps(rule.Request(*t, rule.need))
+	steps := t.Steps(rule.Request(*t, rule.need))
+	if rule.need == CheckDeploy && t.UndoingDeploy(steps) == "" {
+		return nil
+	}
+	return steps
 }
 
 const allWrites = 9
@@ -81,7 +85,7 @@ func runPass(t *Target, now time.Time, writes int) {
 	steps := dueWrites(t, now)
 	for _, step := range steps[:min(writes, len(steps))] {
 		// The state goes through the labels, as it does on a cluster.
-		stored := t.part(step.Part).withState(sizing.State{Size: step.To.Size})
+		stored := t.part(step.Part).after(step).withState(sizing.State{Size: step.To.Size})
 		stored.ReadLabels(sizing.Labels(stored.Measure, step.To))
 		*t = t.with(step.Part, stored)
 	}
@@ -187,6 +191,11 @@ func TestWhichRuleIsInForce(t *testing.T) {
 			awake: "2026-12-21T12:00:00Z",
 			steps: "12-21 10:00=4,12-21 12:00=4,12-21 13:00=4,12-21 20:00=0",
 		},
+		"waking never shrinks, and a hold still ends": {
+			specs: []string{`rules: [` + down + `, ` + sale + `]`},
+			awake: "2026-12-24T01:00:00Z",
+			steps: "12-21 20:00=4,12-22 06:00=40,12-22 20:00=40,12-23 22:00=4,12-24 01:00=0",
+		},
 		"awake until Saturday": {
 			specs: []string{`rules: [` + up + `, ` + down + `]`},
 			awake: "2026-12-26T15:00:00+01:00",
@@ -266,6 +275,50 @@ func TestRestoreGivesBackTheOriginalAfterAnySequence(t *testing.T) {
 			if !isRestored || o.HasSaved || o.Hold != "" || len(dueWrites(&target, end)) > 0 {
 				t.Fatalf("seed %d: %v became %+v under %s", seed, original, o.State, spec)
 			}
+		}
+	}
+}
+
+// deploy gives an object a size as a deploy tool would, unless Upkeep could not tell that from its own.
+func deploy(t *Target, part sizing.Part, size sizing.Size) (deployed bool) {
+	o := *t.part(part)
+	if o.HasSaved && (size.Min == o.ResizedTo.Min || size.Max == o.ResizedTo.Max) {
+		return false
+	}
+	o.Size = size
+	o.Deployed = sizing.Owned{Min: true, Max: true}
+	*t = t.with(part, &o)
+	return true
+}
+
+func TestRestoreGivesBackTheLastDeployAfterAnySequence(t *testing.T) {
+	end := at("12-22 13:00")
+	for seed := range uint64(2000) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		target, spec := randomTarget(r), randomSpec(r)
+		target.Policies = []*Policy{policyOf(t, "p", spec)}
+		// With an autoscaler, a chart has bounds in place of replicas.
+		part := target.parts()[len(target.parts())-1]
+		want := target.part(part).Size
+
+		for now := at("12-22 00:00"); now.Before(end); now = now.Add(time.Duration(r.IntN(3)) * 30 * time.Minute) {
+			runPass(&target, now, r.IntN(4))
+			n := 1 + r.Int32N(9)
+			size := map[sizing.Measure]sizing.Size{
+				sizing.Replicas:   sizing.Exactly(n),
+				sizing.Bounds:     {Min: n, Max: n + r.Int32N(9)},
+				sizing.Suspension: sizing.SuspendedIf(n%2 == 0),
+			}[target.part(part).Measure]
+			if r.IntN(4) == 0 && deploy(&target, part, size) {
+				want = size
+			}
+			if r.IntN(2) == 0 { // as Tidy does
+				target = target.with(part, target.part(part).withState(target.part(part).WithOriginalSaved()))
+			}
+		}
+		runPass(&target, end, allWrites)
+		if got := target.part(part); got.Size != want || got.HasSaved {
+			t.Fatalf("seed %d: got %+v, want %v, under %s", seed, got.State, want, spec)
 		}
 	}
 }

@@ -14,9 +14,10 @@ type Need int
 
 // The needs.
 const (
-	Nothing    Need = iota // the rule has been applied
-	Apply                  // it has not
-	CheckDrift             // it has, but its policy undoes changes by others
+	Nothing     Need = iota // the rule has been applied
+	Apply                   // it has not
+	CheckDrift              // it has, but its policy undoes changes by others
+	CheckDeploy             // it has, but it is a hold, which a deploy may have undone
 )
 
 // NeedOf compares the rule in force with what the target's labels record.
@@ -30,7 +31,8 @@ func NeedOf(t Target, active ActiveRule, now time.Time) Need {
 	}
 	isHold := active.Hold != ""
 	holdHasChanged := active.Hold != t.AppliedHold()
-	isNewSlot := !isHold && active.Since.After(applied)
+	// Under awake-until, a slot can still raise the size.
+	isNewSlot := (!isHold || active.Hold == HoldAwake) && active.Since.After(applied)
 	if holdHasChanged || isNewSlot {
 		return Apply
 	}
@@ -38,6 +40,9 @@ func NeedOf(t Target, active ActiveRule, now time.Time) Need {
 	newerSlotStands := !isHold && applied.After(instant.Latest(active.Since, active.Policy.lastEdit))
 	if active.Policy.Spec.Enforce && !newerSlotStands {
 		return CheckDrift
+	}
+	if active.isOrHasRunningHold() && t.wasDeployed() {
+		return CheckDeploy
 	}
 	return Nothing
 }
@@ -58,12 +63,15 @@ func statusShowsApplied(t Target, active ActiveRule) bool {
 
 // Request returns what package sizing needs to know in order to apply the rule to a target.
 func (a ActiveRule) Request(t Target, need Need) sizing.Request {
+	author := a.author()
 	return sizing.Request{
-		Goal:      a.Rule.Goal(),
-		Slot:      instant.Latest(a.Since, t.AppliedSlot()), // the label never goes back
-		Hold:      a.Hold,
-		KeepSaved: a.Rule == awakeUntilRule,
-		Enforce:   a.Policy.Spec.Enforce,
-		Applied:   need != Apply,
+		Goal:            a.Goal(),
+		Slot:            instant.Latest(a.Since, t.AppliedSlot()), // the label never goes back
+		Hold:            a.Hold,
+		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake,
+		MayStart:        t.mayBeStartedBy(author),
+		LeaveAutoscaler: author.Spec.LeaveAutoscalers,
+		Enforce:         a.Policy.Spec.Enforce,
+		Applied:         need != Apply,
 	}
 }

@@ -25,10 +25,9 @@ type Kind struct {
 	Measure  sizing.Measure
 	// viaScale says that the size is read and written through /scale.
 	viaScale bool
-	// fields are those of the spec that hold the size.
-	fields []string
-	// gather reads objects of the kind.
-	gather func(ctx context.Context, c *kube.Client, k *Kind, queries []kube.Query) kube.Gathered[*Object]
+	// minField and maxField are those of the spec that hold the size. Only an autoscaler has two.
+	minField, maxField string
+	reader             reader
 	// spec returns the part of a spec that sets a size.
 	spec func(sizing.Size) sizeSpec
 }
@@ -47,9 +46,10 @@ var BuiltIn = []*Kind{deployments, statefulSets, autoscalers, cronJobs}
 var deployments = &Kind{
 	Resource: kube.Deployments,
 	Measure:  sizing.Replicas,
-	fields:   []string{"replicas"},
+	minField: "replicas",
+	maxField: "replicas",
 	spec:     replicasSpec,
-	gather: gatherAs(func(d *appsv1.Deployment, o *Object) {
+	reader: readAs(func(d *appsv1.Deployment, o *Object) {
 		o.Size = sizing.Exactly(ptr.Deref(d.Spec.Replicas, 1))
 	}),
 }
@@ -57,9 +57,10 @@ var deployments = &Kind{
 var statefulSets = &Kind{
 	Resource: kube.StatefulSets,
 	Measure:  sizing.Replicas,
-	fields:   []string{"replicas"},
+	minField: "replicas",
+	maxField: "replicas",
 	spec:     replicasSpec,
-	gather: gatherAs(func(s *appsv1.StatefulSet, o *Object) {
+	reader: readAs(func(s *appsv1.StatefulSet, o *Object) {
 		o.Size = sizing.Exactly(ptr.Deref(s.Spec.Replicas, 1))
 	}),
 }
@@ -68,11 +69,12 @@ var statefulSets = &Kind{
 var autoscalers = &Kind{
 	Resource: kube.Autoscalers,
 	Measure:  sizing.Bounds,
-	fields:   []string{"minReplicas", "maxReplicas"},
+	minField: "minReplicas",
+	maxField: "maxReplicas",
 	spec: func(s sizing.Size) sizeSpec {
 		return sizeSpec{MinReplicas: &s.Min, MaxReplicas: &s.Max}
 	},
-	gather: gatherAs(readHPA),
+	reader: readAs(readHPA),
 }
 
 func readHPA(hpa *autoscalingv2.HorizontalPodAutoscaler, o *Object) {
@@ -85,11 +87,12 @@ func readHPA(hpa *autoscalingv2.HorizontalPodAutoscaler, o *Object) {
 var cronJobs = &Kind{
 	Resource: kube.CronJobs,
 	Measure:  sizing.Suspension,
-	fields:   []string{"suspend"},
+	minField: "suspend",
+	maxField: "suspend",
 	spec: func(s sizing.Size) sizeSpec {
 		return sizeSpec{Suspend: new(s.Max == 0)}
 	},
-	gather: gatherAs(func(c *batchv1.CronJob, o *Object) {
+	reader: readAs(func(c *batchv1.CronJob, o *Object) {
 		o.Size = sizing.SuspendedIf(ptr.Deref(c.Spec.Suspend, false))
 		if c.Spec.StartingDeadlineSeconds == nil {
 			o.sleepWarning = "will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that"
@@ -106,9 +109,10 @@ func KindOf(r kube.Resource) *Kind {
 		Resource: r,
 		Measure:  sizing.Replicas,
 		viaScale: true,
-		fields:   []string{"replicas"},
+		minField: "replicas",
+		maxField: "replicas",
 		spec:     replicasSpec,
-		gather:   gatherAs(func(*metav1.PartialObjectMetadata, *Object) {}), // its size is read when it is needed
+		reader:   readAs(func(*metav1.PartialObjectMetadata, *Object) {}), // its size is read when it is needed
 	}
 }
 
@@ -138,30 +142,4 @@ func groupKind(apiVersion, kind string) schema.GroupKind {
 
 func replicasSpec(s sizing.Size) sizeSpec {
 	return sizeSpec{Replicas: &s.Max}
-}
-
-// gatherAs returns a Kind's gather. It reads the objects as T, and readSpec takes what is particular to them.
-func gatherAs[T any, P kube.ObjectPointer[T]](
-	readSpec func(P, *Object),
-) func(context.Context, *kube.Client, *Kind, []kube.Query) kube.Gathered[*Object] {
-	return func(ctx context.Context, c *kube.Client, k *Kind, queries []kube.Query) kube.Gathered[*Object] {
-		return kube.Gather[T, P](ctx, c, k.Resource, queries, func(source *T) (*Object, bool) {
-			return newObject(k, P(source), readSpec), P(source).GetDeletionTimestamp() == nil
-		})
-	}
-}
-
-// Gather reads objects of the kind, less those that are being deleted.
-func (k *Kind) Gather(ctx context.Context, c *kube.Client, queries ...kube.Query) kube.Gathered[*Object] {
-	return k.gather(ctx, c, k, queries)
-}
-
-// find reads one object, and returns nil if there is none.
-func (k *Kind) find(ctx context.Context, c *kube.Client, namespace, name string) (*Object, error) {
-	q := kube.Query{Namespace: namespace, Name: name}
-	gathered := k.Gather(ctx, c, q)
-	if found := gathered.In(namespace, name); len(found) > 0 {
-		return found[0], nil
-	}
-	return nil, gathered.Err(q)
 }

@@ -2,13 +2,16 @@ package scale
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
@@ -84,8 +87,27 @@ func (f *targetFinder) addTargetsOf(p *Policy) {
 		// The policy may name both a workload and its autoscaler.
 		if len(t.Policies) == 0 || t.Policies[len(t.Policies)-1] != p {
 			t.Policies = append(t.Policies, p)
+			t.onlyByHPA = append(t.onlyByHPA, p)
+		}
+		if o.Scales == nil {
+			t.onlyByHPA = slices.DeleteFunc(t.onlyByHPA, func(other *Policy) bool { return other == p })
+		} else if t.Workload == nil {
+			t.workloadErr = cmp.Or(t.workloadErr, f.errorBehind(o, p))
 		}
 	}
+}
+
+// errorBehind returns why the workload of an autoscaler could not be read, if that matters to the policy.
+func (f *targetFinder) errorBehind(hpa *Object, p *Policy) error {
+	id := *hpa.Scales
+	workloads := f.observation.kinds[id.Kind]()
+	err := cmp.Or(workloads.err, workloads.Err(kube.Query{Namespace: id.Namespace, Name: id.Name}))
+	// Bounds can be moved for any kind, even one that Upkeep has no right to. Then it has not put that to sleep either.
+	isOutOfReach := builtInKind(id.Kind) == nil && apierrors.IsForbidden(err) && !p.hasRuleToZero()
+	if isOutOfReach || errors.Is(err, kube.ErrNotInstalled) {
+		return nil
+	}
+	return err
 }
 
 // shareOf gives a cluster-wide policy a share for each namespace, so that one namespace cannot use up the others'.
@@ -115,7 +137,7 @@ func (f *targetFinder) candidates(p *Policy, s TargetSelector) ([]*Object, error
 	if s.Name != "" {
 		return found, nil
 	}
-	return slices.DeleteFunc(found, func(o *Object) bool { return o.controller != nil }), nil
+	return slices.DeleteFunc(found, (*Object).IsControlled), nil
 }
 
 // targetOf returns the target that an object is part of, which it starts if need be.
@@ -128,6 +150,7 @@ func (f *targetFinder) targetOf(o *Object) *Target {
 	}
 	if o.Scales == nil {
 		t.Workload = o
+		t.workloadErr = nil
 		return t
 	}
 	t.HPA = cmp.Or(t.HPA, o)

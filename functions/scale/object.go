@@ -1,7 +1,6 @@
 package scale
 
 import (
-	"bytes"
 	"strings"
 	"time"
 
@@ -37,6 +36,8 @@ type Object struct {
 	awakeUntil string
 	// sizedBy is the field manager, other than Upkeep, that set the size.
 	sizedBy string
+	// released are its managed fields without Upkeep as an owner of its size, or nil if there is nothing to give up.
+	released []metav1.ManagedFieldsEntry
 	// damagedLabel is the key of one of ours that cannot be read.
 	damagedLabel string
 	// madeFrom is the hash of the spec.autoscaler from which a policy made this autoscaler.
@@ -56,27 +57,11 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		controller: metav1.GetControllerOf(source),
 		markedKeep: policy.IsMarkedKeep(source),
 		awakeUntil: source.GetAnnotations()[v1alpha1.AnnotationAwakeUntil],
-		sizedBy:    otherManagerOf(source, kind.fields),
 	}
 	readSpec(source, o)
 	o.damagedLabel = o.ReadLabels(o.labels)
+	o.readOwnership(source)
 	return o
-}
-
-// otherManagerOf returns a field manager other than Upkeep that has one of the fields.
-func otherManagerOf(source metav1.Object, fields []string) string {
-	var manager string
-	for _, entry := range source.GetManagedFields() {
-		if entry.Manager == kube.FieldManager || entry.Subresource == "status" || entry.FieldsV1 == nil {
-			continue
-		}
-		for _, field := range fields {
-			if bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`)) {
-				manager = entry.Manager
-			}
-		}
-	}
-	return manager
 }
 
 // ID returns the object's own.
@@ -92,6 +77,16 @@ func (o *Object) WorkloadID() ID {
 	return o.ID()
 }
 
+// IsControlled reports whether a controller owns the object, so that no selector picks it.
+func (o *Object) IsControlled() bool {
+	return o.controller != nil
+}
+
+// HasMarks reports whether anything that Upkeep writes on a target is on the object.
+func (o *Object) HasMarks() bool {
+	return len(sizing.Labels(o.Measure, o.State)) > 0 || o.awakeUntil != "" || o.released != nil
+}
+
 // canHaveHPA reports whether the object is a workload with replicas.
 func (o *Object) canHaveHPA() bool {
 	return o.Measure == sizing.Replicas
@@ -100,6 +95,13 @@ func (o *Object) canHaveHPA() bool {
 // isKeptByAPolicy reports whether the object is an autoscaler that was made from a spec.autoscaler.
 func (o *Object) isKeptByAPolicy() bool {
 	return o.controller != nil && strings.HasPrefix(o.controller.APIVersion, v1alpha1.GroupVersion.Group+"/")
+}
+
+// after returns a copy of the object as it is once a step has been taken.
+func (o *Object) after(step sizing.Step) *Object {
+	changed := *o
+	changed.Object = o.After(step)
+	return &changed
 }
 
 // withState returns a copy of the object in that state.

@@ -1,9 +1,6 @@
 package scale
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,6 +54,8 @@ type Rule struct {
 	holdFor  time.Duration
 	// The slots on either side of the policy's reading of the clock.
 	latestSlot, nextSlot time.Time
+	// isUnfinished says that the status shows the latest slot as due, and not as done.
+	isUnfinished bool
 }
 
 // Goal returns what the rule asks for.
@@ -112,7 +111,7 @@ func (p *Policy) parseRules(followed policy.Followed, now time.Time) {
 	p.now = now
 	p.share = pass.NewShare(p, now)
 	// Statuses hold this hash, so what goes into it must never change.
-	p.specHash = hash(p.Spec.Rules, p.Spec.Targets, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Spec.NamespaceSelector)
+	p.specHash = policy.Hash(p.Spec.Rules, p.Spec.Targets, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Spec.NamespaceSelector)
 	p.lastEdit = p.findLastEdit()
 
 	var calendar schedule.Options
@@ -139,17 +138,23 @@ func (p *Policy) addRule(position int, source policy.Source, calendar schedule.O
 		return fmt.Errorf("rule %q: %w", r.Name, err)
 	}
 	r.holdFor = (holdFor + time.Second - 1).Truncate(time.Second) // its end is a slot, and so a whole second
-	if status := p.Status.Rule(r.Name); r.isSpentIn(status) {
+	if status := p.Status.Rule(r.Name); policy.IsSpent(r.ScaleRule, status) {
 		r.Spent = instant.OrZero(status.LastSlot)
 	}
 	r.findSlots(p.now)
+	r.isUnfinished = r.isUnfinishedIn(p.Status.Rule(r.Name))
 	p.Rules = append(p.Rules, r)
 	return nil
 }
 
-// isSpentIn reports whether a status shows a rule with once as used up. An edit of the rule renews it.
-func (r *Rule) isSpentIn(status v1alpha1.RuleStatus) bool {
-	return r.Once && status.Spent == hash(r.ScaleRule)
+// isUnfinishedIn reports whether the latest slot has failed, or came while Upkeep was not running.
+func (r *Rule) isUnfinishedIn(status v1alpha1.RuleStatus) bool {
+	hasFailed := status.Outcome == v1alpha1.RuleFailed || status.Outcome == v1alpha1.RulePending
+	if hasFailed && r.latestSlot.Equal(instant.OrZero(status.LastSlot)) {
+		return true
+	}
+	promised := instant.OrZero(status.NextSlot)
+	return !promised.IsZero() && !promised.After(r.latestSlot) && r.Slots.Latest(promised).Equal(promised)
 }
 
 // findLastEdit returns when the fields that decide the slots were last changed.
@@ -184,6 +189,16 @@ func (p *Policy) IsActive() bool {
 	return p.Invalid == nil && !p.Spec.Suspend
 }
 
+// hasRuleToZero reports whether the policy ever puts its targets to sleep.
+func (p *Policy) hasRuleToZero() bool {
+	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Goal().Sleeps() })
+}
+
+// hasStrictTargets is false only for a spec that is unchanged since before status.strictTargets existed.
+func (p *Policy) hasStrictTargets() bool {
+	return p.Status.StrictTargets || p.Status.SpecHash != p.specHash
+}
+
 // mayBeHolding reports whether the policy is invalid, but may have a hold running, which a typo must not end.
 func (p *Policy) mayBeHolding() bool {
 	if p.Invalid == nil || p.Spec.Suspend || p.Spec.DryRun {
@@ -202,10 +217,4 @@ func (p *Policy) NextTime() time.Time {
 		next = instant.EarliestAfter(p.now, next, r.nextSlot, r.holdEnd())
 	}
 	return next
-}
-
-func hash(values ...any) string {
-	data, _ := json.Marshal(values) // API types always marshal
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
 }

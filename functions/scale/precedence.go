@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -28,6 +30,27 @@ type ActiveRule struct {
 	Since time.Time
 	// Hold identifies it in the target's labels, if it is a hold.
 	Hold string
+	// beneath is the rule that would be in force but for awake-until. It may still raise the size.
+	beneath *ActiveRule
+}
+
+// Goal returns what the rule asks of its target.
+func (a ActiveRule) Goal() sizing.Goal {
+	goal := a.Rule.Goal()
+	if a.beneath != nil && !a.beneath.Goal().Sleeps() {
+		goal = a.beneath.Goal()
+	}
+	goal.AtLeastOriginal = a.Rule == awakeUntilRule
+	return goal
+}
+
+// author returns the policy whose rule gives the size.
+func (a ActiveRule) author() *Policy {
+	return cmp.Or(a.beneath, &a).Policy
+}
+
+func (a ActiveRule) isOrHasRunningHold() bool {
+	return isHold(cmp.Or(a.beneath, &a).Rule) && a.Hold != ""
 }
 
 // HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
@@ -52,13 +75,23 @@ func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool)
 	return ActiveRule{}, false
 }
 
-// keptAwake holds a workload at its original size until the time in its annotation.
+// keptAwake holds a workload at its original size, or above, until the time in its annotation.
 func keptAwake(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
 	if t.WakeEnd(now).IsZero() {
 		return ActiveRule{}, false
 	}
 	// Some policy has to report the change, and the first is the same in every pass.
-	return ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}, true
+	awake := ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}
+	beneath, found := runningHold(t, policies, now)
+	if !found {
+		beneath, found = latestSlot(t, policies, now)
+	}
+	if found {
+		awake.beneath = &beneath
+	}
+	lastHoldEnd, _ := lastEnd(t, policies, now)
+	awake.Since = instant.Latest(beneath.Since, lastHoldEnd)
+	return awake, true
 }
 
 // runningHold picks among the rules with holdFor whose time has not run out.
@@ -78,7 +111,7 @@ func runningHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool)
 	}
 	best, found := winner(running)
 	if found {
-		best.Hold = hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
+		best.Hold = policy.Hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
 	}
 	return best, found
 }
@@ -160,8 +193,21 @@ func slotCounts(candidate ActiveRule, t Target) bool {
 	if candidate.Policy.Spec.Enforce {
 		return true
 	}
-	earliestThatCounts := instant.Latest(t.created(), candidate.Policy.lastEdit, candidate.Rule.Slots.Since)
-	return !candidate.Since.Before(earliestThatCounts)
+	if candidate.Since.Before(t.created()) {
+		return false
+	}
+	lastEdit := instant.Latest(candidate.Policy.lastEdit, candidate.Rule.Slots.Since)
+	if !candidate.Since.Before(lastEdit) {
+		return true
+	}
+	// An edit drops no work that was unfinished, but neither does it bring that work to a new target.
+	return candidate.Rule.isUnfinished && candidate.Policy.hadTarget(t)
+}
+
+// hadTarget reports whether there is a sign that the target was one before the policy's last edit.
+func (p *Policy) hadTarget(t Target) bool {
+	hasFailed := func(f v1alpha1.TargetFailure) bool { return f.Target == t.Ref().String() }
+	return !t.AppliedSlot().IsZero() || slices.ContainsFunc(p.Status.Failures, hasFailed)
 }
 
 func isHold(r *Rule) bool     { return r.holdFor > 0 }

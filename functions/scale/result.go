@@ -1,7 +1,6 @@
 package scale
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -33,8 +32,9 @@ func (r result) failed(object kube.Ref, err error) result {
 }
 
 const (
-	reasonTargetFailed = "TargetFailed"
-	reasonContested    = "Contested"
+	reasonTargetFailed  = "TargetFailed"
+	reasonContested     = "Contested"
+	reasonNotHandedBack = "NotHandedBack"
 )
 
 // newFailure adds the mend to an error, where one is known.
@@ -43,6 +43,10 @@ func newFailure(target string, err error) *v1alpha1.TargetFailure {
 	switch {
 	case errors.Is(err, kube.ErrNotInstalled):
 		f.Reason = "KindNotInstalled"
+	case errors.Is(err, errNoReplicas):
+		f.Reason = "NoReplicas"
+	case kube.IsRefusedByAdmissionPolicy(err):
+		f.Reason = "Forbidden" // the policy's own message has the mend
 	case apierrors.IsForbidden(err):
 		f.Reason = "Forbidden"
 		f.Message += `; for a kind of your own, see "Custom resources" in docs/scale.md`
@@ -64,12 +68,22 @@ func missing(s TargetSelector, namespace string) v1alpha1.TargetFailure {
 
 // contested is the failure of a target whose size someone keeps changing under enforce.
 func contested(target kube.Ref, manager string) *v1alpha1.TargetFailure {
-	return &v1alpha1.TargetFailure{
-		Target: target.String(),
-		Reason: reasonContested,
-		Message: fmt.Sprintf("field manager %q changed its size, and enforce undid that; "+
-			"make that manager ignore the field, or remove enforce", cmp.Or(manager, "unknown")),
+	who := fmt.Sprintf("field manager %q", manager)
+	if manager == "" { // the server records none for a write through /scale to a size that nobody owns
+		who = "kubectl scale or an autoscaler"
 	}
+	message := who + " changed its size, and enforce undid that; make it leave the field alone, or remove enforce"
+	return &v1alpha1.TargetFailure{Target: target.String(), Reason: reasonContested, Message: message}
+}
+
+func notHandedBack(t Target, err error) *v1alpha1.TargetFailure {
+	message := "Upkeep could not give up its ownership of the size, so a deploy may fail: " + err.Error()
+	return &v1alpha1.TargetFailure{Target: t.Ref().String(), Reason: reasonNotHandedBack, Message: wording.Shorten(message)}
+}
+
+// holdsUpRules reports whether the result is a failure because of which a target has not had its slot.
+func (r result) holdsUpRules() bool {
+	return r.failure != nil && r.failure.Reason != reasonContested && r.failure.Reason != reasonNotHandedBack
 }
 
 func autoscalerExists(t Target) *v1alpha1.TargetFailure {

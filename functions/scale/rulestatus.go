@@ -6,6 +6,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -19,14 +20,14 @@ func (s summary) describeRules(status *v1alpha1.ScaleScheduleStatus) {
 			entry.LastSlot = instant.ToAPI(r.latestSlot)
 			entry.Outcome = outcome
 			if outcome == v1alpha1.RuleApplied && r.Once {
-				entry.Spent = hash(r.ScaleRule)
+				entry.Spent = policy.Hash(r.ScaleRule)
 			}
 			if outcome == v1alpha1.RuleApplied && !attempted {
 				recordUnreported(status, r)
 			}
 		}
 
-		if !r.isSpentIn(entry) {
+		if !policy.IsSpent(r.ScaleRule, entry) {
 			entry.Spent = ""
 		}
 		entry.NextSlot = instant.ToAPI(r.nextSlot)
@@ -81,12 +82,12 @@ func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted boo
 			attempted = attempted || result.rule.need == Apply
 		}
 		// A failure that belongs to no rule holds up all of them.
-		if result.failure != nil && result.failure.Reason != reasonContested && (isOfRule || result.rule == nil) {
+		if result.holdsUpRules() && (isOfRule || result.rule == nil) {
 			failed = true
 		}
 	}
 	// A target may have been left before anyone found out which rule is in force for it.
-	if len(s.targets) == 0 && failed || s.left > 0 && !inForce {
+	if !inForce && (failed || s.left > 0) {
 		inForce = s.wouldWin(r)
 		pending = s.left > 0
 	}
@@ -107,5 +108,5 @@ func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted boo
 // wouldWin reports whether the rule has the policy's latest slot, and that slot counts.
 func (p *Policy) wouldWin(r *Rule) bool {
 	isOutranked := slices.ContainsFunc(p.Rules, func(other *Rule) bool { return other.latestSlot.After(r.latestSlot) })
-	return !isOutranked && !r.latestSlot.Before(p.lastEdit)
+	return !isOutranked && (r.isUnfinished || !r.latestSlot.Before(p.lastEdit))
 }

@@ -49,6 +49,8 @@ func (f *Function) Watches() []pass.Watch {
 		pass.UsersPingSources,
 		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas},
 		{Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
+		// An autoscaler changes all the time, so it is watched only while a deploy could undo a hold.
+		{Resource: kube.Autoscalers, Selector: v1alpha1.LabelHold + "," + v1alpha1.LabelHold + "!=" + HoldAwake},
 	}
 }
 
@@ -69,6 +71,8 @@ type namespaceWork struct {
 	*Namespace
 	pass *pass.Pass
 
+	checkPolicies func(afterConflict bool) error
+
 	decided  bool
 	tasks    []pass.Task
 	next     time.Time
@@ -81,6 +85,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 	if n.decided {
 		return n.tasks, n.next // observeScope has asked before
 	}
+	n.checkPolicies = n.newPolicyCheck(ctx)
 	found := n.FindTargets()
 	n.findings = map[*Policy]*findings{}
 	for p, matches := range found.Matches {
@@ -101,7 +106,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 }
 
 func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
-	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target}
+	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target, checkPolicies: n.checkPolicies}
 	n.targets = append(n.targets, work)
 	for _, p := range target.Policies {
 		n.findings[p].targets = append(n.findings[p].targets, work)

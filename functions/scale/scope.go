@@ -65,7 +65,7 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 	return all, nil
 }
 
-// policiesOfWorkload answers a change to a workload. Most changes are our own resizes,
+// policiesOfWorkload answers a change to a workload, or an autoscaler. Most changes are our own resizes,
 // and their pods coming and going. For those, one look at its labels is enough.
 func policiesOfWorkload(ctx context.Context, p *pass.Pass, kind *Kind) ([]storedPolicy, error) {
 	workload, err := kind.find(ctx, p.Kube, p.Scope.Namespace, p.Scope.Name)
@@ -78,12 +78,16 @@ func policiesOfWorkload(ctx context.Context, p *pass.Pass, kind *Kind) ([]stored
 		return nil, nil
 	}
 	policies, err := policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, workload.Ref.Namespace)
-	return slices.DeleteFunc(policies, func(s storedPolicy) bool { return !mayTarget(s.Object, workload) }), err
+	return slices.DeleteFunc(policies, func(s storedPolicy) bool { return !MayTarget(s.Object, workload) }), err
 }
 
 // isAsLabelled reports whether a workload is as its last resize left it.
 func isAsLabelled(workload *Object, now time.Time) bool {
 	if workload.Enforced != "" && workload.Enforced != fmt.Sprint(workload.Size.Max) {
+		return false
+	}
+	mayHaveUndoneHold := workload.Hold != "" && workload.Deployed.Any() && workload.Size != workload.ResizedTo
+	if workload.hasUnsavedDeploy() || mayHaveUndoneHold {
 		return false
 	}
 	until, err := Target{Workload: workload}.parseAwakeUntil()
@@ -92,13 +96,15 @@ func isAsLabelled(workload *Object, now time.Time) bool {
 	return err == nil && shouldBeAwake == isHeldAwake
 }
 
-func mayTarget(s *policy.Scale, workload *Object) bool {
+// MayTarget reports whether a policy names a workload, or has a selector that could pick it.
+func MayTarget(s *policy.Scale, workload *Object) bool {
 	return slices.ContainsFunc(s.Spec.Targets, func(t v1alpha1.Target) bool {
 		kind := groupKind(t.APIVersion, t.Kind)
 		if kind == hpaKind {
 			return true // any autoscaler may be this workload's
 		}
-		return kind == workload.Ref.GroupKind() && (t.Name == "" || t.Name == workload.Ref.Name)
+		id := workload.WorkloadID()
+		return kind == id.Kind && (t.Name == "" || t.Name == id.Name)
 	})
 }
 

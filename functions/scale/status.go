@@ -152,6 +152,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 	if status.SpecHash != s.specHash { // if it is equal, another copy has dated the edit first
 		status.SpecHash = s.specHash
 		status.SpecTime = instant.ToAPI(s.lastEdit)
+		status.StrictTargets = true
 	}
 
 	next := s.nextTime(status)
@@ -223,22 +224,4 @@ func (s summary) failures(current *policy.Scale) []v1alpha1.TargetFailure {
 	}
 	slices.SortStableFunc(failures, func(a, b v1alpha1.TargetFailure) int { return cmp.Compare(a.Target, b.Target) })
 	return slices.CompactFunc(failures, func(a, b v1alpha1.TargetFailure) bool { return a.Target == b.Target })
-}
-
-func (s summary) targetWarnings() []string {
-	sleeps := slices.ContainsFunc(s.Rules, func(r *Rule) bool { return r.Goal().Sleeps() })
-	var warnings []string
-	for _, t := range s.targets {
-		if t.IsMarkedKeep() {
-			continue
-		}
-		if hpa := t.HPA; hpa != nil && hpa.Size.Min == hpa.Size.Max && (hpa.HasSaved || hpa.isKeptByAPolicy()) {
-			warnings = append(warnings, fmt.Sprintf(
-				"%s is pinned at minimum = maximum = %d, so it cannot follow the load; raise maxReplicas", hpa.Ref, hpa.Size.Max))
-		}
-		if workload := t.Workload; workload != nil && workload.sleepWarning != "" && sleeps {
-			warnings = append(warnings, fmt.Sprintf("%s %s", workload.Ref, workload.sleepWarning))
-		}
-	}
-	return warnings
 }

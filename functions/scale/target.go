@@ -22,7 +22,11 @@ type Target struct {
 	// Policies are the valid ones that name or select it, and are not suspended.
 	Policies []*Policy
 
-	secondHPA *Object
+	// onlyByHPA are those of the policies that name its autoscaler, and not its workload.
+	onlyByHPA []*Policy
+	// workloadErr says why the workload of a named autoscaler could not be read.
+	workloadErr error
+	secondHPA   *Object
 	// invalidPolicy is one that has rules with holdFor, and may mean this target.
 	invalidPolicy *Policy
 }
@@ -117,6 +121,9 @@ func (t Target) Obstacle() error {
 		return fmt.Errorf("it is under a hold, perhaps of %s, which is invalid; mend or delete that",
 			policy.Ref(t.invalidPolicy))
 	}
+	if t.workloadErr != nil {
+		return fmt.Errorf("its workload may be asleep, and cannot be read: %w", t.workloadErr)
+	}
 	if t.secondHPA != nil {
 		return fmt.Errorf("it has two autoscalers, %s and %s; delete one", t.HPA.Ref.Name, t.secondHPA.Ref.Name)
 	}
@@ -160,7 +167,7 @@ func (t Target) Steps(r sizing.Request) []sizing.Step {
 
 // After returns the target as it is once a step has been taken.
 func (t Target) After(step sizing.Step) Target {
-	return t.with(step.Part, t.part(step.Part).withState(step.To))
+	return t.with(step.Part, t.part(step.Part).after(step))
 }
 
 // Describe says which sizes the steps change.
@@ -174,6 +181,12 @@ func (t Target) Describe(steps []sizing.Step) string {
 		}
 	}
 	return strings.Join(changes, ", ")
+}
+
+// parts returns those that the target has.
+func (t Target) parts() []sizing.Part {
+	all := []sizing.Part{sizing.Workload, sizing.Autoscaler}
+	return slices.DeleteFunc(all, func(part sizing.Part) bool { return t.part(part) == nil })
 }
 
 func (t Target) part(part sizing.Part) *Object {

@@ -83,7 +83,7 @@ func (h *hub) clearUp(ctx context.Context, m *member, job, listedParent *batchv1
 	if action == leaveAsItIs {
 		return nil
 	}
-	if err := m.use(ctx, func(c *kube.Client) error { return letGo(ctx, c, job, action) }); err != nil {
+	if err := m.use(ctx, func(c *kube.Client) error { return h.letGo(ctx, c, job, action) }); err != nil {
 		logging.FromContext(ctx).Warnw("a member Job that is left over could not be cleared up",
 			"member", m.Name, "job", kube.Jobs.Of(job).String(), "error", err)
 	}

@@ -127,11 +127,9 @@ func (h *hub) syncInMember(
 	case createJob:
 		seen.job, err = h.createShare(ctx, c, m, parent, s)
 	case followParent:
-		patch := kube.PatchOf(kube.VersionOf(found))
-		patch.Spec = followingSpecOf(memberJob(parent, s, h.identity))
-		err = c.Patch(ctx, kube.Jobs.Of(found), patch, nil)
+		err = h.updateShare(ctx, c, parent, s, found)
 	case releaseJob, deleteJob:
-		err = letGo(ctx, c, found, action)
+		err = h.letGo(ctx, c, found, action)
 	}
 	return seen, err
 }
@@ -143,9 +141,8 @@ func (h *hub) createShare(
 		return nil, errNotSelected
 	}
 	// The share may have been made, run and deleted since we read the parent. If so, the parent shows that by now.
-	current, err := h.rereadParent(ctx, kube.Jobs.Of(parent), parent.UID)
-	if current == nil || current.ResourceVersion != parent.ResourceVersion {
-		return nil, hubError{cmp.Or(err, kube.ErrChanged)}
+	if err := h.requireUnchanged(ctx, parent); err != nil {
+		return nil, err
 	}
 	job := memberJob(parent, s, h.identity)
 	if err := c.Create(ctx, kube.Jobs, job); err != nil {
@@ -154,11 +151,34 @@ func (h *hub) createShare(
 	return job, nil
 }
 
+func (h *hub) updateShare(ctx context.Context, c *kube.Client, parent *batchv1.Job, s planner.Share, job *batchv1.Job) error {
+	// The member Job may differ because another pass has already brought it in line with a newer parent.
+	if err := h.requireUnchanged(ctx, parent); err != nil {
+		return err
+	}
+	patch := kube.PatchOf(kube.VersionOf(job))
+	patch.Spec = followingSpecOf(memberJob(parent, s, h.identity))
+	return c.Patch(ctx, kube.Jobs.Of(job), patch, nil)
+}
+
+// requireUnchanged stands in for a precondition on the parent, which a write in another cluster cannot have.
+func (h *hub) requireUnchanged(ctx context.Context, parent *batchv1.Job) error {
+	current, err := h.rereadParent(ctx, kube.Jobs.Of(parent), parent.UID)
+	if current == nil || current.ResourceVersion != parent.ResourceVersion {
+		return hubError{cmp.Or(err, kube.ErrChanged)}
+	}
+	return nil
+}
+
 // letGo takes our finalizer off a member Job, and deletes the Job too if that is the action.
-func letGo(ctx context.Context, c *kube.Client, job *batchv1.Job, action shareAction) error {
+func (h *hub) letGo(ctx context.Context, c *kube.Client, job *batchv1.Job, action shareAction) error {
 	job, err := withFinalizer(ctx, c, job, false)
 	if err == nil && action == deleteJob && job.DeletionTimestamp == nil && !policy.IsMarkedKeep(job) {
 		err = c.Delete(ctx, kube.Jobs.Of(job), kube.VersionOf(job), metav1.DeletePropagationBackground)
+		if err == nil {
+			reason := "it is the share in " + job.Annotations[v1alpha1.AnnotationMember] + " of a Job that was deleted"
+			h.LogDeletion(ctx, kube.Jobs.Of(job), job.UID, kube.Jobs.Ref(job.Namespace, job.Annotations[v1alpha1.AnnotationParent]), reason)
+		}
 	}
 	return kube.IgnoreNotFound(err)
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/functions/scale"
@@ -25,6 +26,8 @@ type cluster struct {
 	// namespace is empty for all namespaces.
 	namespace string
 	warn      func(format string, args ...any)
+	// forbidden are the cluster-wide kinds that the user has turned out not to be allowed to list.
+	forbidden sets.Set[kube.Resource]
 }
 
 // connect returns the cluster and the namespace that the flags choose.
@@ -53,6 +56,7 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 		env:       pass.Env{Kube: client, Now: client.Now, Home: home},
 		namespace: namespace,
 		warn:      p.warn,
+		forbidden: sets.New[kube.Resource](),
 	}
 	if err := c.checkNamespaceExists(ctx); err != nil {
 		return nil, err
@@ -89,6 +93,7 @@ func listPolicies[T any, P policy.Pointer[T]](
 		policies, err := policy.List[T, P](ctx, c.env.Kube, kind, kube.Query{Namespace: c.namespace})
 		if kind.ClusterScoped && apierrors.IsForbidden(err) {
 			c.warn("you may not list %s, so they are left out", kind.Plural)
+			c.forbidden.Insert(kind)
 			continue
 		}
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/migrate"
+	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -54,7 +55,7 @@ func (p *program) importFiles(files []string, zone string) error {
 func (p *program) convertAll(sources []*manifest.Object, zone string) ([]unstructured.Unstructured, error) {
 	var policies []unstructured.Unstructured
 	var errs []error
-	sourceOf := map[objectID]*manifest.Object{}
+	sourceOf := map[overview.ID]*manifest.Object{}
 	for _, source := range sources {
 		converted, warnings, err := migrate.Convert(source, zone, time.Now())
 		for _, warning := range warnings {

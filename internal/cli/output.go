@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/terminal"
-	"upkeep.dev/upkeep/internal/kube"
 )
 
 // These are the values of --output.
@@ -83,21 +82,6 @@ func (p *program) printError(err error) {
 	}
 }
 
-// An objectID names an object in a command's result.
-type objectID struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
-
-func idOfRef(ref kube.Ref) objectID {
-	return objectID{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
-}
-
-func idOfObject(object *manifest.Object) objectID {
-	return objectID{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-func (id objectID) String() string {
-	return id.Kind + " " + path.Join(id.Namespace, id.Name)
+func idOfObject(object *manifest.Object) overview.ID {
+	return overview.ID{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 }

@@ -16,9 +16,13 @@ func (p *program) restoreCommand() *cobra.Command {
 		Example:           "  upkeep restore deploy/web -n shop\n  upkeep restore -A",
 		ValidArgsFunction: p.completeNames(kube.Deployments),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return p.resizeWorkloads(cmd.Context(), names, isResized, restoreWorkload)
+			return p.resizeWorkloads(cmd.Context(), names, needsRestore, restoreWorkload)
 		},
 	}
+}
+
+func needsRestore(workload *resize.Workload) bool {
+	return isResized(workload) || workload.HasLeftovers()
 }
 
 func restoreWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {

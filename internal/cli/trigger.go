@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/runnow"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
@@ -28,7 +29,7 @@ type triggerFlags struct {
 }
 
 type triggerResult struct {
-	objectID
+	overview.ID
 	Slot    time.Time `json:"slot"`
 	Message string    `json:"message"`
 }
@@ -64,11 +65,11 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 		return err
 	}
 
-	id := idOfRef(policy.BackupSchedules.Ref(c.namespace, name))
+	id := overview.IDOf(policy.BackupSchedules.Ref(c.namespace, name))
 	result := triggerResult{
-		objectID: id,
-		Slot:     slot,
-		Message:  fmt.Sprintf("%s has a slot at %s", id, instant.Format(slot)),
+		ID:      id,
+		Slot:    slot,
+		Message: fmt.Sprintf("%s has a slot at %s", id, instant.Format(slot)),
 	}
 	if flags.wait {
 		result.Message, err = p.waitForBackup(ctx, c.env, result, time.Duration(flags.timeout))

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -15,7 +16,7 @@ import (
 type fault struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
-	objectID
+	overview.ID
 	Message string `json:"message"`
 
 	object *manifest.Object
@@ -63,7 +64,7 @@ func (p *program) validateFiles(files []string) error {
 func (p *program) findFaults(objects []*manifest.Object) (faults []fault, checked int) {
 	// The slice is never nil, so that JSON has an empty array in place of null.
 	faults = []fault{}
-	seen := map[objectID]*manifest.Object{}
+	seen := map[overview.ID]*manifest.Object{}
 	for _, object := range objects {
 		if !validate.IsForUpkeep(object) {
 			continue
@@ -76,11 +77,11 @@ func (p *program) findFaults(objects []*manifest.Object) (faults []fault, checke
 		seen[id] = object
 		for _, message := range validate.Faults(object) {
 			faults = append(faults, fault{
-				File:     object.File,
-				Line:     object.Line,
-				objectID: id,
-				Message:  message,
-				object:   object,
+				File:    object.File,
+				Line:    object.Line,
+				ID:      id,
+				Message: message,
+				object:  object,
 			})
 		}
 	}

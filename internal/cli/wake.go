@@ -49,6 +49,7 @@ func (p *program) wake(ctx context.Context, names []string, forFlag string) erro
 }
 
 // isResizedOrHasPolicy also picks workloads that are awake now, so that their next slot does not put them to sleep.
+// For a user who cannot see the cluster-wide policies, that could be any.
 func isResizedOrHasPolicy(workload *resize.Workload) bool {
-	return isResized(workload) || workload.HasPolicy
+	return isResized(workload) || workload.HasPolicy || workload.MayHaveHiddenPolicy
 }

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // A workloadFilter reports whether a workload is wanted.
@@ -18,7 +20,7 @@ type workloadFilter func(*resize.Workload) bool
 type resizeFunc func(context.Context, *kube.Client, *resize.Workload) (string, error)
 
 type resizeResult struct {
-	objectID
+	overview.ID
 	Message string `json:"message"`
 }
 
@@ -33,7 +35,10 @@ func (c *cluster) workloads(ctx context.Context) ([]*resize.Workload, error) {
 	if kube.IsUnavailable(err) {
 		return nil, err
 	}
-	workloads, warnings, err := resize.List(ctx, c.env, policies, c.namespace)
+	// Only where the CRDs are gone is it certain that an error hides no policy.
+	someAreHidden := c.forbidden.Has(policy.ClusterScaleSchedules) || kube.IgnoreNotFound(err) != nil
+	seen := resize.Policies{Visible: policies, SomeAreHidden: someAreHidden}
+	workloads, warnings, err := resize.List(ctx, c.env, seen, c.namespace)
 	for _, warning := range warnings {
 		c.warn("%v", warning)
 	}
@@ -65,8 +70,8 @@ func (p *program) resizeWorkloads(
 	results := []resizeResult{}
 	var errs []error
 	for _, workload := range chosen {
-		if workload.IsMarkedKeep() {
-			p.warn("%s is left alone: it is marked %s", workload.Ref(), v1alpha1.Keep)
+		if workload.IsMarkedKeep() && len(names) == 0 {
+			p.warn("%s is left alone unless you name it: it is marked %s", workload.Ref(), v1alpha1.Keep)
 			continue
 		}
 		message, err := change(ctx, c.env.Kube, workload)
@@ -74,7 +79,7 @@ func (p *program) resizeWorkloads(
 			errs = append(errs, fmt.Errorf("%s: %w", workload.Ref(), err))
 			continue
 		}
-		results = append(results, resizeResult{objectID: idOfRef(workload.Ref()), Message: message})
+		results = append(results, resizeResult{ID: overview.IDOf(workload.Ref()), Message: message})
 		if p.outputFormat == formatText {
 			// Text is printed as the work goes, so that a long run shows its progress.
 			p.stdout.Line("%s", message)

@@ -37,6 +37,12 @@ func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, ErrChanged)
 }
 
+// IsRefusedByAdmissionPolicy tells such a refusal, which lists its causes, from one for lack of a right.
+func IsRefusedByAdmissionPolicy(err error) bool {
+	answer, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && apierrors.IsForbidden(err) && answer.Status().Details != nil && len(answer.Status().Details.Causes) > 0
+}
+
 // IgnoreNotFound returns err unless it says that the object does not exist.
 func IgnoreNotFound(err error) error {
 	if apierrors.IsNotFound(err) {

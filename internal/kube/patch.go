@@ -10,11 +10,12 @@ type Patch struct {
 
 // PatchMetadata is the metadata that a Patch can change.
 type PatchMetadata struct {
-	ResourceVersion string                   `json:"resourceVersion,omitempty"` // the precondition
-	Labels          map[string]*string       `json:"labels,omitempty"`          // nil removes one
-	Annotations     map[string]string        `json:"annotations,omitempty"`
-	Finalizers      *[]string                `json:"finalizers,omitempty"`
-	Owners          *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	ResourceVersion string                      `json:"resourceVersion,omitempty"` // the precondition
+	Labels          map[string]*string          `json:"labels,omitempty"`          // nil removes one
+	Annotations     map[string]*string          `json:"annotations,omitempty"`     // likewise
+	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
+	Finalizers      *[]string                   `json:"finalizers,omitempty"`
+	Owners          *[]metav1.OwnerReference    `json:"ownerReferences,omitempty"`
 }
 
 // PatchOf starts a patch that applies only to the object as it was read.

@@ -6,6 +6,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/pkg/logging"
+
+	"upkeep.dev/upkeep/internal/kube"
 )
 
 // Reporter tells people what a function did. It never blocks and never fails.
@@ -57,4 +61,21 @@ func (e Env) ReportAll(ctx context.Context, about Object, outcomes []Outcome) {
 	for _, o := range outcomes {
 		e.Report(ctx, about, o)
 	}
+}
+
+// LogDeletion gives each deleted object a line of its own in the log, since an Outcome names only the first few.
+func (e Env) LogDeletion(ctx context.Context, object kube.Ref, uid types.UID, by kube.Ref, reason string) {
+	e.logWrite(ctx, "deleted "+object.String(), "uid", uid, "policy", by.String(), "reason", reason)
+}
+
+// LogChange does the same for an object that was changed.
+func (e Env) LogChange(ctx context.Context, change string, by kube.Ref, reason string) {
+	e.logWrite(ctx, "changed "+change, "policy", by.String(), "reason", reason)
+}
+
+func (e Env) logWrite(ctx context.Context, message string, fields ...any) {
+	if e.Kube.DryRun {
+		message = "dry run, nothing was written: " + message
+	}
+	logging.FromContext(ctx).Infow(message, fields...)
 }

@@ -64,6 +64,11 @@ type Namespace interface {
 	Recorder
 }
 
+// A Tidier is a Namespace with writes that need not be on time. They come after its tasks, and give way to others'.
+type Tidier interface {
+	TidyUp() []Task
+}
+
 // A Recorder has policies whose status the pass keeps.
 type Recorder interface {
 	Policies() []policy.Policy
@@ -143,6 +148,10 @@ func (p *Pass) runNamespace(ctx context.Context, n Namespace) {
 	p.progress.Due(next)
 	release := p.Do(ctx, tasks)
 	defer release()
+	if tidier, ok := n.(Tidier); ok {
+		releaseTidying := p.Do(kube.NotUrgent(ctx), tidier.TidyUp())
+		defer releaseTidying()
+	}
 	p.recordAll(ctx, n.Statuses(ctx))
 }
 

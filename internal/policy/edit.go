@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -20,4 +23,11 @@ func DateEdit(p Policy, oldSpecSeen, now time.Time) time.Time {
 		return now
 	}
 	return instant.Earliest(lastWrite, now)
+}
+
+// Hash identifies some fields of a spec. Statuses and labels hold it, so the way it is made must never change.
+func Hash(values ...any) string {
+	data, _ := json.Marshal(values) // API types always marshal
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
 }

@@ -94,7 +94,7 @@ func TestWhichJobsAScheduleAwaits(t *testing.T) {
 	} {
 		s := decode[v1alpha1.BackupSchedule](t, `metadata: {name: db}, spec: {%s}, status: {%s}`, c.spec, c.status).Object
 		waiter, _ := newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s))
-		if got := waiter.Awaits(c.job); got != c.want {
+		if got := len(waiter.Needs([]FinishedJob{c.job})) == 1; got != c.want {
 			t.Errorf("%s: got %t, want %t", c.name, got, c.want)
 		}
 	}

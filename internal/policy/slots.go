@@ -32,21 +32,41 @@ type Source struct {
 	ExcludeDates v1alpha1.ExcludeDates
 	// Recorded is the last slot in the policy's status, which outlasts the Job that gave it.
 	Recorded time.Time
+	// edited is when the policy's slots were last changed, and isSpent says that a rule with once is used up.
+	edited  time.Time
+	isSpent bool
 }
 
 // ScaleSources returns the source of each rule.
 func ScaleSources(s *Scale) []Source {
 	sources := make([]Source, len(s.Spec.Rules))
 	for i, rule := range s.Spec.Rules {
-		recorded := instant.OrZero(s.Status.Rule(rule.Name).LastSlot)
-		sources[i] = Source{When: rule.When, Policy: s, ExcludeDates: rule.ExcludeDates, Recorded: recorded}
+		status := s.Status.Rule(rule.Name)
+		sources[i] = Source{
+			When:         rule.When,
+			Policy:       s,
+			ExcludeDates: rule.ExcludeDates,
+			Recorded:     instant.OrZero(status.LastSlot),
+			edited:       instant.OrZero(s.Status.SpecTime),
+			isSpent:      IsSpent(rule, status),
+		}
 	}
 	return sources
 }
 
 // BackupSources returns the one source of a schedule.
 func BackupSources(s *v1alpha1.BackupSchedule) []Source {
-	return []Source{{When: s.Spec.When, Policy: s, Recorded: instant.OrZero(s.Status.LastScheduleTime)}}
+	return []Source{{
+		When:     s.Spec.When,
+		Policy:   s,
+		Recorded: instant.OrZero(s.Status.LastScheduleTime),
+		edited:   instant.OrZero(s.Status.SpecTime),
+	}}
+}
+
+// IsSpent reports whether a status shows a rule with once as used up. An edit of the rule renews it.
+func IsSpent(rule v1alpha1.ScaleRule, status v1alpha1.RuleStatus) bool {
+	return rule.Once && status.Spent == Hash(rule)
 }
 
 // Slots are the instants that a source gives.

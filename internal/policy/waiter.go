@@ -9,6 +9,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A Waiter is a policy that takes slots from Jobs. Cleanup keeps a Job until the Waiter has recorded its slot.
@@ -20,9 +21,9 @@ type Waiter struct {
 
 // A jobWait is one afterJob of a Waiter.
 type jobWait struct {
-	filter   jobFilter
-	calendar schedule.Options
-	recorded time.Time
+	filter           jobFilter
+	calendar         schedule.Options
+	recorded, edited time.Time
 }
 
 // ListWaiters returns those of a namespace, or of all, by namespace.
@@ -71,24 +72,37 @@ func readWaits(calendar schedule.Options, sources []Source) []jobWait {
 		if _, err := s.Slots(calendar, Followed{}); err != nil {
 			return nil
 		}
-		if s.AfterJob == nil {
+		if s.AfterJob == nil || s.isSpent {
 			continue
 		}
 		// Slots has checked both of these.
 		filter, _ := s.jobFilter()
 		own, _ := s.withOwnDays(calendar)
-		waits = append(waits, jobWait{filter: filter, calendar: own, recorded: s.Recorded})
+		waits = append(waits, jobWait{filter: filter, calendar: own, recorded: s.Recorded, edited: s.edited})
 	}
 	return waits
 }
 
-// Awaits reports whether a Job in the policy's namespace gives a slot that its status does not have yet.
-func (w Waiter) Awaits(job FinishedJob) bool {
-	return slices.ContainsFunc(w.waits(), func(wait jobWait) bool { return wait.isFor(job) })
+// Needs returns the positions of those of its namespace's Jobs that give a slot which its status does not have yet.
+// Only the latest slot of each afterJob is ever taken, so only the newest such Job is needed.
+func (w Waiter) Needs(jobs []FinishedJob) []int {
+	var needed []int
+	for _, wait := range w.waits() {
+		newest := -1
+		for i, job := range jobs {
+			if wait.isFor(job) && (newest < 0 || job.Time.After(jobs[newest].Time)) {
+				newest = i
+			}
+		}
+		if newest >= 0 {
+			needed = append(needed, newest)
+		}
+	}
+	return needed
 }
 
 func (w jobWait) isFor(job FinishedJob) bool {
-	isNew := job.Time.After(w.recorded) && !job.Time.Before(w.calendar.Created)
+	isNew := job.Time.After(w.recorded) && !job.Time.Before(instant.Latest(w.calendar.Created, w.edited))
 	if !isNew || w.calendar.Exclude.Has(job.Time.In(w.calendar.Zone)) {
 		return false
 	}

@@ -67,6 +67,8 @@ var mustHappen = []string{
 	"race: Job marked",
 	"race: resized by hand",
 
+	"explained: a size",
+
 	"work: resize",
 	"work: autoscaler written",
 	"work: custom resource written",

@@ -44,6 +44,7 @@ func (s *simulation) checkConvergence() {
 	for _, rig := range rigs {
 		rig.AtRest()
 	}
+	s.checkInvariantAtRest(rigs, now)
 }
 
 // restoreSlotAfter returns the slot of the rule "up" in the cycle that follows the one that t is in.

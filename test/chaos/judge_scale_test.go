@@ -42,7 +42,7 @@ func (s *simulation) judgeResize(name string, now time.Time, send sendFunc) {
 	slot := after.Labels[v1alpha1.LabelSlot]
 	previousSlot := before.Labels[v1alpha1.LabelSlot]
 	isStale := slot < previousSlot
-	isEarly := slot > now.UTC().Format(v1alpha1.SlotLayout)
+	isEarly := slot != previousSlot && slot > now.UTC().Format(v1alpha1.SlotLayout)
 	if isStale || isEarly {
 		s.recordViolation("slot %s was applied to %s at %v, after slot %s", slot, name, now, previousSlot)
 	}

@@ -64,6 +64,9 @@ func (s *simulation) runUntil(done func() bool) {
 	for tick := 1; ; tick++ {
 		s.simulateUsers(tick)
 		s.sendUnreliably(testbed.Ping(""))
+		if tick%10 == 5 {
+			s.checkInvariantUnderFaults()
+		}
 		// The first restart comes early, so that a short run has one too.
 		if tick%150 == 50 {
 			s.restartAPIServer()

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -41,6 +43,21 @@ func createsOfPing(r *harness.Rig) (creates int) {
 	return creates
 }
 
+// checkOnlyTheStatusGainsFields checks the one write that a stored schedule needs, for the fields that it lacks.
+func checkOnlyTheStatusGainsFields(r *harness.Rig) {
+	r.Helper()
+	stored := backupStatus(r)
+	r.Equal("writes of the first sweep", len(r.Writes(func() { sweep(r) })), 1)
+	r.Equal("its reports", r.Reported(), "")
+	status := backupStatus(r)
+	status.SpecHash, status.SpecTime, status.NextSlot = "", nil, nil
+	meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionBackedUp)
+	if !equality.Semantic.DeepEqual(status, stored) {
+		r.Fatalf("the status was %+v, and has become %+v", stored, status)
+	}
+	checkIdle(r)
+}
+
 func TestStoredRunningBackupFinishesAndIsNotMadeTwice(t *testing.T) {
 	const (
 		oldest  = "db-21010103t010000"
@@ -50,7 +67,7 @@ func TestStoredRunningBackupFinishesAndIsNotMadeTwice(t *testing.T) {
 	)
 	r := backingUp(t)
 	load(r.Bed, "backup-job.yaml")
-	checkIdle(r.At("Mon 03:00"))
+	checkOnlyTheStatusGainsFields(r.At("Mon 03:00"))
 
 	r.Equal("creates while it runs", createsOfPing(r.At("Mon 03:05")), 0)
 	r.Equal("backups while it runs", r.Names(kube.Jobs), []string{oldest, older, running})
@@ -71,7 +88,7 @@ func TestStoredRunningBackupFinishesAndIsNotMadeTwice(t *testing.T) {
 func TestStoredClaimsThatWereRefusedGetTheirSnapshots(t *testing.T) {
 	r := backingUp(t)
 	load(r.Bed, "backup-claims-refused.yaml")
-	checkIdle(r.At("Mon 02:00"))
+	checkOnlyTheStatusGainsFields(r.At("Mon 02:00"))
 
 	checkPendingClaimsFinish(r.At("Mon 02:00:15"))
 }

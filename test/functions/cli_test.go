@@ -346,7 +346,7 @@ func applyTemplateAsDryRun(b *harness.Bed, backupSchedule *unstructured.Unstruct
 
 func TestWakeActsAtOnceAndTheFunctionAgrees(t *testing.T) {
 	r := scaling(t)
-	editor := newEditor(r.Bed)
+	editor := seesClusterPolicies(newEditor(r.Bed))
 	r.Deployment("web", 3)
 	r.Deployment("unrelated", 1)
 	r.Policy("ScaleSchedule", "office", web+`, enforce: true,
@@ -393,7 +393,7 @@ func grantWorkers(b *harness.Bed, user string) {
 
 func TestStatusFindsWhatRestoreBringsBack(t *testing.T) {
 	r := scaling(t)
-	viewer := newViewer(r.Bed)
+	viewer := seesClusterPolicies(newViewer(r.Bed))
 	editor := newEditor(r.Bed)
 	grantWorkers(r.Bed, editor.name())
 	grantWorkers(r.Bed, "system:serviceaccount:"+harness.Home+":upkeep-scale")

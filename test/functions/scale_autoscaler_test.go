@@ -49,7 +49,7 @@ func TestScaleMovesAnAutoscalersBoundsInOneWrite(t *testing.T) {
   `+night+`]`, targets)
 		writes := r.Writes(func() { r.At("Mon 18:00").Ping() })
 		r.Equal("bounds", boundsOf(r, "theirs"), "2-5 memory")
-		r.Equal("writes, to the autoscaler and to the status", len(writes), 2)
+		r.Equal("writes: the bounds, giving up their ownership, and the status", len(writes), 3)
 		r.Contains(writes[0], "PATCH /apis/autoscaling/v2/")
 
 		steps := []struct {

@@ -75,7 +75,7 @@ func TestScaleEnforceFightsWithinBounds(t *testing.T) {
 	scaleUps := 0
 	for second := range 120 {
 		if r.Replicas("web") == 0 {
-			r.Deployment("web", 9)
+			r.Run("patch", "deployment/web", "--field-manager=test", "-p", `{"spec": {"replicas": 9}}`)
 			scaleUps++
 		}
 		now := day("Fri 21:00").Add(time.Duration(second) * time.Second)

@@ -104,7 +104,7 @@ func TestAPassThatRunsOutOfTimeSaysSoAndTheNextGoesOn(t *testing.T) {
 	r.Equal("outcome", status.Rule("night").Outcome, v1alpha1.RulePending)
 	r.Contains(fmt.Sprint(status.Warnings), "ran out of time with 8 targets left")
 
-	r.Equal("the writes of the next pass, with its status", len(r.Writes(func() { r.Ping() })), 8+1)
+	r.Equal("the next pass's writes: resizes, sizes handed back, the status", len(r.Writes(func() { r.Ping() })), 8+40+1)
 	status = scaleStatus(r.Bed, "night")
 	r.Equal("outcome", status.Rule("night").Outcome, v1alpha1.RuleApplied)
 	r.Equal("warnings", status.Warnings, "[]")

@@ -1,7 +1,9 @@
 package spread
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	function "upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -208,4 +211,30 @@ func runJobAndKillAfter(t *testing.T, allowedWrites int64) int64 {
 	f.Equal("Jobs in east", f.east.Names(kube.Jobs), "[]")
 	f.Equal("Jobs in west", f.west.Names(kube.Jobs), "[]")
 	return writes.Load()
+}
+
+func TestASlowPassPutsNoOlderSpecOverANewer(t *testing.T) {
+	f := newFixture(t)
+	f.submitWithPreferences("parallelism: 2, completions: 20", `"east": {"weight": 1}`)
+	f.sweepUntil("running, 2 active, 0 succeeded")
+
+	// The slow pass has read the parent, and is about to read the share.
+	other := harness.NewRig(f.Bed, f.Account("upkeep-spread"), function.New)
+	var hasRun atomic.Bool
+	var staleWrites atomic.Int32
+	f.memberProxies["east"].SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if strings.HasSuffix(request.URL.Path, "/jobs/job") && !hasRun.Swap(true) {
+			f.Patch(f.Ref(kube.Jobs, "job"), `spec: {suspend: true}`)
+			other.Ping()
+		}
+		body, _ := io.ReadAll(request.Body)
+		if bytes.Contains(body, []byte(`"suspend":false`)) {
+			staleWrites.Add(1)
+		}
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		server.ServeHTTP(w, request)
+	})
+	f.Ping()
+	f.Equal("whether the share is suspended", *harness.Get[batchv1.Job](f.east, kube.Jobs, "job").Spec.Suspend, true)
+	f.Equal("writes that resumed it", staleWrites.Load(), 0)
 }

@@ -19,7 +19,10 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
-const defaultKeepFailed = 3
+const (
+	defaultKeepFailed = 3
+	hourLayout        = "2006-01-02 15h -0700"
+)
 
 // An Outcome is how a backup has ended, if it has.
 type Outcome int
@@ -42,7 +45,9 @@ type Backup struct {
 	// MayBeSuccess says that it does not read as a success, but might be the last one on record.
 	MayBeSuccess bool
 	MarkedKeep   bool
-	Deleting     bool
+	// MustStay, unless empty, says why it may not be pruned. It still counts for the rules.
+	MustStay string
+	Deleting bool
 	// ID is what an incremental backup names it by, and Base is the ID of the one that it builds on.
 	ID, Base string
 }
@@ -83,6 +88,8 @@ type Verdict struct {
 	Backup
 	Keep   bool
 	Reason string
+	// AgainstRules says that the rules do not want it, and that it stays only for its mark or its MustStay.
+	AgainstRules bool
 }
 
 // reasons are those for which each backup stays, by its name.
@@ -106,13 +113,27 @@ func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdi
 	for _, ofClaim := range byClaim {
 		rules.keepOfOneClaim(ofClaim, kept)
 	}
+	isWanted := sets.KeySet(kept)
+	for _, b := range backups {
+		keepRegardless(b, kept)
+	}
 	keepBases(backups, neededBases, kept)
 
 	verdicts := make([]Verdict, len(backups))
 	for i, b := range backups {
 		verdicts[i] = rules.verdictOn(b, kept[b.Name])
+		verdicts[i].AgainstRules = !isWanted.Has(b.Name) && (b.MarkedKeep || b.MustStay != "")
 	}
 	return verdicts
+}
+
+func keepRegardless(b Backup, kept reasons) {
+	if b.MustStay != "" && len(kept[b.Name]) == 0 {
+		kept.add(b, "%s", b.MustStay)
+	}
+	if b.MarkedKeep {
+		kept[b.Name] = slices.Insert(kept[b.Name], 0, "marked "+v1alpha1.Keep)
+	}
 }
 
 func (r Rules) verdictOn(b Backup, toKeep []string) Verdict {
@@ -129,9 +150,6 @@ func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
 	var successes []Backup
 	failures := 0
 	for _, b := range backups {
-		if b.MarkedKeep {
-			kept.add(b, "marked %s", v1alpha1.Keep)
-		}
 		switch {
 		case !r.AreSet():
 			kept.add(b, "no retention is set")
@@ -153,7 +171,7 @@ func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
 }
 
 func (r Rules) keepRecent(successes []Backup, kept reasons) {
-	// A run-now with an old time has an old slot, but the newest data.
+	// A slot that had to wait, or an old release's backdated run-now, has the newest data all the same.
 	lastStarted := slices.MaxFunc(successes, func(a, b Backup) int { return a.Started.Compare(b.Started) })
 	for i, b := range successes {
 		switch {
@@ -176,7 +194,7 @@ func (r Rules) keepPeriods(successes []Backup, kept reasons) {
 		count    int32
 		periodOf func(local time.Time) string
 	}{
-		{"hourly", r.KeepHourly, formatted("2006-01-02 15h -0700")},
+		{"hourly", r.KeepHourly, formatted(hourLayout)},
 		{"daily", r.KeepDaily, formatted(time.DateOnly)},
 		{"weekly", r.KeepWeekly, isoWeek},
 		{"monthly", r.KeepMonthly, formatted("2006-01")},
@@ -193,6 +211,11 @@ func (r Rules) keepPeriods(successes []Backup, kept reasons) {
 			}
 		}
 	}
+}
+
+// AreInOneHour reports whether two slots are in the same hour of the rules' zone, and so in the same period of any rule.
+func (r Rules) AreInOneHour(a, b time.Time) bool {
+	return a.In(r.zone).Format(hourLayout) == b.In(r.zone).Format(hourLayout)
 }
 
 func formatted(layout string) func(time.Time) string {

@@ -12,9 +12,13 @@ type Request struct {
 	// Slot and Hold are what the target's labels are to record.
 	Slot time.Time
 	Hold string
-	// KeepSaved leaves the original saved although the goal is Restore, for the rule that follows awake-until.
-	KeepSaved bool
-	Enforce   bool
+	// NeverShrinks keeps a size that is larger than the goal's. It is for the moment of waking.
+	NeverShrinks bool
+	// MayStart lets a workload under an autoscaler leave an original size of 0.
+	MayStart bool
+	// LeaveAutoscaler keeps the goal from moving an autoscaler's bounds.
+	LeaveAutoscaler bool
+	Enforce         bool
 	// Applied says that the slot has been applied before, so that only drift is worth a write.
 	Applied bool
 }
@@ -55,7 +59,8 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	record := &steps[recording]
 	record.To.Slot = r.Slot
 	record.To.Hold = r.Hold
-	if r.Enforce && record.Part == Workload && record.To.HasSaved && showsDrift(workload) {
+	isAutoscaled := autoscaler != nil && !r.Sleeps()
+	if r.Enforce && !isAutoscaled && record.To.HasSaved && showsDrift(workload) {
 		record.To.Enforced = fmt.Sprint(record.To.Size.Max)
 	}
 
@@ -63,15 +68,28 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	if r.Applied && !hasDrifted {
 		return nil
 	}
+	if record.Part == Workload && isAutoscaled && r.Hold != "" && !r.AtLeastOriginal && !r.LeaveAutoscaler {
+		steps = moveHoldToAutoscaler(steps)
+	}
 	var writes []Step
 	for _, step := range steps {
 		if step.Part == Workload && workload.ViaScale {
-			writes = append(writes, splitForScale(step)...)
+			writes = append(writes, splitForScale(workload, step)...)
 		} else {
 			writes = append(writes, step)
 		}
 	}
 	return slices.DeleteFunc(writes, func(s Step) bool { return s.From == s.To })
+}
+
+// moveHoldToAutoscaler labels the object whose bounds the hold has set, since that label is what gets it watched.
+// It takes a write of its own, because the hold must not count as applied before the workload is awake.
+func moveHoldToAutoscaler(boundsAndWake []Step) []Step {
+	bounds, wake := boundsAndWake[0], boundsAndWake[1]
+	label := Step{Part: Autoscaler, From: bounds.To, To: bounds.To}
+	label.To.Hold = wake.To.Hold
+	wake.To.Hold = ""
+	return []Step{bounds, wake, label}
 }
 
 // showsDrift reports whether one read of the workload tells its replicas, to compare with the enforced ones.
@@ -91,56 +109,97 @@ func changes(workload, autoscaler *Object, r Request) (steps []Step, recording i
 		return []Step{resize(Workload, workload, r), unchanged(Autoscaler, autoscaler)}, 0
 	case workload == nil:
 		return []Step{resize(Autoscaler, autoscaler, r)}, 0
-	case workload.HasSaved:
-		newBounds := resize(Autoscaler, autoscaler, r)
+	}
+
+	newBounds := moveBounds(autoscaler, r)
+	if workload.HasSaved || r.starts(workload) {
 		return []Step{newBounds, wake(workload, newBounds.To.Size, r)}, 1
 	}
-	return []Step{resize(Autoscaler, autoscaler, r), unchanged(Workload, workload)}, 0
+	if r.LeaveAutoscaler {
+		return []Step{newBounds, unchanged(Workload, workload)}, 1
+	}
+	return []Step{newBounds, unchanged(Workload, workload)}, 0
 }
 
+// starts reports whether the request has a workload run that its owner has stopped.
+func (r Request) starts(workload *Object) bool {
+	return r.MayStart && !r.LeaveAutoscaler && r.NeedsPods() && workload.Original().Max == 0
+}
+
+// unchanged leaves the size as it is.
 func unchanged(part Part, o *Object) Step {
-	return Step{Part: part, From: o.State, To: o.State}
+	return Step{Part: part, From: o.State, To: o.WithOriginalSaved()}
+}
+
+// moveBounds is resize for an autoscaler. A request that leaves those may still give back the original,
+// and does so for the bounds of a hold that has ended.
+func moveBounds(autoscaler *Object, r Request) Step {
+	if r.LeaveAutoscaler && !r.Restore {
+		if autoscaler.Hold == "" {
+			return unchanged(Autoscaler, autoscaler)
+		}
+		r.Goal = Goal{Restore: true}
+	}
+	return resize(Autoscaler, autoscaler, r)
 }
 
 // resize takes an object to the size that the request gives it, and saves its original if that is not done yet.
 func resize(part Part, o *Object, r Request) Step {
 	step := unchanged(part, o)
-	step.To.Size = o.Measure.For(o.Original(), r.Goal)
-	if r.KeepSaved {
-		return step
+	step.To.Size = r.sizeFor(o.Measure, o.Original())
+	if r.NeverShrinks {
+		step.To.Size = step.To.Size.atLeast(o.Size)
 	}
-	backToOwner := r.Restore || o.Measure.OnlySleeps() && !r.Sleeps()
+	// Under awake-until the original stays saved, for the rule that follows.
+	isAwakeUntil := r.AtLeastOriginal
+	backToOwner := !isAwakeUntil && (r.Restore || o.Measure.OnlySleeps() && !r.Sleeps())
 	// Under enforce, an original that happens to be the rule's size is saved too, or later drift would be taken for it.
-	mayDrift := r.Enforce && !o.Measure.OnlySleeps()
+	mayDrift := !isAwakeUntil && r.Enforce && !o.Measure.OnlySleeps()
 	switch {
 	case backToOwner:
 		step.To = step.To.WithoutSaved()
-	case step.Resizes(), mayDrift:
-		step.To = step.To.Saving(o.Original())
+	case step.Resizes(), mayDrift, o.HasSaved:
+		step.To = step.To.resizedFrom(o.Original())
 	}
 	return step
 }
 
+// resizedFrom returns the state with that original saved, and its size noted as Upkeep's.
+func (s State) resizedFrom(original Size) State {
+	s.ResizedTo = s.Size
+	return s.Saving(original)
+}
+
 // wake hands a workload back to its autoscaler, which would do nothing for one at 0.
+// One that its owner had stopped runs only for as long as a rule asks for pods.
 func wake(workload *Object, bounds Size, r Request) Step {
 	step := unchanged(Workload, workload)
+	original := workload.Original()
+	isRunning := workload.Size.Max > 0
+	switch {
+	case r.starts(workload) && isRunning, original.Max == 0 && r.NeverShrinks && isRunning:
+		return step
+	case r.starts(workload):
+		step.To.Size = Exactly(bounds.Min)
+		step.To = step.To.resizedFrom(original)
+		return step
+	case isRunning && original.Max > 0:
+		// Someone has woken it already.
+	case r.Restore || original.Max == 0:
+		step.To.Size = original
+	default:
+		step.To.Size = Exactly(min(max(original.Max, bounds.Min), bounds.Max))
+	}
 	step.To = step.To.WithoutSaved()
-	if workload.Size.Max > 0 {
-		return step // someone has woken it already
-	}
-	step.To.Size = workload.Saved
-	if !r.Restore && workload.Saved.Max > 0 {
-		step.To.Size = Exactly(min(max(workload.Saved.Max, bounds.Min), bounds.Max))
-	}
 	return step
 }
 
 // splitForScale makes three writes of one: save the original; resize; record the slot, and clear what restore clears.
-func splitForScale(step Step) []Step {
+func splitForScale(workload *Object, step Step) []Step {
 	if !step.Resizes() {
 		return []Step{step}
 	}
-	saved := step.From
+	saved := workload.WithOriginalSaved()
 	if step.To.HasSaved {
 		saved = saved.Saving(step.To.Saved)
 	}
@@ -158,14 +217,14 @@ func splitForScale(step Step) []Step {
 func Rebase(s State, base Size, applied *Goal) State {
 	switch {
 	case applied != nil:
-		s.Size = Bounds.For(base, *applied)
+		s.Size = applied.sizeFor(Bounds, base)
 	case s.HasSaved:
 		s.Size = Bounds.For(base, goalBehind(s))
 	default:
 		s.Size = base
 	}
 	if s.HasSaved || s.Size != base {
-		return s.Saving(base)
+		return s.resizedFrom(base)
 	}
 	return s
 }

@@ -26,13 +26,24 @@ type Workload struct {
 	scale.Target
 	// HasPolicy says that a policy in force has it as a target.
 	HasPolicy bool
+	// MayHavePolicy says that one which is not in force, or which the user cannot see, may have it as a target.
+	MayHavePolicy bool
+	// MayHaveHiddenPolicy says the latter.
+	MayHaveHiddenPolicy bool
 
 	shortNames map[kube.Resource][]string
 }
 
+// Policies are the scale policies that the user can see.
+type Policies struct {
+	Visible []policy.Stored[policy.Scale]
+	// SomeAreHidden says that the user may not list all kinds of them.
+	SomeAreHidden bool
+}
+
 // List returns all that can be resized in a namespace, or in any, and a warning for each kind that could not be read.
 func List(
-	ctx context.Context, env pass.Env, policies []policy.Stored[policy.Scale], namespace string,
+	ctx context.Context, env pass.Env, policies Policies, namespace string,
 ) (workloads []*Workload, warnings []error, err error) {
 	resources, err := resizableResources(ctx, env.Kube)
 	if err != nil {
@@ -103,10 +114,9 @@ func withScale(ctx context.Context, c *kube.Client, group metav1.APIGroup) []kub
 }
 
 func markThoseWithPolicies(
-	ctx context.Context, env pass.Env, policies []policy.Stored[policy.Scale], namespace string,
-	workloads map[scale.ID]*Workload,
+	ctx context.Context, env pass.Env, policies Policies, namespace string, workloads map[scale.ID]*Workload,
 ) error {
-	seen, err := scale.Observe(ctx, env, policies, nil, namespace)
+	seen, err := scale.Observe(ctx, env, policies.Visible, nil, namespace)
 	if err != nil {
 		return err
 	}
@@ -114,11 +124,25 @@ func markThoseWithPolicies(
 		n.Observe(ctx)
 		for _, target := range n.FindTargets().Targets {
 			if w := workloads[target.Objects()[0].WorkloadID()]; w != nil {
+				w.Target = target
 				w.HasPolicy = len(target.LivePolicies()) > 0
 			}
 		}
 	}
+	for _, w := range workloads {
+		isSelectable := !w.Objects()[0].IsControlled() || w.Original() != ""
+		w.MayHaveHiddenPolicy = policies.SomeAreHidden && isSelectable
+		w.MayHavePolicy = w.HasPolicy || w.MayHaveHiddenPolicy || slices.ContainsFunc(policies.Visible, w.mayBeMeantBy)
+	}
 	return nil
+}
+
+// mayBeMeantBy is for a policy that finds no targets now, because it is suspended or invalid, but may again.
+func (w *Workload) mayBeMeantBy(stored policy.Stored[policy.Scale]) bool {
+	s := stored.Object
+	isInNamespace := policy.IsClusterWide(s) || s.Namespace == w.Ref().Namespace
+	isIdle := s.Spec.Suspend || s.Spec.DryRun || !pass.FaultOf(s).OK
+	return isInNamespace && isIdle && scale.MayTarget(s, w.Objects()[0])
 }
 
 // Is reports whether the workload, or its autoscaler, goes by that name as kubectl takes it:
@@ -141,8 +165,10 @@ func (w *Workload) goesBy(ref kube.Ref, text string) bool {
 func (w *Workload) Original() string {
 	var sizes []string
 	for _, o := range w.Objects() {
-		if o.HasSaved {
-			sizes = append(sizes, o.Measure.Format(o.Saved))
+		if o.HasSaved && o.ViaScale {
+			sizes = append(sizes, o.Measure.Format(o.Saved)) // its present size has not been read
+		} else if o.HasSaved {
+			sizes = append(sizes, o.Measure.Format(o.Original()))
 		}
 	}
 	return strings.Join(sizes, ", ")

@@ -3,6 +3,7 @@ package resize
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -13,31 +14,49 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// Restore puts the saved size back, and says what changed.
-// The slot and the hold stay recorded, so a policy leaves the workload alone until its next slot.
+// Restore puts the saved size back, and says what changed. While a policy may have the workload as a target,
+// the slot and the hold stay recorded, so that it leaves the workload alone until its next slot.
 func (w *Workload) Restore(ctx context.Context, c *kube.Client) (string, error) {
-	return w.apply(ctx, c, func() sizing.Request {
-		return sizing.Request{Goal: sizing.Goal{Restore: true}, Slot: w.AppliedSlot(), Hold: w.AppliedHold()}
-	})
+	change, err := w.apply(ctx, c, w.restoreRequest)
+	if err != nil || w.MayHavePolicy {
+		return change, err
+	}
+	return change, w.withFreshTarget(ctx, c, func() error { return scale.Forget(ctx, c, w.Target) })
 }
 
-// Wake holds the workload at its original size until then, and says what changed.
+func (w *Workload) restoreRequest() sizing.Request {
+	return sizing.Request{Goal: sizing.Goal{Restore: true}, Slot: w.AppliedSlot(), Hold: w.AppliedHold()}
+}
+
+// HasLeftovers reports whether Upkeep's marks are on a workload that no policy has as a target.
+func (w *Workload) HasLeftovers() bool {
+	return !w.MayHavePolicy && slices.ContainsFunc(w.Objects(), (*scale.Object).HasMarks)
+}
+
+// Wake holds the workload at its original size until then, and says what changed. It never makes it smaller.
 func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (string, error) {
 	// The annotation comes first, or the function would see a hold without a reason, and end it.
 	var annotate kube.Patch
-	annotate.Metadata.Annotations = map[string]string{v1alpha1.AnnotationAwakeUntil: instant.Format(until)}
+	annotate.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationAwakeUntil: new(instant.Format(until))}
 	if err := c.Patch(ctx, w.Ref(), annotate, nil); err != nil {
 		return "", err
 	}
 	if w.wasPutToSleepByHand() {
 		return w.Ref().String() + " stays at 0, since it has no saved size", nil
 	}
-	if !w.HasPolicy {
-		return w.Restore(ctx, c) // no rule would follow the hold, and clear the saved size
-	}
-	return w.apply(ctx, c, func() sizing.Request {
-		return sizing.Request{Goal: sizing.Goal{Restore: true}, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, KeepSaved: true}
+	change, err := w.apply(ctx, c, func() sizing.Request {
+		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
+		return sizing.Request{Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake}
 	})
+	willHaveRule := (w.HasPolicy || w.MayHaveHiddenPolicy) && !w.IsMarkedKeep()
+	if err != nil || willHaveRule || w.Describe(w.Steps(w.restoreRequest())) != "" {
+		return change, err
+	}
+	// No rule will follow the hold, and clear the saved size.
+	_, err = w.apply(ctx, c, func() sizing.Request {
+		return sizing.Request{Goal: sizing.Goal{Restore: true}, Slot: w.AppliedSlot()}
+	})
+	return change, err
 }
 
 func (w *Workload) wasPutToSleepByHand() bool {
@@ -45,23 +64,35 @@ func (w *Workload) wasPutToSleepByHand() bool {
 	return o != nil && o.Measure == sizing.Replicas && !w.HasUnknownSize() && o.Size.Max == 0 && !o.HasSaved
 }
 
-// apply reads the workload again, and carries out the request if it has a saved size.
+// apply carries out the request if the workload has a saved size, and leaves its size to the deploy tools.
 func (w *Workload) apply(ctx context.Context, c *kube.Client, request func() sizing.Request) (change string, err error) {
-	err = pass.Repeat(kube.IsStale, func() (err error) {
-		if w.Target, err = scale.Reread(ctx, c, w.Target); err != nil {
+	err = w.withFreshTarget(ctx, c, func() (err error) {
+		if err := w.Damage(); err != nil {
 			return err
 		}
-		if err := w.Damage(); err != nil || w.Original() == "" {
-			return err
+		if w.Original() != "" {
+			target, steps, err := scale.Prepare(ctx, c, w.Target, request())
+			if err != nil {
+				return err
+			}
+			// An earlier attempt may have made the change, and met its conflict only on a label.
+			change = cmp.Or(change, target.Describe(steps))
+			if w.Target, err = scale.Write(ctx, c, target, steps); err != nil {
+				return err
+			}
 		}
-		target, steps, err := scale.Prepare(ctx, c, w.Target, request())
-		if err != nil {
-			return err
-		}
-		// An earlier attempt may have made the change, and met its conflict only on a label.
-		change = cmp.Or(change, target.Describe(steps))
-		w.Target, err = scale.Write(ctx, c, target, steps)
+		w.Target, err = scale.Tidy(ctx, c, w.Target)
 		return err
 	})
 	return change, err
+}
+
+// withFreshTarget reads the workload again before it writes, and after each conflict.
+func (w *Workload) withFreshTarget(ctx context.Context, c *kube.Client, write func() error) error {
+	return pass.Repeat(kube.IsStale, func() (err error) {
+		if w.Target, err = scale.Reread(ctx, c, w.Target); err != nil {
+			return err
+		}
+		return write()
+	})
 }

@@ -56,10 +56,12 @@ func request(ctx context.Context, env pass.Env, ref kube.Ref) (time.Time, error)
 	}
 
 	// The slot comes after every one that is taken, whose backup would otherwise pass for this one.
-	lastTaken := instant.Latest(instant.OrZero(s.Status.LastRunNow), instant.OrZero(s.Status.LastScheduleTime))
+	status := s.Status
+	lastTaken := instant.Latest(
+		instant.OrZero(status.LastRunNow), instant.OrZero(status.LastRunNowSlot), instant.OrZero(status.LastScheduleTime))
 	slot := instant.Latest(now, lastTaken.Add(time.Second))
 	patch := kube.PatchOf(kube.VersionOf(s))
-	patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationRunNow: instant.Format(slot)}
+	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunNow: new(instant.Format(slot))}
 	return slot, env.Kube.Patch(ctx, ref, patch, nil)
 }
 
@@ -69,11 +71,14 @@ func Progress(ctx context.Context, env pass.Env, namespace, name string, slot ti
 	if err != nil {
 		return "", false, err
 	}
+	isTaken := !instant.OrZero(s.Status.LastRunNow).Before(slot)
+	if slot.Equal(instant.OrZero(s.Status.LastRunNow)) {
+		slot = instant.Latest(slot, instant.OrZero(s.Status.LastRunNowSlot)) // a request that had to wait got a later one
+	}
 	backups := backupsOfSlot(backup.Decide(s, env.Now()), slot)
 	run := ptr.Deref(s.Status.Run, v1alpha1.BackupRun{})
 	isCurrent := run.Slot.Time.Equal(slot)
 	isClaimed := isCurrent && run.Phase == v1alpha1.RunClaimed
-	isTaken := !instant.OrZero(s.Status.LastRunNow).Before(slot)
 
 	switch fault := pass.FaultOf(s); {
 	case isClaimed && backup.IsCreateFault(fault):

@@ -129,7 +129,7 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 		}
 		if after, active, change, applied := applyRule(t, now); applied {
 			t = after
-			point := s.point(t, active.Rule.Goal(), now)
+			point := s.point(t, active.Goal(), now)
 			track.Points = append(track.Points, point)
 			if !s.sizesAreReal {
 				change = point.Label
@@ -155,6 +155,9 @@ func applyRule(t scale.Target, now time.Time) (after scale.Target, active scale.
 		return t, active, "", false
 	}
 	steps := t.Steps(active.Request(t, need))
+	if need == scale.CheckDeploy && t.UndoingDeploy(steps) == "" {
+		return t, active, "", false
+	}
 	change = t.Describe(steps)
 	for _, step := range steps {
 		t = t.After(step)

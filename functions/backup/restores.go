@@ -1,0 +1,46 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// A restoreKind says how to tell that an object of one kind is being restored from a backup.
+type restoreKind struct {
+	resource kube.Resource
+	// backup names the backup, in the objects for which only holds, if that is set.
+	backup fieldPath
+	only   match
+	ended  match
+}
+
+// A restore is one that has not ended.
+type restore struct {
+	ref    kube.Ref
+	backup string
+}
+
+func (k restoreKind) read(o *object) (restore, bool) {
+	r := restore{ref: k.resource.Of(o), backup: k.backup.text(o.fields)}
+	isFromBackup := r.backup != "" && (k.only.field == "" || k.only.holds(o))
+	return r, isFromBackup && !k.ended.holds(o) && o.DeletionTimestamp == nil
+}
+
+// observeRestores finds the backups that something still reads from, for schedules of one kind.
+func observeRestores(ctx context.Context, c *kube.Client, schedules []*Schedule) {
+	kinds := schedules[0].kind.restores
+	schedules = slices.DeleteFunc(slices.Clone(schedules), func(s *Schedule) bool { return !s.retention.AreSet() })
+	for _, k := range kinds {
+		gathered := kube.Gather(ctx, c, k.resource, namespacesOf(schedules), k.read)
+		for _, s := range schedules {
+			// Where the kind is not installed, there are none.
+			s.restoresErr = cmp.Or(s.restoresErr, kube.IgnoreNotFound(gathered.Err(kube.Query{Namespace: s.Namespace})))
+			for _, r := range gathered.In(s.Namespace, "") {
+				s.restores[r.backup] = r.ref.String()
+			}
+		}
+	}
+}

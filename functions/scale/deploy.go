@@ -1,0 +1,181 @@
+package scale
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// This file lets Upkeep live with deploy tools. Server-side apply fails on a field that another manager owns, and
+// one write cannot both change a field and disown it. So a second write follows each resize, when nothing is urgent.
+
+// readOwnership notes who has set the object's size, and whether Upkeep has any of it to give up.
+func (o *Object) readOwnership(source metav1.Object) {
+	if o.isKeptByAPolicy() {
+		return // it is ours altogether
+	}
+	if !o.HasSaved && o.Hold == "" && o.Slot.IsZero() && !kube.WasWrittenByUs(source) {
+		return // most objects end here, since no rule has touched them
+	}
+	for _, entry := range source.GetManagedFields() {
+		if entry.Subresource == "status" {
+			continue
+		}
+		owned := sizing.Owned{Min: kube.Owns(entry, "spec", o.kind.minField), Max: kube.Owns(entry, "spec", o.kind.maxField)}
+		switch {
+		case !owned.Any():
+		case entry.Manager == kube.FieldManager:
+			o.Ours = o.Ours.Or(owned)
+		case policy.IsDeploy(entry):
+			o.Deployed = o.Deployed.Or(owned)
+			o.sizedBy = entry.Manager
+		default:
+			o.sizedBy = entry.Manager
+		}
+	}
+	// Argo CD is told to ignore the fields that Upkeep owns. Without that, it would undo the resize.
+	argoNeedsIt := o.HasSaved && policy.IsTrackedByArgo(source)
+	if !argoNeedsIt {
+		o.released = kube.WithoutOurSpec(source.GetManagedFields())
+	}
+}
+
+// hasUnsavedDeploy reports whether a deploy has, or may have, set an original that the labels do not show yet.
+// It must be saved soon: the next change by hand, or by an autoscaler, would leave no trace of it.
+func (o *Object) hasUnsavedDeploy() bool {
+	if o.damagedLabel != "" {
+		return false
+	}
+	if o.ViaScale {
+		return o.HasSaved && o.Deployed.Any()
+	}
+	return o.WithOriginalSaved() != o.State
+}
+
+// IsTidy reports whether Tidy would have nothing to do.
+func (t Target) IsTidy() bool {
+	return !slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.released != nil || o.hasUnsavedDeploy() })
+}
+
+// Tidy gives up Upkeep's ownership of a target's size, and saves an original that a deploy has set.
+func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
+	if t.IsTidy() {
+		return t, nil
+	}
+	if t.HasUnknownSize() && t.Workload.HasSaved {
+		var err error
+		if t, err = ReadScale(ctx, c, t); err != nil {
+			return t, err
+		}
+	}
+	for _, part := range t.parts() {
+		o := t.part(part)
+		patch := kube.PatchOf(o.version)
+		patch.Metadata.ManagedFields = o.released
+		if o.damagedLabel == "" {
+			patch.Metadata.Labels = labelChanges(o.Measure, o.State, o.WithOriginalSaved())
+		}
+		if o.released == nil && len(patch.Metadata.Labels) == 0 {
+			continue
+		}
+		written, err := o.patch(ctx, c, patch, o.WithOriginalSaved())
+		if err != nil {
+			return t, err
+		}
+		t = t.with(part, written)
+	}
+	return t, nil
+}
+
+// Forget takes Upkeep's marks off a target that is at its original size.
+func Forget(ctx context.Context, c *kube.Client, t Target) error {
+	if slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.HasSaved }) {
+		return nil // a new policy has just resized it
+	}
+	for _, o := range t.Objects() {
+		if !o.HasMarks() {
+			continue
+		}
+		patch := kube.PatchOf(o.version)
+		patch.Metadata.Labels = labelChanges(o.Measure, o.State, sizing.State{})
+		patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationAwakeUntil: nil}
+		if err := c.Patch(ctx, o.Ref, patch, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TidyUp implements pass.Tidier.
+func (n *namespaceWork) TidyUp() []pass.Task {
+	var tasks []pass.Task
+	for _, work := range n.targets {
+		if p := work.tidyingPolicy(); p != nil {
+			tasks = append(tasks, work.tidyTask(p))
+		}
+	}
+	return tasks
+}
+
+// tidyingPolicy returns the policy in whose name the target is to be tidied now, if it is.
+func (w *targetWork) tidyingPolicy() *Policy {
+	policies := withoutPeers(w.target.LivePolicies())
+	hasFailed := slices.ContainsFunc(w.results, func(r result) bool { return r.tried })
+	if len(policies) == 0 || hasFailed || w.unfinished != nil || w.target.IsTidy() || w.pass.Kube.DryRun {
+		return nil
+	}
+	p := policies[0]
+	wasWritten := slices.ContainsFunc(w.results, func(r result) bool { return r.change != "" })
+	if failure := p.backingOffFrom(w.target.Ref(), time.Time{}); failure != nil && !wasWritten {
+		w.results = append(w.results, result{policy: p, failure: failure})
+		return nil
+	}
+	return p
+}
+
+func (w *targetWork) tidyTask(p *Policy) pass.Task {
+	target := w.target
+	return pass.Task{
+		Key: "tidying " + target.Ref().String(),
+		Apply: func(ctx context.Context) (err error) {
+			target, err = Tidy(ctx, w.pass.Kube, target)
+			return kube.IgnoreNotFound(err)
+		},
+		Refresh: func(ctx context.Context) (err error) {
+			target, err = Reread(ctx, w.pass.Kube, target)
+			if errors.Is(err, ErrDeleted) {
+				return pass.ErrPostponed
+			}
+			return err
+		},
+		Done: func(err error) {
+			if pass.IsFault(err) {
+				w.results = append(w.results, result{policy: p, failure: notHandedBack(target, err), tried: true})
+			}
+		},
+	}
+}
+
+// UndoingDeploy returns the field manager whose deploy the steps would undo, if they would.
+func (t Target) UndoingDeploy(steps []sizing.Step) string {
+	for _, step := range steps {
+		if o := t.part(step.Part); o.IsUndoneByDeploy(step) {
+			return o.sizedBy
+		}
+	}
+	return ""
+}
+
+// wasDeployed reports whether a deploy tool has written any of the target's size since Upkeep did.
+func (t Target) wasDeployed() bool {
+	return slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.Deployed.Any() })
+}

@@ -1,0 +1,73 @@
+package scale
+
+import (
+	"fmt"
+	"slices"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+)
+
+// targetChecks each return a warning about a policy's target, or nothing.
+var targetChecks = []func(*Policy, Target) string{
+	warnOfPinnedAutoscaler,
+	warnOfSleep,
+	warnOfLeftAutoscaler,
+	warnOfStoppedWorkload,
+}
+
+func (s summary) targetWarnings() []string {
+	var warnings []string
+	for _, t := range s.targets {
+		checks := targetChecks
+		if t.IsMarkedKeep() {
+			checks = []func(*Policy, Target) string{warnOfKeptWhileResized}
+		}
+		for _, check := range checks {
+			if warning := check(s.Policy, t); warning != "" {
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	return warnings
+}
+
+func warnOfKeptWhileResized(_ *Policy, t Target) string {
+	if !slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.HasSaved }) {
+		return ""
+	}
+	return fmt.Sprintf("%s was marked %s while it was resized, and so stays that way; run upkeep restore with its name",
+		t.Ref(), v1alpha1.Keep)
+}
+
+func warnOfPinnedAutoscaler(_ *Policy, t Target) string {
+	hpa := t.HPA
+	if hpa == nil || hpa.Size.Min != hpa.Size.Max || !hpa.HasSaved && !hpa.isKeptByAPolicy() {
+		return ""
+	}
+	return fmt.Sprintf("%s is pinned at minimum = maximum = %d, so it cannot follow the load; raise maxReplicas",
+		hpa.Ref, hpa.Size.Max)
+}
+
+func warnOfSleep(p *Policy, t Target) string {
+	if t.Workload == nil || t.Workload.sleepWarning == "" || !p.hasRuleToZero() {
+		return ""
+	}
+	return fmt.Sprintf("%s %s", t.Workload.Ref, t.Workload.sleepWarning)
+}
+
+func warnOfLeftAutoscaler(p *Policy, t Target) string {
+	givesASize := func(r *Rule) bool { return !r.Restore && !r.Goal().Sleeps() }
+	if t.HPA == nil || !p.Spec.LeaveAutoscalers || !slices.ContainsFunc(p.Rules, givesASize) {
+		return ""
+	}
+	return fmt.Sprintf("%s is left to its autoscaler, because of leaveAutoscalers; only rules to 0 and back apply", t.Ref())
+}
+
+func warnOfStoppedWorkload(p *Policy, t Target) string {
+	isStopped := t.Workload != nil && !t.HasUnknownSize() && t.Workload.Original().Max == 0
+	needsPods := func(r *Rule) bool { return r.Goal().NeedsPods() }
+	if !isStopped || t.mayBeStartedBy(p) || !slices.ContainsFunc(p.Rules, needsPods) {
+		return ""
+	}
+	return fmt.Sprintf("%s is at 0, where its autoscaler does nothing; for a rule to start it, add it to spec.targets", t.Ref())
+}

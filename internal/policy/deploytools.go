@@ -1,0 +1,44 @@
+package policy
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// argoManagers are the field managers under which Argo CD writes.
+var argoManagers = []string{"argocd-controller", "argocd-application-controller"}
+
+// patchingManagers are the field managers of the deploy tools that can write without server-side apply.
+var patchingManagers = append([]string{
+	"kubectl-client-side-apply", "helm", "helm-controller", "kustomize-controller",
+}, argoManagers...)
+
+// IsDeploy reports whether an entry of an object's managed fields is from a deploy tool, rather than
+// from a change by hand or an autoscaler.
+func IsDeploy(entry metav1.ManagedFieldsEntry) bool {
+	if entry.Subresource != "" {
+		return false
+	}
+	if entry.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(patchingManagers, entry.Manager) {
+		return true
+	}
+	// A client-side apply may go by any name, but always writes this annotation.
+	return kube.Owns(entry, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+}
+
+// IsTrackedByArgo reports whether an object is part of an Argo CD Application.
+func IsTrackedByArgo(object metav1.Object) bool {
+	_, hasAnnotation := object.GetAnnotations()["argocd.argoproj.io/tracking-id"]
+	_, hasOwnLabel := object.GetLabels()["argocd.argoproj.io/instance"]
+	if hasAnnotation || hasOwnLabel {
+		return true
+	}
+	// Argo CD can also track by this label, which by itself says nothing, since most charts set it.
+	_, hasCommonLabel := object.GetLabels()["app.kubernetes.io/instance"]
+	isArgo := func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(argoManagers, entry.Manager) }
+	return hasCommonLabel && slices.ContainsFunc(object.GetManagedFields(), isArgo)
+}
