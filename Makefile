@@ -1,8 +1,9 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test demo demo-spread dev bench chaos fuzz image deploy dist control-plane
+.PHONY: help build generate lint test test-oldest demo demo-spread dev bench chaos fuzz image deploy dist control-plane
 
 INSTALL ?= knative
 DIST ?= dist
+OLDEST = 1.32.3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X upkeep.dev/upkeep/internal/cli.version=$(VERSION)
 # Without gRPC's debug pages, the linker can drop unused methods: a fifth of the binary, and of its memory.
@@ -29,7 +30,13 @@ lint: ## Run golangci-lint on all code
 	.tools/bin/golangci-lint run ./...
 
 test: control-plane ## Run all tests, on a real control plane, with the race detector
+	@hack/tools.sh helm
 	go test -race -timeout 40m ./...
+
+test-oldest: control-plane ## Run the install and admission tests on the oldest Kubernetes that Upkeep supports
+	@UPKEEP_TEST_KUBERNETES=$(OLDEST) hack/tools.sh kube-apiserver kube-controller-manager
+	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/admission
+	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/e2e -run 'TestThePackage|TestEveryPod'
 
 demo: build control-plane ## Show the three chores on a throwaway control plane
 	@go build -o bin/demo ./hack/demo && exec bin/demo

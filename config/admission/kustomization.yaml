@@ -4,5 +4,6 @@ resources:
 - scale-author.yaml
 - cleanup-author.yaml
 - backup-author.yaml
+- annotations.yaml
 - scale-guard.yaml
 - limits.yaml

@@ -26,11 +26,19 @@ spec:
           t.kind.lowerAscii() + 's')
   - name: ways
     expression: "variables.resources.map(r, r in ['cronjobs', 'horizontalpodautoscalers'] ? [''] : ['scale', ''])"
+  # Kubernetes 1.32 has no loop that gives an index, so the indexes are written out.
   - name: targets
     expression: >-
-      object.spec.targets.transformList(i, t, authorizer
-        .group(t.apiVersion.contains('/') ? t.apiVersion.split('/')[0] : '').resource(variables.resources[i])
-        .namespace(request.?namespace.orValue('')).name(t.?name.orValue('')))
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(i, i < size(object.spec.targets)).map(i, authorizer
+        .group(object.spec.targets[i].apiVersion.contains('/') ? object.spec.targets[i].apiVersion.split('/')[0] : '')
+        .resource(variables.resources[i])
+        .namespace(request.?namespace.orValue('')).name(object.spec.targets[i].?name.orValue('')))
+  - name: autoscalers
+    expression: authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue(''))
+  - name: movesBounds
+    expression: >-
+      object.spec.?rules.orValue([]).exists(r,
+        !r.?restore.orValue(false) && r.?replicas.orValue(1) != 0 && r.?maxReplicas.orValue(1) != 0)
   validations:
   # One for each target: a loop of checks would pass the cost limit of a single expression.
   - expression: size(variables.targets) <= 0 || variables.ways[0].exists(s, variables.targets[0].subresource(s).check('patch').allowed())
@@ -81,7 +89,7 @@ spec:
   - expression: size(variables.targets) <= 15 || variables.ways[15].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
     message: you may not resize spec.targets[15] yourself; that takes patch on it or on its /scale
     reason: Forbidden
-  # An autoscaler cannot go to 0, so its workload does, which could be any.
+  # An autoscaler cannot go to 0, so its workload does, which could be any. The function refuses one of another kind.
   - expression: >-
       !('horizontalpodautoscalers' in variables.resources) ||
       !object.spec.?rules.orValue([]).exists(r, r.?replicas.orValue(1) == 0 || r.?maxReplicas.orValue(1) == 0) ||
@@ -89,13 +97,58 @@ spec:
       authorizer.group('apps').resource('statefulsets').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed()
     message: taking an autoscaler to 0 takes patch on deployments/scale and statefulsets/scale; or name its workload as the target
     reason: Forbidden
+  # Any workload may have an autoscaler, now or later.
   - expression: >-
-      !has(object.spec.autoscaler) ||
-      authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue('')).check('create').allowed()
+      !variables.movesBounds || object.spec.?leaveAutoscalers.orValue(false) ||
+      variables.resources.all(r, r in ['cronjobs', 'horizontalpodautoscalers']) ||
+      variables.autoscalers.check('patch').allowed()
+    message: >-
+      these rules would move the bounds of a target's autoscaler, which takes patch on HorizontalPodAutoscalers;
+      or set spec.leaveAutoscalers
+    reason: Forbidden
+  - expression: "!has(object.spec.autoscaler) || variables.autoscalers.check('create').allowed()"
     message: spec.autoscaler takes the right to create HorizontalPodAutoscalers
+    reason: Forbidden
+  - expression: >-
+      oldObject == null || !has(oldObject.spec.autoscaler) || !has(object.spec.autoscaler) ||
+      object.spec.autoscaler == oldObject.spec.autoscaler || variables.autoscalers.check('patch').allowed()
+    message: changing spec.autoscaler takes patch on HorizontalPodAutoscalers
+    reason: Forbidden
+  - expression: >-
+      oldObject == null || !has(oldObject.spec.autoscaler) ||
+      has(object.spec.autoscaler) && object.spec.targets == oldObject.spec.targets &&
+        object.spec.?namespaceSelector == oldObject.spec.?namespaceSelector ||
+      variables.autoscalers.check('delete').allowed()
+    message: removing spec.autoscaler, or changing its targets, takes the right to delete HorizontalPodAutoscalers
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: upkeep-scale-author}
 spec: {policyName: upkeep-scale-author, validationActions: [Deny]}
+---
+# A schedule takes the autoscalers that it made with it. A new owner counts as a deletion,
+# since the garbage collector would delete the schedule with that.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: upkeep-scale-deletion}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [scaleschedules, clusterscaleschedules], operations: [UPDATE, DELETE]}
+  matchConditions:
+  - name: deletes-its-autoscalers
+    expression: >-
+      has(oldObject.spec.autoscaler) && (object == null ? request.?options.?propagationPolicy.orValue('') != 'Orphan' :
+        object.metadata.?ownerReferences.orValue([]).exists(o, !(o in oldObject.metadata.?ownerReferences.orValue([]))))
+  validations:
+  - expression: >-
+      authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue('')).check('delete').allowed()
+    message: its autoscalers would go with it, and you may not delete HorizontalPodAutoscalers; use --cascade=orphan
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: upkeep-scale-deletion}
+spec: {policyName: upkeep-scale-deletion, validationActions: [Deny]}

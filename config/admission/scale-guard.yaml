@@ -33,7 +33,9 @@ spec:
       [[object.?spec.orValue({}), oldObject.?spec.orValue({})]].all(s,
         s[0].all(k, k in variables.sizes || k in s[1] && s[0][k] == s[1][k]) && s[1].all(k, k in variables.sizes || k in s[0])) &&
       [object, oldObject].all(o, o.all(k, k in ['metadata', 'spec', 'status'] || k in object && k in oldObject && object[k] == oldObject[k]))
-    message: scale may change nothing but sizes
+    message: >-
+      scale may change nothing but sizes, and this write changes more.
+      If a mutating webhook added that, exempt Upkeep's account from the webhook, or deploy the object again so that it has the addition already
     reason: Forbidden
   - expression: >-
       [[object.metadata.?labels.orValue({}), oldObject.metadata.?labels.orValue({})],
@@ -41,7 +43,9 @@ spec:
         m.all(side, side.all(k, k.startsWith('upkeep.dev/') || m[0][?k] == m[1][?k]))) &&
       object.metadata.?finalizers == oldObject.metadata.?finalizers &&
       object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
-    message: scale may change no metadata but upkeep.dev/ labels and annotations
+    message: >-
+      scale may change no metadata but upkeep.dev/ labels and annotations, and this write changes more.
+      If a mutating webhook added that, exempt Upkeep's account from the webhook, or deploy the object again so that it has the addition already
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -20,7 +20,7 @@ type Review func(ctx context.Context, request *admissionv1.AdmissionRequest) *me
 
 const webhookYAML = `
 apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
+kind: %[5]s
 metadata: {name: %[1]s}
 webhooks:
 - name: test.example.com
@@ -35,6 +35,26 @@ webhooks:
 // It reviews only the writes of ServiceAccounts, so that the test itself can still work there.
 func (b *Bed) Webhook(resource string, review Review) {
 	b.Helper()
+	validate := func(ctx context.Context, request *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		refusal := review(ctx, request)
+		return admissionv1.AdmissionResponse{Allowed: refusal == nil, Result: refusal}
+	}
+	b.webhook("ValidatingWebhookConfiguration", resource, validate)
+}
+
+// MutatingWebhook is a Webhook that applies a JSON patch to each write.
+func (b *Bed) MutatingWebhook(resource, patch string) {
+	b.Helper()
+	mutate := func(context.Context, *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		return admissionv1.AdmissionResponse{Allowed: true, Patch: []byte(patch), PatchType: new(admissionv1.PatchTypeJSONPatch)}
+	}
+	b.webhook("MutatingWebhookConfiguration", resource, mutate)
+}
+
+func (b *Bed) webhook(
+	kind, resource string, respond func(context.Context, *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse,
+) {
+	b.Helper()
 	var isInForce atomic.Bool
 	ended, end := context.WithCancel(b.Ctx)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -43,21 +63,22 @@ func (b *Bed) Webhook(resource string, review Review) {
 		if json.NewDecoder(r.Body).Decode(&message) != nil {
 			return // the API server has given up on it
 		}
-		var refusal *metav1.Status
+		response := admissionv1.AdmissionResponse{Allowed: true}
 		if strings.HasPrefix(message.Request.UserInfo.Username, "system:serviceaccount:") {
-			refusal = review(ended, message.Request)
+			response = respond(ended, message.Request)
 		}
-		message.Response = &admissionv1.AdmissionResponse{UID: message.Request.UID, Allowed: refusal == nil, Result: refusal}
+		response.UID = message.Request.UID
+		message.Response = &response
 		_ = json.NewEncoder(w).Encode(message)
 	}))
 	b.Cleanup(func() {
 		end()
-		b.Run("delete", "validatingwebhookconfiguration", b.NS)
+		b.Run("delete", kind, b.NS)
 		server.Close()
 	})
 
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	b.Apply(webhookYAML, b.NS, server.URL, base64.StdEncoding.EncodeToString(certificate), resource)
+	b.Apply(webhookYAML, b.NS, server.URL, base64.StdEncoding.EncodeToString(certificate), resource, kind)
 	b.Eventually("whether the webhook is in force", func() any {
 		b.Run("create", "configmap", "probe", "--dry-run=server")
 		return isInForce.Load()

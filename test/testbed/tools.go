@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 // Root returns the top of the checkout that holds the working directory.
@@ -21,6 +22,10 @@ func Root() string {
 
 // Tool finds a program that hack/tools.sh has installed, or one on PATH.
 func Tool(name string) (string, error) {
+	// With UPKEEP_TEST_KUBERNETES set, the servers are of that version.
+	if version := os.Getenv("UPKEEP_TEST_KUBERNETES"); version != "" && strings.HasPrefix(name, "kube-") {
+		return exec.LookPath(filepath.Join(Root(), ".tools", version, "bin", name))
+	}
 	installed := filepath.Join(Root(), ".tools", "bin", name)
 	if path, err := exec.LookPath(installed); err == nil {
 		return path, nil

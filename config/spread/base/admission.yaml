@@ -32,7 +32,9 @@ spec:
     expression: request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep-spread'
   validations:
   - expression: oldObject.spec.?managedBy.orValue('') == 'upkeep.dev/spread' && object.spec == oldObject.spec
-    message: spread may write only to the Jobs that it manages, and never to their spec
+    message: >-
+      spread may write only to the Jobs that it manages, and never to their spec.
+      If a mutating webhook changed that, exempt Upkeep's account from the webhook
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
