@@ -34,7 +34,8 @@ func runs(command string) attempt {
 
 // adopts is the attempt to give the policy "p" an owner that does not exist.
 func adopts(kind string) attempt {
-	return runs("patch " + kind + ` p --type=merge -p {"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"a","uid":"a"}]}}`)
+	const patch = `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"a","uid":"a"}]}}`
+	return runs("patch " + kind + " p --type=merge -p " + patch)
 }
 
 // userWith returns one who may write policies, read anything, and do what the rights say.
@@ -120,9 +121,15 @@ var rightsTable = map[string]struct {
 	"delete them by an edit": {
 		stored: schedule(autoscaler), attempt: applies("ScaleSchedule", web+", "+office), needs: []string{resizeWeb, deleteHPAs},
 	},
-	"delete them with their policy":                  {stored: schedule(autoscaler), attempt: runs("delete scaleschedule p"), needs: []string{deleteHPAs}},
-	"have the garbage collector delete their policy": {stored: schedule(autoscaler), attempt: adopts("scaleschedule"), needs: []string{deleteHPAs}},
-	"leave them behind":                              {stored: schedule(autoscaler), attempt: runs("delete scaleschedule p --cascade=orphan")},
+	"delete them with their policy": {
+		stored: schedule(autoscaler), attempt: runs("delete scaleschedule p"), needs: []string{deleteHPAs},
+	},
+	"have the garbage collector delete their policy": {
+		stored: schedule(autoscaler), attempt: adopts("scaleschedule"), needs: []string{deleteHPAs},
+	},
+	"leave them behind": {
+		stored: schedule(autoscaler), attempt: runs("delete scaleschedule p --cascade=orphan"),
+	},
 	"wake a workload through its autoscaler": {
 		stored: `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
   spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`,
@@ -159,14 +166,24 @@ var rightsTable = map[string]struct {
 		stored:  backups(jobs + retention),
 		attempt: runs("annotate backupschedule p upkeep.dev/run-now=2020-01-01T00:00:00Z"), needs: []string{createJobs},
 	},
-	"prune them":                         {attempt: applies("BackupSchedule", jobs+retention), needs: []string{createJobs, deleteJobs}},
-	"cut them short":                     {attempt: applies("BackupSchedule", jobs+", timeout: 1s"), needs: []string{createJobs, deleteJobs}},
-	"own them":                           {attempt: applies("BackupSchedule", owning), needs: []string{createJobs, deleteJobs}},
-	"stop owning them":                   {stored: backups(owning), attempt: applies("BackupSchedule", jobs), needs: []string{createJobs, deleteJobs}},
-	"delete their owner":                 {stored: backups(owning), attempt: runs("delete backupschedule p"), needs: []string{deleteJobs}},
-	"have the garbage collector do that": {stored: backups(owning), attempt: adopts("backupschedule"), needs: []string{deleteJobs}},
-	"orphan them":                        {stored: backups(owning), attempt: runs("delete backupschedule p --cascade=orphan")},
-	"delete one that owns none":          {stored: backups(jobs + retention), attempt: runs("delete backupschedule p")},
+	"prune them":     {attempt: applies("BackupSchedule", jobs+retention), needs: []string{createJobs, deleteJobs}},
+	"cut them short": {attempt: applies("BackupSchedule", jobs+", timeout: 1s"), needs: []string{createJobs, deleteJobs}},
+	"own them":       {attempt: applies("BackupSchedule", owning), needs: []string{createJobs, deleteJobs}},
+	"stop owning them": {
+		stored: backups(owning), attempt: applies("BackupSchedule", jobs), needs: []string{createJobs, deleteJobs},
+	},
+	"delete their owner": {
+		stored: backups(owning), attempt: runs("delete backupschedule p"), needs: []string{deleteJobs},
+	},
+	"have the garbage collector do that": {
+		stored: backups(owning), attempt: adopts("backupschedule"), needs: []string{deleteJobs},
+	},
+	"orphan them": {
+		stored: backups(owning), attempt: runs("delete backupschedule p --cascade=orphan"),
+	},
+	"delete one that owns none": {
+		stored: backups(jobs + retention), attempt: runs("delete backupschedule p"),
+	},
 	"prune Velero's": {
 		attempt: applies("BackupSchedule", hourly+`template: {apiVersion: velero.io/v1, kind: Backup}`+retention),
 		needs:   []string{"create velero.io backups", "delete velero.io backups", "create velero.io deletebackuprequests"},
