@@ -25,7 +25,8 @@ type bench struct {
 	// variant is added to the first column of each row, to say how this part's setup differs.
 	variant string
 	// standalone selects `upkeep run`, whose own writes come back to it as events, instead of `upkeep serve`.
-	standalone bool
+	standalone   bool
+	hasAdmission bool
 }
 
 func onFreshCluster(run func(*bench)) {
@@ -71,6 +72,7 @@ func (b *bench) kubectl(args ...string) string {
 func (b *bench) installAdmissionPolicies() {
 	b.kubectl("apply", "-k", inRoot("config/admission"))
 	b.variant = ", with admission policies"
+	b.hasAdmission = true
 }
 
 func (b *bench) useStandalone() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
@@ -46,11 +47,17 @@ func (b *bench) watchChanges(resource kube.Resource, eventType watch.EventType, 
 
 func (w *changeWatcher) collect(eventType watch.EventType) {
 	var changes []change
+	generations := map[types.UID]int64{}
 	for event := range w.watcher.ResultChan() {
 		object, isObject := event.Object.(metav1.Object)
 		if !isObject || event.Type != eventType {
 			continue
 		}
+		// The write that hands a size back to the deploy tools is no resize, and leaves the generation alone.
+		if eventType == watch.Modified && generations[object.GetUID()] == object.GetGeneration() {
+			continue
+		}
+		generations[object.GetUID()] = object.GetGeneration()
 		changes = append(changes, change{seenAt: time.Now(), labels: object.GetLabels()})
 		if len(changes) == w.want {
 			w.watcher.Stop()

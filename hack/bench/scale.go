@@ -78,6 +78,9 @@ func (b *bench) measureResizes(options scaleOptions) {
 // timeUpkeepResizes gives every ScaleSchedule the same slot, and returns the time from that slot to the last resize.
 func (b *bench) timeUpkeepResizes(upkeep *testbed.Upkeep, n int) time.Duration {
 	setupAllowance := alarmLead + time.Duration(n)*12*time.Millisecond
+	if b.hasAdmission {
+		setupAllowance *= 2 // each edit of a policy is checked
+	}
 	slot := time.Now().Add(setupAllowance + alarmLead).Truncate(time.Second).UTC()
 	nightRule := fmt.Sprintf(`{"name": "night", "schedule": "@date %s", "replicas": 0}`, slot.Format(time.DateTime))
 	patch := json.RawMessage(fmt.Sprintf(`{"spec": {"rules": [%s, %s]}}`, morningRule, nightRule))
