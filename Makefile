@@ -18,19 +18,20 @@ build: ## Build bin/upkeep
 	go build -tags $(TAGS) -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
 	@ln -sf upkeep bin/kubectl-upkeep
 
-generate: ## Regenerate the CRDs, the functions' roles and the deep-copy code
+generate: ## Regenerate the CRDs, the functions' roles, the deep-copy code and the chart's copies
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	for f in scale cleanup backup; do \
 	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
 	done
 	$(CONTROLLER_GEN) rbac:roleName=upkeep-spread paths=./functions/spread output:rbac:dir=config/spread/base
+	hack/chart-files.sh
 
 lint: ## Run golangci-lint on all code
 	@hack/tools.sh golangci-lint
 	.tools/bin/golangci-lint run ./...
 
 test: control-plane ## Run all tests, on a real control plane, with the race detector
-	@hack/tools.sh helm
+	@hack/tools.sh helm ko promtool
 	go test -race -timeout 40m ./...
 
 test-oldest: control-plane ## Run the install and admission tests on the oldest Kubernetes that Upkeep supports

@@ -4,6 +4,7 @@
 set -euo pipefail
 
 kubernetes=${UPKEEP_TEST_KUBERNETES:-1.34.3} etcd=3.6.4 lint=2.12.2 ko=0.18.1 helm=4.2.0
+prometheus=3.5.0 goreleaser=2.11.2 actionlint=1.7.12
 # Another version of Kubernetes has a folder of its own.
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools${UPKEEP_TEST_KUBERNETES:+/$UPKEEP_TEST_KUBERNETES}
 mkdir -p "$tools/bin"
@@ -29,6 +30,7 @@ from_conda() {
     kubectl) package=kubernetes-client=$kubernetes ;;
     golangci-lint) package=golangci-lint=$lint ;;
     helm) package=kubernetes-helm=4 ;;
+    promtool) package=prometheus ;;
     *) package=$1 ;;
   esac
   local prefix=$tools/conda/${package%=*}
@@ -40,14 +42,38 @@ get() {
   if command -v curl >/dev/null; then curl -fsSL --retry 2 "$1"; else wget -qO- "$1"; fi
 }
 
+# Prints where a project on GitHub keeps the files of one version.
+github() {
+  echo "https://github.com/$1/releases/download/v$2"
+}
+
 from_release() {
   local url sums work
   case $1 in
-    kube*) url=https://dl.k8s.io/release/v$kubernetes/bin/linux/$arch/$1 sums=$url.sha256 ;;
-    etcd) url=https://github.com/etcd-io/etcd/releases/download/v$etcd/etcd-v$etcd-linux-$arch.tar.gz sums=${url%/*}/SHA256SUMS ;;
-    golangci-lint) url=https://github.com/golangci/golangci-lint/releases/download/v$lint/golangci-lint-$lint-linux-$arch.tar.gz sums=${url%/*}/golangci-lint-$lint-checksums.txt ;;
-    helm) url=https://get.helm.sh/helm-v$helm-linux-$arch.tar.gz sums=$url.sha256sum ;;
-    ko) url=https://github.com/ko-build/ko/releases/download/v$ko/ko_${ko}_Linux_${arch/amd64/x86_64}.tar.gz sums=${url%/*}/checksums.txt ;;
+    kube*)
+      url=https://dl.k8s.io/release/v$kubernetes/bin/linux/$arch/$1
+      sums=$url.sha256 ;;
+    etcd)
+      url=$(github etcd-io/etcd $etcd)/etcd-v$etcd-linux-$arch.tar.gz
+      sums=${url%/*}/SHA256SUMS ;;
+    golangci-lint)
+      url=$(github golangci/golangci-lint $lint)/golangci-lint-$lint-linux-$arch.tar.gz
+      sums=${url%/*}/golangci-lint-$lint-checksums.txt ;;
+    helm)
+      url=https://get.helm.sh/helm-v$helm-linux-$arch.tar.gz
+      sums=$url.sha256sum ;;
+    ko)
+      url=$(github ko-build/ko $ko)/ko_${ko}_Linux_${arch/amd64/x86_64}.tar.gz
+      sums=${url%/*}/checksums.txt ;;
+    promtool)
+      url=$(github prometheus/prometheus $prometheus)/prometheus-$prometheus.linux-$arch.tar.gz
+      sums=${url%/*}/sha256sums.txt ;;
+    goreleaser)
+      url=$(github goreleaser/goreleaser $goreleaser)/goreleaser_Linux_${arch/amd64/x86_64}.tar.gz
+      sums=${url%/*}/checksums.txt ;;
+    actionlint)
+      url=$(github rhysd/actionlint $actionlint)/actionlint_${actionlint}_linux_$arch.tar.gz
+      sums=${url%/*}/actionlint_${actionlint}_checksums.txt ;;
     *) return 1 ;;
   esac
   work=$(mktemp -d "$tools/download.XXXXXX")
