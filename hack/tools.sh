@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Puts the named programs in .tools/bin: from PATH; else from conda-forge, where
-# micromamba exists; else from each project's own release, checked against its checksum.
+# Puts the named programs in .tools/bin: from PATH; else from conda-forge, where micromamba exists
+# (promtool from Debian's packages, where apt-get does); else from each project's own release, checked against its checksum.
 set -euo pipefail
 
 kubernetes=${UPKEEP_TEST_KUBERNETES:-1.34.3} etcd=3.6.4 lint=2.12.2 ko=0.18.1 helm=4.2.0
@@ -30,13 +30,26 @@ from_conda() {
     kubectl) package=kubernetes-client=$kubernetes ;;
     golangci-lint) package=golangci-lint=$lint ;;
     helm) package=kubernetes-helm=4 ;;
-    promtool) package=prometheus ;;
+    promtool) return 1 ;; # conda-forge's prometheus holds only the server.
     *) package=$1 ;;
   esac
   local prefix=$tools/conda/${package%=*}
   [ -x "$prefix/bin/$1" ] || micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$package" >&2 || return 1
-  ln -sf "$prefix/bin/$1" "$tools/bin/$1"
+  [ -x "$prefix/bin/$1" ] && ln -sf "$prefix/bin/$1" "$tools/bin/$1"
 }
+
+# Unpacks the package without installing it, which needs no root and starts no server. apt checks its signature.
+from_debian() (
+  [ "$1" = promtool ] && command -v apt-get >/dev/null || exit 1
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work" && mkdir -p lists/partial cache || exit 1
+  apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update >&2 || exit 1
+  # Before Debian 13, promtool is part of the server's package.
+  "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus || exit 1
+  dpkg-deb --extract ./*.deb unpacked && install -m 755 unpacked/usr/bin/promtool "$tools/bin/promtool"
+)
 
 get() {
   if command -v curl >/dev/null; then curl -fsSL --retry 2 "$1"; else wget -qO- "$1"; fi
@@ -93,5 +106,6 @@ for program in "$@"; do
   rm -f "$tools/bin/$program"
   from_path "$program" && continue
   echo "getting $program" >&2
-  from_conda "$program" || from_release "$program" || { echo "could not get $program; install it on PATH" >&2; exit 1; }
+  from_conda "$program" || from_debian "$program" || from_release "$program" ||
+    { echo "could not get $program; install it on PATH" >&2; exit 1; }
 done
