@@ -1,4 +1,8 @@
 defaultBaseImage: gcr.io/distroless/static-debian12:nonroot
 defaultPlatforms: [linux/amd64, linux/arm64]
-defaultLdflags: ["-s -w -X upkeep.dev/upkeep/internal/cli.version={{.Env.VERSION}}"]
-defaultFlags: [-tags=grpcnotrace]
+builds:
+- id: upkeep
+  main: ./cmd/upkeep
+  # The tags cannot go in defaultFlags: ko drops those when it adds its own -trimpath.
+  flags: [-tags=grpcnotrace]
+  ldflags: ["-s -w -X upkeep.dev/upkeep/internal/cli.version={{.Env.VERSION}}"]
