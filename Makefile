@@ -1,15 +1,22 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test test-oldest demo demo-spread dev bench chaos fuzz image deploy dist control-plane
+.PHONY: help build generate lint test test-oldest demo demo-spread dev bench chaos fuzz
+.PHONY: image install deploy dist snapshot control-plane
 
 INSTALL ?= knative
 DIST ?= dist
+NAMESPACE = upkeep-system
+VALUES =
 OLDEST = 1.32.3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X upkeep.dev/upkeep/internal/cli.version=$(VERSION)
 # Without gRPC's debug pages, the linker can drop unused methods: a fifth of the binary, and of its memory.
+# .ko.yaml and .goreleaser.yaml repeat these tags and the stamp.
 TAGS = grpcnotrace
 PACKAGE = upkeep-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
+NEED_REPO = test -n "$(REPO)" || { echo "set REPO to the repository to push to" >&2; exit 2; }
+# This prints the image's reference, which ends in its digest.
+PUSH_IMAGE = KO_DOCKER_REPO=$(REPO) VERSION=$(VERSION) .tools/bin/ko build --bare --tags $(VERSION) ./cmd/upkeep
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -26,18 +33,23 @@ generate: ## Regenerate the CRDs, the functions' roles, the deep-copy code and t
 	$(CONTROLLER_GEN) rbac:roleName=upkeep-spread paths=./functions/spread output:rbac:dir=config/spread/base
 	hack/chart-files.sh
 
-lint: ## Run golangci-lint on all code
-	@hack/tools.sh golangci-lint
+lint: ## Lint the code, the release's configuration, the workflows and the chart
+	@hack/tools.sh golangci-lint goreleaser actionlint helm
 	.tools/bin/golangci-lint run ./...
+	.tools/bin/goreleaser check
+	.tools/bin/actionlint
+	.tools/bin/helm lint --strict charts/upkeep
 
 test: control-plane ## Run all tests, on a real control plane, with the race detector
 	@hack/tools.sh helm ko promtool
 	go test -race -timeout 40m ./...
 
 test-oldest: control-plane ## Run the install and admission tests on the oldest Kubernetes that Upkeep supports
+	@hack/tools.sh helm
 	@UPKEEP_TEST_KUBERNETES=$(OLDEST) hack/tools.sh kube-apiserver kube-controller-manager
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/admission
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/e2e -run 'TestThePackage|TestEveryPod'
+	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/install -run 'TestTheChartInEachMode'
 
 demo: build control-plane ## Show the three chores on a throwaway control plane
 	@go build -o bin/demo ./hack/demo && exec bin/demo
@@ -60,20 +72,33 @@ fuzz: ## Fuzz each parser: make fuzz [TIME=20s]
 	done
 
 image: ## Build and push a multi-arch image: make image REPO=registry.example.com/upkeep
-	@test -n "$(REPO)" || { echo "set REPO to the repository to push to" >&2; exit 2; }
+	@$(NEED_REPO)
 	@hack/tools.sh ko
-	KO_DOCKER_REPO=$(REPO) VERSION=$(VERSION) .tools/bin/ko build --bare --tags $(VERSION) ./cmd/upkeep
+	$(PUSH_IMAGE)
 
-deploy: ## Install on your current cluster: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH=spread]
+# The chart gets the digest too, because two builds of a changed checkout share a tag and the pods would not restart.
+install: $(VALUES) ## Push the image and install the chart with it: make install REPO=... [NAMESPACE=...] [VALUES=file]
+	@$(NEED_REPO)
+	@hack/tools.sh ko helm
+	image=$$($(PUSH_IMAGE)) && \
+	.tools/bin/helm upgrade --install upkeep charts/upkeep --create-namespace --namespace $(NAMESPACE) \
+	  $(addprefix --values ,$(VALUES)) \
+	  --set-string "image.repository=$(REPO),image.tag=$(VERSION),image.digest=$${image##*@}"
+
+deploy: ## Install without Helm: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH=spread]
 	@hack/tools.sh kubectl
 	PATH="$$PATH:$(CURDIR)/.tools/bin" config/deploy.sh "$(INSTALL)" "$(IMAGE)" "$(WITH)"
 
-dist: ## Package the binary with its manifests, examples and docs in dist/
+dist: ## Package the binary with its chart, manifests, examples and docs in dist/
 	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)
-	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
+	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
 	ln -s upkeep $(DIST)/$(PACKAGE)/kubectl-upkeep
-	cp -R config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
+	cp -R charts config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
 	tar -C $(DIST) -czf $(DIST)/$(PACKAGE).tar.gz $(PACKAGE) && rm -r $(DIST)/$(PACKAGE)
+
+snapshot: ## Build a release's archives, checksums and krew manifest in dist/release, and publish nothing
+	@hack/tools.sh goreleaser
+	.tools/bin/goreleaser release --snapshot --clean
 
 control-plane:
 	@hack/tools.sh etcd kube-apiserver kube-controller-manager kubectl
