@@ -1,6 +1,5 @@
-# For kube-state-metrics' --custom-resource-state-config-file. It turns the
-# policies' status into metrics, which are there while Upkeep is at zero pods.
-# Bind the ClusterRole upkeep-monitoring to its account.
+# For kube-state-metrics' --custom-resource-state-config-file. It turns the policies' status into metrics,
+# which are there while Upkeep is at zero pods.
 kind: CustomResourceStateMetrics
 spec:
   resources:
@@ -11,7 +10,9 @@ spec:
     - &condition
       name: condition
       help: 1 if the condition is True
-      each: {type: Gauge, gauge: {path: [status, conditions], labelsFromPath: {type: [type], reason: [reason]}, valueFrom: [status]}}
+      each:
+        type: Gauge
+        gauge: {path: [status, conditions], labelsFromPath: {type: [type], reason: [reason]}, valueFrom: [status]}
     - &next
       name: next_time
       help: When something is next due, in Unix seconds
@@ -27,6 +28,8 @@ spec:
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterScaleSchedule}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
+    # Without this empty label, Prometheus would give the series the namespace of kube-state-metrics.
+    commonLabels: &noNamespace {namespace: ""}
     metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: CleanupPolicy}
     metricNamePrefix: upkeep_policy
@@ -35,10 +38,12 @@ spec:
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterCleanupPolicy}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
+    commonLabels: *noNamespace
     metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: MemberCluster}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
+    commonLabels: *noNamespace
     metrics: [*condition]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: BackupSchedule}
     metricNamePrefix: upkeep_policy
