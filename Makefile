@@ -85,7 +85,7 @@ install: $(VALUES) ## Push the image and install the chart with it: make install
 	  $(addprefix --values ,$(VALUES)) \
 	  --set-string "image.repository=$(REPO),image.tag=$(VERSION),image.digest=$${image##*@}"
 
-deploy: ## Install without Helm: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH=spread]
+deploy: ## Install without Helm: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH="spread pings-only"]
 	@hack/tools.sh kubectl
 	PATH="$$PATH:$(CURDIR)/.tools/bin" config/deploy.sh "$(INSTALL)" "$(IMAGE)" "$(WITH)"
 

@@ -45,6 +45,8 @@ func (f *Function) Start(ctx context.Context, _ map[string]string) error {
 		return err
 	}
 	f.app.Store(started)
+	// The runtime's context ends with Start, and Stop ends the catching up by closing the host.
+	go started.CatchUp(logging.WithLogger(context.WithoutCancel(ctx), started.Log))
 	return nil
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Applies one of the installs with your image: config/deploy.sh knative|eventing|standalone IMAGE [spread]
+# Applies one of the installs with your image: config/deploy.sh knative|eventing|standalone IMAGE [spread] [pings-only]
 set -euo pipefail
 
 install=${1:-} image=${2:-} config=$(cd "$(dirname "$0")" && pwd)
@@ -11,11 +11,15 @@ if ! [[ $image =~ ^[A-Za-z0-9][A-Za-z0-9._/:@-]*$ ]]; then
   echo "IMAGE must be an image reference, such as the one that make image prints, not '$image'" >&2
   exit 2
 fi
-case ${3:-} in
-  "") components= ;;
-  spread) components=../spread/$install ;;
-  *) echo "the only optional function is spread, not '$3'" >&2; exit 2 ;;
-esac
+components=
+read -ra options <<<"${*:3}"
+for option in "${options[@]}"; do
+  case $option in
+    spread) components+="../spread/$install, " ;;
+    pings-only) components+="../pings-only, " ;;
+    *) echo "the options are spread and pings-only, not '$option'" >&2; exit 2 ;;
+  esac
+done
 
 # Beside the installs, because kustomize takes relative paths only.
 overlay=$(mktemp -d "$config/.overlay.XXXXXX")

@@ -24,3 +24,4 @@ copy config/kinds kinds
 copy config/spread/base spread
 copy config/spread/triggers spread-triggers
 copy triggers triggers
+install -D -m 644 config/standalone/account.yaml "$files/standalone/account.yaml"

@@ -38,3 +38,17 @@ spec:
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Jobs that are backups. A reference carries no labels, but every backup has its slot in its name.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-backup-jobs}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - exact: {kind: Job}
+  - cesql: "name LIKE '%-2_______t______%'"
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -39,3 +39,19 @@ spec:
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Changes to workloads that are resized. The source reports no others.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-scale-workloads}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - any:
+    - exact: {kind: Deployment}
+    - exact: {kind: StatefulSet}
+    - exact: {kind: HorizontalPodAutoscaler}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

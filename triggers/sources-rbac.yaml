@@ -1,7 +1,7 @@
-# The account under which Knative's adapters watch.
+# The account under which Knative's adapter watches.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: upkeep-sources}
+metadata: {name: upkeep-sources, namespace: upkeep-system}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -8,6 +8,13 @@ spec:
   matchConstraints:
     resourceRules:
     - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules], operations: [CREATE, UPDATE, DELETE]}
+  matchConditions:
+  # The first release had a narrower condition of this name. Helm leaves behind whatever it does not overwrite.
+  - name: does-more
+    expression: >-
+      object == null || oldObject == null || object.spec != oldObject.spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations ||
+      object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
   variables:
   # A colleague may suspend a policy, or make it a dry run, without its author's rights.
   - name: doesMore

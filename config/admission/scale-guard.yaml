@@ -15,11 +15,15 @@ spec:
     - {apiGroups: [batch], apiVersions: ['*'], resources: [jobs], operations: [UPDATE]}
   matchConditions:
   - name: by-scale
-    # The standalone account is also backup's, which edits the owners of its backups.
+    # The accounts are known in any namespace, and with any prefix or suffix. The standalone one has a name that
+    # anybody might use, so it must also have scale's role: only that gives update, and not delete, on a status.
+    # It is backup's account too, which edits the owners of its backups.
     expression: >-
-      request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep-scale' ||
-      request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep' &&
-        !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'BackupSchedule')
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-scale') ||
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep') &&
+        !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'BackupSchedule') &&
+        [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
+          .all(status, status.check('update').allowed() && !status.check('delete').allowed())
   variables:
   - name: sizes
     expression: >-
@@ -63,7 +67,11 @@ spec:
     - {apiGroups: [autoscaling], apiVersions: ['*'], resources: [horizontalpodautoscalers], operations: [CREATE, DELETE]}
   matchConditions:
   - name: by-scale
-    expression: request.userInfo.username in ['system:serviceaccount:upkeep-system:upkeep-scale', 'system:serviceaccount:upkeep-system:upkeep']
+    expression: >-
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-scale') ||
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep') &&
+        [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
+          .all(status, status.check('update').allowed() && !status.check('delete').allowed())
   validations:
   - expression: >-
       (object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/'))

@@ -11,6 +11,8 @@ spec:
       annotations:
         autoscaling.knative.dev/min-scale: "0"
         autoscaling.knative.dev/max-scale: "1"
+        # The shortest that Knative allows. With its default of 60s, a pod would stay a minute longer after each chore.
+        autoscaling.knative.dev/window: 6s
     spec:
       timeoutSeconds: 30
       serviceAccountName: upkeep-backup

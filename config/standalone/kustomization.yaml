@@ -4,4 +4,5 @@ kind: Kustomization
 resources:
 - ../base
 - account.yaml
+- bindings.yaml
 - deployment.yaml

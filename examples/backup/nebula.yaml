@@ -9,6 +9,8 @@ spec:
     apiVersion: apps.nebula-graph.io/v1alpha1
     kind: NebulaBackup
     spec:
+      image: reg.vesoft-inc.com/cloud-dev/br-ent # the backup tool; the operator has no default
+      version: v3.7.0
       cleanBackupData: true
       config:
         clusterName: graph

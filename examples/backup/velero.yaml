@@ -9,4 +9,6 @@ spec:
   template:
     apiVersion: velero.io/v1
     kind: Backup
+    metadata:
+      labels: {velero.io/schedule-name: shop} # for `velero restore create --from-schedule shop`
     spec: {includedNamespaces: [shop]}

@@ -15,6 +15,7 @@ spec:
 ---
 # On Knative, backup sleeps through Jobs that are not its own. This Trigger wakes
 # it for that one; without it, the next heartbeat does. `upkeep run` needs none.
+# Both Knative installs have a plain Service of that name, in Upkeep's namespace.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: backup-after-import, namespace: upkeep-system}
@@ -26,5 +27,5 @@ spec:
   - exact: {namespace: shop}
   - exact: {name: import}
   subscriber:
-    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
+    ref: {apiVersion: v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

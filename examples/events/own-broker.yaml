@@ -9,7 +9,7 @@ spec:
   - prefix: {type: dev.knative.apiserver.}
   - exact: {kind: Job}
   subscriber:
-    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-cleanup, namespace: upkeep-system}
+    ref: {apiVersion: v1, kind: Service, name: upkeep-cleanup, namespace: upkeep-system}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
 ---
 apiVersion: eventing.knative.dev/v1
@@ -20,5 +20,5 @@ spec:
   filters:
   - exact: {type: dev.knative.sources.ping}
   subscriber:
-    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale, namespace: upkeep-system}
+    ref: {apiVersion: v1, kind: Service, name: upkeep-scale, namespace: upkeep-system}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -12,4 +12,6 @@ spec:
   schedule: "0 */6 * * *"
   maxReservedTime: 72h
   backupTemplate:
+    image: reg.vesoft-inc.com/cloud-dev/br-ent
+    version: v3.7.0
     config: {clusterName: graph}

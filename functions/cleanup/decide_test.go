@@ -43,7 +43,7 @@ func sceneOf(t *testing.T, specs ...string) *scene {
 		if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &c.Spec); err != nil {
 			t.Fatal(err)
 		}
-		s.policies = append(s.policies, Parse(storedPolicy{Object: c}, ""))
+		s.policies = append(s.policies, Parse(storedPolicy{Object: c}, nil))
 	}
 	// As in a pass, the namespaced ones come first.
 	slices.SortStableFunc(s.policies, func(a, b *Policy) int { return cmp.Compare(b.Namespace, a.Namespace) })

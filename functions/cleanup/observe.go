@@ -68,7 +68,7 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 	}
 	if kind.ClusterScoped || p.Scope.Namespace == "" {
 		p.Again() // its Jobs are everywhere, and reading those is a sweep's work
-		return newObservation(found, p.Home), nil
+		return newObservation(found, p.OwnNamespaces()), nil
 	}
 	return observeNamespace(ctx, p.Env, p.Scope.Namespace, "")
 }
@@ -90,7 +90,7 @@ func observeJob(ctx context.Context, env pass.Env, scope pass.Scope) (*Observati
 	if err != nil || len(policies) == 0 {
 		return nil, err
 	}
-	o := newObservation(policies, env.Home)
+	o := newObservation(policies, env.OwnNamespaces())
 	o.extent = oneJob
 	o.jobs = append(o.jobs, jobs)
 	if err := o.readContext(ctx, env.Kube, job.namespace); err != nil {
@@ -126,7 +126,7 @@ func observeNamespace(ctx context.Context, env pass.Env, namespace, name string)
 
 // Observe reads all that the policies need in a namespace, or in all if that is empty.
 func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespace string) (*Observation, error) {
-	o := newObservation(policies, env.Home)
+	o := newObservation(policies, env.OwnNamespaces())
 	if len(policies) == 0 {
 		return o, nil
 	}
@@ -159,10 +159,10 @@ func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespa
 
 func anyError(error) bool { return true }
 
-func newObservation(policies []storedPolicy, home string) *Observation {
+func newObservation(policies []storedPolicy, ownNamespaces []string) *Observation {
 	o := &Observation{Policies: map[string][]*Policy{}}
 	for _, stored := range policies {
-		p := Parse(stored, home)
+		p := Parse(stored, ownNamespaces)
 		o.Policies[p.Namespace] = append(o.Policies[p.Namespace], p)
 	}
 	return o

@@ -36,15 +36,15 @@ type Expiry struct {
 
 // Validate returns what the function would find wrong with a policy's spec.
 func Validate(c *policy.Cleanup) error {
-	return Parse(policy.Stored[policy.Cleanup]{Object: c}, "").Invalid
+	return Parse(policy.Stored[policy.Cleanup]{Object: c}, nil).Invalid
 }
 
 // Parse reads a policy. One that is invalid matches all that it might mean, and keeps it.
-func Parse(stored policy.Stored[policy.Cleanup], home string) *Policy {
+func Parse(stored policy.Stored[policy.Cleanup], ownNamespaces []string) *Policy {
 	p := &Policy{Cleanup: stored.Object, Expiries: map[Outcome]Expiry{}}
 	var selectorErr, reachErr error
 	p.selector, selectorErr = policy.Selector("selector", p.Spec.Selector)
-	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, home)
+	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
 	p.Invalid = errors.Join(
 		stored.SpecErr,
 		selectorErr,

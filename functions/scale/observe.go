@@ -52,7 +52,7 @@ type Namespace struct {
 // kinds are left to Namespace.Observe, since the server that has them may be slow, or down.
 func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
 	o := &Observation{client: env.Kube, within: within, kinds: map[schema.GroupKind]func() objectsOfKind{}}
-	all := parseAll(policies, peers, env.Home)
+	all := parseAll(policies, peers, env.OwnNamespaces())
 	acting := slices.DeleteFunc(slices.Clone(all), func(p *Policy) bool { return p.Spec.Suspend })
 
 	var err error
@@ -80,13 +80,13 @@ func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, 
 	return o, nil
 }
 
-func parseAll(policies, peers []storedPolicy, home string) []*Policy {
+func parseAll(policies, peers []storedPolicy, ownNamespaces []string) []*Policy {
 	var all []*Policy
 	for _, stored := range policies {
-		all = append(all, parseTargets(stored, home))
+		all = append(all, parseTargets(stored, ownNamespaces))
 	}
 	for _, stored := range peers {
-		peer := parseTargets(stored, home)
+		peer := parseTargets(stored, ownNamespaces)
 		peer.isPeer = true
 		all = append(all, peer)
 	}

@@ -85,13 +85,13 @@ func Validate(s *policy.Scale) error {
 
 // Parse reads a whole policy, without a cluster.
 func Parse(s *policy.Scale, followed policy.Followed, now time.Time) *Policy {
-	p := parseTargets(policy.Stored[policy.Scale]{Object: s}, "")
+	p := parseTargets(policy.Stored[policy.Scale]{Object: s}, nil)
 	p.parseRules(followed, now)
 	return p
 }
 
 // parseTargets reads as much of a policy as it takes to know what to observe. The rules can be costly, and come later.
-func parseTargets(stored policy.Stored[policy.Scale], home string) *Policy {
+func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *Policy {
 	p := &Policy{Scale: stored.Object}
 	errs := []error{stored.SpecErr}
 	for i, target := range p.Spec.Targets {
@@ -100,7 +100,7 @@ func parseTargets(stored policy.Stored[policy.Scale], home string) *Policy {
 		p.Selectors = append(p.Selectors,
 			TargetSelector{Target: target, GroupKind: groupKind(target.APIVersion, target.Kind), Labels: selector})
 	}
-	reach, err := policy.NewReach(p, p.Spec.Reach, home)
+	reach, err := policy.NewReach(p, p.Spec.Reach, ownNamespaces)
 	p.reach = reach
 	p.Invalid = errors.Join(append(errs, err)...)
 	return p

@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // Only Jobs are spread. This file says how a share of one is written in a member, and known again there.
@@ -20,10 +21,19 @@ import (
 // generatedLabels are those that an API server gives a Job and its pods.
 var generatedLabels = []string{"controller-uid", "job-name", batchv1.ControllerUidLabel, batchv1.JobNameLabel}
 
-// hubOnlyPrefixes are those of marks that would make a tool in the member take the Job for its own, and prune it.
+// hubOnlyPrefixes are those of marks that would make a tool in the member take the Job for its own, and then prune it,
+// or hold it in a queue that it has already been through.
 var hubOnlyPrefixes = []string{
 	"upkeep.dev/", "kubectl.kubernetes.io/", "federation.kubernetes.io/",
 	"argocd.argoproj.io/", "kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "helm.sh/",
+	kueuePrefix,
+}
+
+const kueuePrefix = "kueue.x-k8s.io/"
+
+// isKueues picks the marks that Kueue puts on the pods of a Job that it admits.
+func isKueues(key string) bool {
+	return strings.HasPrefix(key, kueuePrefix)
 }
 
 func staysOnHub(key string) bool {
@@ -41,6 +51,9 @@ func memberJob(parent *batchv1.Job, s planner.Share, hubIdentity string) *batchv
 		v1alpha1.LabelSpread:  string(parent.UID),
 		v1alpha1.LabelCluster: hubIdentity,
 	})
+	if policy.IsTrackedByArgo(parent) {
+		delete(job.Labels, policy.InstanceLabel)
+	}
 	job.Annotations = kmap.Union(kmap.Filter(parent.Annotations, staysOnHub), map[string]string{
 		v1alpha1.AnnotationMember: s.Member,
 		v1alpha1.AnnotationParent: parent.Name,
@@ -53,7 +66,8 @@ func memberJob(parent *batchv1.Job, s planner.Share, hubIdentity string) *batchv
 	spec.ManualSelector = nil
 	spec.ManagedBy = nil
 	spec.TTLSecondsAfterFinished = nil
-	spec.Template.Labels = kmap.ExcludeKeyList(spec.Template.Labels, generatedLabels)
+	spec.Template.Labels = kmap.Filter(kmap.ExcludeKeyList(spec.Template.Labels, generatedLabels), isKueues)
+	spec.Template.Annotations = kmap.Filter(spec.Template.Annotations, isKueues)
 	spec.Suspend = new(isSuspended(parent) || isFailing(&parent.Status))
 	spec.Parallelism = &s.Parallelism
 	if spec.Completions != nil {

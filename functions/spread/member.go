@@ -61,7 +61,7 @@ type member struct {
 
 func newMember(env pass.Env, cluster *v1alpha1.MemberCluster) *member {
 	m := &member{MemberCluster: cluster, env: env}
-	m.reach, m.invalid = policy.NewReach(cluster, cluster.Spec.Reach, env.Home)
+	m.reach, m.invalid = policy.NewReach(cluster, cluster.Spec.Reach, env.OwnNamespaces())
 	return m
 }
 

@@ -76,6 +76,7 @@ func (p *program) rootCommand(executable string) *cobra.Command {
 		p.wakeCommand(),
 		p.restoreCommand(),
 		p.triggerCommand(),
+		p.doctorCommand(),
 		p.serveCommand(),
 		p.runCommand(),
 		p.versionCommand(),

@@ -13,12 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
-
-const defaultHomeNamespace = "upkeep-system"
 
 // A cluster is what a command works on, with the user's own rights.
 type cluster struct {
@@ -51,15 +50,18 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 		namespace = metav1.NamespaceAll
 	}
 
-	home := cmp.Or(os.Getenv("UPKEEP_NAMESPACE"), defaultHomeNamespace)
 	c := &cluster{
-		env:       pass.Env{Kube: client, Now: client.Now, Home: home},
+		env:       pass.Env{Kube: client, Now: client.Now},
 		namespace: namespace,
 		warn:      p.warn,
 		forbidden: sets.New[kube.Resource](),
 	}
 	if err := c.checkNamespaceExists(ctx); err != nil {
 		return nil, err
+	}
+	c.env.Home = os.Getenv("UPKEEP_NAMESPACE")
+	if c.env.Home == "" {
+		c.env.Home = install.FindHome(ctx, client)
 	}
 	return c, nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -69,6 +70,20 @@ func (f *connectionFlags) load() (config *rest.Config, namespace string, err err
 
 	namespace, _, err = loader.Namespace()
 	return config, namespace, err
+}
+
+// clientAs returns a client that impersonates a user.
+func (f *connectionFlags) clientAs(user string) (*kube.Client, error) {
+	config, _, err := f.load()
+	if err != nil {
+		return nil, err
+	}
+	// With --as, one's own right to impersonate is not what was asked about.
+	if config.Impersonate.UserName != "" {
+		return nil, fmt.Errorf("cannot act as %s while --as is given", user)
+	}
+	config.Impersonate = rest.ImpersonationConfig{UserName: user}
+	return kube.New(config, kube.Options{})
 }
 
 // noTimeout stands for no limit, since the client takes zero to mean its default.

@@ -134,10 +134,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, read Version, how metav1.D
 	return c.write(ctx, c.newRequest(http.MethodDelete, ref), options, nil)
 }
 
-var selfReviews = Resource{
-	Group: "authentication.k8s.io", Version: "v1", Kind: "SelfSubjectReview", Plural: "selfsubjectreviews",
-	ClusterScoped: true,
-}
+var selfReviews = ClusterScoped("authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews")
 
 // IsServing reports whether the server takes our credentials and our writes. It tells an outage from one
 // object's trouble, since an admission webhook can hang, or refuse with any status code that it likes.

@@ -106,6 +106,15 @@ func (c *Client) ServedIn(ctx context.Context, api schema.GroupVersion) ([]Serve
 	return served, nil
 }
 
+// ServerVersion returns that of Kubernetes, such as v1.34.3.
+func (c *Client) ServerVersion(ctx context.Context) (string, error) {
+	var info struct {
+		GitVersion string `json:"gitVersion"`
+	}
+	err := c.getPath(ctx, "/version", &info)
+	return info.GitVersion, err
+}
+
 // Identity returns what tells the cluster from every other: the UID of kube-system.
 func (c *Client) Identity(ctx context.Context) (string, error) {
 	system, err := Get[corev1.Namespace](ctx, c, Namespaces.Ref("", metav1.NamespaceSystem))

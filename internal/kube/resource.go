@@ -26,8 +26,20 @@ var (
 	Events       = namespaced("", "v1", "Event", "events")
 	Claims       = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Secrets      = namespaced("", "v1", "Secret", "secrets")
-	Namespaces   = Resource{Version: "v1", Kind: "Namespace", Plural: "namespaces", ClusterScoped: true}
+	Namespaces   = ClusterScoped("", "v1", "Namespace", "namespaces")
+
+	APIServerSources = namespaced("sources.knative.dev", "v1", "ApiServerSource", "apiserversources")
+	Brokers          = namespaced("eventing.knative.dev", "v1", "Broker", "brokers")
+	Triggers         = namespaced("eventing.knative.dev", "v1", "Trigger", "triggers")
+	KnativeServices  = namespaced("serving.knative.dev", "v1", "Service", "services")
+
+	ClusterRoleBindings = ClusterScoped("rbac.authorization.k8s.io", "v1", "ClusterRoleBinding", "clusterrolebindings")
 )
+
+// ClusterScoped returns a resource whose objects have no namespace.
+func ClusterScoped(group, version, kind, plural string) Resource {
+	return Resource{Group: group, Version: version, Kind: kind, Plural: plural, ClusterScoped: true}
+}
 
 func namespaced(group, version, kind, plural string) Resource {
 	return Resource{Group: group, Version: version, Kind: kind, Plural: plural}

@@ -39,8 +39,14 @@ type Function interface {
 type Env struct {
 	Kube *kube.Client
 	Now  func() time.Time
-	Home string // the home namespace
+	// Home is the home namespace. PodNamespace is the one that the process runs in, which is usually the same.
+	Home, PodNamespace string
 	Reporter
+}
+
+// OwnNamespaces are those that cluster-wide policies skip, so that Upkeep cannot put itself to sleep.
+func (e Env) OwnNamespaces() []string {
+	return []string{e.Home, e.PodNamespace}
 }
 
 // An Observer makes the reads that the namespaces share, and splits up the work. Its error fails the event.

@@ -9,6 +9,9 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
+// InstanceLabel is one by which Argo CD can track objects. By itself it says nothing, since most charts set it.
+const InstanceLabel = "app.kubernetes.io/instance"
+
 // argoManagers are the field managers under which Argo CD writes.
 var argoManagers = []string{"argocd-controller", "argocd-application-controller"}
 
@@ -37,8 +40,7 @@ func IsTrackedByArgo(object metav1.Object) bool {
 	if hasAnnotation || hasOwnLabel {
 		return true
 	}
-	// Argo CD can also track by this label, which by itself says nothing, since most charts set it.
-	_, hasCommonLabel := object.GetLabels()["app.kubernetes.io/instance"]
+	_, hasCommonLabel := object.GetLabels()[InstanceLabel]
 	isArgo := func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(argoManagers, entry.Manager) }
 	return hasCommonLabel && slices.ContainsFunc(object.GetManagedFields(), isArgo)
 }

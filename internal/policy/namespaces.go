@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,16 +29,16 @@ func ReadNamespaces(ctx context.Context, c *kube.Client, name string) (Namespace
 
 // Reach is the namespaces in which a policy acts.
 type Reach struct {
-	own      string // of a namespaced policy
-	home     string
+	own      string   // of a namespaced policy
+	upkeeps  []string // the namespaces that Upkeep itself lives in
 	selector labels.Selector
 	named    sets.Set[string] // those that the selector picks by name
 }
 
 // NewReach reads a policy's reach. With an error, the reach is all that the policy might mean.
-func NewReach(p metav1.Object, spec v1alpha1.Reach, home string) (Reach, error) {
+func NewReach(p metav1.Object, spec v1alpha1.Reach, upkeeps []string) (Reach, error) {
 	selector, err := Selector("namespaceSelector", spec.NamespaceSelector)
-	reach := Reach{own: p.GetNamespace(), home: home, selector: selector}
+	reach := Reach{own: p.GetNamespace(), upkeeps: upkeeps, selector: selector}
 	if err == nil && spec.NamespaceSelector != nil {
 		reach.named = namesIn(spec.NamespaceSelector)
 	}
@@ -70,5 +71,6 @@ func (r Reach) Includes(namespace string, all NamespaceLabels) bool {
 }
 
 func (r Reach) isSystem(namespace string) bool {
-	return strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "knative-") || namespace == r.home
+	isPlatforms := strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "knative-")
+	return isPlatforms || slices.Contains(r.upkeeps, namespace)
 }

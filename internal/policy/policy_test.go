@@ -64,7 +64,7 @@ func TestWhereAClusterWidePolicyActs(t *testing.T) {
 		`matchExpressions: [{key: env, operator: Sometimes}]`:                                               "[bank shop]",
 	} {
 		p := decode[Scale](t, `spec: {namespaceSelector: {%s}}`, selector).Object
-		reach, _ := NewReach(p, p.Spec.Reach, "home")
+		reach, _ := NewReach(p, p.Spec.Reach, []string{"home"})
 		names := append(slices.Sorted(maps.Keys(all)), "too-new")
 		names = slices.DeleteFunc(names, func(name string) bool { return !reach.Includes(name, all) })
 		if fmt.Sprint(names) != want {

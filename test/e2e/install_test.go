@@ -82,10 +82,10 @@ func TestThePackageWorksOutsideTheCheckout(t *testing.T) {
 	b.Equal("image", container.Image, "example.com/upkeep:v1")
 	packagedBinary := filepath.Join(dir, "upkeep")
 	account := b.Account(pod.ServiceAccountName)
-	u, err := fresh.StartUpkeep(b.Ctx, packagedBinary, container.Args[0], account, harness.PodEnv(pod)...)
+	u, err := fresh.StartUpkeep(b.Ctx, packagedBinary, container.Args[0], account, b.PodEnv(pod)...)
 	b.Must(err)
 	defer u.Kill()
-	checkThreeChores(b)
+	b.CheckThreeChores()
 	b.Equal("whether a request was forbidden", strings.Contains(u.Output(), "forbidden"), false)
 }
 

@@ -48,7 +48,7 @@ func TestBothKnativeInstallsDoAllThreeChores(t *testing.T) {
 		t.Run(install, func(t *testing.T) {
 			b := installed(t, install)
 			harness.StartKnative(b, binary)
-			checkThreeChores(b)
+			b.CheckThreeChores()
 		})
 	}
 }
@@ -92,14 +92,14 @@ func TestASlotIsAppliedFromZeroPods(t *testing.T) {
 	knative.Hook = log.hook
 	b.Deployment("web", 3)
 
-	slot := slotIn(coldStartRoom + defaultLead)
+	slot := harness.SlotIn(coldStartRoom + defaultLead)
 	firstRing := slot.Add(-defaultLead)
-	scaleWebToZeroAt(b, "night", slot)
+	b.ScaleWebToZeroAt("night", slot)
 	b.Eventually("the alarm", alarmDue(b, "scale"), instant.Format(slot))
 	knative.Rest()
 	knative.ScaleToZero()
 	log.take()
-	requireSetUpBefore(b, firstRing)
+	b.RequireSetUpBefore(firstRing)
 
 	b.Eventually("size", func() any { return b.Replicas("web") }, 0)
 	b.Eventually("the alarm", alarmDue(b, "scale"), "")
@@ -144,10 +144,10 @@ func TestAProcessKilledAfterSettingTheAlarmLosesNothing(t *testing.T) {
 		}
 	}
 
-	slot := slotIn(coldStartRoom)
-	backUpAt(b, slot)
+	slot := harness.SlotIn(coldStartRoom)
+	b.BackUpAt(slot)
 	b.Eventually("killed", func() any { return killed.Load() }, true)
-	requireSetUpBefore(b, slot)
+	b.RequireSetUpBefore(slot)
 
 	b.Eventually("backups", func() any { return len(b.Names(kube.Jobs)) }, 1)
 }
@@ -162,12 +162,12 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	}
-	slot := slotIn(time.Hour)
+	slot := harness.SlotIn(time.Hour)
 	b.Deployment("web", 3)
-	scaleWebToZeroAt(b, "good", slot)
-	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: "0 20", replicas: 0}]`, webTarget)
+	b.ScaleWebToZeroAt("good", slot)
+	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: "0 20", replicas: 0}]`, harness.WebTarget)
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
-	backUpAt(b, slot)
+	b.BackUpAt(slot)
 	b.Eventually("the alarm", alarmDue(b, "backup"), instant.Format(slot))
 	knative.Rest()
 
@@ -177,7 +177,7 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 	b.Equal("writes from a heartbeat", writes.Load(), 0)
 
 	const missingTarget = `targets: [{apiVersion: apps/v1, kind: Deployment, name: gone}]`
-	b.Policy("ScaleSchedule", "failing", `%s, rules: [{name: night, %s, replicas: 0}]`, missingTarget, onceAt(slot))
+	b.Policy("ScaleSchedule", "failing", `%s, rules: [{name: night, %s, replicas: 0}]`, missingTarget, harness.OnceAt(slot))
 	b.Equal("events from a failing policy: its creation, and our write of its status",
 		knative.Rest(), "[upkeep-scale ScaleSchedule upkeep-scale ScaleSchedule]")
 
@@ -193,12 +193,12 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	sweeper := start(b, "serve", proxy.Config, "UPKEEP_FUNCTIONS=scale")
 	other := start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale")
 	due := map[string]time.Time{
-		"old": slotIn(time.Hour),
-		"new": slotIn(2 * time.Hour),
-		"far": slotIn(3 * time.Hour),
+		"old": harness.SlotIn(time.Hour),
+		"new": harness.SlotIn(2 * time.Hour),
+		"far": harness.SlotIn(3 * time.Hour),
 	}
 	create := func(name string) {
-		scaleWebToZeroAt(b, name, due[name])
+		b.ScaleWebToZeroAt(name, due[name])
 		send(b, other, scaleScheduleAdded(b, name))
 	}
 	b.Deployment("web", 3)
@@ -250,10 +250,10 @@ func TestTheExamplesOfUsersOwnEvents(t *testing.T) {
 	applyExample(b, "backup-after-job.yaml")
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
 
-	slot := slotIn(setUpRoom)
+	slot := harness.SlotIn(harness.SetUpRoom)
 	everyHourFromSlot := fmt.Sprintf("%d %d * * * *", slot.Second(), slot.Minute())
 	applyExample(b, "scale-on-ping.yaml", "0 9 * * MON", everyHourFromSlot)
-	requireSetUpBefore(b, slot)
+	b.RequireSetUpBefore(slot)
 
 	b.Job("import")
 	b.End("import", corev1.PodSucceeded)

@@ -43,11 +43,11 @@ func TestAnActionIsLoggedCountedSentAndTraced(t *testing.T) {
 	u := start(b, "serve", b.Account("upkeep-scale"),
 		"UPKEEP_FUNCTIONS=scale", "K_SINK="+sink, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector)
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: never, replicas: 0}]`, webTarget)
+	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: never, replicas: 0}]`, harness.WebTarget)
 
-	slot := slotIn(setUpRoom)
-	scaleWebToZeroAt(b, "night", slot)
-	requireSetUpBefore(b, slot)
+	slot := harness.SlotIn(harness.SetUpRoom)
+	b.ScaleWebToZeroAt("night", slot)
+	b.RequireSetUpBefore(slot)
 
 	// The ping comes just before the slot, so that it is not also held for a retry of the invalid policy.
 	time.Sleep(time.Until(slot) - time.Second)
@@ -96,5 +96,5 @@ func TestADeadSinkCostsTheWorkNothing(t *testing.T) {
 	defer sink.Close()
 	defer close(released)
 	start(b, "run", cluster.Config, "K_SINK="+sink.URL)
-	checkThreeChores(b)
+	b.CheckThreeChores()
 }

@@ -25,9 +25,9 @@ func TestAPingWaitsForItsSlotAndARepeatChangesNothing(t *testing.T) {
 	u := start(b, "serve", proxy.Config)
 	b.Deployment("web", 3)
 
-	slot := slotIn(setUpRoom)
-	scaleWebToZeroAt(b, "night", slot)
-	requireSetUpBefore(b, slot)
+	slot := harness.SlotIn(harness.SetUpRoom)
+	b.ScaleWebToZeroAt("night", slot)
+	b.RequireSetUpBefore(slot)
 
 	ping := testbed.Ping("")
 	send(b, u, ping)
@@ -96,10 +96,10 @@ func TestDryRunWritesNothing(t *testing.T) {
 	b.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
 	b.FinishedJob("report", batchv1.JobComplete, time.Now().Add(-time.Hour))
 
-	slot := slotIn(setUpRoom)
-	scaleWebToZeroAt(b, "night", slot)
-	backUpAt(b, slot)
-	requireSetUpBefore(b, slot)
+	slot := harness.SlotIn(harness.SetUpRoom)
+	b.ScaleWebToZeroAt("night", slot)
+	b.BackUpAt(slot)
+	b.RequireSetUpBefore(slot)
 
 	send(b, u, testbed.Ping(""))
 	b.Must(u.Stop())

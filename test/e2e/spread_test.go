@@ -30,7 +30,7 @@ func TestSpreadInEveryInstall(t *testing.T) {
 			})
 			if install == "standalone" {
 				pod := harness.Get[appsv1.Deployment](home, kube.Deployments, "upkeep").Spec.Template.Spec
-				start(b, "run", b.Account(pod.ServiceAccountName), harness.PodEnv(pod)...)
+				start(b, "run", b.Account(pod.ServiceAccountName), b.PodEnv(pod)...)
 			} else {
 				harness.StartKnative(b, binary)
 			}

@@ -3,7 +3,6 @@ package functions
 import (
 	"context"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,7 +15,6 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
-	"upkeep.dev/upkeep/test/testbed"
 )
 
 // A deployTool deploys testdata/shop with those values, as a user with the role edit.
@@ -25,15 +23,9 @@ type deployTool func(u *cliUser, values string)
 func helm(u *cliUser, args ...string) string {
 	b := u.bed
 	b.Helper()
-	path, err := testbed.Tool("helm")
+	out, err := b.Helm(u.kubeconfig, append(args, "shop", "testdata/shop")...)
 	b.Must(err)
-	cmd := exec.Command(path, append(args, "shop", "testdata/shop", "--kubeconfig", u.kubeconfig, "-n", b.NS)...)
-	cmd.Env = []string{"HOME=" + b.TempDir()}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		b.Fatalf("helm %v: %v\n%s", args, err, out)
-	}
-	return string(out)
+	return out
 }
 
 func helmUpgrade(flags ...string) deployTool {

@@ -13,16 +13,21 @@ var tokenCache sync.Map
 // Account returns the credentials of a ServiceAccount in the home namespace.
 func (b *Bed) Account(name string) *rest.Config {
 	b.Helper()
-	key := b.Config.Host + name
+	key := b.Config.Host + b.Home + "/" + name
 	token, cached := tokenCache.Load(key)
 	if !cached {
-		out := b.In(Home).Run("create", "token", name)
+		out := b.In(b.Home).Run("create", "token", name)
 		token = strings.TrimSpace(out)
 		tokenCache.Store(key, token)
 	}
 	config := rest.CopyConfig(b.Config)
 	config.BearerToken = token.(string)
 	return config
+}
+
+// ForgetAccounts is for a test that has deleted ServiceAccounts and made them again, which voids their tokens.
+func (b *Bed) ForgetAccounts() {
+	tokenCache.Clear()
 }
 
 // User grants a user the given RBAC rules in the test's namespace, and returns credentials that act as that user.

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,4 +36,18 @@ func (b *Bed) Shell(dir, script string, args ...string) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
+}
+
+// Helm runs Helm in the test's namespace, with that kubeconfig. It returns what Helm printed, or an error with that.
+func (b *Bed) Helm(kubeconfig string, args ...string) (string, error) {
+	b.Helper()
+	path, err := testbed.Tool("helm")
+	b.Must(err)
+	cmd := exec.Command(path, append(args, "--kubeconfig", kubeconfig, "-n", b.NS)...)
+	cmd.Env = []string{"HOME=" + b.TempDir()}
+	out, err := cmd.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		return "", fmt.Errorf("helm %v: %s", args, exit.Stderr)
+	}
+	return string(out), err
 }

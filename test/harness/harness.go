@@ -29,13 +29,15 @@ type Bed struct {
 	Ctx context.Context
 	// NS is the namespace that the methods act in.
 	NS string
+	// Home is the namespace that Upkeep is installed in.
+	Home string
 }
 
 // New creates a namespace for the test.
 func New(t *testing.T, c *testbed.Cluster) *Bed {
 	t.Helper()
 	ctx := logging.WithLogger(context.Background(), zap.NewNop().Sugar())
-	b := &Bed{T: t, Cluster: c, Ctx: ctx}
+	b := &Bed{T: t, Cluster: c, Ctx: ctx, Home: Home}
 	return b.Namespace(randomName("t-"), nil)
 }
 
@@ -53,7 +55,7 @@ func (b *Bed) Namespace(name string, labels map[string]string) *Bed {
 
 // In returns a Bed that acts in an existing namespace.
 func (b *Bed) In(namespace string) *Bed {
-	return &Bed{T: b.T, Cluster: b.Cluster, Ctx: b.Ctx, NS: namespace}
+	return &Bed{T: b.T, Cluster: b.Cluster, Ctx: b.Ctx, NS: namespace, Home: b.Home}
 }
 
 // Proxy returns a proxy to the cluster, which is closed when the test ends.

@@ -8,21 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/pkg/apis"
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-var (
-	apiServerSources = kube.Resource{
-		Group: "sources.knative.dev", Version: "v1", Kind: "ApiServerSource", Plural: "apiserversources",
-	}
-	triggers        = kube.Resource{Group: "eventing.knative.dev", Version: "v1", Kind: "Trigger", Plural: "triggers"}
-	brokers         = kube.Resource{Group: "eventing.knative.dev", Version: "v1", Kind: "Broker", Plural: "brokers"}
-	knativeServices = kube.Resource{Group: "serving.knative.dev", Version: "v1", Kind: "Service", Plural: "services"}
-	coreServices    = kube.Resource{Version: "v1", Kind: "Service", Plural: "services"}
-)
+var coreServices = kube.Resource{Version: "v1", Kind: "Service", Plural: "services"}
 
 // knativeObject has the fields that the stand-in reads, from all of Knative's kinds.
 type knativeObject struct {
@@ -50,6 +43,7 @@ type knativeObject struct {
 		// A Service has this.
 		Template corev1.PodTemplateSpec
 	}
+	Status duckv1.Status
 }
 
 // Knative stands in for Knative's data plane. It follows the PingSources,
@@ -81,7 +75,13 @@ func StartKnative(b *Bed, binary string) *Knative {
 		k.goroutines.Wait()
 		k.ScaleToZero()
 	})
-	for _, source := range k.list(apiServerSources, metav1.NamespaceAll) {
+	for _, resource := range []kube.Resource{kube.Brokers, kube.Triggers, kube.KnativeServices, kube.PingSources} {
+		for _, object := range k.list(resource, metav1.NamespaceAll) {
+			k.markReady(resource, object)
+		}
+	}
+	for _, source := range k.list(kube.APIServerSources, metav1.NamespaceAll) {
+		k.markReady(kube.APIServerSources, source)
 		k.startAPIServerSource(source)
 	}
 	k.goroutines.Go(k.runPingSources)
@@ -94,6 +94,21 @@ func (k *Knative) list(resource kube.Resource, namespace string) []*knativeObjec
 		k.Error(err)
 	}
 	return objects
+}
+
+// markReady writes the status that Knative's controllers would, unless the object has it.
+func (k *Knative) markReady(resource kube.Resource, object *knativeObject) {
+	if object.Status.ObservedGeneration == object.Generation {
+		return
+	}
+	var patch struct {
+		Status duckv1.Status `json:"status"`
+	}
+	patch.Status.ObservedGeneration = object.Generation
+	apis.NewLivingConditionSet().Manage(&patch.Status).MarkTrue(apis.ConditionReady)
+	if err := k.Kube.Patch(k.Ctx, resource.Of(object).Sub("status"), patch, nil); kube.IgnoreNotFound(err) != nil {
+		k.Error(err)
+	}
 }
 
 // Rest waits until a second has passed without events, and fails the test if they never stop.

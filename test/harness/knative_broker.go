@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"net/http"
+	"path"
 	"strings"
 
 	duckv1 "knative.dev/pkg/apis/duck/v1"
@@ -18,6 +19,7 @@ type triggerFilter struct {
 	Prefix map[string]string
 	Any    []triggerFilter
 	Not    *triggerFilter
+	CESQL  string
 }
 
 func (f triggerFilter) matches(event testbed.Event) bool {
@@ -26,6 +28,9 @@ func (f triggerFilter) matches(event testbed.Event) bool {
 	}
 	for attribute, prefix := range f.Prefix {
 		return strings.HasPrefix(event.Headers[headerFor(attribute)], prefix)
+	}
+	if f.CESQL != "" {
+		return matchesLike(f.CESQL, event)
 	}
 	if f.Not != nil {
 		return !f.Not.matches(event)
@@ -36,6 +41,14 @@ func (f triggerFilter) matches(event testbed.Event) bool {
 		}
 	}
 	return false
+}
+
+// matchesLike evaluates the one form of CloudEvents SQL that the Triggers use: attribute LIKE 'pattern'.
+func matchesLike(expression string, event testbed.Event) bool {
+	attribute, pattern, _ := strings.Cut(expression, " LIKE ")
+	asGlob := strings.NewReplacer("'", "", "%", "*", "_", "?").Replace(pattern)
+	matches, _ := path.Match(asGlob, event.Headers[headerFor(attribute)])
+	return matches
 }
 
 func matchesAll(filters []triggerFilter, event testbed.Event) bool {
@@ -62,10 +75,10 @@ func (k *Knative) sendToBroker(source *knativeObject, event testbed.Event) {
 	}
 	broker := source.Spec.Sink.Ref
 	namespace := cmp.Or(broker.Namespace, source.Namespace)
-	if _, err := kube.Get[knativeObject](k.Ctx, k.Kube, brokers.Ref(namespace, broker.Name)); err != nil {
+	if _, err := kube.Get[knativeObject](k.Ctx, k.Kube, kube.Brokers.Ref(namespace, broker.Name)); err != nil {
 		return
 	}
-	for _, trigger := range k.list(triggers, namespace) {
+	for _, trigger := range k.list(kube.Triggers, namespace) {
 		if trigger.Spec.Broker == broker.Name && matchesAll(trigger.Spec.Filters, event) {
 			k.deliverInBackground(trigger.Spec.Subscriber.Ref, event)
 		}

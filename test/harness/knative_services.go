@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -36,7 +37,7 @@ func (k *Knative) ensureRunning(service *duckv1.KReference) (*testbed.Upkeep, er
 		config = proxy.Config
 	}
 	command := pod.Containers[0].Args[0]
-	process, err := k.StartUpkeep(k.Ctx, k.binary, command, config, PodEnv(pod)...)
+	process, err := k.StartUpkeep(k.Ctx, k.binary, command, config, k.PodEnv(pod)...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,12 +45,22 @@ func (k *Knative) ensureRunning(service *duckv1.KReference) (*testbed.Upkeep, er
 	return process, nil
 }
 
+// StartServices gives each Knative Service a process, as Serving does once for each new Revision.
+func (k *Knative) StartServices() {
+	k.Helper()
+	for _, name := range k.In(k.Home).Names(kube.KnativeServices) {
+		_, err := k.ensureRunning(&duckv1.KReference{Name: name})
+		k.Must(err)
+	}
+}
+
 // podSpecOf returns the pod of a Knative Service, or that of the Deployment behind a plain Service.
 func (k *Knative) podSpecOf(ref *duckv1.KReference) (corev1.PodSpec, error) {
-	home := k.In(Home)
-	isKnativeService := ref.APIVersion != "v1"
+	home := k.In(k.Home)
+	// Serving gives each of its Services a plain one of the same name.
+	isKnativeService := ref.APIVersion != "v1" || !slices.Contains(home.Names(kube.Deployments), ref.Name)
 	if isKnativeService {
-		return Get[knativeObject](home, knativeServices, ref.Name).Spec.Template.Spec, nil
+		return Get[knativeObject](home, kube.KnativeServices, ref.Name).Spec.Template.Spec, nil
 	}
 	template := Get[appsv1.Deployment](home, kube.Deployments, ref.Name).Spec.Template
 	service := Get[corev1.Service](home, coreServices, ref.Name)
@@ -61,7 +72,9 @@ func (k *Knative) podSpecOf(ref *duckv1.KReference) (corev1.PodSpec, error) {
 }
 
 // PodEnv returns a pod's environment variables. It leaves out LISTEN_ADDRESS, because a test needs a free port.
-func PodEnv(pod corev1.PodSpec) (env []string) {
+// POD_NAMESPACE stands in for the file from which a real pod has its namespace.
+func (b *Bed) PodEnv(pod corev1.PodSpec) []string {
+	env := []string{"POD_NAMESPACE=" + b.Home}
 	for _, variable := range pod.Containers[0].Env {
 		if variable.Name != "LISTEN_ADDRESS" {
 			env = append(env, variable.Name+"="+variable.Value)

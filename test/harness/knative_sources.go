@@ -10,12 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/metadata"
 
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/test/testbed"
 )
-
-const heartbeatName = "upkeep-heartbeat"
 
 // watchedResource is an entry of an ApiServerSource's spec.resources.
 type watchedResource struct {
@@ -87,8 +86,9 @@ func (k *Knative) runPingSources() {
 				k.Errorf("Knative would refuse PingSource %s: %v", source.Name, err)
 				return
 			}
+			k.markReady(kube.PingSources, source)
 			// Only Beat sends the heartbeat, so that no test depends on the minute in which it runs.
-			if source.Name == heartbeatName {
+			if source.Name == install.Heartbeat {
 				continue
 			}
 			next := schedule.Next(lastCheck)
@@ -104,6 +104,6 @@ func (k *Knative) runPingSources() {
 
 // Beat sends one ping from the heartbeat PingSource.
 func (k *Knative) Beat() {
-	heartbeat := Get[knativeObject](k.In(Home), kube.PingSources, heartbeatName)
+	heartbeat := Get[knativeObject](k.In(k.Home), kube.PingSources, install.Heartbeat)
 	k.sendToBroker(heartbeat, testbed.Ping(""))
 }

@@ -63,7 +63,7 @@ func Install(ctx context.Context, c *testbed.Cluster, folders ...string) error {
 			return err
 		}
 	}
-	return waitForAdmissionPolicies(ctx, c)
+	return WaitForAdmissionPolicies(ctx, c)
 }
 
 // denyConfigMapYAML is an admission policy that refuses to create the ConfigMap with the policy's own name.
@@ -82,9 +82,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}`
 
-// waitForAdmissionPolicies adds one more policy and waits until it refuses a request.
+// WaitForAdmissionPolicies adds one more policy and waits until it refuses a request.
 // The API server loads policies in order, so all earlier ones are then in force too.
-func waitForAdmissionPolicies(ctx context.Context, c *testbed.Cluster) error {
+func WaitForAdmissionPolicies(ctx context.Context, c *testbed.Cluster) error {
 	name := randomName("probe-")
 	if _, err := c.Kubectl(ctx, fmt.Sprintf(denyConfigMapYAML, name), "apply", "-f-"); err != nil {
 		return err

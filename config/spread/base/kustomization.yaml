@@ -5,3 +5,5 @@ resources:
 - role.yaml
 - account.yaml
 - admission.yaml
+configurations:
+- kustomizeconfig.yaml

@@ -33,8 +33,19 @@ spec:
   filters:
   - prefix: {type: dev.knative.apiserver.}
   - exact: {kind: Job}
-  - not:
-      exact: {function: backup}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-spread}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Changes to the members.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-spread-members}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - exact: {kind: MemberCluster}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-spread}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -23,7 +23,7 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 	}
 	parts := map[*policy.Cleanup]*forecast.Policy{}
 	for _, stored := range policies {
-		p := cleanup.Parse(stored, env.Home)
+		p := cleanup.Parse(stored, env.OwnNamespaces())
 		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
 	}
 	for _, name := range seen.Namespaces() {
@@ -53,7 +53,7 @@ func fateOfJob(v cleanup.Verdict, now time.Time) forecast.Fate {
 // CleanupOffline can only put the policies into words, since their work depends on the Jobs.
 func CleanupOffline(policies []storedCleanup, out *forecast.Forecast) {
 	for _, stored := range policies {
-		p := cleanup.Parse(stored, "")
+		p := cleanup.Parse(stored, nil)
 		part := out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
 		for _, outcome := range cleanup.Outcomes {
 			part.Notes = append(part.Notes, describeExpiry(p, outcome))

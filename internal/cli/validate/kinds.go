@@ -66,7 +66,7 @@ func withinLimits[P policy.Policy](p P) error {
 }
 
 func validateMemberCluster(member *v1alpha1.MemberCluster) error {
-	_, err := policy.NewReach(member, member.Spec.Reach, "")
+	_, err := policy.NewReach(member, member.Spec.Reach, nil)
 	return err
 }
 

@@ -20,7 +20,7 @@ import (
 // serverFaults returns what the API server would refuse in an object, from which it removes the nulls.
 // It also reports whether the object is sound enough to be decoded for a function's own checks.
 func serverFaults(object map[string]any, resource kube.Resource) (faults []string, decodable bool) {
-	schema := schemaOf(resource)
+	schema := SchemaOf(resource)
 	unknown := unknownFields(object, schema)
 	removeNulls(object, schema)
 
@@ -39,25 +39,35 @@ func serverFaults(object map[string]any, resource kube.Resource) (faults []strin
 	return slices.Compact(faults), len(invalid) == 0
 }
 
+// A CRD is a CustomResourceDefinition, as far as its schema goes.
+type CRD struct {
+	Spec struct {
+		Versions []struct {
+			Schema struct {
+				OpenAPIV3Schema spec.Schema `json:"openAPIV3Schema"`
+			} `json:"schema"`
+		} `json:"versions"`
+	} `json:"spec"`
+}
+
+// Schema returns that of the first version. Every CRD has one.
+func (c *CRD) Schema() *spec.Schema {
+	return &c.Spec.Versions[0].Schema.OpenAPIV3Schema
+}
+
 // schemas holds the *spec.Schema of each kube.Resource that has been asked for.
 var schemas sync.Map
 
-// schemaOf reads a kind's schema from its CRD. It panics on an error, since the CRDs are part of the binary.
-func schemaOf(resource kube.Resource) *spec.Schema {
+// SchemaOf reads a kind's schema from its CRD. It panics on an error, since the CRDs are part of the binary.
+func SchemaOf(resource kube.Resource) *spec.Schema {
 	if schema, found := schemas.Load(resource); found {
 		return schema.(*spec.Schema)
 	}
 	data, err := crd.Files.ReadFile(fmt.Sprintf("%s_%s.yaml", resource.Group, resource.Plural))
 	utilruntime.Must(err)
-	var definition struct {
-		Spec struct {
-			Versions []struct {
-				Schema struct{ OpenAPIV3Schema spec.Schema }
-			}
-		}
-	}
+	var definition CRD
 	utilruntime.Must(yaml.Unmarshal(data, &definition))
-	schema := &definition.Spec.Versions[0].Schema.OpenAPIV3Schema
+	schema := definition.Schema()
 	schemas.Store(resource, schema)
 	return schema
 }

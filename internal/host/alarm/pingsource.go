@@ -15,13 +15,9 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
-)
-
-const (
-	heartbeatName   = "upkeep-heartbeat"
-	alarmNamePrefix = "upkeep-alarm-"
 )
 
 // conflictBackoff spreads out the passes that write one alarm at the same time. Its nine waits
@@ -85,7 +81,7 @@ func isConcurrentWrite(err error) bool {
 }
 
 func (a pingAlarm) updateOnce(ctx context.Context, op operation, due time.Time) (postponed bool, err error) {
-	ref := kube.PingSources.Ref(a.Home, alarmNamePrefix+a.function)
+	ref := kube.PingSources.Ref(a.Home, install.Alarm(a.function))
 	alarm, exists, err := a.readAlarm(ctx, ref)
 	if err != nil {
 		return false, err
@@ -98,7 +94,7 @@ func (a pingAlarm) updateOnce(ctx context.Context, op operation, due time.Time) 
 		return false, nil
 	}
 
-	heartbeat, err := kube.Get[pingSource](ctx, a.Kube, kube.PingSources.Ref(a.Home, heartbeatName))
+	heartbeat, err := kube.Get[pingSource](ctx, a.Kube, kube.PingSources.Ref(a.Home, install.Heartbeat))
 	if isAbsent(err) {
 		a.warnOfNoHeartbeat(ctx, err)
 		return false, nil

@@ -75,12 +75,19 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	reports, err := report.New(client, instruments, report.Destinations{
+		Sink:        report.SinkBinding{URL: s.Sink, CACerts: s.SinkCACerts, Overrides: s.SinkOverrides},
+		ChatWebhook: s.ChatWebhook,
+	})
+	if err != nil {
+		return nil, err
+	}
 	lead := time.Duration(s.AlarmLead)
 	a := &App{
 		Log:       newLogger(s.LogLevel),
 		settings:  s,
 		kube:      client,
-		reports:   report.New(client, instruments, s.Sink),
+		reports:   reports,
 		telemetry: instruments,
 		pings:     &alarm.PingSources{Kube: client, Now: client.Now, Home: s.Namespace, Lead: lead},
 		timers:    map[string]*alarm.Timer{},
@@ -98,7 +105,13 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 
 // addFunction builds a function, notes what it watches, and gives it an alarm.
 func (a *App) addFunction(name string, build func(pass.Env) function) host.Chore {
-	f := build(pass.Env{Kube: a.kube, Now: a.kube.Now, Home: a.settings.Namespace, Reporter: a.reports.For(name)})
+	f := build(pass.Env{
+		Kube:         a.kube,
+		Now:          a.kube.Now,
+		Home:         a.settings.Namespace,
+		PodNamespace: a.settings.podNamespace,
+		Reporter:     a.reports.For(name),
+	})
 	for _, watch := range f.Watches() {
 		a.watchers[watch] = append(a.watchers[watch], name)
 	}

@@ -36,6 +36,8 @@ func (a *App) Serve(ctx context.Context) error {
 	var sources sync.WaitGroup
 	if a.settings.Embedded {
 		a.startSources(ctx, &sources)
+	} else {
+		sources.Go(func() { a.CatchUp(ctx) })
 	}
 	select {
 	case <-ctx.Done():

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
@@ -26,10 +27,10 @@ const (
 	maxLead = 10 * time.Minute
 )
 
-// Settings configure a process. Each has a variable and a flag; the flag wins.
+// Settings configure a process. Each has a variable, and most a flag; the flag wins.
 type Settings struct {
 	Functions      []string      `envconfig:"UPKEEP_FUNCTIONS"`
-	Namespace      string        `envconfig:"UPKEEP_NAMESPACE" default:"upkeep-system"`
+	Namespace      string        `envconfig:"UPKEEP_NAMESPACE"`
 	ListenAddress  string        `envconfig:"LISTEN_ADDRESS"`
 	Port           uint16        `envconfig:"PORT" default:"8080"`
 	MetricsAddress string        `envconfig:"UPKEEP_METRICS_ADDRESS"`
@@ -37,12 +38,17 @@ type Settings struct {
 	Concurrency    int           `envconfig:"UPKEEP_CONCURRENCY" default:"32"`
 	DryRun         bool          `envconfig:"UPKEEP_DRY_RUN"`
 	Sink           string        `envconfig:"K_SINK"`
+	SinkCACerts    string        `envconfig:"K_CA_CERTS"`
+	SinkOverrides  string        `envconfig:"K_CE_OVERRIDES"`
+	ChatWebhook    string        `envconfig:"UPKEEP_CHAT_WEBHOOK"`
 	OTLPEndpoint   string        `envconfig:"OTEL_EXPORTER_OTLP_ENDPOINT"`
 	OTLPProtocol   string        `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
 	LogLevel       string        `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
 
 	// Embedded gives the process its own timer and watches.
 	Embedded bool `ignored:"true"`
+	// podNamespace is empty outside a pod.
+	podNamespace string
 }
 
 // FromEnvironment reads the variables. An empty one counts as unset, as templates often leave them.
@@ -50,6 +56,8 @@ func FromEnvironment() (Settings, error) {
 	unsetEmptyVariables()
 	var s Settings
 	err := envconfig.Process("", &s)
+	s.podNamespace = install.PodNamespace()
+	s.Namespace = cmp.Or(s.Namespace, s.podNamespace, install.DefaultHome)
 	var parseErr *envconfig.ParseError
 	if errors.As(err, &parseErr) {
 		return s, fmt.Errorf("%s=%q cannot be read: %w", parseErr.KeyName, parseErr.Value, parseErr.Err)
@@ -102,6 +110,8 @@ func (s *Settings) complete() error {
 		return err
 	}
 	s.Functions = chosen
+	// A Secret that was made from a file often ends in a line break.
+	s.ChatWebhook = strings.TrimSpace(s.ChatWebhook)
 	s.ListenAddress = cmp.Or(s.ListenAddress, s.defaultListenAddress())
 	host, _, err := net.SplitHostPort(s.ListenAddress)
 	if err != nil {
@@ -147,6 +157,9 @@ func (s *Settings) defaultListenAddress() string {
 func (s *Settings) check() error {
 	if s.Sink != "" && !isHTTPURL(s.Sink) {
 		return errors.New("K_SINK is not an http or https URL")
+	}
+	if s.ChatWebhook != "" && !isHTTPURL(s.ChatWebhook) {
+		return errors.New("UPKEEP_CHAT_WEBHOOK is not an http or https URL")
 	}
 	if _, _, err := net.SplitHostPort(s.MetricsAddress); err != nil {
 		return fmt.Errorf("UPKEEP_METRICS_ADDRESS must be host:port: %w", err)

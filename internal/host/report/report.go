@@ -19,17 +19,27 @@ type Reports struct {
 	queues    []*queue
 }
 
-// New starts the deliveries, to sinkURL too unless it is empty. Close ends them.
-func New(c *kube.Client, t *telemetry.Telemetry, sinkURL string) *Reports {
+// Destinations are where outcomes go, besides the log and the API server. Each is optional.
+type Destinations struct {
+	Sink        SinkBinding
+	ChatWebhook string
+}
+
+// New starts the deliveries. Close ends them.
+func New(c *kube.Client, t *telemetry.Telemetry, to Destinations) (*Reports, error) {
 	r := &Reports{kube: c, telemetry: t}
-	if c.DryRun {
-		return r
+	events, err := newSink(to.Sink)
+	if err != nil || c.DryRun {
+		return r, err
 	}
 	r.queues = append(r.queues, newQueue("the API server", r.postEvent))
-	if sinkURL != "" {
-		r.queues = append(r.queues, newQueue("K_SINK", sink{url: sinkURL}.send))
+	if to.Sink.URL != "" {
+		r.queues = append(r.queues, newQueue("K_SINK", events.send))
 	}
-	return r
+	if to.ChatWebhook != "" {
+		r.queues = append(r.queues, newQueue("UPKEEP_CHAT_WEBHOOK", chat{url: to.ChatWebhook}.send))
+	}
+	return r, nil
 }
 
 // For returns the reporter of one function.

@@ -1,16 +1,24 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"go.opentelemetry.io/otel/propagation"
+	duckv1 "knative.dev/pkg/apis/duck/v1"
 	"knative.dev/pkg/observability/tracing"
 
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -28,31 +36,102 @@ type eventData struct {
 	Slot       time.Time `json:"slot,omitzero"`
 }
 
-// A sink is the receiver of outcome events that K_SINK names.
-type sink struct{ url string }
+// A SinkBinding is what Knative's object of that name puts in a pod's environment.
+type SinkBinding struct {
+	// URL is K_SINK.
+	URL string
+	// CACerts is K_CA_CERTS: certificates to trust, in PEM.
+	CACerts string
+	// Overrides is K_CE_OVERRIDES: extensions for every event, in JSON.
+	Overrides string
+}
+
+// A SinkBinding mounts these. They are variables so that a test can move them.
+var (
+	tokenFile      = "/oidc/token"
+	trustBundleDir = "/knative-custom-certs"
+)
+
+// A sink is the receiver of outcome events.
+type sink struct {
+	url        string
+	client     *http.Client
+	extensions map[string]string
+}
+
+func newSink(binding SinkBinding) (sink, error) {
+	if binding.URL == "" {
+		return sink{}, nil
+	}
+	extensions, err := parseOverrides(binding.Overrides)
+	if err != nil {
+		return sink{}, fmt.Errorf(`K_CE_OVERRIDES must be like {"extensions": {"cluster": "eu"}}: %w`, err)
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// Reading the system's certificates takes some milliseconds of a cold start, so only TLS pays for it.
+	if strings.HasPrefix(strings.ToLower(binding.URL), "https:") {
+		roots, err := trustedCertificates(binding.CACerts)
+		if err != nil {
+			return sink{}, err
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return sink{url: binding.URL, client: &http.Client{Transport: transport}, extensions: extensions}, nil
+}
+
+func parseOverrides(text string) (map[string]string, error) {
+	var overrides duckv1.CloudEventOverrides
+	if err := json.Unmarshal([]byte(cmp.Or(text, "{}")), &overrides); err != nil {
+		return nil, err
+	}
+	for name := range overrides.Extensions {
+		if !cloudevents.IsExtensionNameValid(name) {
+			return nil, fmt.Errorf("the name %q has more than letters and digits", name)
+		}
+	}
+	return overrides.Extensions, nil
+}
+
+// trustedCertificates returns the system's, those in K_CA_CERTS, and those of Knative's trust bundles.
+func trustedCertificates(caCerts string) (*x509.CertPool, error) {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if caCerts != "" && !roots.AppendCertsFromPEM([]byte(caCerts)) {
+		return nil, errors.New("K_CA_CERTS holds no certificate in PEM")
+	}
+	// Most pods have no such folder, and a mounted one also holds Kubernetes' own links, so errors mean nothing here.
+	_ = filepath.WalkDir(trustBundleDir, func(path string, _ fs.DirEntry, _ error) error {
+		bundle, _ := os.ReadFile(path)
+		roots.AppendCertsFromPEM(bundle)
+		return nil
+	})
+	return roots, nil
+}
 
 func (s sink) send(ctx context.Context, rec *record) error {
 	e, err := newCloudEvent(rec)
 	if err != nil {
 		return err
 	}
+	for name, value := range s.extensions {
+		e.SetExtension(name, value)
+	}
 	request, err := cehttp.NewHTTPRequestFromEvent(ctx, s.url, e)
 	if err != nil {
 		return err
 	}
 	tracing.DefaultTextMapPropagator().Inject(ctx, propagation.HeaderCarrier(request.Header))
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
+
+	// Knative replaces the token before it expires, so it is read for each event.
+	token, err := os.ReadFile(tokenFile)
+	if err == nil {
+		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	defer reply.Body.Close()
-	// The connection can be used again only if the body has been read.
-	_, _ = io.CopyN(io.Discard, reply.Body, 4096)
-	accepted := reply.StatusCode >= 200 && reply.StatusCode < 300
-	if !accepted {
-		return fmt.Errorf("it replied %s", reply.Status)
-	}
-	return nil
+	return post(s.client, request)
 }
 
 func newCloudEvent(rec *record) (cloudevents.Event, error) {

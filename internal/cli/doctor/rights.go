@@ -1,0 +1,184 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/install"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+var accessReviews = kube.ClusterScoped(authorizationv1.GroupName, "v1", "SubjectAccessReview", "subjectaccessreviews")
+
+// A use is a kind that a policy has its function work on.
+type use struct {
+	policy kube.Ref
+	kind   schema.GroupKind
+	// rights returns those that the work takes, once the kind's resource is known.
+	rights func(kube.Resource) []right
+}
+
+// A right is to some verbs on one resource, or on a subresource of it.
+type right struct {
+	resource    kube.Resource
+	subresource string
+	verbs       []string
+}
+
+// usesOf has a function for each of Upkeep's that returns what its policies work on.
+var usesOf = map[string]func(context.Context, *kube.Client) ([]use, error){
+	"scale":   scaleUses,
+	"cleanup": cleanupUses,
+	"backup":  backupUses,
+}
+
+func scaleUses(ctx context.Context, c *kube.Client) ([]use, error) {
+	policies, err := policiesOf[policy.Scale](ctx, c, "scale")
+	var uses []use
+	for _, p := range policies {
+		for _, target := range p.Spec.Targets {
+			uses = append(uses, use{policy: policy.Ref(p), kind: groupKind(target.APIVersion, target.Kind), rights: toResize})
+		}
+	}
+	return uses, err
+}
+
+func toResize(r kube.Resource) []right {
+	rights := []right{{resource: r, verbs: []string{"get", "list", "patch"}}}
+	if !slices.Contains(scale.BuiltIn, scale.KindOf(r)) {
+		rights = append(rights, right{resource: r, subresource: "scale", verbs: []string{"get", "patch"}})
+	}
+	return rights
+}
+
+func cleanupUses(ctx context.Context, c *kube.Client) ([]use, error) {
+	toDelete := func(r kube.Resource) []right { return []right{{resource: r, verbs: []string{"get", "list", "delete"}}} }
+	policies, err := policiesOf[policy.Cleanup](ctx, c, "cleanup")
+	var uses []use
+	for _, p := range policies {
+		uses = append(uses, use{policy: policy.Ref(p), kind: kube.Jobs.GroupKind(), rights: toDelete})
+	}
+	return uses, err
+}
+
+func backupUses(ctx context.Context, c *kube.Client) ([]use, error) {
+	schedules, err := policiesOf[v1alpha1.BackupSchedule](ctx, c, "backup")
+	var uses []use
+	for _, s := range schedules {
+		template := s.Spec.Template
+		uses = append(uses, use{policy: policy.Ref(s), kind: groupKind(template.APIVersion, template.Kind), rights: toBackUp})
+	}
+	return uses, err
+}
+
+func toBackUp(r kube.Resource) []right {
+	verbs := []string{"get", "list", "create"}
+	// Velero deletes its backups itself, on request.
+	if r.Group != "velero.io" {
+		verbs = append(verbs, "delete")
+	}
+	return []right{{resource: r, verbs: verbs}}
+}
+
+func groupKind(apiVersion, kind string) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
+}
+
+func (e *examination) checkRights(ctx context.Context) (string, error) {
+	hosts, err := e.hosts()
+	if len(hosts) == 0 {
+		return "", err
+	}
+	for _, function := range slices.Sorted(maps.Keys(usesOf)) {
+		h, isRunning := hostOf(hosts, function)
+		if !isRunning {
+			continue
+		}
+		uses, err := usesOf[function](ctx, e.Kube)
+		if err != nil {
+			return "", err
+		}
+		for _, ofKind := range groupByKind(uses) {
+			if err := e.checkKind(ctx, function, h, ofKind); err != nil {
+				return "", err
+			}
+		}
+	}
+	return "the functions have those that the policies need", nil
+}
+
+func groupByKind(uses []use) [][]use {
+	var groups [][]use
+	for _, u := range uses {
+		i := slices.IndexFunc(groups, func(group []use) bool { return group[0].kind == u.kind })
+		if i < 0 {
+			groups = append(groups, []use{u})
+		} else {
+			groups[i] = append(groups[i], u)
+		}
+	}
+	return groups
+}
+
+// checkKind reports the first policy that lacks a right on the kind, since one grant mends them all.
+func (e *examination) checkKind(ctx context.Context, function string, h host, uses []use) error {
+	first := uses[0]
+	resource, err := e.Kube.Discover(ctx, first.kind.WithVersion(""), "")
+	if kube.IsUnavailable(err) {
+		return err
+	}
+	if err != nil {
+		e.note(Warning, fmt.Sprintf("%s: %v", first.policy, err), "")
+		return nil
+	}
+	rights := first.rights(resource)
+	lacking, err := e.lacking(ctx, h, rights, metav1.NamespaceAll)
+	if len(lacking) == 0 {
+		return err
+	}
+	// The rights may have been granted namespace by namespace.
+	for _, u := range uses {
+		if lacking, err = e.lacking(ctx, h, rights, u.policy.Namespace); err != nil {
+			return err
+		}
+		if len(lacking) > 0 {
+			e.note(Problem, fmt.Sprintf("%s may not %s, as %s needs", function, strings.Join(lacking, ", "), u.policy),
+				install.HowToGrant(function, resource))
+			return nil
+		}
+	}
+	return nil
+}
+
+// lacking returns those of the rights that the host's account does not have, like "patch caches/scale".
+func (e *examination) lacking(ctx context.Context, h host, rights []right, namespace string) ([]string, error) {
+	var lacking []string
+	for _, r := range rights {
+		for _, verb := range r.verbs {
+			review := &authorizationv1.SubjectAccessReview{TypeMeta: accessReviews.TypeMeta()}
+			review.Spec.User = h.user()
+			review.Spec.Groups = []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + e.Home}
+			review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+				Namespace: namespace, Verb: verb, Group: r.resource.Group, Resource: r.resource.Plural, Subresource: r.subresource,
+			}
+			if err := e.Kube.Create(ctx, accessReviews, review); err != nil {
+				return nil, err
+			}
+			if !review.Status.Allowed {
+				lacking = append(lacking, verb+" "+path.Join(r.resource.Plural, r.subresource))
+			}
+		}
+	}
+	return lacking, nil
+}

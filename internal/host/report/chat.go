@@ -1,0 +1,50 @@
+package report
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+)
+
+// chatOutcomes are those that somebody should act on. A function reports each once, when it comes about.
+var chatOutcomes = []string{"Failed", "Stale"}
+
+// chatEscaper keeps a message inside its code block. Slack reads mentions and links in angle brackets even there.
+var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
+
+// A chat is a webhook that takes Slack's messages.
+type chat struct{ url string }
+
+type chatMessage struct {
+	Text string `json:"text"`
+	// These stop Slack from making a link of a bare address, and from fetching it.
+	Parse       string `json:"parse"`
+	UnfurlLinks bool   `json:"unfurl_links"`
+}
+
+func (c chat) send(ctx context.Context, rec *record) error {
+	if !slices.Contains(chatOutcomes, rec.Name) {
+		return nil
+	}
+	body, err := json.Marshal(chatMessage{Text: chatText(rec), Parse: "none"})
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	return post(http.DefaultClient, request)
+}
+
+// chatText puts all that a user may have written in a code block, where @channel and the like are only text.
+func chatText(rec *record) string {
+	detail := fmt.Sprintf("%s %s: %s", rec.about.Kind, path.Join(rec.about.Namespace, rec.about.Name), rec.Message)
+	return fmt.Sprintf("Upkeep %s: %s\n```\n%s\n```", rec.function, strings.ToLower(rec.Name), chatEscaper.Replace(detail))
+}

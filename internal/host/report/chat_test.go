@@ -1,0 +1,45 @@
+package report
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"upkeep.dev/upkeep/internal/pass"
+)
+
+func TestChatGetsFailuresAsPlainText(t *testing.T) {
+	var texts []string
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var message chatMessage
+		if err := json.NewDecoder(r.Body).Decode(&message); err != nil {
+			t.Error(err)
+		}
+		texts = append(texts, message.Text)
+	}))
+	webhook := chat{url: server.URL + "/secret"}
+	failed := &record{
+		Outcome:  pass.Failed("``` <!channel> <http://example.com|here>"),
+		function: "backup",
+		about:    corev1.ObjectReference{Kind: "BackupSchedule", Namespace: "db", Name: "nightly"},
+	}
+	for _, rec := range []*record{scaled, failed} {
+		if err := webhook.send(t.Context(), rec); err != nil {
+			t.Fatal(err)
+		}
+	}
+	server.Close()
+	want := "Upkeep backup: failed\n```\nBackupSchedule db/nightly: ''' &lt;!channel&gt; &lt;http://example.com|here&gt;\n```"
+	if !slices.Equal(texts, []string{want}) {
+		t.Errorf("got %q, want only %q", texts, want)
+	}
+
+	if err := webhook.send(t.Context(), failed); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("from a dead webhook: got %v, want an error without its URL", err)
+	}
+}
