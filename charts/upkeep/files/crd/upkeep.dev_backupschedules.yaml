@@ -1,0 +1,649 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: backupschedules.upkeep.dev
+spec:
+  group: upkeep.dev
+  names:
+    categories:
+    - upkeep
+    kind: BackupSchedule
+    listKind: BackupScheduleList
+    plural: backupschedules
+    singular: backupschedule
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Fresh")].status
+      name: Fresh
+      type: string
+    - jsonPath: .status.run.phase
+      name: Run
+      type: string
+    - jsonPath: .status.lastSuccessfulTime
+      name: Last Success
+      type: date
+    - jsonPath: .status.nextTime
+      name: Next
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: BackupSchedule creates backups in its namespace on a schedule.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BackupScheduleSpec says what to create, and when.
+            properties:
+              afterJob:
+                description: AfterJob gives a slot whenever a matching Job in this
+                  namespace finishes.
+                properties:
+                  name:
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  outcome:
+                    description: Outcome is how the Job must have ended. The default
+                      is Succeeded.
+                    enum:
+                    - Succeeded
+                    - Failed
+                    - Any
+                    type: string
+                  selector:
+                    description: |-
+                      A label selector is a label query over a set of resources. The result of matchLabels and
+                      matchExpressions are ANDed. An empty label selector matches all objects. A null
+                      label selector matches no objects.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of name and selector
+                  rule: has(self.name) != has(self.selector)
+              claimSelector:
+                description: ClaimSelector makes one VolumeSnapshot for each matching
+                  PersistentVolumeClaim.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              deletionPolicy:
+                description: DeletionPolicy says whether the backups go with the schedule.
+                  The default is Retain.
+                enum:
+                - Retain
+                - Delete
+                type: string
+              dryRun:
+                description: DryRun makes the policy report what it would do, and
+                  change nothing but its own status.
+                type: boolean
+              excludeDates:
+                description: |-
+                  ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
+                  2026-12-24..2027-01-02, or a cron expression, of which only the day fields count.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 366
+                type: array
+              freshWithin:
+                description: FreshWithin is the age of the newest success at which
+                  condition Fresh turns false.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
+              outcome:
+                description: Outcome says how to tell that a backup has ended. A kind
+                  that is not built in needs it.
+                properties:
+                  failed:
+                    description: 'Failed may be left out: a backup then fails only
+                      by its timeout.'
+                    properties:
+                      jsonPath:
+                        description: 'JSONPath picks the field as kubectl does: .status.phase,
+                          with or without braces.'
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      values:
+                        items:
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - jsonPath
+                    - values
+                    type: object
+                  succeeded:
+                    description: FieldMatch holds when a field of an object has one
+                      of some values.
+                    properties:
+                      jsonPath:
+                        description: 'JSONPath picks the field as kubectl does: .status.phase,
+                          with or without braces.'
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      values:
+                        items:
+                          type: string
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - jsonPath
+                    - values
+                    type: object
+                required:
+                - succeeded
+                type: object
+              pingSource:
+                description: PingSource names a Knative PingSource in this namespace,
+                  whose schedule and zone give the slots.
+                maxLength: 253
+                minLength: 1
+                type: string
+              retention:
+                description: Retention says which backups stay. Without it, all do.
+                properties:
+                  keepDaily:
+                    description: KeepDaily keeps the last success of each of the last
+                      N days that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepFailed:
+                    description: KeepFailed keeps the newest N failures. The default
+                      is 3.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepHourly:
+                    description: KeepHourly keeps the last success of each of the
+                      last N hours that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepLast:
+                    description: KeepLast keeps the newest N successes.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepMonthly:
+                    description: KeepMonthly keeps the last success of each of the
+                      last N months that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepWeekly:
+                    description: KeepWeekly keeps the last success of each of the
+                      last N weeks that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  keepWithin:
+                    description: KeepWithin keeps the successes that are at most this
+                      much older than the newest.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                  keepYearly:
+                    description: KeepYearly keeps the last success of each of the
+                      last N years that have one.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                type: object
+              retries:
+                description: Retries is how often a failed backup is tried again before
+                  the next slot.
+                format: int32
+                maximum: 20
+                minimum: 0
+                type: integer
+              schedule:
+                description: |-
+                  Schedule is five cron fields, or six with seconds first; @daily and its kin;
+                  "@every 90m", counted from the policy's creation; or "@date 2027-11-11 08:00:00".
+                maxLength: 512
+                type: string
+              startingDeadline:
+                description: StartingDeadline skips a slot whose backup could not
+                  be started this long after it.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
+              suspend:
+                description: Suspend stops the policy from changing anything.
+                type: boolean
+              template:
+                description: Template is the object to create for each slot.
+                properties:
+                  apiVersion:
+                    maxLength: 253
+                    pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                    type: string
+                  kind:
+                    maxLength: 63
+                    pattern: ^[A-Za-z][A-Za-z0-9]*$
+                    type: string
+                  metadata:
+                    description: TemplateMetadata is copied to each backup.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  resource:
+                    description: Resource is the kind's plural, where that is not
+                      its name with s, es or ies.
+                    maxLength: 63
+                    pattern: ^[a-z][-a-z0-9]*$
+                    type: string
+                  spec:
+                    description: Spec is the backup's spec, as its own kind defines
+                      it.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - apiVersion
+                - kind
+                type: object
+              timeZone:
+                description: TimeZone is the IANA zone of the schedule and excluded
+                  days. The default is UTC.
+                maxLength: 64
+                type: string
+              timeout:
+                description: Timeout is how long a backup may run before it counts
+                  as failed. The default is 24h.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
+            required:
+            - template
+            type: object
+            x-kubernetes-validations:
+            - message: claimSelector needs a VolumeSnapshot as the template
+              rule: '!has(self.claimSelector) || self.template.kind == ''VolumeSnapshot''
+                && self.template.apiVersion.startsWith(''snapshot.storage.k8s.io/'')'
+            - message: Velero re-creates a backup that its owner takes with it; remove
+                deletionPolicy, and use retention
+              rule: '!has(self.deletionPolicy) || self.deletionPolicy != ''Delete''
+                || !self.template.apiVersion.startsWith(''velero.io/'')'
+            - message: set exactly one of schedule, pingSource and afterJob
+              rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
+                x)'
+          status:
+            description: BackupScheduleStatus records the slots that were taken, and
+              how they ended.
+            properties:
+              backups:
+                description: Backups counts the schedule's backups that stay.
+                format: int32
+                type: integer
+              conditions:
+                description: Conditions holds Ready, whose message names the cause
+                  of a fault and its mend.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failingNamespaces:
+                description: FailingNamespaces are those in which a cluster-wide policy
+                  backs off. It is unset if they are over 100.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              freshUntil:
+                description: FreshUntil is when the newest success passes freshWithin;
+                  with several claims, the first such time.
+                format: date-time
+                type: string
+              kept:
+                description: Kept says why, for the newest 50, if retention is set.
+                items:
+                  description: KeptBackup is a backup that retention wants.
+                  properties:
+                    name:
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastAction:
+                description: LastAction is the last thing that the policy did.
+                properties:
+                  message:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - time
+                type: object
+              lastBackup:
+                description: LastBackup names the backup that was created last.
+                type: string
+              lastFailure:
+                description: LastFailure is the last backup that failed, with its
+                  cause.
+                properties:
+                  message:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - time
+                type: object
+              lastRunNow:
+                description: LastRunNow is the last value of upkeep.dev/run-now that
+                  was taken.
+                format: date-time
+                type: string
+              lastRunNowSlot:
+                description: LastRunNowSlot is the slot that it got, which is later
+                  if the value was in the past.
+                format: date-time
+                type: string
+              lastScheduleTime:
+                description: LastScheduleTime is the last slot that was taken or skipped.
+                format: date-time
+                type: string
+              lastSuccessfulTime:
+                description: LastSuccessfulTime is when the newest successful backup
+                  finished.
+                format: date-time
+                type: string
+              missedSlots:
+                description: MissedSlots counts the slots so far that got no backup.
+                format: int64
+                type: integer
+              nextSlot:
+                description: NextSlot is the next slot to take. It is in the past
+                  while a slot waits, which no edit then drops.
+                format: date-time
+                type: string
+              nextTime:
+                description: NextTime is when something is next due.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              retry:
+                description: Retry is set while the policy backs off from a failure.
+                properties:
+                  attempts:
+                    description: Attempts counts the failures in a row.
+                    format: int32
+                    type: integer
+                  lastTime:
+                    description: LastTime is when the last attempt failed.
+                    format: date-time
+                    type: string
+                  time:
+                    description: Time is when the next attempt is due.
+                    format: date-time
+                    type: string
+                required:
+                - attempts
+                - lastTime
+                - time
+                type: object
+              run:
+                description: Run is the slot that is being worked on, or was last.
+                properties:
+                  pending:
+                    description: Pending names the claims whose snapshot has yet to
+                      be created.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  phase:
+                    description: RunPhase is how far a run has come.
+                    enum:
+                    - Claimed
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Lost
+                    - Skipped
+                    type: string
+                  retry:
+                    description: Retry is 0 for the first attempt.
+                    format: int32
+                    type: integer
+                  since:
+                    description: Since is when the run entered its phase.
+                    format: date-time
+                    type: string
+                  slot:
+                    format: date-time
+                    type: string
+                required:
+                - phase
+                - since
+                - slot
+                type: object
+              specHash:
+                description: SpecHash covers the fields that decide the slots.
+                type: string
+              specTime:
+                description: SpecTime is when those last changed. Earlier slots do
+                  not count.
+                format: date-time
+                type: string
+              warnings:
+                description: Warnings are the first few things that work, but perhaps
+                  not as meant.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,403 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: clustercleanuppolicies.upkeep.dev
+spec:
+  group: upkeep.dev
+  names:
+    categories:
+    - upkeep
+    kind: ClusterCleanupPolicy
+    listKind: ClusterCleanupPolicyList
+    plural: clustercleanuppolicies
+    singular: clustercleanuppolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.deleted
+      name: Deleted
+      type: integer
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.kept
+      name: Kept
+      type: integer
+    - jsonPath: .status.lastAction.time
+      name: Last
+      type: date
+    - jsonPath: .status.nextTime
+      name: Next
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ClusterCleanupPolicy deletes finished Jobs in many namespaces.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ClusterCleanupPolicySpec is a CleanupPolicySpec for many
+              namespaces.
+            properties:
+              dryRun:
+                description: DryRun makes the policy report what it would do, and
+                  change nothing but its own status.
+                type: boolean
+              failed:
+                description: Failed applies to Jobs that are Failed.
+                properties:
+                  keepLast:
+                    description: KeepLast spares the newest N of each CronJob, and
+                      of each namespace's other matching Jobs.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  ttl:
+                    description: TTL runs from the Job's terminal condition. Without
+                      it, Jobs go as soon as keepLast lets them.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set ttl, keepLast or both
+                  rule: has(self.ttl) || has(self.keepLast)
+              managedJobs:
+                description: |-
+                  ManagedJobs says what becomes of Jobs that a controller, Argo CD, Flux or Helm
+                  would create and run again. The default is Keep.
+                enum:
+                - Keep
+                - Delete
+                type: string
+              namePattern:
+                description: NamePattern limits the policy to Jobs whose name matches
+                  this glob.
+                maxLength: 253
+                type: string
+              namespaceSelector:
+                description: |-
+                  NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
+                  knative-*, and Upkeep's own, count only if picked by kubernetes.io/metadata.name.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              propagationPolicy:
+                description: PropagationPolicy says whether a Job goes before its
+                  pods (Background, the default) or after them.
+                enum:
+                - Background
+                - Foreground
+                type: string
+              selector:
+                description: Selector limits the policy to Jobs with these labels.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              succeeded:
+                description: Succeeded applies to Jobs that are Complete.
+                properties:
+                  keepLast:
+                    description: KeepLast spares the newest N of each CronJob, and
+                      of each namespace's other matching Jobs.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  ttl:
+                    description: TTL runs from the Job's terminal condition. Without
+                      it, Jobs go as soon as keepLast lets them.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set ttl, keepLast or both
+                  rule: has(self.ttl) || has(self.keepLast)
+              suspend:
+                description: Suspend stops the policy from changing anything.
+                type: boolean
+            required:
+            - namespaceSelector
+            type: object
+            x-kubernetes-validations:
+            - message: set succeeded, failed or both
+              rule: has(self.succeeded) || has(self.failed)
+          status:
+            description: CleanupPolicyStatus counts the Jobs that the policy deals
+              with.
+            properties:
+              conditions:
+                description: Conditions holds Ready, whose message names the cause
+                  of a fault and its mend.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deleted:
+                description: Deleted counts the Jobs that the policy has deleted so
+                  far.
+                format: int64
+                type: integer
+              failingNamespaces:
+                description: FailingNamespaces are those in which a cluster-wide policy
+                  backs off. It is unset if they are over 100.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              kept:
+                description: Kept counts the finished Jobs that stay for as long as
+                  nothing changes.
+                format: int32
+                type: integer
+              keptBy:
+                description: KeptBy splits those by reason.
+                items:
+                  description: KeptJobs are the Jobs that stay for one reason.
+                  properties:
+                    count:
+                      format: int32
+                      type: integer
+                    example:
+                      description: Example names the first of them, and says why in
+                        full.
+                      type: string
+                    reason:
+                      type: string
+                  required:
+                  - count
+                  - example
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastAction:
+                description: LastAction is the last thing that the policy did.
+                properties:
+                  message:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - time
+                type: object
+              nextTime:
+                description: NextTime is when something is next due.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              retry:
+                description: Retry is set while the policy backs off from a failure.
+                properties:
+                  attempts:
+                    description: Attempts counts the failures in a row.
+                    format: int32
+                    type: integer
+                  lastTime:
+                    description: LastTime is when the last attempt failed.
+                    format: date-time
+                    type: string
+                  time:
+                    description: Time is when the next attempt is due.
+                    format: date-time
+                    type: string
+                required:
+                - attempts
+                - lastTime
+                - time
+                type: object
+              waiting:
+                description: Waiting counts the finished Jobs whose time will come.
+                format: int32
+                type: integer
+              warnings:
+                description: Warnings are the first few things that work, but perhaps
+                  not as meant.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,75 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: upkeep-scale
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  - statefulsets
+  verbs:
+  - get
+  - list
+  - patch
+- apiGroups:
+  - autoscaling
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+  - list
+  - patch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - sources.knative.dev
+  resources:
+  - pingsources
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusterscaleschedules
+  - scaleschedules
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusterscaleschedules/status
+  - scaleschedules/status
+  verbs:
+  - update

@@ -1,0 +1,57 @@
+# Pings that are addressed to nobody, such as the heartbeat.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-scale-pings}
+spec:
+  broker: upkeep
+  filters:
+  - exact: {type: dev.knative.sources.ping}
+  - not:
+      any: [{exact: {function: scale}}, {exact: {function: cleanup}}, {exact: {function: backup}}, {exact: {function: spread}}]
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Events addressed to scale: its alarm, and any source of its own.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-scale-own}
+spec:
+  broker: upkeep
+  filters:
+  - exact: {function: scale}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Changes to what gives the slots.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-scale-policies}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - any:
+    - exact: {kind: ScaleSchedule}
+    - exact: {kind: ClusterScaleSchedule}
+    - exact: {kind: PingSource}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
+---
+# Changes to workloads that are resized. The source reports no others.
+apiVersion: eventing.knative.dev/v1
+kind: Trigger
+metadata: {name: upkeep-scale-workloads}
+spec:
+  broker: upkeep
+  filters:
+  - prefix: {type: dev.knative.apiserver.}
+  - any:
+    - exact: {kind: Deployment}
+    - exact: {kind: StatefulSet}
+    - exact: {kind: HorizontalPodAutoscaler}
+  subscriber:
+    ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
+  delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
