@@ -82,7 +82,7 @@ install: $(VALUES) ## Push the image and install the chart with it: make install
 	@hack/tools.sh ko helm
 	image=$$($(PUSH_IMAGE)) && \
 	.tools/bin/helm upgrade --install upkeep charts/upkeep --create-namespace --namespace $(NAMESPACE) \
-	  $(addprefix --values ,$(VALUES)) \
+	  --reset-then-reuse-values $(addprefix --values ,$(VALUES)) $(HELM_FLAGS) \
 	  --set-string "image.repository=$(REPO),image.tag=$(VERSION),image.digest=$${image##*@}"
 
 deploy: ## Install without Helm: make deploy IMAGE=... [INSTALL=knative|eventing|standalone] [WITH="spread pings-only"]

@@ -7,3 +7,9 @@ patches:
   patch: '{"$patch": "delete", "kind": "any", "metadata": {"name": "any"}}'
 - target: {kind: ApiServerSource, name: upkeep}
   patch: '{"$patch": "delete", "kind": "any", "metadata": {"name": "any"}}'
+# So adding or removing this component starts new pods, which catch up with the policies.
+- target: {group: apps|serving.knative.dev, name: upkeep-.*}
+  patch: |
+    kind: any
+    metadata: {name: any}
+    spec: {template: {metadata: {annotations: {upkeep.dev/sources: none}}}}

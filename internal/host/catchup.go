@@ -10,39 +10,45 @@ import (
 )
 
 const (
-	// eventWait is how soon after its start a process gets the event that it was started for, if there is one.
-	eventWait = 2 * time.Second
+	// pingWait is how soon after its start a process gets the ping that it was started for, if there is one.
+	pingWait = 2 * time.Second
 	// catchUpPeriod is the time between sweeps while events may be getting lost.
 	catchUpPeriod = 10 * time.Second
 )
 
+// An Install is the objects around a process, which may be as new as the process is.
+type Install interface {
+	// IsSettling reports whether events may be getting lost.
+	IsSettling(ctx context.Context) bool
+	// FinishUpgrade removes what an earlier release has left.
+	FinishUpgrade(ctx context.Context)
+}
+
 // CatchUp covers the start of a process, and of an install, when the events for new policies may never come.
-// It sweeps unless an event started the process, and goes on sweeping for as long as isSettling says so.
-// It returns when the install has settled, or the host is closed.
-func (h *Host) CatchUp(ctx context.Context, isSettling func(context.Context) bool) {
+// It sweeps unless a ping has just done so, and goes on sweeping for as long as the install is settling.
+// It returns when that has ended, or the host is closed.
+func (h *Host) CatchUp(ctx context.Context, install Install) {
 	if !h.enter() {
 		return
 	}
 	defer h.busy.Done()
-	if !h.sleep(eventWait) {
+	if !h.sleep(pingWait) {
 		return
 	}
-	// An install, an upgrade or a restart starts a process with no event for it.
-	if !isSettling(ctx) && h.hasHadEvent.Load() {
+	if h.hasSwept.Load() && !install.IsSettling(ctx) {
 		return
 	}
-	for {
-		// A request's sweep is used, because that stays for work that is about to be due.
+	for h.Ready() {
+		install.FinishUpgrade(ctx)
+		// This is a request's sweep, which stays for work that is about to be due.
 		// If it fails, it has logged why and set the alarm.
 		_ = h.Handle(ctx, event.WakeUp{})
-		if h.Ready() && !isSettling(ctx) {
+		if !install.IsSettling(ctx) {
 			return
 		}
-		if !h.sleep(catchUpPeriod) {
-			h.handOver(ctx, isSettling)
-			return
-		}
+		h.sleep(catchUpPeriod)
 	}
+	h.handOver(ctx)
 }
 
 // sleep reports false if the host is closed before the time has passed.
@@ -56,10 +62,7 @@ func (h *Host) sleep(d time.Duration) bool {
 }
 
 // handOver has the alarms start another process, since Knative scales this one to zero while it gets no requests.
-func (h *Host) handOver(ctx context.Context, isSettling func(context.Context) bool) {
-	if !isSettling(ctx) {
-		return
-	}
+func (h *Host) handOver(ctx context.Context) {
 	for _, r := range h.runners {
 		if err := r.ringAgain(ctx, h.now().Add(catchUpPeriod)); err != nil {
 			logging.FromContext(ctx).Warnw("new policies may have to wait for the heartbeat", "error", err)

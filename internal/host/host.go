@@ -43,7 +43,7 @@ type Host struct {
 	runners []*runner
 	// The requests that wait. An alarm's rings are counted apart, so that other events cannot turn them away.
 	waitingRings, waitingEvents atomic.Int64
-	hasHadEvent                 atomic.Bool
+	hasSwept                    atomic.Bool
 	// large holds a turn for each large event that is being read.
 	large chan struct{}
 
@@ -100,7 +100,9 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 		return ErrClosing
 	}
 	defer h.busy.Done()
-	h.hasHadEvent.Store(true)
+	if w.Scope.IsSweep() {
+		h.hasSwept.Store(true)
+	}
 
 	waiting := &h.waitingEvents
 	if isRing := w.Scope.IsSweep() && w.Function != ""; isRing {

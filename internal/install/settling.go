@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -18,17 +18,27 @@ const (
 	// longestStart is how long a source that is not ready counts as starting. After that it is broken,
 	// and the heartbeat must do.
 	longestStart = 10 * time.Minute
+	// requestLimit keeps a slow API server from holding up a shutdown.
+	requestLimit = 3 * time.Second
 )
+
+// Objects are those of an install on Knative. They implement host.Install.
+type Objects struct {
+	Kube *kube.Client
+	Home string
+}
 
 // IsSettling reports whether events may be getting lost because the install is new, or its source is starting.
 // An ApiServerSource says nothing of what happened before it began to watch.
-func IsSettling(ctx context.Context, c *kube.Client, home string) bool {
+func (o Objects) IsSettling(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
 	return slices.ContainsFunc([]kube.Ref{
-		kube.APIServerSources.Ref(home, Source),
-		kube.PingSources.Ref(home, Heartbeat),
+		kube.APIServerSources.Ref(o.Home, Source),
+		kube.PingSources.Ref(o.Home, Heartbeat),
 	}, func(ref kube.Ref) bool {
-		source, err := kube.Get[Object](ctx, c, ref)
-		return err == nil && c.Now().Before(settledAt(source))
+		source, err := kube.Get[Object](ctx, o.Kube, ref)
+		return err == nil && o.Kube.Now().Before(settledAt(source))
 	})
 }
 
@@ -42,25 +52,28 @@ func settledAt(source *Object) time.Time {
 	return changed.Add(longestStart)
 }
 
-// RetireSources deletes the sources of earlier releases. `kubectl apply` and `helm install` would leave them,
+// FinishUpgrade deletes the sources of earlier releases. `kubectl apply` and `helm install` would leave them,
 // each with its pod. The right to do so comes with the manifests that replace them.
-func RetireSources(ctx context.Context, c *kube.Client, home string) error {
-	sources := kube.APIServerSources
+func (o Objects) FinishUpgrade(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
 	for _, name := range RetiredSources {
-		old, err := kube.Get[Object](ctx, c, sources.Ref(home, name))
-		if apierrors.IsNotFound(err) {
+		old, _ := kube.Find[Object](ctx, o.Kube, kube.APIServerSources.Ref(o.Home, name))
+		if old == nil || !o.haveReplacedOldSources(ctx) {
 			continue
 		}
-		if apierrors.IsForbidden(err) {
-			return nil // the manifests are still those of the earlier release
-		}
-		if err != nil {
-			return err
-		}
-		err = c.Delete(ctx, sources.Of(old), kube.VersionOf(old), metav1.DeletePropagationBackground)
-		if kube.IgnoreNotFound(err) != nil {
-			return err
+		ref := kube.APIServerSources.Of(old)
+		if err := o.Kube.Delete(ctx, ref, kube.VersionOf(old), metav1.DeletePropagationBackground); err == nil {
+			logging.FromContext(ctx).Infow("deleted "+ref.String(), "uid", old.UID, "reason", "it is from an earlier release")
+		} else if !kube.IsStale(err) {
+			logging.FromContext(ctx).Warnw("an earlier release's "+ref.String()+" could not be deleted", "error", err)
 		}
 	}
-	return nil
+}
+
+// haveReplacedOldSources is false for someone who has taken the new roles, and kept their own copy of the old triggers/.
+// An install with pings only has no new source to show, so it counts while it is new.
+func (o Objects) haveReplacedOldSources(ctx context.Context) bool {
+	source, _ := kube.Find[Object](ctx, o.Kube, kube.APIServerSources.Ref(o.Home, Source))
+	return source != nil || o.IsSettling(ctx)
 }

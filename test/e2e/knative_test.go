@@ -21,13 +21,13 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// installed applies one of the installs under config/. When the test ends, its heartbeat and alarms are deleted.
+// installed applies one of the installs under config/. When the test ends, its sources and alarms are deleted.
 func installed(t *testing.T, install string) *harness.Bed {
 	t.Helper()
 	b := harness.New(t, cluster)
 	home := b.In(harness.Home)
 	home.Run("apply", "-k", harness.Path("config", install))
-	b.Cleanup(func() { home.Run("delete", "pingsources", "--all") })
+	b.Cleanup(func() { home.Run("delete", "pingsources,apiserversources", "--all") })
 	return b
 }
 

@@ -42,6 +42,8 @@ func TestAnActionIsLoggedCountedSentAndTraced(t *testing.T) {
 	collector, collected := startRecorder(t)
 	u := start(b, "serve", b.Account("upkeep-scale"),
 		"UPKEEP_FUNCTIONS=scale", "K_SINK="+sink, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector)
+	// Without this, the process would sweep by itself, in a trace of its own.
+	send(b, u, testbed.Ping(""))
 	b.Deployment("web", 3)
 	b.Policy("ScaleSchedule", "invalid", `%s, rules: [{name: night, schedule: never, replicas: 0}]`, harness.WebTarget)
 

@@ -25,7 +25,7 @@ func TestSpreadInEveryInstall(t *testing.T) {
 			member := harness.New(t, memberCluster).Namespace(b.NS, nil)
 			b.Shell(harness.Path(), `config/deploy.sh "$1" example.com/upkeep:v1 spread`, install)
 			b.Cleanup(func() {
-				home.Run("delete", "pingsources", "--all")
+				home.Run("delete", "pingsources,apiserversources", "--all")
 				home.Run("delete", "--ignore-not-found", "-k", harness.Path("config", "spread", "triggers"))
 			})
 			if install == "standalone" {

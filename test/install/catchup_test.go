@@ -9,9 +9,11 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // In these tests nothing sends an event for a policy, as when Knative's source has not begun to watch.
@@ -43,11 +45,16 @@ func TestAPolicyThatIsAppliedWithTheInstallIsOnTime(t *testing.T) {
 	b.Equal("whether the alarm is due within a minute", time.Until(due) < time.Minute, true)
 }
 
-func TestAProcessThatNoEventHasStartedSweepsOnce(t *testing.T) {
+func TestAProcessThatNoPingHasStartedSweepsOnce(t *testing.T) {
 	b := newBed(t)
 	b.Policy("CleanupPolicy", "unseen", `succeeded: {ttl: 1h}`)
-	u, err := b.StartUpkeep(b.Ctx, binary, "serve", b.Config, "POD_NAMESPACE="+b.Home)
+	u, err := b.StartUpkeep(b.Ctx, binary, "serve", b.Config, "POD_NAMESPACE="+b.Home, "UPKEEP_CHAT_WEBHOOK=no-url")
 	b.Must(err)
 	defer u.Kill()
+	// An event for something else does not stand in for the sweep.
+	job := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "default", Name: "other"}
+	_, err = u.Send(b.Ctx, testbed.Change("update", "batch/v1", job))
+	b.Must(err)
 	b.Eventually("its status", hasStatus(b, policy.CleanupPolicies, "unseen"), true)
+	b.Contains(u.Output(), "there are no chat messages")
 }

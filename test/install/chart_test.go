@@ -28,6 +28,8 @@ func TestTheChartInEachMode(t *testing.T) {
 				b.Home = home.NS
 				account := start(b, mode)
 				b.CheckThreeChores()
+				// A wider role does not free the account from its guards.
+				b.Run("create", "rolebinding", "wide", "--clusterrole=cluster-admin", "--serviceaccount="+b.Home+":"+account)
 				checkGuarded(b, account)
 				checkHomeIsSkipped(b)
 			})
@@ -70,6 +72,8 @@ func render(b *harness.Bed, flags ...string) (string, error) {
 // byName returns each object as YAML, less what only one way to install has.
 func byName(b *harness.Bed, manifests string) map[string]string {
 	objects := map[string]string{}
+	// Only the chart can put its namespace into an expression.
+	manifests = strings.ReplaceAll(manifests, "serviceaccount:upkeep-system:", "serviceaccount:"+b.Home+":")
 	for _, object := range b.Parse(manifests) {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "helm.sh/resource-policy")
 		// An overlay gives a namespace to the cluster-scoped kinds that kustomize does not know. The server drops it.
@@ -103,7 +107,7 @@ func TestTheChartEqualsTheKustomizeInstalls(t *testing.T) {
 					t.Errorf("%s, %s: the chart has\n%s\nand kustomize\n%s", mode, values, fromChart[name], fromKustomize[name])
 				}
 			}
-			b.Equal("whether upkeep-system is still named", strings.Contains(rendered+built, "upkeep-system"), false)
+			b.Equal("whether upkeep-system is still named", strings.Contains(rendered, "upkeep-system"), false)
 		}
 	}
 }

@@ -86,6 +86,7 @@ func TestDoctorNamesEachFaultWithItsMend(t *testing.T) {
 			"scale has not answered"},
 		{kubectl("annotate", "pingsource", "upkeep-alarm-scale", "upkeep.dev/due-"), "will not ring for the work at"},
 		{kubectl("delete", "pingsource", "upkeep-heartbeat"), "upkeep-heartbeat is missing"},
+		{kubectl("delete", "apiserversource", "upkeep"), "ApiServerSource " + b.Home + "/upkeep is missing"},
 		{func() {
 			home.Apply(`{apiVersion: sources.knative.dev/v1, kind: ApiServerSource, metadata: {name: upkeep-jobs},
  spec: {resources: [{apiVersion: batch/v1, kind: Job}]}}`)

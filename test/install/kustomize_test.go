@@ -39,11 +39,13 @@ func checkMemberAuthorsReadTheSecretAtHome(b *harness.Bed) {
 
 func TestTheGuardsFollowANamePrefixAndSpareNamesakes(t *testing.T) {
 	b := newBed(t)
-	applyManifests(b, overlay(b, "{namespace: %s, namePrefix: ops-, resources: [config/standalone]}", b.Home))
-	checkGuarded(b, "ops-upkeep")
+	applyManifests(b, overlay(b, `{namespace: %s, namePrefix: ops-, resources: [config/knative],
+ components: [config/spread/knative]}`, b.Home))
+	checkGuarded(b, "ops-upkeep-scale")
+	checkMemberAuthorsReadTheSecretAtHome(b)
 
 	// An account may be called upkeep, or may deploy Upkeep, without being Upkeep.
-	for account, role := range map[string]string{"upkeep": "edit", "upkeep-deployer": "cluster-admin"} {
+	for account, role := range map[string]string{"upkeep": "edit", "upkeep-scaler": "edit", "upkeep-deployer": "cluster-admin"} {
 		b.Run("create", "rolebinding", account, "--clusterrole="+role, "--serviceaccount="+b.NS+":"+account)
 		b.Eventually("a deploy by "+account, func() any {
 			_, err := b.Kubectl(b.Ctx, "", "set", "image", "deployment/guarded", "main="+account,

@@ -24,6 +24,7 @@ copies of the kustomize install's manifests, so it names that install's namespac
 */}}
 {{- define "upkeep.objects" -}}
 {{- $text := replace "namespace: upkeep-system" (printf "namespace: %q" .root.Release.Namespace) .text -}}
+{{- $text = replace "serviceaccount:upkeep-system:" (printf "serviceaccount:%s:" .root.Release.Namespace) $text -}}
 {{- range regexSplit "(?m)^---\\s*$" $text -1 }}
 {{- with fromYaml . }}
 ---

@@ -3,6 +3,11 @@
 {app.kubernetes.io/name: upkeep, app.kubernetes.io/component: {{ . }}}
 {{- end }}
 
+{{/* upkeep.sourcesAnnotation makes a change of sources start new pods, which then catch up with the policies. */}}
+{{- define "upkeep.sourcesAnnotation" -}}
+{{- if and (eq .Values.sources "none") (ne (include "upkeep.mode" .) "standalone") }}upkeep.dev/sources: none{{ end -}}
+{{- end }}
+
 {{- define "upkeep.image" -}}
 {{- $image := .Values.image -}}
 {{- /* A tag like 20270101 is read as a number, which only JSON writes without an exponent. */ -}}
@@ -79,6 +84,9 @@ spec:
   template:
     metadata:
       labels: {{ include "upkeep.labels" .component }}
+      {{- with include "upkeep.sourcesAnnotation" .root }}
+      annotations: { {{- . -}} }
+      {{- end }}
     spec:
       {{- include "upkeep.pod" . | nindent 6 }}
 {{- end }}

@@ -1,2 +1,2 @@
-{{- /* These are there for disabled functions too, so that no policy is stored unchecked and acted on later. */}}
+{{- /* These are there even if their function is disabled, so that no tenant's policy is stored unchecked. */}}
 {{- include "upkeep.files" (dict "root" $ "glob" "admission/*") }}

@@ -15,6 +15,7 @@ spec:
         autoscaling.knative.dev/min-scale: "0"
         autoscaling.knative.dev/max-scale: "1"
         autoscaling.knative.dev/window: 6s
+        {{- include "upkeep.sourcesAnnotation" $ | nindent 8 }}
     spec:
       timeoutSeconds: 30
       {{- include "upkeep.pod" (dict "root" $ "account" (print "upkeep-" .) "functions" .) | nindent 6 }}

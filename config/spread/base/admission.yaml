@@ -35,7 +35,12 @@ spec:
     - {apiGroups: [batch], apiVersions: ['*'], resources: [jobs, jobs/status], operations: [UPDATE]}
   matchConditions:
   - name: by-spread
-    expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-spread')
+    # As for scale, an account that an overlay has renamed is known by its role.
+    expression: >-
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:upkeep-spread$') ||
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-spread') &&
+        [authorizer.group('upkeep.dev').resource('memberclusters').subresource('status')]
+          .all(status, status.check('update').allowed() && !status.check('delete').allowed())
   validations:
   - expression: oldObject.spec.?managedBy.orValue('') == 'upkeep.dev/spread' && object.spec == oldObject.spec
     message: >-

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -20,6 +21,8 @@ import (
 
 // alarmOverdue is how long after its due time an alarm has rung for the last time, with room for a slow pass.
 const alarmOverdue = 5 * time.Minute
+
+var serviceAccounts = kube.Resource{Version: "v1", Kind: "ServiceAccount", Plural: "serviceaccounts"}
 
 // triggersOf has the ends of the names of the Triggers that each function needs.
 var triggersOf = map[string][]string{
@@ -79,7 +82,6 @@ func (e *examination) checkSources(ctx context.Context) (string, error) {
 	if kube.IgnoreNotFound(err) != nil {
 		return "", err
 	}
-	allWell := "the Broker and the heartbeat are ready; with no ApiServerSource, edits wait for the heartbeat"
 	for _, source := range sources {
 		ref := kube.APIServerSources.Of(source)
 		switch trouble := troubleOf(source); {
@@ -88,11 +90,17 @@ func (e *examination) checkSources(ctx context.Context) (string, error) {
 				fmt.Sprintf("upgrade; if it is still there then, `kubectl delete apiserversource %s -n %s`", ref.Name, e.Home))
 		case trouble != "":
 			e.note(Problem, fmt.Sprintf("%s is not ready, so edits wait for the heartbeat: %s", ref, trouble), describe(ref))
-		case source.Name == install.Source:
-			allWell = "the Broker, the heartbeat and the ApiServerSource are ready"
 		}
 	}
-	return allWell, nil
+	if len(sources) > 0 {
+		return "the Broker, the heartbeat and the ApiServerSource are ready", nil
+	}
+	// An install with pings only has no account for a source either.
+	account, err := kube.Find[corev1.ServiceAccount](ctx, e.Kube, serviceAccounts.Ref(e.Home, "upkeep-sources"))
+	if account != nil {
+		e.note(Problem, kube.APIServerSources.Ref(e.Home, install.Source).String()+" is missing", reinstall)
+	}
+	return "the Broker and the heartbeat are ready; with pings only, edits wait for the heartbeat", err
 }
 
 func (e *examination) checkTriggers(ctx context.Context) (string, error) {

@@ -75,6 +75,12 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
+	log := newLogger(s.LogLevel)
+	// Its Secret can change with no rollout that would show the mistake, so this must not stop the chores.
+	if s.ChatWebhook != "" && !isHTTPURL(s.ChatWebhook) {
+		log.Warn("UPKEEP_CHAT_WEBHOOK is not an http or https URL, so there are no chat messages")
+		s.ChatWebhook = ""
+	}
 	reports, err := report.New(client, instruments, report.Destinations{
 		Sink:        report.SinkBinding{URL: s.Sink, CACerts: s.SinkCACerts, Overrides: s.SinkOverrides},
 		ChatWebhook: s.ChatWebhook,
@@ -84,7 +90,7 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	}
 	lead := time.Duration(s.AlarmLead)
 	a := &App{
-		Log:       newLogger(s.LogLevel),
+		Log:       log,
 		settings:  s,
 		kube:      client,
 		reports:   reports,

@@ -158,9 +158,6 @@ func (s *Settings) check() error {
 	if s.Sink != "" && !isHTTPURL(s.Sink) {
 		return errors.New("K_SINK is not an http or https URL")
 	}
-	if s.ChatWebhook != "" && !isHTTPURL(s.ChatWebhook) {
-		return errors.New("UPKEEP_CHAT_WEBHOOK is not an http or https URL")
-	}
 	if _, _, err := net.SplitHostPort(s.MetricsAddress); err != nil {
 		return fmt.Errorf("UPKEEP_METRICS_ADDRESS must be host:port: %w", err)
 	}

@@ -3,13 +3,11 @@ package app
 import (
 	"context"
 	"sync"
-	"time"
 
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/host/source"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/keyed"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 )
 
@@ -18,8 +16,6 @@ const (
 	eventsPerWatch = 4
 	// backlogPerWatch is how many more may wait. Beyond that, the watch itself waits.
 	backlogPerWatch = 1024
-	// settlingCheckLimit keeps a slow API server from holding up a shutdown.
-	settlingCheckLimit = 3 * time.Second
 )
 
 // startSources starts what takes Knative's place under `upkeep run`: the heartbeat, the timers and the watches.
@@ -60,19 +56,6 @@ func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch pas
 // CatchUp makes up for the events that Knative's sources lose while they start. It returns when they
 // have settled, or the process is closed.
 func (a *App) CatchUp(ctx context.Context) {
-	// A shutdown still has to ask whether the install is settling.
-	a.Host.CatchUp(context.WithoutCancel(ctx), a.isSettling)
-}
-
-// isSettling also finishes an upgrade, since that is the only time at which there can be old sources.
-func (a *App) isSettling(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, settlingCheckLimit)
-	defer cancel()
-	if !install.IsSettling(ctx, a.kube, a.settings.Namespace) {
-		return false
-	}
-	if err := install.RetireSources(ctx, a.kube, a.settings.Namespace); err != nil && !kube.IsStale(err) {
-		a.Log.Warnw("the sources of an earlier release could not be deleted; `upkeep doctor` lists them", "error", err)
-	}
-	return true
+	// A shutdown still has to set the alarms.
+	a.Host.CatchUp(context.WithoutCancel(ctx), install.Objects{Kube: a.kube, Home: a.settings.Namespace})
 }

@@ -15,15 +15,16 @@ spec:
     - {apiGroups: [batch], apiVersions: ['*'], resources: [jobs], operations: [UPDATE]}
   matchConditions:
   - name: by-scale
-    # The accounts are known in any namespace, and with any prefix or suffix. The standalone one has a name that
-    # anybody might use, so it must also have scale's role: only that gives update, and not delete, on a status.
-    # It is backup's account too, which edits the owners of its backups.
+    # An overlay may move or rename the accounts. So any with upkeep in its name is scale's if it has scale's role,
+    # which alone gives update, and not delete, on a status.
+    # The standalone account is also backup's, which edits the owners of its backups.
     expression: >-
-      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-scale') ||
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:upkeep-scale$') ||
       request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep') &&
         !oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'BackupSchedule') &&
-        [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
-          .all(status, status.check('update').allowed() && !status.check('delete').allowed())
+        (request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep' ||
+         [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
+           .all(status, status.check('update').allowed() && !status.check('delete').allowed()))
   variables:
   - name: sizes
     expression: >-
@@ -68,10 +69,11 @@ spec:
   matchConditions:
   - name: by-scale
     expression: >-
-      request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep-scale') ||
+      request.userInfo.username.matches('^system:serviceaccount:[^:]+:upkeep-scale$') ||
       request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep') &&
-        [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
-          .all(status, status.check('update').allowed() && !status.check('delete').allowed())
+        (request.userInfo.username == 'system:serviceaccount:upkeep-system:upkeep' ||
+         [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
+           .all(status, status.check('update').allowed() && !status.check('delete').allowed()))
   validations:
   - expression: >-
       (object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/'))
