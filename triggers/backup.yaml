@@ -35,6 +35,7 @@ spec:
   - any:
     - exact: {kind: BackupSchedule}
     - exact: {kind: PingSource}
+    - exact: {kind: Calendar}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

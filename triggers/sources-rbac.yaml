@@ -11,6 +11,7 @@ rules:
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

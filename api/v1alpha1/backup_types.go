@@ -46,6 +46,8 @@ type BackupScheduleSpec struct {
 	TimeZone string `json:"timeZone,omitempty"`
 	// +optional
 	ExcludeDates ExcludeDates `json:"excludeDates,omitempty"`
+	// +optional
+	ExcludeCalendars ExcludeCalendars `json:"excludeCalendars,omitempty"`
 	// Template is the object to create for each slot.
 	Template BackupTemplate `json:"template"`
 	// Outcome says how to tell that a backup has ended. A kind that is not built in needs it.

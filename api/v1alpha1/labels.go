@@ -4,7 +4,7 @@ package v1alpha1
 const (
 	// Keep, set to "true" as a label or an annotation on a workload, Job or backup, means hands off.
 	Keep = "upkeep.dev/keep"
-	// AnnotationAwakeUntil holds a workload at its original size until a time in RFC 3339.
+	// AnnotationAwakeUntil holds a workload, or all in a Namespace, at its original size until a time in RFC 3339.
 	AnnotationAwakeUntil = "upkeep.dev/awake-until"
 	// AnnotationTTLSucceeded replaces a policy's TTL for one Job, should it succeed.
 	AnnotationTTLSucceeded = "upkeep.dev/ttl-succeeded"
@@ -26,6 +26,13 @@ const (
 	LabelSavedMax = "upkeep.dev/saved-max"
 	// LabelSavedSuspend is whether a CronJob was suspended before Upkeep suspended it.
 	LabelSavedSuspend = "upkeep.dev/saved-suspend"
+	// LabelSavedSwitch says whether the field by which Upkeep has put an object to sleep was "set" before, or "unset".
+	// "unset-2" means that two of the fields around it were unset too.
+	LabelSavedSwitch = "upkeep.dev/saved-switch"
+	// LabelStage is the stage of a target whose original is saved. It is left out for 0.
+	LabelStage = "upkeep.dev/stage"
+	// LabelStageStarted is when a target that another stage waits for began to wake or to go to 0, in SlotLayout.
+	LabelStageStarted = "upkeep.dev/stage-started"
 	// LabelResizedTo is the size that Upkeep, or a deploy since, gave an object whose original is saved. It is left out for 0.
 	LabelResizedTo = "upkeep.dev/resized-to"
 	// LabelHold identifies the hold that was applied to a workload, while it lasts.
@@ -48,6 +55,12 @@ const (
 const (
 	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
 	AnnotationDue = "upkeep.dev/due"
+	// AnnotationSavedValue is the value, in JSON, of a field that LabelSavedSwitch says was set.
+	AnnotationSavedValue = "upkeep.dev/saved-value"
+	// AnnotationSleepPath is the path of the sleep by which an object was put to sleep.
+	AnnotationSleepPath = "upkeep.dev/sleep-path"
+	// AnnotationSleepValue is the value of that sleep, in JSON.
+	AnnotationSleepValue = "upkeep.dev/sleep-value"
 	// AnnotationStarted is when a backup was created, in RFC 3339. Unlike creationTimestamp, it survives Velero's syncs.
 	AnnotationStarted = "upkeep.dev/started"
 )

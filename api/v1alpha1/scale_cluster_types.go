@@ -35,6 +35,10 @@ type ClusterScaleScheduleList struct {
 type ClusterScaleScheduleSpec struct {
 	Reach             `json:",inline"`
 	ScaleScheduleSpec `json:",inline"`
+
+	// Overridable leaves a target to any ScaleSchedule that names or selects it.
+	// +optional
+	Overridable bool `json:"overridable,omitempty"`
 }
 
 // Common returns the part of the status that every policy has.

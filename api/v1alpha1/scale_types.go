@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // ScaleSchedule resizes workloads in its namespace on a schedule.
@@ -36,6 +37,7 @@ type ScaleScheduleList struct {
 // ScaleScheduleSpec says what to resize, when, and to what.
 // +kubebuilder:validation:XValidation:rule="has(self.autoscaler) || has(self.rules) && size(self.rules) > 0",message="set rules, autoscaler or both"
 // +kubebuilder:validation:XValidation:rule="!has(self.leaveAutoscalers) || !self.leaveAutoscalers || !has(self.autoscaler) && !self.targets.exists(t, t.kind == 'HorizontalPodAutoscaler')",message="leaveAutoscalers goes neither with autoscaler nor with a HorizontalPodAutoscaler as a target"
+// +kubebuilder:validation:XValidation:rule="!has(self.gracePeriod) || has(self.enforce) && self.enforce",message="gracePeriod goes with enforce; without that, a new target waits for its next slot anyway"
 type ScaleScheduleSpec struct {
 	// Targets are the objects to resize.
 	// +kubebuilder:validation:MinItems=1
@@ -47,6 +49,8 @@ type ScaleScheduleSpec struct {
 	TimeZone string `json:"timeZone,omitempty"`
 	// +optional
 	ExcludeDates ExcludeDates `json:"excludeDates,omitempty"`
+	// +optional
+	ExcludeCalendars ExcludeCalendars `json:"excludeCalendars,omitempty"`
 	// Rules give the sizes. The one with the latest slot is applied, once, however late.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
@@ -56,6 +60,12 @@ type ScaleScheduleSpec struct {
 	// Enforce applies the rule in force at once, whatever its age, and undoes changes by others.
 	// +optional
 	Enforce bool `json:"enforce,omitempty"`
+	// GracePeriod is how long enforce leaves a new target alone.
+	// +optional
+	GracePeriod Duration `json:"gracePeriod,omitempty"`
+	// StageTimeout is the longest that a stage waits for the one before it. The default is 5m.
+	// +optional
+	StageTimeout Duration `json:"stageTimeout,omitempty"`
 	// Autoscaler keeps a HorizontalPodAutoscaler for each target. Rules move its bounds.
 	// +optional
 	Autoscaler *Autoscaler `json:"autoscaler,omitempty"`
@@ -84,8 +94,10 @@ type Autoscaler struct {
 	Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior,omitempty"`
 }
 
-// Target names objects to resize: anything with /scale, HorizontalPodAutoscalers, or CronJobs.
+// Target names objects to resize: anything with /scale, HorizontalPodAutoscalers, CronJobs, DaemonSets,
+// KEDA ScaledObjects, Knative Services, or a custom kind with sleep.
 // +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.selector)",message="set exactly one of name and selector"
+// +kubebuilder:validation:XValidation:rule="!has(self.except) || has(self.selector)",message="except goes with selector"
 type Target struct {
 	// APIVersion gives the group; the version is whichever the cluster prefers.
 	// +kubebuilder:validation:MaxLength=253
@@ -106,6 +118,41 @@ type Target struct {
 	// Selector picks objects by label, less those that a controller owns.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Except leaves out some of what the selector picks.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Except []Exception `json:"except,omitempty"`
+	// Stage orders the targets of a namespace. They wake from the lowest stage up, and go to 0 from the highest down.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=9
+	// +optional
+	Stage int32 `json:"stage,omitempty"`
+	// Sleep says how a custom kind goes to 0, in place of /scale.
+	// +optional
+	Sleep *Sleep `json:"sleep,omitempty"`
+}
+
+// Exception picks objects that a target leaves out.
+// +kubebuilder:validation:XValidation:rule="has(self.name) != has(self.selector)",message="set exactly one of name and selector"
+type Exception struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Name string `json:"name,omitempty"`
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// Sleep is a field, and the value that it has while the object sleeps.
+type Sleep struct {
+	// Path is that of a field in the spec, such as .spec.paused. The install must declare it for the kind.
+	// +kubebuilder:validation:MaxLength=253
+	Path string `json:"path"`
+	// Value is true, false, a number or a string.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Value runtime.RawExtension `json:"value"`
 }
 
 // ScaleRule is a size, and when to apply it.
@@ -121,6 +168,8 @@ type ScaleRule struct {
 
 	// +optional
 	ExcludeDates ExcludeDates `json:"excludeDates,omitempty"`
+	// +optional
+	ExcludeCalendars ExcludeCalendars `json:"excludeCalendars,omitempty"`
 	// Once gives the rule no more slots after one has been applied without a failure.
 	// +optional
 	Once bool `json:"once,omitempty"`
@@ -166,7 +215,7 @@ type ScaleScheduleStatus struct {
 	// +listType=atomic
 	// +optional
 	Rules []RuleStatus `json:"rules,omitempty"`
-	// SpecHash covers rules, targets, timeZone and excludeDates.
+	// SpecHash covers the fields that decide the slots and the targets.
 	// +optional
 	SpecHash string `json:"specHash,omitempty"`
 	// SpecTime is when those last changed. Earlier slots do not count.

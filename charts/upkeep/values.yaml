@@ -13,6 +13,7 @@ functions:
   spread: {enabled: false}
 
 # Rights to further kinds, each like {group: example.com, resource: caches}.
+# scale also takes daemonsets, keda, cloudnative-pg and knative, and a sleepPath beside the resource.
 scale:
   kinds: []
 cleanup:

@@ -32,6 +32,11 @@ spec:
          s.?matchExpressions.orValue([]).map(e, 1 + size(e.?values.orValue([])))).sum() <= 1000)
     message: a selector may have at most 1000 keys and values in all
   - expression: >-
+      variables.spec.?targets.orValue([]).all(t, t.?except.orValue([]).map(x, x.?selector.orValue({})).all(s,
+        ([2 * size(s.?matchLabels.orValue({}))] +
+         s.?matchExpressions.orValue([]).map(e, 1 + size(e.?values.orValue([])))).sum() <= 1000))
+    message: a selector may have at most 1000 keys and values in all
+  - expression: >-
       size(variables.spec.?template.?metadata.?labels.orValue({})) <= 256 &&
       size(variables.spec.?template.?metadata.?annotations.orValue({})) <= 256
     message: spec.template.metadata may have at most 256 labels and 256 annotations

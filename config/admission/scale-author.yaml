@@ -24,15 +24,36 @@ spec:
           t.kind.lowerAscii().endsWith('s') ? t.kind.lowerAscii() + 'es' :
           t.kind.lowerAscii().endsWith('y') ? t.kind.lowerAscii().substring(0, size(t.kind) - 1) + 'ies' :
           t.kind.lowerAscii() + 's')
-  - name: ways
-    expression: "variables.resources.map(r, r in ['cronjobs', 'horizontalpodautoscalers'] ? [''] : ['scale', ''])"
+  - name: groups
+    expression: "object.spec.targets.map(t, t.apiVersion.contains('/') ? t.apiVersion.split('/')[0] : '')"
   # Kubernetes 1.32 has no loop that gives an index, so the indexes are written out.
+  - name: indexes
+    expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(i, i < size(object.spec.targets))"
+  - name: kinds
+    expression: variables.indexes.map(i, variables.resources[i] + '.' + variables.groups[i])
+  - name: goesToZero
+    expression: object.spec.?rules.orValue([]).exists(r, r.?replicas.orValue(1) == 0 || r.?maxReplicas.orValue(1) == 0)
+  # For each target, whether it has replicas, and so may have an autoscaler.
+  - name: haveReplicas
+    expression: >-
+      variables.indexes.map(i, !has(object.spec.targets[i].sleep) && !(variables.kinds[i] in ['cronjobs.batch', 'daemonsets.apps',
+        'horizontalpodautoscalers.autoscaling', 'scaledobjects.keda.sh', 'services.serving.knative.dev', 'revisions.serving.knative.dev']))
+  # The right to /scale will do only where nothing but the replicas is written.
+  - name: ways
+    expression: >-
+      variables.indexes.map(i,
+        variables.haveReplicas[i] && !(variables.goesToZero && variables.kinds[i] == 'clusters.postgresql.cnpg.io') ? ['scale', ''] : [''])
+  # What is written for a Knative Service is its Revisions, whose names cannot be known here.
   - name: targets
     expression: >-
-      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(i, i < size(object.spec.targets)).map(i, authorizer
-        .group(object.spec.targets[i].apiVersion.contains('/') ? object.spec.targets[i].apiVersion.split('/')[0] : '')
-        .resource(variables.resources[i])
-        .namespace(request.?namespace.orValue('')).name(object.spec.targets[i].?name.orValue('')))
+      variables.indexes.map(i, variables.kinds[i] == 'services.serving.knative.dev'
+        ? authorizer.group(variables.groups[i]).resource('revisions').namespace(request.?namespace.orValue(''))
+        : authorizer.group(variables.groups[i]).resource(variables.resources[i]).namespace(request.?namespace.orValue(''))
+            .name(object.spec.targets[i].?name.orValue('')))
+  - name: rights
+    expression: >-
+      variables.indexes.map(i, variables.kinds[i] == 'services.serving.knative.dev' ? 'patch on Revisions' :
+        'scale' in variables.ways[i] ? 'patch on it or on its /scale' : 'patch on it')
   - name: autoscalers
     expression: authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue(''))
   - name: movesBounds
@@ -42,57 +63,56 @@ spec:
   validations:
   # One for each target: a loop of checks would pass the cost limit of a single expression.
   - expression: size(variables.targets) <= 0 || variables.ways[0].exists(s, variables.targets[0].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[0] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[0] yourself; that takes ' + variables.rights[0]"
     reason: Forbidden
   - expression: size(variables.targets) <= 1 || variables.ways[1].exists(s, variables.targets[1].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[1] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[1] yourself; that takes ' + variables.rights[1]"
     reason: Forbidden
   - expression: size(variables.targets) <= 2 || variables.ways[2].exists(s, variables.targets[2].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[2] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[2] yourself; that takes ' + variables.rights[2]"
     reason: Forbidden
   - expression: size(variables.targets) <= 3 || variables.ways[3].exists(s, variables.targets[3].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[3] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[3] yourself; that takes ' + variables.rights[3]"
     reason: Forbidden
   - expression: size(variables.targets) <= 4 || variables.ways[4].exists(s, variables.targets[4].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[4] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[4] yourself; that takes ' + variables.rights[4]"
     reason: Forbidden
   - expression: size(variables.targets) <= 5 || variables.ways[5].exists(s, variables.targets[5].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[5] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[5] yourself; that takes ' + variables.rights[5]"
     reason: Forbidden
   - expression: size(variables.targets) <= 6 || variables.ways[6].exists(s, variables.targets[6].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[6] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[6] yourself; that takes ' + variables.rights[6]"
     reason: Forbidden
   - expression: size(variables.targets) <= 7 || variables.ways[7].exists(s, variables.targets[7].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[7] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[7] yourself; that takes ' + variables.rights[7]"
     reason: Forbidden
   - expression: size(variables.targets) <= 8 || variables.ways[8].exists(s, variables.targets[8].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[8] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[8] yourself; that takes ' + variables.rights[8]"
     reason: Forbidden
   - expression: size(variables.targets) <= 9 || variables.ways[9].exists(s, variables.targets[9].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[9] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[9] yourself; that takes ' + variables.rights[9]"
     reason: Forbidden
   - expression: size(variables.targets) <= 10 || variables.ways[10].exists(s, variables.targets[10].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[10] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[10] yourself; that takes ' + variables.rights[10]"
     reason: Forbidden
   - expression: size(variables.targets) <= 11 || variables.ways[11].exists(s, variables.targets[11].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[11] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[11] yourself; that takes ' + variables.rights[11]"
     reason: Forbidden
   - expression: size(variables.targets) <= 12 || variables.ways[12].exists(s, variables.targets[12].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[12] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[12] yourself; that takes ' + variables.rights[12]"
     reason: Forbidden
   - expression: size(variables.targets) <= 13 || variables.ways[13].exists(s, variables.targets[13].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[13] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[13] yourself; that takes ' + variables.rights[13]"
     reason: Forbidden
   - expression: size(variables.targets) <= 14 || variables.ways[14].exists(s, variables.targets[14].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[14] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[14] yourself; that takes ' + variables.rights[14]"
     reason: Forbidden
   - expression: size(variables.targets) <= 15 || variables.ways[15].exists(s, variables.targets[15].subresource(s).check('patch').allowed())
-    message: you may not resize spec.targets[15] yourself; that takes patch on it or on its /scale
+    messageExpression: "'you may not resize spec.targets[15] yourself; that takes ' + variables.rights[15]"
     reason: Forbidden
   # An autoscaler cannot go to 0, so its workload does, which could be any. The function refuses one of another kind.
   - expression: >-
-      !('horizontalpodautoscalers' in variables.resources) ||
-      !object.spec.?rules.orValue([]).exists(r, r.?replicas.orValue(1) == 0 || r.?maxReplicas.orValue(1) == 0) ||
+      !('horizontalpodautoscalers' in variables.resources) || !variables.goesToZero ||
       authorizer.group('apps').resource('deployments').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed() &&
       authorizer.group('apps').resource('statefulsets').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed()
     message: taking an autoscaler to 0 takes patch on deployments/scale and statefulsets/scale; or name its workload as the target
@@ -100,7 +120,7 @@ spec:
   # Any workload may have an autoscaler, now or later.
   - expression: >-
       !variables.movesBounds || object.spec.?leaveAutoscalers.orValue(false) ||
-      variables.resources.all(r, r in ['cronjobs', 'horizontalpodautoscalers']) ||
+      !(true in variables.haveReplicas) ||
       variables.autoscalers.check('patch').allowed()
     message: >-
       these rules would move the bounds of a target's autoscaler, which takes patch on HorizontalPodAutoscalers;

@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - upkeep.dev_backupschedules.yaml
+- upkeep.dev_calendars.yaml
 - upkeep.dev_cleanuppolicies.yaml
 - upkeep.dev_clustercleanuppolicies.yaml
 - upkeep.dev_clusterscaleschedules.yaml

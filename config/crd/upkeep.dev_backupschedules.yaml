@@ -194,6 +194,15 @@ spec:
                 description: DryRun makes the policy report what it would do, and
                   change nothing but its own status.
                 type: boolean
+              excludeCalendars:
+                description: ExcludeCalendars drops every slot on the days of these
+                  Calendars. One that is missing excludes nothing.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 8
+                type: array
               excludeDates:
                 description: |-
                   ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),

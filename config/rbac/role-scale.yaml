@@ -61,6 +61,12 @@ rules:
 - apiGroups:
   - upkeep.dev
   resources:
+  - calendars
+  verbs:
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
   - clusterscaleschedules
   - scaleschedules
   verbs:

@@ -15,3 +15,16 @@ metadata:
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
 - {apiGroups: [upkeep.dev], resources: [scaleschedules, cleanuppolicies, backupschedules], verbs: [get, list, watch]}
+---
+# Anyone who writes a policy may use a Calendar, and so must be able to see what it holds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: upkeep-calendars}
+rules:
+- {apiGroups: [upkeep.dev], resources: [calendars], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: upkeep-calendars}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-calendars}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}]

@@ -4,5 +4,4 @@ kind: Kustomization
 resources:
 - ../base
 - account.yaml
-- bindings.yaml
 - deployment.yaml

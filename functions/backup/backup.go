@@ -20,6 +20,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list
@@ -38,6 +39,7 @@ func New(env pass.Env) *Function {
 func (f *Function) Watches() []pass.Watch {
 	return []pass.Watch{
 		{Resource: policy.BackupSchedules},
+		{Resource: policy.Calendars},
 		{Resource: kube.Jobs},
 		pass.UsersPingSources,
 	}

@@ -26,6 +26,8 @@ import (
 type Schedule struct {
 	*v1alpha1.BackupSchedule
 	Slots policy.Slots
+	// Exclusions are those of its Calendars.
+	Exclusions policy.Exclusions
 	// Invalid says why the schedule does nothing until it is mended.
 	Invalid error
 
@@ -150,11 +152,12 @@ func (s *Schedule) parseSlots(followed policy.Followed) {
 	}
 	var err error
 	s.share.Spend(func() {
-		var calendar schedule.Options
-		calendar, err = policy.Calendar(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
+		var options schedule.Options
+		options, err = policy.ScheduleOptions(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
 		if err == nil {
-			s.Slots, err = policy.BackupSources(s.BackupSchedule)[0].Slots(calendar, followed)
+			s.Slots, err = policy.BackupSources(s.BackupSchedule)[0].Slots(options, followed)
 		}
+		s.Exclusions = followed.Exclusions(s.Spec.ExcludeCalendars)
 	})
 	s.Invalid = errors.Join(err, s.Invalid, s.share.Err())
 }

@@ -16,17 +16,14 @@ const runNowGrace = time.Minute
 // dateSpec records when the fields that decide the slots were last changed.
 func (d *Decision) dateSpec() {
 	s, status := d.schedule, d.Status
-	// Statuses hold this hash, so what goes into it must never change.
-	hash := policy.Hash(s.Spec.When, s.Spec.TimeZone, s.Spec.ExcludeDates)
-	switch status.SpecHash {
-	case hash:
-		return
-	case "":
-		status.SpecTime = instant.ToAPI(s.CreationTimestamp.UTC())
-	default:
-		oldSpecSeen := instant.Latest(instant.OrZero(status.SpecTime), instant.OrZero(status.LastScheduleTime))
-		status.SpecTime = instant.ToAPI(policy.DateEdit(s, oldSpecSeen, d.now))
+	// Statuses hold this hash, so a field that is added to it must count only where it is set.
+	fields := []any{s.Spec.When, s.Spec.TimeZone, s.Spec.ExcludeDates}
+	if s.Exclusions.Dates != nil {
+		fields = append(fields, s.Exclusions.Dates)
 	}
+	hash := policy.Hash(fields...)
+	seen := policy.SeenSpec{Hash: status.SpecHash, Time: status.SpecTime, LastSlot: instant.OrZero(status.LastScheduleTime)}
+	status.SpecTime = instant.ToAPI(policy.LastEdit(s, seen, hash, s.Exclusions, d.now))
 	status.SpecHash = hash
 }
 

@@ -116,7 +116,7 @@ func (d *Decision) describeKept(status *v1alpha1.BackupScheduleStatus) {
 
 func (d *Decision) warnings() []string {
 	s := d.schedule
-	var warnings []string
+	warnings := slices.Clone(s.Exclusions.Warnings)
 	if _, err := s.RunNow(); err != nil {
 		warnings = append(warnings, err.Error())
 	}

@@ -20,7 +20,7 @@ import (
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies;clustercleanuppolicies,verbs=get;list
 // +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies/status;clustercleanuppolicies/status,verbs=update
-// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;backupschedules,verbs=list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;backupschedules;calendars,verbs=list
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 

@@ -37,6 +37,9 @@ func (w *targetWork) decide() {
 	if w.decision.leftToPeer {
 		w.pass.Again()
 	}
+	if w.decision.waits {
+		w.pass.WakeAt(pass.NextMultiple(w.now, stagePoll))
+	}
 }
 
 func (w *targetWork) task() pass.Task {
@@ -70,7 +73,7 @@ func (w *targetWork) apply(ctx context.Context) error {
 func (w *targetWork) resize(ctx context.Context, rule dueRule) error {
 	r := result{policy: rule.Policy, rule: &rule}
 	w.attempting = r
-	target, steps, err := Prepare(ctx, w.pass.Kube, w.target, rule.Request(w.target, rule.need))
+	target, steps, err := Prepare(ctx, w.pass.Kube, w.target, rule.request(w.target, w.pass.Now()))
 	if err != nil {
 		return w.fail(r, err)
 	}
@@ -142,7 +145,7 @@ func (w *targetWork) refresh(ctx context.Context) error {
 
 func (w *targetWork) done(err error) {
 	if pass.IsFault(err) {
-		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.Policies[0])
+		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.concerned()[0])
 		w.results = append(w.results, w.attempting.failed(w.target.Ref(), err))
 		return
 	}

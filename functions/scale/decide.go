@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 )
@@ -20,12 +21,24 @@ type decision struct {
 	dryRuns []dueRule
 	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
 	leftToPeer bool
+	// waits says that the rule in force is due, but it is another stage's turn.
+	waits bool
 }
 
 // A dueRule is the rule in force, with what it asks of the target.
 type dueRule struct {
 	ActiveRule
 	need Need
+	turn turn
+}
+
+// request returns what package sizing needs to know in order to apply the rule at that time.
+func (r dueRule) request(t Target, now time.Time) sizing.Request {
+	request := r.Request(t, r.need)
+	if r.turn.isAwaited {
+		request.StageStarted = now.Truncate(time.Second)
+	}
+	return request
 }
 
 func (d decision) needsRequests() bool {
@@ -41,7 +54,9 @@ func decide(t Target, now time.Time) decision {
 	}
 	if obstacle := t.Obstacle(); obstacle != nil {
 		for _, p := range t.Policies {
-			d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
+			if !isOnlyWarnedOf(p, t) {
+				d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
+			}
 		}
 		return d
 	}
@@ -53,22 +68,33 @@ func decide(t Target, now time.Time) decision {
 		return d
 	}
 	rule := &dueRule{ActiveRule: active, need: NeedOf(t, active, now)}
-	var waitsFor *v1alpha1.TargetFailure
+	var failure *v1alpha1.TargetFailure
 	if rule.need != Nothing {
-		waitsFor = active.Policy.backingOffFrom(t.Ref(), active.Since)
-		if err := t.exceedsRights(active); err != nil {
-			waitsFor = newFailure(t.Ref().String(), err)
-		}
+		failure = t.heldUpBy(active)
+	}
+	if rule.need == Apply {
+		rule.turn = t.turnUnder(active, now)
 	}
 	switch {
 	case active.Policy.isPeer:
-		d.leftToPeer = rule.need == Apply && waitsFor == nil
-	case waitsFor == nil && rule.takesRequests(t):
+		d.leftToPeer = rule.need == Apply && failure == nil
+	case failure == nil && rule.turn.waitsFor != nil:
+		d.waits = true
+		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, pending: true})
+	case failure == nil && rule.takesRequests(t):
 		d.resize = rule
 	default:
-		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: waitsFor})
+		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: failure})
 	}
 	return d
+}
+
+// heldUpBy returns the failure because of which a rule cannot be applied now, if it cannot.
+func (t Target) heldUpBy(active ActiveRule) *v1alpha1.TargetFailure {
+	if err := t.exceedsRights(active); err != nil {
+		return newFailure(t.Ref().String(), err)
+	}
+	return active.Policy.backingOffFrom(t.Ref(), active.Since)
 }
 
 func (r dueRule) takesRequests(t Target) bool {

@@ -71,7 +71,7 @@ func dueWrites(t *Target, now time.Time) []sizing.Step {
 	if rule == nil {
 		return nil
 	}
-	steps := t.Steps(rule.Request(*t, rule.need))
+	steps := t.Steps(rule.request(*t, now))
 	if rule.need == CheckDeploy && t.UndoingDeploy(steps) == "" {
 		return nil
 	}
@@ -255,9 +255,12 @@ func randomTarget(r *rand.Rand) Target {
 
 func TestRestoreGivesBackTheOriginalAfterAnySequence(t *testing.T) {
 	end := at("12-22 13:00")
-	for seed := range uint64(2000) {
+	for seed := range uint64(4000) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		target, spec := randomTarget(r), randomSpec(r)
+		if seed%2 == 0 {
+			target = Target{Workload: randomOptIn(r, r.IntN(optInSorts))}
+		}
 		target.Policies = []*Policy{policyOf(t, "p", spec)}
 		originals := target.Objects()
 

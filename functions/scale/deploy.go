@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
@@ -30,7 +29,7 @@ func (o *Object) readOwnership(source metav1.Object) {
 		if entry.Subresource == "status" {
 			continue
 		}
-		owned := sizing.Owned{Min: kube.Owns(entry, "spec", o.kind.minField), Max: kube.Owns(entry, "spec", o.kind.maxField)}
+		owned := o.fields.ownedBy(entry)
 		switch {
 		case !owned.Any():
 		case entry.Manager == kube.FieldManager:
@@ -45,8 +44,17 @@ func (o *Object) readOwnership(source metav1.Object) {
 	// Argo CD is told to ignore the fields that Upkeep owns. Without that, it would undo the resize.
 	argoNeedsIt := o.HasSaved && policy.IsTrackedByArgo(source)
 	if !argoNeedsIt {
-		o.released = kube.WithoutOurSpec(source.GetManagedFields())
+		o.released = kube.Disown(source.GetManagedFields(), kube.FieldPath{"spec"}, o.fields.off)
 	}
+}
+
+func (f sizeFields) ownedBy(entry metav1.ManagedFieldsEntry) sizing.Owned {
+	owned := sizing.Owned{Min: kube.Owns(entry, f.min), Switch: kube.Owns(entry, f.off)}
+	owned.Max = owned.Min
+	if !slices.Equal(f.min, f.max) {
+		owned.Max = kube.Owns(entry, f.max)
+	}
+	return owned
 }
 
 // hasUnsavedDeploy reports whether a deploy has, or may have, set an original that the labels do not show yet.
@@ -63,10 +71,12 @@ func (o *Object) hasUnsavedDeploy() bool {
 
 // IsTidy reports whether Tidy would have nothing to do.
 func (t Target) IsTidy() bool {
-	return !slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.released != nil || o.hasUnsavedDeploy() })
+	isUntidy := func(o *Object) bool { return o.released != nil || o.hasUnsavedDeploy() }
+	return !slices.ContainsFunc(t.Objects(), isUntidy) && !t.hasEndedItsStage()
 }
 
 // Tidy gives up Upkeep's ownership of a target's size, and saves an original that a deploy has set.
+// It also takes off the label for which other stages have no more use.
 func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
 	if t.IsTidy() {
 		return t, nil
@@ -79,40 +89,25 @@ func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
 	}
 	for _, part := range t.parts() {
 		o := t.part(part)
-		patch := kube.PatchOf(o.version)
-		patch.Metadata.ManagedFields = o.released
+		tidy := o.State
 		if o.damagedLabel == "" {
-			patch.Metadata.Labels = labelChanges(o.Measure, o.State, o.WithOriginalSaved())
+			tidy = o.WithOriginalSaved()
 		}
-		if o.released == nil && len(patch.Metadata.Labels) == 0 {
+		if t.hasEndedItsStage() {
+			tidy.StageStarted = time.Time{}
+		}
+		patch := o.markPatch(tidy)
+		patch.Metadata.ManagedFields = o.released
+		if o.released == nil && len(patch.Metadata.Labels)+len(patch.Metadata.Annotations) == 0 {
 			continue
 		}
-		written, err := o.patch(ctx, c, patch, o.WithOriginalSaved())
+		written, err := o.patch(ctx, c, patch, tidy)
 		if err != nil {
 			return t, err
 		}
 		t = t.with(part, written)
 	}
 	return t, nil
-}
-
-// Forget takes Upkeep's marks off a target that is at its original size.
-func Forget(ctx context.Context, c *kube.Client, t Target) error {
-	if slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.HasSaved }) {
-		return nil // a new policy has just resized it
-	}
-	for _, o := range t.Objects() {
-		if !o.HasMarks() {
-			continue
-		}
-		patch := kube.PatchOf(o.version)
-		patch.Metadata.Labels = labelChanges(o.Measure, o.State, sizing.State{})
-		patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationAwakeUntil: nil}
-		if err := c.Patch(ctx, o.Ref, patch, nil); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // TidyUp implements pass.Tidier.
@@ -128,7 +123,7 @@ func (n *namespaceWork) TidyUp() []pass.Task {
 
 // tidyingPolicy returns the policy in whose name the target is to be tidied now, if it is.
 func (w *targetWork) tidyingPolicy() *Policy {
-	policies := withoutPeers(w.target.LivePolicies())
+	policies := withoutPeers(w.target.liveOrLettingGo())
 	hasFailed := slices.ContainsFunc(w.results, func(r result) bool { return r.tried })
 	if len(policies) == 0 || hasFailed || w.unfinished != nil || w.target.IsTidy() || w.pass.Kube.DryRun {
 		return nil

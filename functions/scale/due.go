@@ -26,6 +26,9 @@ func NeedOf(t Target, active ActiveRule, now time.Time) Need {
 	if applied.After(now) {
 		return Nothing // our clock is behind that of the copy that wrote the label
 	}
+	if active.Rule == letGoRule {
+		return Apply
+	}
 	if applied.IsZero() && t.HPA == nil && statusShowsApplied(t, active) {
 		return Nothing // the label was on an autoscaler, which has been deleted since
 	}
@@ -73,5 +76,6 @@ func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 		LeaveAutoscaler: author.Spec.LeaveAutoscalers,
 		Enforce:         a.Policy.Spec.Enforce,
 		Applied:         need != Apply,
+		Stage:           t.stage,
 	}
 }

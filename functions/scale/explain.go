@@ -7,6 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Explain says why a target is not at the size that its rule gives, or nothing if it is. The caller
@@ -38,8 +39,14 @@ func whyNotApplied(t Target, active ActiveRule, counts bool, now time.Time) stri
 	if err := cmp.Or(t.Obstacle(), t.exceedsRights(active)); err != nil {
 		return err.Error()
 	}
+	if end := t.graceEnd(active.Policy); end.After(now) {
+		return "it is new, and has its grace period until " + instant.Format(end)
+	}
 	if !counts {
 		return "its last slot is older than the target, the policy or its last edit, so it waits for the next"
+	}
+	if turn := t.turnUnder(active, now); turn.waitsFor != nil && NeedOf(t, active, now) == Apply {
+		return "it waits for " + turn.waitsFor.describe(turn.direction)
 	}
 	if decide(t, now).resize != nil || NeedOf(t, active, now) == Apply {
 		return cmp.Or(failureOf(t, active.Policy), "Upkeep has yet to apply that")

@@ -3,18 +3,16 @@ package scale
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/wording"
 )
 
 // This file joins a namespace's policies, workloads and autoscalers into targets. It makes no requests.
@@ -28,23 +26,32 @@ type Found struct {
 	unwantedHPAs []unwantedHPA
 }
 
-// A Match says how many objects one entry of spec.targets stands for, or why that is not known.
-type Match struct {
-	Count int
-	Err   error
-}
-
 type targetFinder struct {
 	*Namespace
 	Found
-	byWorkload map[ID]*Target
+	byWorkload map[ID]*draft
+}
+
+// A draft is a target while its policies are being found.
+type draft struct {
+	Target
+	// claims are the entries of spec.targets that pick one of its objects.
+	claims []claim
+	// excepting are the policies that leave out one of its objects.
+	excepting []*Policy
+}
+
+type claim struct {
+	policy *Policy
+	entry  *TargetSelector
+	object *Object
 }
 
 // FindTargets comes after Observe. It first completes the namespace's own policies.
 func (n *Namespace) FindTargets() Found {
-	f := &targetFinder{Namespace: n, Found: Found{Matches: map[*Policy][]Match{}}, byWorkload: map[ID]*Target{}}
+	f := &targetFinder{Namespace: n, Found: Found{Matches: map[*Policy][]Match{}}, byWorkload: map[ID]*draft{}}
 	for _, p := range n.Own {
-		p.parseRules(n.observation.followed, n.observation.Now)
+		p.parseRules(n.observation.Followed, n.observation.Now)
 	}
 	policies := slices.Concat(n.Own, n.ClusterWide)
 	for _, p := range policies {
@@ -53,28 +60,57 @@ func (n *Namespace) FindTargets() Found {
 		}
 	}
 	f.attachHPAs()
+	f.joinScaledObjects()
+	for _, d := range f.byWorkload {
+		f.settle(d)
+	}
 	f.findUnwantedHPAs()
 	for _, p := range policies {
 		if p.mayBeHolding() {
 			f.protectHoldsOf(p)
 		}
 	}
-	for _, t := range f.byWorkload {
-		if slices.ContainsFunc(t.Policies, func(p *Policy) bool { return !p.isPeer }) {
-			f.Targets = append(f.Targets, *t)
+	f.collect()
+	return f.Found
+}
+
+// collect keeps the targets that concern the pass. Those of its peers only have a say in the order of the stages.
+func (f *targetFinder) collect() {
+	var all []Target
+	for _, d := range f.byWorkload {
+		hasLeftovers := d.letGoBy != nil && (d.hasSaved() || !d.IsTidy())
+		if len(d.Policies) > 0 || hasLeftovers {
+			d.namespaceAwakeUntil = f.observation.awakeUntil[f.name]
+			all = append(all, d.Target)
 		}
 	}
-	return f.Found
+	var order *stageOrder
+	if !f.observation.client.DryRun { // with nothing written, no stage would ever end
+		order = newStageOrder(all, f.observation.Now)
+	}
+	for _, t := range all {
+		if len(withoutPeers(t.concerned())) > 0 {
+			t.order = order
+			f.Targets = append(f.Targets, t)
+		}
+	}
 }
 
 func (f *targetFinder) addTargetsOf(p *Policy) {
 	share := f.shareOf(p)
-	var objects []*Object
+	var claims []claim
+	var excepted []*Object
 	var matches []Match
-	for _, s := range p.Selectors {
+	for i, s := range p.Selectors {
 		found, err := f.candidates(p, s)
-		found = slices.DeleteFunc(found, func(o *Object) bool { return !share.Matches(s.Labels, o.labels) })
-		objects = append(objects, found...)
+		found = slices.DeleteFunc(found, func(o *Object) bool { return !s.matches(o, share) })
+		for _, o := range found {
+			if s.excepts(o, share) {
+				excepted = append(excepted, o)
+			} else {
+				claims = append(claims, claim{policy: p, entry: &p.Selectors[i], object: o})
+			}
+		}
 		matches = append(matches, Match{Count: len(found), Err: cmp.Or(share.Err(), err)})
 	}
 	if share.Err() != nil && !policy.IsClusterWide(p) {
@@ -82,25 +118,60 @@ func (f *targetFinder) addTargetsOf(p *Policy) {
 		return
 	}
 	f.Matches[p] = matches
-	for _, o := range objects {
-		t := f.targetOf(o)
-		// The policy may name both a workload and its autoscaler.
-		if len(t.Policies) == 0 || t.Policies[len(t.Policies)-1] != p {
-			t.Policies = append(t.Policies, p)
-			t.onlyByHPA = append(t.onlyByHPA, p)
-		}
-		if o.Scales == nil {
-			t.onlyByHPA = slices.DeleteFunc(t.onlyByHPA, func(other *Policy) bool { return other == p })
-		} else if t.Workload == nil {
-			t.workloadErr = cmp.Or(t.workloadErr, f.errorBehind(o, p))
+	if share.Err() != nil {
+		return // what was matched so far may include what except would have left out
+	}
+	claimed := sets.New[ID]()
+	for _, c := range claims {
+		claimed.Insert(c.object.ID())
+		for _, d := range f.draftsOf(c.object, p) {
+			d.claims = append(d.claims, c)
+			if c.object.Scales != nil && d.Workload == nil {
+				d.workloadErr = cmp.Or(d.workloadErr, f.errorBehind(c.object, p))
+			}
 		}
 	}
+	// Another entry may take what one leaves out, as to give it a stage of its own.
+	for _, o := range slices.DeleteFunc(excepted, func(o *Object) bool { return claimed.Has(o.ID()) }) {
+		for _, d := range f.draftsOf(o, p) {
+			d.excepting = append(d.excepting, p)
+		}
+	}
+}
+
+// draftsOf returns the targets that an object is part of. Only a Knative Service is part of several, or of none.
+func (f *targetFinder) draftsOf(o *Object, p *Policy) []*draft {
+	if o.kind.Parts == nil {
+		return []*draft{f.draftOf(o)}
+	}
+	var inUse []*draft
+	for _, part := range f.objectsOf(o.kind.Parts.Resource.GroupKind()).In(f.name, "") {
+		if *part.PartOf != o.ID() {
+			continue
+		}
+		d := f.draftOf(part)
+		d.Companion = o
+		if d.IsInUse() {
+			inUse = append(inUse, d)
+		} else {
+			d.excepting = append(d.excepting, p) // a rollback must find it with its own bounds
+		}
+	}
+	return inUse
+}
+
+// objectsOf returns nothing for a kind that the pass has not read.
+func (f *targetFinder) objectsOf(kind schema.GroupKind) objectsOfKind {
+	if read, isWanted := f.observation.kinds[kindKey{GroupKind: kind}]; isWanted {
+		return read()
+	}
+	return objectsOfKind{}
 }
 
 // errorBehind returns why the workload of an autoscaler could not be read, if that matters to the policy.
 func (f *targetFinder) errorBehind(hpa *Object, p *Policy) error {
 	id := *hpa.Scales
-	workloads := f.observation.kinds[id.Kind]()
+	workloads := f.objectsOf(id.Kind)
 	err := cmp.Or(workloads.err, workloads.Err(kube.Query{Namespace: id.Namespace, Name: id.Name}))
 	// Bounds can be moved for any kind, even one that Upkeep has no right to. Then it has not put that to sleep either.
 	isOutOfReach := builtInKind(id.Kind) == nil && apierrors.IsForbidden(err) && !p.hasRuleToZero()
@@ -118,48 +189,46 @@ func (f *targetFinder) shareOf(p *Policy) *pass.Share {
 	return p.share
 }
 
-// candidates returns the objects that one entry of spec.targets stands for, if their labels match.
+// candidates returns the objects that one entry of spec.targets may stand for.
 func (f *targetFinder) candidates(p *Policy, s TargetSelector) ([]*Object, error) {
 	o := f.observation
-	objects := o.kinds[s.GroupKind]()
+	objects := o.kinds[s.kindKey()]()
 	if objects.err != nil {
 		return nil, objects.err
 	}
-	err := cmp.Or(
-		policy.CheckPlural(objects.kind.Resource, s.Resource),
-		objects.Err(o.queryFor(p, s)),
-		o.kinds[hpaKind]().Err(o.hpaQueryFor(p)), // without its autoscaler, a workload would be resized in the wrong way
-	)
-	if err != nil {
-		return nil, err
+	errs := []error{policy.CheckPlural(objects.kind.Resource, s.Resource), objects.Err(o.queryFor(p, s))}
+	// Without the rest of a target, such as its autoscaler, it would be resized in the wrong way.
+	for _, key := range append(s.relatedKinds(), hpaKind) {
+		related := o.kinds[key]()
+		errs = append(errs, related.err, related.Err(o.wideQueryFor(p)))
 	}
-	found := objects.In(f.name, s.Name)
-	if s.Name != "" {
-		return found, nil
+	if err := cmp.Or(errs...); err != nil {
+		return nil, withHowToGrant(err, objects.kind, s.sleep)
 	}
-	return slices.DeleteFunc(found, (*Object).IsControlled), nil
+	return objects.In(f.name, s.Name), nil
 }
 
-// targetOf returns the target that an object is part of, which it starts if need be.
-func (f *targetFinder) targetOf(o *Object) *Target {
+// draftOf returns the target that an object is part of, which it starts if need be.
+func (f *targetFinder) draftOf(o *Object) *draft {
 	id := o.WorkloadID()
-	t := f.byWorkload[id]
-	if t == nil {
-		t = &Target{}
-		f.byWorkload[id] = t
+	d := f.byWorkload[id]
+	if d == nil {
+		d = &draft{}
+		f.byWorkload[id] = d
 	}
 	if o.Scales == nil {
-		t.Workload = o
-		t.workloadErr = nil
-		return t
+		d.hasTwoSleeps = d.hasTwoSleeps || d.Workload != nil && d.Workload.sleep != o.sleep
+		d.Workload = o
+		d.workloadErr = nil
+		return d
 	}
-	t.HPA = cmp.Or(t.HPA, o)
-	if workloads := f.observation.kinds[id.Kind]().In(id.Namespace, id.Name); t.Workload == nil && len(workloads) > 0 {
+	d.HPA = cmp.Or(d.HPA, o)
+	if workloads := f.objectsOf(id.Kind).In(id.Namespace, id.Name); d.Workload == nil && len(workloads) > 0 {
 		if workloads[0].canHaveHPA() {
-			t.Workload = workloads[0]
+			d.Workload = workloads[0]
 		}
 	}
-	return t
+	return d
 }
 
 func (f *targetFinder) hpas() []*Object {
@@ -212,39 +281,11 @@ func (f *targetFinder) protectHoldsOf(p *Policy) {
 	for _, s := range p.Selectors {
 		candidates, _ := f.candidates(p, s) // what cannot be read is no other policy's target either
 		for _, o := range candidates {
-			mayMatch := share.Matches(s.Labels, o.labels) || share.Err() != nil
-			if t := f.byWorkload[o.WorkloadID()]; t != nil && mayMatch {
-				t.invalidPolicy = p
+			if mayMatch := s.matches(o, share) || share.Err() != nil; mayMatch {
+				for _, d := range f.draftsOf(o, p) {
+					d.invalidPolicy = p
+				}
 			}
 		}
 	}
-}
-
-// Failures returns one for each entry of spec.targets that failed in some namespace, or matched nothing in any.
-func (p *Policy) Failures(inEachNamespace [][]Match) []v1alpha1.TargetFailure {
-	if !p.IsActive() {
-		return nil
-	}
-	var failures []v1alpha1.TargetFailure
-	for i, s := range p.Selectors {
-		var total Match
-		for _, matches := range inEachNamespace {
-			if len(matches) > 0 {
-				total = Match{Count: total.Count + matches[i].Count, Err: cmp.Or(total.Err, matches[i].Err)}
-			}
-		}
-		if total.Err != nil {
-			failures = append(failures, *newFailure(s.describe(p.Namespace), total.Err))
-		} else if total.Count == 0 {
-			failures = append(failures, missing(s, p.Namespace))
-		}
-	}
-	return failures
-}
-
-func (s TargetSelector) describe(namespace string) string {
-	if s.Name == "" {
-		return wording.Shorten(fmt.Sprintf("%s {%s}", s.Kind, s.Labels))
-	}
-	return s.Kind + " " + path.Join(namespace, s.Name)
 }

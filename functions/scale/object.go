@@ -20,14 +20,21 @@ type ID struct {
 	Namespace, Name string
 }
 
-// Object is what deciding needs of a workload, an autoscaler or a CronJob. It is never changed once it is read.
+func (id ID) kindKey() kindKey {
+	return kindKey{GroupKind: id.Kind}
+}
+
+// Object is what deciding needs of an object of any kind. It is never changed once it is read.
 type Object struct {
 	sizing.Object
 	Ref kube.Ref
 	// Scales is the workload of an autoscaler, and nil for anything else.
 	Scales *ID
+	// Drives is the workload of a ScaledObject, and PartOf the Service of a Revision.
+	Drives, PartOf *ID
 
 	kind       *Kind
+	fields     sizeFields
 	version    kube.Version
 	labels     labels.Set
 	created    time.Time
@@ -44,6 +51,20 @@ type Object struct {
 	madeFrom string
 	// sleepWarning is what its owner should know if a rule puts it to sleep.
 	sleepWarning string
+	// unusable says why its size cannot be written, if it cannot.
+	unusable       error
+	hasCopiedMarks bool
+	// partsInUse names the Revisions in a Service's traffic.
+	partsInUse []string
+
+	// isReady and hasPods are what the other stages wait for.
+	isReady, hasPods bool
+	// mayIdle says that the workload of a ScaledObject may have no pods while it is awake.
+	mayIdle bool
+
+	// sleep is the field that puts a custom object to sleep. soleParents counts those around it that hold nothing else.
+	sleep       sleepField
+	soleParents int
 }
 
 func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object)) *Object {
@@ -51,6 +72,7 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		Object:     sizing.Object{Measure: kind.Measure, ViaScale: kind.viaScale},
 		Ref:        kind.Resource.Of(source),
 		kind:       kind,
+		fields:     kind.fields,
 		version:    kube.VersionOf(source),
 		labels:     source.GetLabels(),
 		created:    source.GetCreationTimestamp().UTC(),
@@ -59,7 +81,11 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		awakeUntil: source.GetAnnotations()[v1alpha1.AnnotationAwakeUntil],
 	}
 	readSpec(source, o)
-	o.damagedLabel = o.ReadLabels(o.labels)
+	if o.hasCopiedMarks {
+		o.awakeUntil = ""
+		return o
+	}
+	o.damagedLabel = o.ReadLabels(kind.readMarks(source))
 	o.readOwnership(source)
 	return o
 }
@@ -82,14 +108,17 @@ func (o *Object) IsControlled() bool {
 	return o.controller != nil
 }
 
-// HasMarks reports whether anything that Upkeep writes on a target is on the object.
-func (o *Object) HasMarks() bool {
-	return len(sizing.Labels(o.Measure, o.State)) > 0 || o.awakeUntil != "" || o.released != nil
-}
-
 // canHaveHPA reports whether the object is a workload with replicas.
 func (o *Object) canHaveHPA() bool {
-	return o.Measure == sizing.Replicas
+	return sizing.HasReplicas(o.Measure)
+}
+
+// IsAsleep reports whether the object is as a rule to 0 leaves it. Where its size has not been read, its labels say.
+func (o *Object) IsAsleep() bool {
+	if o.ViaScale {
+		return o.HasSaved && o.ResizedTo.Max == 0
+	}
+	return o.Measure.IsAsleep(o.Size)
 }
 
 // isKeptByAPolicy reports whether the object is an autoscaler that was made from a spec.autoscaler.

@@ -7,15 +7,17 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-var hpaKind = kube.Autoscalers.GroupKind()
+var hpaKind = kindKey{GroupKind: kube.Autoscalers.GroupKind()}
 
 // An Observation is what the namespaces of a pass share.
 type Observation struct {
@@ -23,14 +25,20 @@ type Observation struct {
 	Now         time.Time
 	ClusterWide []*Policy
 	Namespaces  []*Namespace
+	Followed    policy.Followed
 
 	client *kube.Client
 	// within is the one namespace in which cluster-wide policies are observed, or "" for all.
 	within          string
 	namespaceLabels policy.NamespaceLabels
-	followed        policy.Followed
+	// awakeUntil has that annotation of each Namespace with one.
+	awakeUntil map[string]string
+	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
+	checksSleepPaths bool
+	// unproven are the kinds of the policies that are new or failing. Only their paths are worth a request.
+	unproven sets.Set[kindKey]
 	// kinds has a function for each kind, which reads its objects the first time that it is called.
-	kinds map[schema.GroupKind]func() objectsOfKind
+	kinds map[kindKey]func() objectsOfKind
 }
 
 type objectsOfKind struct {
@@ -51,22 +59,19 @@ type Namespace struct {
 // Observe reads the objects of built-in kinds that the policies and their peers name. Other
 // kinds are left to Namespace.Observe, since the server that has them may be slow, or down.
 func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
-	o := &Observation{client: env.Kube, within: within, kinds: map[schema.GroupKind]func() objectsOfKind{}}
+	o := &Observation{client: env.Kube, within: within, kinds: map[kindKey]func() objectsOfKind{}}
 	all := parseAll(policies, peers, env.OwnNamespaces())
 	acting := slices.DeleteFunc(slices.Clone(all), func(p *Policy) bool { return p.Spec.Suspend })
 
-	var err error
-	if slices.ContainsFunc(acting, func(p *Policy) bool { return policy.IsClusterWide(p) }) {
-		o.namespaceLabels, err = policy.ReadNamespaces(ctx, env.Kube, within)
-		if err != nil {
-			return nil, err
-		}
+	err := o.readNamespaces(ctx, acting)
+	if err != nil {
+		return nil, err
 	}
 	var sources []policy.Source
 	for _, p := range all {
 		sources = append(sources, policy.ScaleSources(p.Scale)...)
 	}
-	o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources)
+	o.Followed, err = policy.ReadFollowed(ctx, env.Kube, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -95,23 +100,56 @@ func parseAll(policies, peers []storedPolicy, ownNamespaces []string) []*Policy 
 	return all
 }
 
+// readNamespaces reads those in which the policies may act.
+func (o *Observation) readNamespaces(ctx context.Context, policies []*Policy) error {
+	if len(policies) == 0 {
+		return nil
+	}
+	name := cmp.Or(o.within, policies[0].Namespace)
+	if o.within == "" && slices.ContainsFunc(policies, func(p *Policy) bool { return p.Namespace != name }) {
+		name = ""
+	}
+	namespaces, err := kube.All[corev1.Namespace](ctx, o.client, kube.Namespaces, kube.Query{Name: name})
+	// A policy of one namespace can do without, as it must where scale has been granted only that namespace.
+	areOptional := !slices.ContainsFunc(policies, func(p *Policy) bool { return policy.IsClusterWide(p) })
+	if areOptional && apierrors.IsForbidden(err) {
+		return nil
+	}
+	o.namespaceLabels, o.awakeUntil = policy.NamespaceLabels{}, map[string]string{}
+	for _, namespace := range namespaces {
+		o.namespaceLabels[namespace.Name] = namespace.Labels
+		if until, isSet := namespace.Annotations[v1alpha1.AnnotationAwakeUntil]; isSet {
+			o.awakeUntil[namespace.Name] = until
+		}
+	}
+	return err
+}
+
 // queryFor selects what one entry of a policy's spec.targets names.
 func (o *Observation) queryFor(p *Policy, s TargetSelector) kube.Query {
 	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within), Name: s.Name, Selector: s.Labels.String()}
 }
 
-// hpaQueryFor selects the autoscalers that any target of the policy could have.
-func (o *Observation) hpaQueryFor(p *Policy) kube.Query {
+// wideQueryFor selects all objects of a kind where the policy acts, such as the autoscalers that its targets could have.
+func (o *Observation) wideQueryFor(p *Policy) kube.Query {
 	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within)}
 }
 
 // planReads fills in o.kinds, so that each kind is read once for all namespaces.
 func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
-	queries := map[schema.GroupKind][]kube.Query{}
+	queries := map[kindKey][]kube.Query{}
+	o.unproven = sets.New[kindKey]()
 	for _, p := range policies {
-		queries[hpaKind] = append(queries[hpaKind], o.hpaQueryFor(p))
+		queries[hpaKind] = append(queries[hpaKind], o.wideQueryFor(p))
+		isProven := p.Status.ObservedGeneration == p.Generation && pass.FaultOf(p).OK
 		for _, s := range p.Selectors {
-			queries[s.GroupKind] = append(queries[s.GroupKind], o.queryFor(p, s))
+			if !isProven {
+				o.unproven.Insert(s.kindKey())
+			}
+			queries[s.kindKey()] = append(queries[s.kindKey()], o.queryFor(p, s))
+			for _, other := range s.relatedKinds() {
+				queries[other] = append(queries[other], o.wideQueryFor(p))
+			}
 		}
 	}
 	o.kinds[hpaKind] = o.readOnce(ctx, hpaKind, queries[hpaKind])
@@ -119,7 +157,7 @@ func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
 	// Where a policy names an autoscaler, only that can say which workload to read.
 	for workload := range o.workloadsBehindHPAs(policies) {
 		q := kube.Query{Namespace: workload.Namespace, Name: workload.Name}
-		queries[workload.Kind] = append(queries[workload.Kind], q)
+		queries[workload.kindKey()] = append(queries[workload.kindKey()], q)
 	}
 	delete(queries, hpaKind)
 	for kind, ofKind := range queries {
@@ -132,7 +170,7 @@ func (o *Observation) workloadsBehindHPAs(policies []*Policy) sets.Set[ID] {
 	places := sets.New[kube.Query]()
 	for _, p := range policies {
 		for _, s := range p.Selectors {
-			if s.GroupKind != hpaKind {
+			if s.kindKey() != hpaKind {
 				continue
 			}
 			for _, namespace := range o.namespacesOf(p) {
@@ -163,9 +201,12 @@ func (o *Observation) namespacesOf(p *Policy) []string {
 	return names
 }
 
-func (o *Observation) readOnce(ctx context.Context, name schema.GroupKind, queries []kube.Query) func() objectsOfKind {
+func (o *Observation) readOnce(ctx context.Context, key kindKey, queries []kube.Query) func() objectsOfKind {
 	return sync.OnceValue(func() objectsOfKind {
-		kind, err := discoverKind(ctx, o.client, name)
+		kind, err := discoverKind(ctx, o.client, key)
+		if err == nil && key.sleep.isSet() && o.checksSleepPaths && o.unproven.Has(key) {
+			err = requireDeclared(ctx, o.client, kind.Resource, key.sleep)
+		}
 		if err != nil {
 			return objectsOfKind{err: err}
 		}
@@ -176,7 +217,7 @@ func (o *Observation) readOnce(ctx context.Context, name schema.GroupKind, queri
 // readBuiltIn fails only if the API server is unavailable. Other errors stay with the policies that they concern.
 func (o *Observation) readBuiltIn() error {
 	return kube.Each(o.client, BuiltIn, func(kind *Kind) error {
-		read, isWanted := o.kinds[kind.Resource.GroupKind()]
+		read, isWanted := o.kinds[kindKey{GroupKind: kind.Resource.GroupKind()}]
 		if !isWanted {
 			return nil
 		}
@@ -198,7 +239,7 @@ func (o *Observation) splitByNamespace(policies []*Policy) {
 			namespace(p.Namespace).Own = append(namespace(p.Namespace).Own, p)
 			continue
 		}
-		p.parseRules(o.followed, o.Now) // once, for all of its namespaces
+		p.parseRules(o.Followed, o.Now) // once, for all of its namespaces
 		o.ClusterWide = append(o.ClusterWide, p)
 		if p.Spec.Suspend {
 			continue
@@ -225,20 +266,20 @@ func (n *Namespace) Name() string {
 // Observe waits for the kinds that this namespace's policies need.
 func (n *Namespace) Observe(context.Context) {
 	o := n.observation
-	kinds := sets.New[schema.GroupKind]()
+	kinds := sets.New[kindKey]()
 	for _, p := range slices.Concat(n.Own, n.ClusterWide) {
 		for _, s := range p.Selectors {
-			kinds.Insert(s.GroupKind)
+			kinds.Insert(s.kindKey()).Insert(s.relatedKinds()...)
 		}
 	}
 	if kinds.Has(hpaKind) {
 		for _, hpa := range o.kinds[hpaKind]().In(n.name, "") {
-			kinds.Insert(hpa.Scales.Kind)
+			kinds.Insert(hpa.Scales.kindKey())
 		}
 	}
 	var reads []func() objectsOfKind
 	for kind := range kinds {
-		if read, isWanted := o.kinds[kind]; isWanted && builtInKind(kind) == nil {
+		if read, isWanted := o.kinds[kind]; isWanted && builtInKind(kind.GroupKind) == nil {
 			reads = append(reads, read)
 		}
 	}

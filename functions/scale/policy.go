@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/pass"
@@ -34,13 +31,10 @@ type Policy struct {
 	now      time.Time
 	// lastEdit is when the policy was created, or the fields that decide its slots were last changed.
 	lastEdit time.Time
-}
+	// Exclusions are those of all its Calendars.
+	Exclusions policy.Exclusions
 
-// A TargetSelector is one entry of spec.targets.
-type TargetSelector struct {
-	v1alpha1.Target
-	GroupKind schema.GroupKind
-	Labels    labels.Selector
+	gracePeriod, stageTimeout time.Duration
 }
 
 // A Rule is one entry of spec.rules.
@@ -56,6 +50,8 @@ type Rule struct {
 	latestSlot, nextSlot time.Time
 	// isUnfinished says that the status shows the latest slot as due, and not as done.
 	isUnfinished bool
+	// owedWake is a slot that was due when an edit took it away, and that does not put targets to sleep.
+	owedWake time.Time
 }
 
 // Goal returns what the rule asks for.
@@ -69,7 +65,7 @@ func (r *Rule) findSlots(now time.Time) {
 		r.nextSlot = time.Time{}
 		return
 	}
-	r.latestSlot = r.Slots.Latest(now)
+	r.latestSlot = instant.Latest(r.Slots.Latest(now), r.owedWake)
 	r.nextSlot = r.Slots.Next(now)
 }
 
@@ -95,14 +91,15 @@ func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *P
 	p := &Policy{Scale: stored.Object}
 	errs := []error{stored.SpecErr}
 	for i, target := range p.Spec.Targets {
-		selector, err := policy.Selector(fmt.Sprintf("targets[%d].selector", i), target.Selector)
+		selector, err := parseSelector(fmt.Sprintf("targets[%d]", i), target)
 		errs = append(errs, err)
-		p.Selectors = append(p.Selectors,
-			TargetSelector{Target: target, GroupKind: groupKind(target.APIVersion, target.Kind), Labels: selector})
+		p.Selectors = append(p.Selectors, selector)
 	}
-	reach, err := policy.NewReach(p, p.Spec.Reach, ownNamespaces)
-	p.reach = reach
-	p.Invalid = errors.Join(append(errs, err)...)
+	var reachErr, graceErr, timeoutErr error
+	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
+	p.gracePeriod, graceErr = duration.Field("gracePeriod", p.Spec.GracePeriod, 0)
+	p.stageTimeout, timeoutErr = duration.Field("stageTimeout", p.Spec.StageTimeout, DefaultStageTimeout)
+	p.Invalid = errors.Join(append(errs, reachErr, graceErr, timeoutErr)...)
 	return p
 }
 
@@ -110,26 +107,27 @@ func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *P
 func (p *Policy) parseRules(followed policy.Followed, now time.Time) {
 	p.now = now
 	p.share = pass.NewShare(p, now)
-	// Statuses hold this hash, so what goes into it must never change.
-	p.specHash = policy.Hash(p.Spec.Rules, p.Spec.Targets, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Spec.NamespaceSelector)
+	sources := policy.ScaleSources(p.Scale)
+	p.Exclusions = followed.ExclusionsOf(sources)
+	p.specHash = p.hashSpec()
 	p.lastEdit = p.findLastEdit()
 
-	var calendar schedule.Options
+	var options schedule.Options
 	var err error
-	p.share.Spend(func() { calendar, err = policy.Calendar(p, p.Spec.TimeZone, p.Spec.ExcludeDates) })
-	for i, source := range policy.ScaleSources(p.Scale) {
+	p.share.Spend(func() { options, err = policy.ScheduleOptions(p, p.Spec.TimeZone, p.Spec.ExcludeDates) })
+	for i, source := range sources {
 		if err != nil {
 			break
 		}
-		p.share.Spend(func() { err = p.addRule(i, source, calendar, followed) })
+		p.share.Spend(func() { err = p.addRule(i, source, options, followed) })
 	}
 	p.Invalid = errors.Join(err, p.share.Err(), p.Invalid)
 }
 
-func (p *Policy) addRule(position int, source policy.Source, calendar schedule.Options, followed policy.Followed) error {
+func (p *Policy) addRule(position int, source policy.Source, options schedule.Options, followed policy.Followed) error {
 	r := &Rule{ScaleRule: p.Spec.Rules[position], position: position}
 	var err error
-	r.Slots, err = source.Slots(calendar, followed)
+	r.Slots, err = source.Slots(options, followed)
 	if err != nil {
 		return fmt.Errorf("rule %q: %w", r.Name, err)
 	}
@@ -141,35 +139,12 @@ func (p *Policy) addRule(position int, source policy.Source, calendar schedule.O
 	if status := p.Status.Rule(r.Name); policy.IsSpent(r.ScaleRule, status) {
 		r.Spent = instant.OrZero(status.LastSlot)
 	}
+	r.owedWake = p.wakeOwedBy(r)
 	r.findSlots(p.now)
-	r.isUnfinished = r.isUnfinishedIn(p.Status.Rule(r.Name))
+	isOwed := !r.owedWake.IsZero() && r.owedWake.Equal(r.latestSlot)
+	r.isUnfinished = isOwed || r.isUnfinishedIn(p.Status.Rule(r.Name))
 	p.Rules = append(p.Rules, r)
 	return nil
-}
-
-// isUnfinishedIn reports whether the latest slot has failed, or came while Upkeep was not running.
-func (r *Rule) isUnfinishedIn(status v1alpha1.RuleStatus) bool {
-	hasFailed := status.Outcome == v1alpha1.RuleFailed || status.Outcome == v1alpha1.RulePending
-	if hasFailed && r.latestSlot.Equal(instant.OrZero(status.LastSlot)) {
-		return true
-	}
-	promised := instant.OrZero(status.NextSlot)
-	return !promised.IsZero() && !promised.After(r.latestSlot) && r.Slots.Latest(promised).Equal(promised)
-}
-
-// findLastEdit returns when the fields that decide the slots were last changed.
-func (p *Policy) findLastEdit() time.Time {
-	switch p.Status.SpecHash {
-	case "":
-		return p.CreationTimestamp.UTC()
-	case p.specHash:
-		return instant.OrZero(p.Status.SpecTime)
-	}
-	oldSpecSeen := instant.OrZero(p.Status.SpecTime)
-	for _, rule := range p.Status.Rules {
-		oldSpecSeen = instant.Latest(oldSpecSeen, instant.OrZero(rule.LastSlot))
-	}
-	return policy.DateEdit(p, oldSpecSeen, p.now)
 }
 
 // At returns a copy of the policy for another reading of the clock.

@@ -56,14 +56,34 @@ func (a ActiveRule) isOrHasRunningHold() bool {
 // HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
 const HoldAwake = "awake"
 
-// The two rules that no policy spells out. Both give the original size.
+// The rules that no policy spells out. All give the original size.
 var (
 	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
 	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
+	letGoRule      = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "no longer a target", Restore: true}}
 )
 
 // RuleInForce returns the rule that applies to a target under these policies, if one does.
 func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	policies = slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return t.graceEnd(p).After(now) })
+	active, found := byPrecedence(t, policies, now)
+	if t.letGoBy != nil && t.hasSaved() && !t.isResizedByItsOwn(active, found) {
+		return ActiveRule{Policy: t.letGoBy, Rule: letGoRule}, true
+	}
+	return active, found
+}
+
+// isResizedByItsOwn reports whether a target that one policy has let go has its size from another, or is about to.
+func (t Target) isResizedByItsOwn(active ActiveRule, found bool) bool {
+	applied := t.AppliedSlot()
+	if found && (active.Hold != "" || !active.Since.Before(applied)) {
+		return true
+	}
+	// A policy that has been edited or suspended since has no rule in force, but its status remembers.
+	return slices.ContainsFunc(t.ownSlots, applied.Equal)
+}
+
+func byPrecedence(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
 	if len(policies) == 0 {
 		return ActiveRule{}, false
 	}

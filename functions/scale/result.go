@@ -43,13 +43,15 @@ func newFailure(target string, err error) *v1alpha1.TargetFailure {
 	switch {
 	case errors.Is(err, kube.ErrNotInstalled):
 		f.Reason = "KindNotInstalled"
+	case errors.As(err, new(notGranted)):
+		f.Reason = "Forbidden"
 	case errors.Is(err, errNoReplicas):
 		f.Reason = "NoReplicas"
 	case kube.IsRefusedByAdmissionPolicy(err):
 		f.Reason = "Forbidden" // the policy's own message has the mend
 	case apierrors.IsForbidden(err):
 		f.Reason = "Forbidden"
-		f.Message += `; for a kind of your own, see "Custom resources" in docs/scale.md`
+		f.Message += `; for a kind of your own, see "Custom resources" in docs/targets.md`
 	case apierrors.IsInvalid(err):
 		f.Reason = "SizeRefused"
 		f.Message += "; give the rule a size that it accepts"

@@ -6,6 +6,7 @@
 // or how late.
 //
 // decide.go says what to do for a target, precedence.go which rule wins, and package sizing what size that gives.
+// stages.go says when it is the target's turn.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package scale
@@ -27,6 +28,7 @@ import (
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // PolicyKinds are the kinds that configure scale.
@@ -45,6 +47,8 @@ func (f *Function) Watches() []pass.Watch {
 	return []pass.Watch{
 		{Resource: policy.ScaleSchedules},
 		{Resource: policy.ClusterScaleSchedules},
+		{Resource: policy.Calendars},
+		{Resource: kube.Namespaces},
 		{Resource: kube.Jobs},
 		pass.UsersPingSources,
 		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas},
@@ -108,7 +112,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target, checkPolicies: n.checkPolicies}
 	n.targets = append(n.targets, work)
-	for _, p := range target.Policies {
+	for _, p := range target.concerned() {
 		n.findings[p].targets = append(n.findings[p].targets, work)
 	}
 	if pass.OutOfTime(ctx) {
@@ -117,7 +121,7 @@ func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 		return
 	}
 	work.decide()
-	n.next = instant.Earliest(n.next, target.WakeEnd(work.now))
+	n.next = instant.Earliest(n.next, target.NextTime(work.now))
 	if work.decision.needsRequests() {
 		n.tasks = append(n.tasks, work.task())
 	}

@@ -24,17 +24,10 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if err != nil {
 		return pass.Work{}, err
 	}
-	var within string
-	if builtInKind(p.Scope.Kind) != nil {
-		within = p.Scope.Namespace // a change to a workload concerns no other
-	}
-	seen, err := Observe(ctx, p.Env, policies, nil, within)
-	if err != nil {
-		return pass.Work{}, err
-	}
-	work := newWork(p, seen)
-	if p.Scope.IsSweep() || !p.HasTasks(ctx, work) {
-		return work, nil
+	within := namespaceChangedIn(p.Scope)
+	work, err := observeWork(ctx, p, policies, nil, within)
+	if err != nil || p.Scope.IsSweep() || !p.HasTasks(ctx, work) && !dependsOnPeers(work) {
+		return work, err
 	}
 
 	// Only now is it worth reading the other policies, whose slots and holds may outrank these.
@@ -43,16 +36,51 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if err != nil {
 		return pass.Work{}, err
 	}
-	seen, err = Observe(ctx, p.Env, policies, peers, namespace)
+	return observeWork(ctx, p, policies, peers, namespace)
+}
+
+func observeWork(ctx context.Context, p *pass.Pass, policies, peers []storedPolicy, within string) (pass.Work, error) {
+	seen, err := Observe(ctx, p.Env, policies, peers, within)
 	if err != nil {
 		return pass.Work{}, err
 	}
+	seen.checksSleepPaths = true
 	return newWork(p, seen), nil
+}
+
+// namespaceChangedIn returns the only namespace that an event concerns, if it is for a workload or a Namespace.
+func namespaceChangedIn(scope pass.Scope) string {
+	if scope.IsAbout(kube.Namespaces) {
+		return scope.Name
+	}
+	if builtInKind(scope.Kind) != nil {
+		return scope.Namespace
+	}
+	return ""
+}
+
+// dependsOnPeers reports whether a pass with nothing to write needs the other policies all the same: to know which
+// targets an overridable policy has, or whether an edited ScaleSchedule has taken a sleeping one from such a policy.
+func dependsOnPeers(work pass.Work) bool {
+	for _, n := range work.Namespaces {
+		for _, w := range n.(*namespaceWork).targets {
+			for _, p := range w.target.Policies {
+				isEdited := p.Status.ObservedGeneration != p.Generation
+				if p.Spec.Overridable || isEdited && w.target.hasSaved() {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) {
 	if kind := builtInKind(p.Scope.Kind); kind != nil {
 		return policiesOfWorkload(ctx, p, kind)
+	}
+	if p.Scope.IsAbout(kube.Namespaces) && !p.Scope.Gone {
+		return policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, p.Scope.Name)
 	}
 	var all []storedPolicy
 	for _, kind := range PolicyKinds {
@@ -100,10 +128,10 @@ func isAsLabelled(workload *Object, now time.Time) bool {
 func MayTarget(s *policy.Scale, workload *Object) bool {
 	return slices.ContainsFunc(s.Spec.Targets, func(t v1alpha1.Target) bool {
 		kind := groupKind(t.APIVersion, t.Kind)
-		if kind == hpaKind {
+		if kind == hpaKind.GroupKind {
 			return true // any autoscaler may be this workload's
 		}
-		id := workload.WorkloadID()
+		id := *cmp.Or(workload.PartOf, new(workload.WorkloadID()))
 		return kind == id.Kind && (t.Name == "" || t.Name == id.Name)
 	})
 }

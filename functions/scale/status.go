@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -31,7 +30,10 @@ type summary struct {
 	targets []Target
 	results []result
 	// unmatched are the failures of the entries of spec.targets.
-	unmatched []v1alpha1.TargetFailure
+	unmatched         []v1alpha1.TargetFailure
+	unmatchedWarnings []string
+	// forTeams are what a cluster-wide policy tells the namespaces that it has changed.
+	forTeams []pass.Outcome
 	// failedIn are the namespaces in which a result is a failure.
 	failedIn []string
 	// left counts the targets that are left to the next pass.
@@ -51,7 +53,9 @@ func newSummary(p *Policy, namespaces ...*findings) summary {
 		results := slices.Clone(found.removals)
 		s.isIncomplete = s.isIncomplete || found.unreached
 		for _, work := range found.targets {
-			s.targets = append(s.targets, work.target)
+			if slices.Contains(work.target.Policies, p) {
+				s.targets = append(s.targets, work.target)
+			}
 			results = append(results, work.resultsFor(p)...)
 			s.isIncomplete = s.isIncomplete || work.isBusy()
 			if work.unfinished != nil {
@@ -59,16 +63,19 @@ func newSummary(p *Policy, namespaces ...*findings) summary {
 			}
 		}
 		s.results = append(s.results, results...)
+		if policy.IsClusterWide(p) && !p.Spec.DryRun {
+			s.forTeams = append(s.forTeams, outcomesForTeam(found.namespace, results)...)
+		}
 		if slices.ContainsFunc(results, func(r result) bool { return r.failure != nil }) {
 			s.failedIn = append(s.failedIn, found.namespace)
 		}
 	}
-	s.unmatched = p.Failures(matches)
+	s.unmatched, s.unmatchedWarnings = p.Unmatched(matches)
 	return s
 }
 
 func (s summary) status(ctx context.Context) pass.Status {
-	status := pass.Status{Policy: s.Scale, Time: s.now, Actions: s.actions(), DryRun: s.Spec.DryRun}
+	status := pass.Status{Policy: s.Scale, Time: s.now, Actions: s.actions(), ForTeams: s.forTeams, DryRun: s.Spec.DryRun}
 	ranOutOfTime := s.left > 0 && pass.OutOfTime(ctx)
 	notStarted := ranOutOfTime && s.left == len(s.targets)
 	if s.isIncomplete || notStarted {
@@ -98,45 +105,9 @@ func (s summary) partialStatus(p *pass.Pass) pass.Status {
 	if s.Spec.DryRun {
 		return pass.Status{Policy: s.Scale, Time: s.now}
 	}
-	return pass.StatusOfActions(s.Scale, s.actions(), s.now)
-}
-
-// actions sums up the changes, in one outcome for each rule and one for the autoscalers.
-func (s summary) actions() []pass.Outcome {
-	byCause := map[string][]result{}
-	for _, r := range s.results {
-		if r.change == "" {
-			continue
-		}
-		cause := "autoscaler"
-		if r.rule != nil {
-			cause = fmt.Sprintf("rule %q", r.rule.Rule.Name)
-		}
-		byCause[cause] = append(byCause[cause], r)
-	}
-	var actions []pass.Outcome
-	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
-		actions = append(actions, s.action(cause, byCause[cause]))
-	}
-	return actions
-}
-
-func (s summary) action(cause string, results []result) pass.Outcome {
-	outcome := pass.Outcome{Name: "Scaled", Count: len(results)}
-	var changes []string
-	for _, r := range results {
-		changes = append(changes, r.change)
-		if r.rule == nil {
-			outcome.Name = "Configured"
-		} else if r.rule.need == Apply && !r.rule.Since.IsZero() {
-			// What enforce applies for a time before the policy was written is not late.
-			outcome.Slot = instant.Latest(r.rule.Since, s.lastEdit)
-			outcome.Done = instant.Latest(outcome.Done, r.time)
-		}
-	}
-	slices.Sort(changes)
-	outcome.Message = cause + ": " + wording.FirstFew(changes, ", ")
-	return outcome
+	status := pass.StatusOfActions(s.Scale, s.actions(), s.now)
+	status.ForTeams = s.forTeams
+	return status
 }
 
 // describe puts what the pass found and did into the status of changed.
@@ -160,7 +131,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 		Ready:    s.health(failures, next),
 		Tried:    slices.ContainsFunc(s.results, func(r result) bool { return r.tried }),
 		FailedIn: s.failedIn,
-		Warnings: slices.Concat(warnings, s.targetWarnings()),
+		Warnings: slices.Concat(warnings, s.targetWarnings(), s.Exclusions.Warnings, s.unmatchedWarnings),
 		Next:     next,
 	}
 }
@@ -175,7 +146,7 @@ func (s summary) nextTime(status *v1alpha1.ScaleScheduleStatus) time.Time {
 		next = instant.EarliestAfter(s.now, next, instant.OrZero(status.Rules[i].NextSlot), r.holdEnd())
 	}
 	for _, t := range s.targets {
-		next = instant.Earliest(next, t.WakeEnd(s.now))
+		next = instant.Earliest(next, t.NextTime(s.now))
 	}
 	return next
 }

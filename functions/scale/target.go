@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -19,8 +17,26 @@ type Target struct {
 	// Workload is nil if only an autoscaler is named, and its workload cannot be read.
 	Workload *Object
 	HPA      *Object
+	// Companion is part of the target, but is never resized: the workload of a ScaledObject, or the Service of a Revision.
+	Companion *Object
 	// Policies are the valid ones that name or select it, and are not suspended.
 	Policies []*Policy
+
+	// letGoBy is a policy that would have it as a target, but for except or overridable, or that once had.
+	letGoBy *Policy
+	// ownSlots are then those that the other policies which pick it have last applied.
+	ownSlots []time.Time
+	// stage and stageTimeout are from the entry of spec.targets that picks it most closely.
+	stage        int32
+	stageTimeout time.Duration
+	// order is that of its namespace. It is nil if there is only one stage.
+	order *stageOrder
+	// namespaceAwakeUntil is the annotation of its Namespace.
+	namespaceAwakeUntil string
+	// leftTo is the ScaledObject that sizes its workload, if its policies do not list that.
+	leftTo *Object
+	// hasTwoSleeps says that its policies put it to sleep in different ways.
+	hasTwoSleeps bool
 
 	// onlyByHPA are those of the policies that name its autoscaler, and not its workload.
 	onlyByHPA []*Policy
@@ -42,6 +58,42 @@ func (t Target) Objects() []*Object {
 	return []*Object{t.Workload, t.HPA}
 }
 
+// Members returns the target's Objects, and its companion.
+func (t Target) Members() []*Object {
+	if t.Companion == nil {
+		return t.Objects()
+	}
+	return append(t.Objects(), t.Companion)
+}
+
+// Face returns the object that policies and users know the target by. For a Revision, that is its Service.
+func (t Target) Face() *Object {
+	if t.Companion != nil && t.Workload.PartOf != nil {
+		return t.Companion
+	}
+	return cmp.Or(t.Workload, t.HPA)
+}
+
+// IsInUse is false for a Revision that has no share of a Service's traffic.
+func (t Target) IsInUse() bool {
+	if t.Workload == nil || t.Workload.PartOf == nil {
+		return true
+	}
+	return t.Companion != nil && slices.Contains(t.Companion.partsInUse, t.Workload.Ref.Name)
+}
+
+// Stage returns the one that its policies give it, or else the one that was saved with its size.
+func (t Target) Stage() int32 {
+	if len(t.Policies) == 0 && t.Workload != nil {
+		return t.Workload.Stage
+	}
+	return t.stage
+}
+
+func (t Target) hasSaved() bool {
+	return slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.HasSaved })
+}
+
 // Ref is the address by which messages name the target.
 func (t Target) Ref() kube.Ref {
 	return cmp.Or(t.Workload, t.HPA).Ref
@@ -52,13 +104,29 @@ func (t Target) LivePolicies() []*Policy {
 	return slices.DeleteFunc(slices.Clone(t.Policies), func(p *Policy) bool { return p.Spec.DryRun })
 }
 
-// IsMarkedKeep reports whether either object is marked hands off.
+// concerned returns the policies that may have something to say of the target.
+func (t Target) concerned() []*Policy {
+	if t.letGoBy == nil {
+		return t.Policies
+	}
+	return append(slices.Clone(t.Policies), t.letGoBy)
+}
+
+func (t Target) liveOrLettingGo() []*Policy {
+	return slices.DeleteFunc(slices.Clone(t.concerned()), func(p *Policy) bool { return p.Spec.DryRun })
+}
+
+// IsMarkedKeep reports whether any of its objects is marked hands off.
 func (t Target) IsMarkedKeep() bool {
-	return slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.markedKeep })
+	return slices.ContainsFunc(t.Members(), func(o *Object) bool { return o.markedKeep })
 }
 
 // created returns when the target came to be as it is. An autoscaler that a policy added makes no new target of it.
+// Nor does a new Revision, which takes over its Service's traffic, and so needs the bounds that are in force.
 func (t Target) created() time.Time {
+	if t.Face() == t.Companion {
+		return t.Companion.created
+	}
 	var last time.Time
 	for _, o := range t.Objects() {
 		if !o.isKeptByAPolicy() {
@@ -91,63 +159,6 @@ func (t Target) AppliedHold() string {
 	return hold
 }
 
-// parseAwakeUntil returns the time in annotation upkeep.dev/awake-until, or zero.
-func (t Target) parseAwakeUntil() (time.Time, error) {
-	var until time.Time
-	for _, o := range t.Objects() {
-		if o.awakeUntil == "" {
-			continue
-		}
-		parsed, err := time.Parse(time.RFC3339, o.awakeUntil)
-		if err != nil {
-			return until, fmt.Errorf("annotation %s is not a time like 2027-01-09T14:00:00+01:00; correct or remove it",
-				v1alpha1.AnnotationAwakeUntil)
-		}
-		until = instant.Latest(until, instant.RoundUp(parsed))
-	}
-	return until, nil
-}
-
-// WakeEnd returns when awake-until runs out, or zero if that is not still to come.
-func (t Target) WakeEnd(now time.Time) time.Time {
-	until, _ := t.parseAwakeUntil() // Obstacle reports one that cannot be read
-	return instant.EarliestAfter(now, until)
-}
-
-// Obstacle returns why the target must be left alone until someone mends it, if it must.
-func (t Target) Obstacle() error {
-	hold := t.AppliedHold()
-	if t.invalidPolicy != nil && hold != "" && hold != HoldAwake {
-		return fmt.Errorf("it is under a hold, perhaps of %s, which is invalid; mend or delete that",
-			policy.Ref(t.invalidPolicy))
-	}
-	if t.workloadErr != nil {
-		return fmt.Errorf("its workload may be asleep, and cannot be read: %w", t.workloadErr)
-	}
-	if t.secondHPA != nil {
-		return fmt.Errorf("it has two autoscalers, %s and %s; delete one", t.HPA.Ref.Name, t.secondHPA.Ref.Name)
-	}
-	if t.HPA != nil && t.HPA.controller != nil && !t.HPA.isKeptByAPolicy() {
-		return fmt.Errorf("its autoscaler belongs to %s %s; schedule it there, or mark the workload %s",
-			t.HPA.controller.Kind, t.HPA.controller.Name, v1alpha1.Keep)
-	}
-	if err := t.Damage(); err != nil {
-		return err
-	}
-	_, err := t.parseAwakeUntil()
-	return err
-}
-
-// Damage returns an error if the saved size cannot be read.
-func (t Target) Damage() error {
-	for _, o := range t.Objects() {
-		if o.damagedLabel != "" {
-			return fmt.Errorf("label %s of %s cannot be read; set it to the original, or remove it", o.damagedLabel, o.Ref)
-		}
-	}
-	return nil
-}
-
 // HasUnknownSize reports whether the workload's size has to be asked for, with ReadScale.
 func (t Target) HasUnknownSize() bool {
 	return t.Workload != nil && t.Workload.ViaScale
@@ -174,9 +185,8 @@ func (t Target) After(step sizing.Step) Target {
 func (t Target) Describe(steps []sizing.Step) string {
 	var changes []string
 	for _, step := range steps {
-		if step.Resizes() {
-			o := t.part(step.Part)
-			from, to := o.Measure.Format(step.From.Size), o.Measure.Format(step.To.Size)
+		o := t.part(step.Part)
+		if from, to := o.Measure.Format(step.From.Size), o.Measure.Format(step.To.Size); from != to {
 			changes = append(changes, fmt.Sprintf("%s %s -> %s", o.Ref, from, to))
 		}
 	}

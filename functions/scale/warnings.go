@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // targetChecks each return a warning about a policy's target, or nothing.
@@ -13,10 +14,17 @@ var targetChecks = []func(*Policy, Target) string{
 	warnOfSleep,
 	warnOfLeftAutoscaler,
 	warnOfStoppedWorkload,
+	warnOfAnothersAutoscaler,
+	warnOfTimedOutStage,
 }
 
 func (s summary) targetWarnings() []string {
 	var warnings []string
+	for _, r := range s.results {
+		if r.change != "" && r.rule != nil && r.rule.turn.gaveUpOn != nil {
+			warnings = append(warnings, gaveUpWarning(*r.rule.turn.gaveUpOn, r.rule.turn.direction, s.stageTimeout))
+		}
+	}
 	for _, t := range s.targets {
 		checks := targetChecks
 		if t.IsMarkedKeep() {
@@ -32,7 +40,7 @@ func (s summary) targetWarnings() []string {
 }
 
 func warnOfKeptWhileResized(_ *Policy, t Target) string {
-	if !slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.HasSaved }) {
+	if !t.hasSaved() {
 		return ""
 	}
 	return fmt.Sprintf("%s was marked %s while it was resized, and so stays that way; run upkeep restore with its name",
@@ -64,10 +72,23 @@ func warnOfLeftAutoscaler(p *Policy, t Target) string {
 }
 
 func warnOfStoppedWorkload(p *Policy, t Target) string {
-	isStopped := t.Workload != nil && !t.HasUnknownSize() && t.Workload.Original().Max == 0
+	isStopped := t.Workload != nil && t.HPA != nil && !t.HasUnknownSize() && t.Workload.Original().Max == 0
 	needsPods := func(r *Rule) bool { return r.Goal().NeedsPods() }
 	if !isStopped || t.mayBeStartedBy(p) || !slices.ContainsFunc(p.Rules, needsPods) {
 		return ""
 	}
 	return fmt.Sprintf("%s is at 0, where its autoscaler does nothing; for a rule to start it, add it to spec.targets", t.Ref())
+}
+
+// isOnlyWarnedOf reports whether a target is no fault of a cluster-wide policy, though it has an Obstacle.
+// That policy's author cannot know which of its tenants' workloads have an autoscaler of another kind.
+func isOnlyWarnedOf(p *Policy, t Target) bool {
+	return policy.IsClusterWide(p) && t.leftToAnother() != nil
+}
+
+func warnOfAnothersAutoscaler(p *Policy, t Target) string {
+	if !isOnlyWarnedOf(p, t) {
+		return ""
+	}
+	return fmt.Sprintf("%s is left alone: %v", t.Ref(), t.leftToAnother())
 }

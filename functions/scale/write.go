@@ -69,10 +69,11 @@ func Write(ctx context.Context, c *kube.Client, t Target, steps []sizing.Step) (
 
 // writeStep changes the object, provided that it is as it was read.
 func writeStep(ctx context.Context, c *kube.Client, o *Object, step sizing.Step) (*Object, error) {
-	patch := kube.PatchOf(o.version)
-	patch.Metadata.Labels = labelChanges(o.Measure, step.From, step.To)
+	patch := o.withState(step.From).markPatch(step.To)
 	if step.Resizes() {
-		patch.Spec = o.kind.spec(step.To.Size)
+		size := o.kind.write(o, step.To.Size)
+		patch.Spec = size.spec
+		patch.Annotate(size.annotations)
 	}
 	if !o.ViaScale || !step.Resizes() {
 		return o.patch(ctx, c, patch, step.To)
@@ -95,25 +96,10 @@ func (o *Object) patch(ctx context.Context, c *kube.Client, patch kube.Patch, st
 	if c.DryRun {
 		return o.withState(state), nil // there was no reply
 	}
-	written.Size = state.Size // a custom resource's is not in the reply
+	if o.ViaScale {
+		written.Size = state.Size // that is not in the reply
+	}
 	return written, nil
-}
-
-// labelChanges returns the labels of a merge patch, in which nil removes one.
-func labelChanges(m sizing.Measure, from, to sizing.State) map[string]*string {
-	before, after := sizing.Labels(m, from), sizing.Labels(m, to)
-	changes := map[string]*string{}
-	for key := range before {
-		if _, stays := after[key]; !stays {
-			changes[key] = nil
-		}
-	}
-	for key, value := range after {
-		if before[key] != value {
-			changes[key] = &value
-		}
-	}
-	return changes
 }
 
 // ErrDeleted means that one of a target's objects has gone since it was read.
@@ -121,13 +107,16 @@ var ErrDeleted = errors.New("it has just been deleted")
 
 // Reread returns the target with its objects as they are now.
 func Reread(ctx context.Context, c *kube.Client, t Target) (Target, error) {
-	for _, part := range t.parts() {
-		old := t.part(part)
+	for _, member := range []**Object{&t.Workload, &t.HPA, &t.Companion} {
+		old := *member
+		if old == nil {
+			continue
+		}
 		current, err := old.kind.find(ctx, c, old.Ref.Namespace, old.Ref.Name)
 		if current == nil {
 			return t, cmp.Or(err, ErrDeleted)
 		}
-		t = t.with(part, current)
+		*member = current
 	}
 	return t, nil
 }

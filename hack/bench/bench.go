@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -41,6 +43,10 @@ func onFreshCluster(run func(*bench)) {
 	b.kubectl("apply", "-k", inRoot("config/rbac"))
 	// Upkeep sets alarms only where there is a heartbeat, and their cost belongs in the figures.
 	b.kubectl("apply", "-n", "upkeep-system", "-f", inRoot("triggers/heartbeat.yaml"))
+	// An install that is new gets extra sweeps, which do not belong in them.
+	b.kubectl("patch", "pingsource", "upkeep-heartbeat", "-n", "upkeep-system", "--subresource=status", "--type=merge",
+		"-p", `{"status": {"observedGeneration": 1, "conditions": [{"type": "Ready", "status": "True"}]}}`)
+	time.Sleep(install.SettleTime)
 	run(b)
 }
 
@@ -95,9 +101,13 @@ func (b *bench) forEachItem(n int, do func(name string) error) {
 
 // create makes an object in the default namespace, from YAML that needs no apiVersion or kind.
 func (b *bench) create(resource kube.Resource, format string, args ...any) error {
+	return b.createIn(metav1.NamespaceDefault, resource, format, args...)
+}
+
+func (b *bench) createIn(namespace string, resource kube.Resource, format string, args ...any) error {
 	var object unstructured.Unstructured
 	b.must(yaml.Unmarshal(fmt.Appendf(nil, format, args...), &object.Object))
 	object.SetGroupVersionKind(resource.GVR().GroupVersion().WithKind(resource.Kind))
-	object.SetNamespace(metav1.NamespaceDefault)
+	object.SetNamespace(namespace)
 	return b.Kube.Create(b.ctx, resource, &object)
 }

@@ -20,6 +20,11 @@ var parts = []struct {
 		b.useStandalone()
 		b.measureResizes(scaleOptions{schedules: 1000, rounds: 3})
 	}},
+	{"environments", func(b *bench) { b.measureEnvironments(200, 3) }},
+	{"stages", func(b *bench) {
+		b.useStandalone()
+		b.measureStages(200, 20)
+	}},
 	{"cleanup", func(b *bench) {
 		b.measureDeletions(cleanupOptions{jobs: 2000, rounds: 3, detailed: true})
 	}},

@@ -25,8 +25,9 @@ type planInputs struct {
 	scales   []policy.Stored[policy.Scale]
 	cleanups []policy.Stored[policy.Cleanup]
 	backups  []policy.Stored[v1alpha1.BackupSchedule]
-	// pings come only from files. Against a cluster, each function reads those that it needs.
-	pings []policy.Stored[policy.PingSource]
+	// pings and calendars come only from files. Against a cluster, each function reads those that it needs.
+	pings     []policy.Stored[policy.PingSource]
+	calendars []policy.Stored[v1alpha1.Calendar]
 }
 
 // An inputKind is a kind that plan takes from files.
@@ -43,6 +44,7 @@ func (in *planInputs) kinds() []inputKind {
 		{resource: policy.ClusterCleanupPolicies, add: appendTo(&in.cleanups)},
 		{resource: policy.BackupSchedules, add: appendTo(&in.backups)},
 		{resource: kube.PingSources, add: appendTo(&in.pings)},
+		{resource: policy.Calendars, add: appendTo(&in.calendars)},
 	}
 }
 
@@ -125,13 +127,17 @@ func decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*pla
 	return inputs, errors.Join(errs...)
 }
 
-// followed returns the PingSources in the files, for the rules that follow one.
+// followed returns the PingSources and the Calendars in the files.
 func (in *planInputs) followed() policy.Followed {
-	var pings []*policy.PingSource
-	for _, ping := range in.pings {
-		pings = append(pings, ping.Object)
+	return policy.FollowedInFiles(objectsOf(in.pings), objectsOf(in.calendars))
+}
+
+func objectsOf[T any](stored []policy.Stored[T]) []*T {
+	var objects []*T
+	for _, one := range stored {
+		objects = append(objects, one.Object)
 	}
-	return policy.FollowedInFiles(pings)
+	return objects
 }
 
 // zones returns the names of the policies' time zones, in order.

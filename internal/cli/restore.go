@@ -16,7 +16,8 @@ func (p *program) restoreCommand() *cobra.Command {
 		Example:           "  upkeep restore deploy/web -n shop\n  upkeep restore -A",
 		ValidArgsFunction: p.completeNames(kube.Deployments),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return p.resizeWorkloads(cmd.Context(), names, needsRestore, restoreWorkload)
+			r := &resizer{program: p, byDefault: needsRestore, change: restoreWorkload}
+			return r.run(cmd.Context(), names)
 		},
 	}
 }

@@ -7,29 +7,33 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 func (p *program) wakeCommand() *cobra.Command {
 	var length string
+	stageTimeout := duration.Flag(scale.DefaultStageTimeout)
 	cmd := &cobra.Command{
 		Use:   "wake [WORKLOAD...] --for 4h",
 		Short: "Hold workloads at their original size for a while, starting now",
 		Long: "Hold workloads at their original size for a while, starting now: " +
-			"those named, or else all in the namespace that are resized or have a policy.",
+			"those named, or else all in the namespace that are resized or have a policy. They wake stage by stage.",
 		Example:           "  upkeep wake -n dev-a --for 4h\n  upkeep wake deploy/web statefulset/db --for 2d",
 		ValidArgsFunction: p.completeNames(kube.Deployments),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return p.wake(cmd.Context(), names, length)
+			return p.wake(cmd.Context(), names, length, time.Duration(stageTimeout))
 		},
 	}
 	cmd.Flags().StringVar(&length, "for", "4h", "how long")
+	cmd.Flags().Var(&stageTimeout, "stage-timeout", "the longest to wait for a stage to be ready; 0 wakes all at once")
 	return cmd
 }
 
-func (p *program) wake(ctx context.Context, names []string, forFlag string) error {
+func (p *program) wake(ctx context.Context, names []string, forFlag string, stageTimeout time.Duration) error {
 	length, err := parseFor(forFlag)
 	if err != nil {
 		return err
@@ -45,7 +49,8 @@ func (p *program) wake(ctx context.Context, names []string, forFlag string) erro
 		}
 		return fmt.Sprintf("%s, awake until %s", change, instant.Format(until)), nil
 	}
-	return p.resizeWorkloads(ctx, names, isResizedOrHasPolicy, wakeWorkload)
+	r := &resizer{program: p, byDefault: isResizedOrHasPolicy, change: wakeWorkload, stageTimeout: stageTimeout}
+	return r.run(ctx, names)
 }
 
 // isResizedOrHasPolicy also picks workloads that are awake now, so that their next slot does not put them to sleep.

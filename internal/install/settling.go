@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// settleTime allows for the Broker and the Triggers becoming ready after the source.
-	settleTime = time.Minute
+	// SettleTime allows for the Broker and the Triggers becoming ready after the source.
+	SettleTime = time.Minute
 	// longestStart is how long a source that is not ready counts as starting. After that it is broken,
 	// and the heartbeat must do.
 	longestStart = 10 * time.Minute
@@ -47,7 +47,7 @@ func settledAt(source *Object) time.Time {
 	changed := instant.Latest(source.CreationTimestamp.Time, kube.LastWrite(source, ""))
 	changed = instant.Latest(changed, ready.LastTransitionTime.Inner.Time)
 	if ready.IsTrue() {
-		return changed.Add(settleTime)
+		return changed.Add(SettleTime)
 	}
 	return changed.Add(longestStart)
 }

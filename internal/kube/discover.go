@@ -15,6 +15,9 @@ import (
 // ErrNotInstalled means that the cluster does not serve a kind.
 var ErrNotInstalled = errors.New("not installed in this cluster; install its CRD, or correct apiVersion and kind")
 
+// ErrNoSubresource means that a kind is served, but without the subresource that was asked for.
+var ErrNoSubresource = errors.New("subresource")
+
 // Discover asks where a namespaced kind is served; with no version, in the best one that has it.
 // The kind must have the subresource, unless that is empty.
 // Only answers are remembered, so a kind that is installed later is found.
@@ -41,7 +44,7 @@ func (c *Client) Discover(ctx context.Context, kind schema.GroupVersionKind, sub
 			return Resource{}, fmt.Errorf("kind %s is cluster-scoped; a policy acts only inside a namespace", kind.GroupKind())
 		}
 		if subresource != "" && !slices.Contains(found.Subresources, subresource) {
-			return Resource{}, fmt.Errorf("kind %s has no /%s subresource", kind.GroupKind(), subresource)
+			return Resource{}, fmt.Errorf("kind %s has no /%s %w", kind.GroupKind(), subresource, ErrNoSubresource)
 		}
 		c.discovered.Store(key, found.Resource)
 		return found.Resource, nil
@@ -80,6 +83,7 @@ type Served struct {
 	Resource
 	ShortNames   []string
 	Subresources []string
+	Verbs        []string
 }
 
 // ServedIn returns the resources of one version of a group.
@@ -101,7 +105,7 @@ func (c *Client) ServedIn(ctx context.Context, api schema.GroupVersion) ([]Serve
 		}
 		resource := namespaced(api.Group, api.Version, entry.Kind, entry.Name)
 		resource.ClusterScoped = !entry.Namespaced
-		served = append(served, Served{resource, entry.ShortNames, subresources[entry.Name]})
+		served = append(served, Served{resource, entry.ShortNames, subresources[entry.Name], entry.Verbs})
 	}
 	return served, nil
 }

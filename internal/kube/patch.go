@@ -1,6 +1,10 @@
 package kube
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // A Patch is a JSON merge patch. It leaves alone whatever it does not set.
 type Patch struct {
@@ -21,4 +25,12 @@ type PatchMetadata struct {
 // PatchOf starts a patch that applies only to the object as it was read.
 func PatchOf(read Version) Patch {
 	return Patch{Metadata: PatchMetadata{ResourceVersion: read.ResourceVersion}}
+}
+
+// Annotate adds changes of annotations to the patch.
+func (p *Patch) Annotate(changes map[string]*string) {
+	if p.Metadata.Annotations == nil {
+		p.Metadata.Annotations = map[string]*string{}
+	}
+	maps.Copy(p.Metadata.Annotations, changes)
 }

@@ -19,6 +19,7 @@ type Resource struct {
 var (
 	Deployments  = namespaced("apps", "v1", "Deployment", "deployments")
 	StatefulSets = namespaced("apps", "v1", "StatefulSet", "statefulsets")
+	DaemonSets   = namespaced("apps", "v1", "DaemonSet", "daemonsets")
 	Autoscalers  = namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 	CronJobs     = namespaced("batch", "v1", "CronJob", "cronjobs")
 	Jobs         = namespaced("batch", "v1", "Job", "jobs")

@@ -35,6 +35,9 @@ type Outcome struct {
 	Count   int       // objects acted on; zero counts as one
 	Slot    time.Time // the slot that it belongs to, if any
 	Done    time.Time // for a timed action, when it was taken
+	// ForTeam, if set, is a namespace in which a cluster-wide policy has acted. The outcome is then
+	// only an Event there, and only one for each slot, however many passes the slot takes.
+	ForTeam string
 }
 
 // Failed is the outcome for a fault.

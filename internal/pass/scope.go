@@ -60,15 +60,15 @@ type Watch struct {
 var UsersPingSources = Watch{Resource: kube.PingSources, Selector: "!" + v1alpha1.LabelAlarm}
 
 // PoliciesInScope returns the policies of one kind for which an event may have made a slot due:
-// those that a ping picks, the one that changed, or those that follow the Job or PingSource that did.
+// those that a ping picks, the one that changed, or those that follow the Job, PingSource or Calendar that did.
 func PoliciesInScope[T any, P policy.Pointer[T]](
 	ctx context.Context, c *kube.Client, scope Scope, kind kube.Resource, sourcesOf func(P) []policy.Source,
 ) ([]policy.Stored[T], error) {
 	if scope.Picks(kind) {
 		return policy.List[T, P](ctx, c, kind, scope.Query())
 	}
-	if kind.ClusterScoped {
-		return nil, nil // its rules follow nothing
+	if kind.ClusterScoped && !scope.IsAbout(policy.Calendars) {
+		return nil, nil // its rules follow nothing else
 	}
 	follows, err := followersOf(ctx, c, scope)
 	if follows == nil {
@@ -84,6 +84,9 @@ func PoliciesInScope[T any, P policy.Pointer[T]](
 func followersOf(ctx context.Context, c *kube.Client, scope Scope) (func(policy.Source) bool, error) {
 	if scope.IsAbout(kube.PingSources) {
 		return func(s policy.Source) bool { return s.PingSource == scope.Name }, nil
+	}
+	if scope.IsAbout(policy.Calendars) {
+		return func(s policy.Source) bool { return slices.Contains(s.Calendars, scope.Name) }, nil
 	}
 	if !scope.IsAbout(kube.Jobs) || scope.Gone {
 		return nil, nil

@@ -3,6 +3,7 @@ package pass
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -22,7 +23,9 @@ type Status struct {
 	Time time.Time
 	// Actions are what was done, or in a dry run, would have been.
 	Actions []Outcome
-	DryRun  bool
+	// ForTeams are outcomes with ForTeam set. They are only reported.
+	ForTeams []Outcome
+	DryRun   bool
 	// Describe sets the function's own fields in the status of changed, a copy of the policy.
 	// After a conflict it is called again, with a newer copy that has no spec.
 	// If it is nil, the actions are reported, and the status is left to another pass.
@@ -58,7 +61,7 @@ func (p *Pass) recordAll(ctx context.Context, statuses []Status) {
 	ctx = kube.NotUrgent(ctx)
 	_ = kube.Each(p.Kube, statuses, func(s Status) error {
 		if !s.DryRun {
-			p.ReportAll(ctx, s.Policy, s.Actions)
+			p.ReportAll(ctx, s.Policy, slices.Concat(s.Actions, s.ForTeams))
 		}
 		if s.Describe == nil && !s.onlyActions {
 			return nil

@@ -71,7 +71,7 @@ func (f jobFilter) matches(job FinishedJob) bool {
 	return f.selector.Matches(job.Labels)
 }
 
-func (s Source) jobSlots(calendar schedule.Options, followed Followed) (Slots, error) {
+func (s Source) jobSlots(options schedule.Options, followed Followed) (Slots, error) {
 	filter, err := s.jobFilter()
 	var times []time.Time
 	if !s.Recorded.IsZero() {
@@ -82,11 +82,11 @@ func (s Source) jobSlots(calendar schedule.Options, followed Followed) (Slots, e
 			times = append(times, job.Time)
 		}
 	}
-	return Slots{Schedule: schedule.Of(times, calendar), Err: followed.jobs.Err(filter.query), FromJobs: true}, err
+	return Slots{Schedule: schedule.Of(times, options), Err: followed.jobs.Err(filter.query), FromJobs: true}, err
 }
 
 // MayAwait reports whether a Job in the policy's namespace may give a slot that its status does not have yet.
-// It leaves the calendar out, and so is cheap.
+// It leaves the excluded days out, and so is cheap.
 func (s Source) MayAwait(job FinishedJob) bool {
 	if s.AfterJob == nil || !job.Time.After(s.Recorded) {
 		return false

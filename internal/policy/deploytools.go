@@ -30,7 +30,7 @@ func IsDeploy(entry metav1.ManagedFieldsEntry) bool {
 		return true
 	}
 	// A client-side apply may go by any name, but always writes this annotation.
-	return kube.Owns(entry, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	return kube.Owns(entry, kube.FieldPath{"metadata", "annotations", corev1.LastAppliedConfigAnnotation})
 }
 
 // IsTrackedByArgo reports whether an object is part of an Argo CD Application.

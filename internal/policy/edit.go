@@ -6,18 +6,35 @@ import (
 	"encoding/json"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// DateEdit returns when a policy's spec was edited, for a pass that is the first to see that.
-// oldSpecSeen is the latest time at which the status shows the old spec in force.
+// A SeenSpec is what a status records of the fields that decide a policy's slots.
+type SeenSpec struct {
+	Hash string
+	Time *metav1.Time
+	// LastSlot is the latest that was taken under them.
+	LastSlot time.Time
+}
+
+// LastEdit returns when those fields, which now have that hash, were last changed. A change to one of the
+// policy's Calendars counts too.
 //
 // If the edit's event was lost, taking the edit as made now would drop the slots since. So the
 // server's record of the last write is used, unless the status shows that it cannot be the edit.
-func DateEdit(p Policy, oldSpecSeen, now time.Time) time.Time {
+func LastEdit(p Policy, seen SeenSpec, hash string, calendars Exclusions, now time.Time) time.Time {
+	switch seen.Hash {
+	case "":
+		return p.GetCreationTimestamp().UTC()
+	case hash:
+		return instant.OrZero(seen.Time)
+	}
 	now = now.Truncate(time.Second)
-	lastWrite := kube.LastWrite(p, "")
+	oldSpecSeen := instant.Latest(instant.OrZero(seen.Time), seen.LastSlot)
+	lastWrite := instant.Latest(kube.LastWrite(p, ""), calendars.Written)
 	isTheEdit := lastWrite.After(kube.LastWrite(p, "status")) && lastWrite.After(oldSpecSeen)
 	if !isTheEdit {
 		return now

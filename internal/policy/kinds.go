@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 )
@@ -15,7 +17,13 @@ var (
 	MemberClusters         = clusterWide("MemberCluster", "memberclusters")
 )
 
-// Kinds lists them all.
+// Calendars is the one kind of Upkeep's that is no policy.
+var Calendars = clusterWide("Calendar", "calendars")
+
+// AllKinds is every kind that has a CRD of Upkeep's.
+var AllKinds = append(slices.Clone(Kinds), Calendars)
+
+// Kinds lists the policies.
 var Kinds = []kube.Resource{
 	ScaleSchedules, ClusterScaleSchedules,
 	CleanupPolicies, ClusterCleanupPolicies,
@@ -36,7 +44,7 @@ func clusterWide(kind, plural string) kube.Resource {
 
 // KindNamed returns the kind with that name, if it is one of Upkeep's.
 func KindNamed(name string) (kube.Resource, bool) {
-	for _, resource := range Kinds {
+	for _, resource := range AllKinds {
 		if resource.Kind == name {
 			return resource, true
 		}

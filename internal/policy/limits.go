@@ -64,6 +64,9 @@ func measureScale(spec *v1alpha1.ClusterScaleScheduleSpec) []measure {
 		if target.Selector != nil {
 			all = append(all, measureSelector(fmt.Sprintf("targets[%d].selector", i), target.Selector))
 		}
+		for j, exception := range target.Except {
+			all = append(all, measureSelector(fmt.Sprintf("targets[%d].except[%d].selector", i, j), exception.Selector))
+		}
 	}
 	for i, rule := range spec.Rules {
 		if rule.AfterJob != nil {

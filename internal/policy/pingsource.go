@@ -28,13 +28,13 @@ func (s Source) pingQuery() kube.Query {
 	return kube.Query{Namespace: s.Policy.GetNamespace(), Name: s.PingSource}
 }
 
-func (s Source) pingSlots(calendar schedule.Options, followed Followed) Slots {
-	none := schedule.Of(nil, calendar)
+func (s Source) pingSlots(options schedule.Options, followed Followed) Slots {
+	none := schedule.Of(nil, options)
 	ping, err := followed.findPing(s.pingQuery())
 	if err != nil {
 		return Slots{Schedule: none, Err: err}
 	}
-	parsed, err := ping.parse(calendar)
+	parsed, err := ping.parse(options)
 	if err != nil {
 		return Slots{Schedule: none, Err: fmt.Errorf("PingSource %s: %w", ping.Name, err)}
 	}
@@ -64,7 +64,7 @@ func (f Followed) findPing(q kube.Query) (*PingSource, error) {
 }
 
 // parse reads the PingSource's schedule in its own zone, less the policy's excluded days.
-func (p *PingSource) parse(calendar schedule.Options) (*schedule.Schedule, error) {
+func (p *PingSource) parse(options schedule.Options) (*schedule.Schedule, error) {
 	text := cmp.Or(p.Spec.Schedule, knativeDefault)
 	zone := p.Spec.Timezone
 	// The schedule may also start with its zone, as CRON_TZ=Europe/Berlin or TZ=Europe/Berlin.
@@ -74,7 +74,7 @@ func (p *PingSource) parse(calendar schedule.Options) (*schedule.Schedule, error
 		zone = name
 	}
 	var zoneErr error
-	calendar.Zone, zoneErr = schedule.Zone(zone)
-	parsed, err := schedule.Parse(text, calendar)
+	options.Zone, zoneErr = schedule.Zone(zone)
+	parsed, err := schedule.Parse(text, options)
 	return parsed, errors.Join(zoneErr, err)
 }

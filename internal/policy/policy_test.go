@@ -89,11 +89,14 @@ func TestWhichJobsAScheduleAwaits(t *testing.T) {
 		{name: "any outcome", spec: `afterJob: {name: load, outcome: Any}`, job: job, want: true},
 		{name: "its own backup", spec: `afterJob: {selector: {}}`, job: ownBackup},
 		{name: "an excluded day", spec: `afterJob: {name: load}, excludeDates: ["01-04"]`, job: job},
+		{name: "a Calendar's day", spec: `afterJob: {name: load}, excludeCalendars: [holidays]`, job: job},
 		{name: "an invalid schedule", spec: `afterJob: {name: load}, timeZone: Mars`, job: job},
 		{name: "recorded", spec: `afterJob: {name: load}`, status: `lastScheduleTime: "2027-01-04T12:00:00Z"`, job: job},
 	} {
 		s := decode[v1alpha1.BackupSchedule](t, `metadata: {name: db}, spec: {%s}, status: {%s}`, c.spec, c.status).Object
-		waiter, _ := newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s))
+		waiter := Waiter{waits: func() []jobWait {
+			return readWaits(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s), FollowedInFiles(nil, holidays))
+		}}
 		if got := len(waiter.Needs([]FinishedJob{c.job})) == 1; got != c.want {
 			t.Errorf("%s: got %t, want %t", c.name, got, c.want)
 		}
@@ -110,7 +113,7 @@ func TestAPingSourceGivesItsOwnSlots(t *testing.T) {
 	} {
 		ping := decode[PingSource](t, `metadata: {name: mine}, spec: {%s}`, spec).Object
 		source := Source{When: v1alpha1.When{PingSource: "mine"}, Policy: &Scale{}}
-		slots, err := source.Slots(schedule.Options{}, FollowedInFiles([]*PingSource{ping}))
+		slots, err := source.Slots(schedule.Options{}, FollowedInFiles([]*PingSource{ping}, nil))
 		if got := fmt.Sprint(slots.Next(noon).Format("15:04"), slots.Err); err != nil || !strings.Contains(got, want) {
 			t.Errorf("{%s}: got %s (%v), want %s", spec, got, err, want)
 		}
@@ -133,8 +136,13 @@ func TestWhenAnEditWasMade(t *testing.T) {
 			{Time: instant.ToAPI(at(c.specWritten))},
 			{Time: instant.ToAPI(at(c.statusWritten)), Subresource: "status"},
 		}
-		if got := DateEdit(p, at(c.oldSpecSeen), at(30)); !got.Equal(at(c.want)) {
+		seen := SeenSpec{Hash: "old", LastSlot: at(c.oldSpecSeen)}
+		if got := LastEdit(p, seen, "new", Exclusions{}, at(30)); !got.Equal(at(c.want)) {
 			t.Errorf("%s: got %v, want %v", c.name, got, at(c.want))
+		}
+		p.ManagedFields = p.ManagedFields[1:]
+		if got := LastEdit(p, seen, "new", Exclusions{Written: at(c.specWritten)}, at(30)); !got.Equal(at(c.want)) {
+			t.Errorf("%s, to a Calendar: got %v, want %v", c.name, got, at(c.want))
 		}
 	}
 }
@@ -156,3 +164,8 @@ func TestThePluralThatAdmissionChecked(t *testing.T) {
 		}
 	}
 }
+
+var holidays = []*v1alpha1.Calendar{{
+	ObjectMeta: metav1.ObjectMeta{Name: "holidays"},
+	Spec:       v1alpha1.CalendarSpec{Dates: []string{"01-04"}},
+}}

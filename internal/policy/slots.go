@@ -12,16 +12,16 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// Calendar reads the zone and the excluded days of a policy.
-func Calendar(p Policy, timeZone string, exclude v1alpha1.ExcludeDates) (schedule.Options, error) {
-	calendar := schedule.Options{Created: p.GetCreationTimestamp().Time}
+// ScheduleOptions reads the zone and the excluded days of a policy.
+func ScheduleOptions(p Policy, timeZone string, exclude v1alpha1.ExcludeDates) (schedule.Options, error) {
+	options := schedule.Options{Created: p.GetCreationTimestamp().Time}
 	var err error
-	calendar.Zone, err = schedule.Zone(timeZone)
+	options.Zone, err = schedule.Zone(timeZone)
 	if err != nil {
-		return calendar, err
+		return options, err
 	}
-	calendar.Exclude, err = schedule.ParseDays(exclude)
-	return calendar, err
+	options.Exclude, err = schedule.ParseDays(exclude)
+	return options, err
 }
 
 // A Source is where a scale rule or a BackupSchedule gets its slots: a schedule, a PingSource, or Jobs.
@@ -30,6 +30,8 @@ type Source struct {
 	Policy Policy
 	// ExcludeDates are a rule's own, which add to the policy's.
 	ExcludeDates v1alpha1.ExcludeDates
+	// Calendars are the names of those that the policy or the rule excludes.
+	Calendars []string
 	// Recorded is the last slot in the policy's status, which outlasts the Job that gave it.
 	Recorded time.Time
 	// edited is when the policy's slots were last changed, and isSpent says that a rule with once is used up.
@@ -46,6 +48,7 @@ func ScaleSources(s *Scale) []Source {
 			When:         rule.When,
 			Policy:       s,
 			ExcludeDates: rule.ExcludeDates,
+			Calendars:    slices.Concat(s.Spec.ExcludeCalendars, rule.ExcludeCalendars),
 			Recorded:     instant.OrZero(status.LastSlot),
 			edited:       instant.OrZero(s.Status.SpecTime),
 			isSpent:      IsSpent(rule, status),
@@ -57,10 +60,11 @@ func ScaleSources(s *Scale) []Source {
 // BackupSources returns the one source of a schedule.
 func BackupSources(s *v1alpha1.BackupSchedule) []Source {
 	return []Source{{
-		When:     s.Spec.When,
-		Policy:   s,
-		Recorded: instant.OrZero(s.Status.LastScheduleTime),
-		edited:   instant.OrZero(s.Status.SpecTime),
+		When:      s.Spec.When,
+		Policy:    s,
+		Calendars: s.Spec.ExcludeCalendars,
+		Recorded:  instant.OrZero(s.Status.LastScheduleTime),
+		edited:    instant.OrZero(s.Status.SpecTime),
 	}}
 }
 
@@ -80,38 +84,40 @@ type Slots struct {
 	FromJobs bool
 }
 
-// Slots reads the source by the policy's calendar. An error means that the spec is invalid.
-func (s Source) Slots(calendar schedule.Options, followed Followed) (Slots, error) {
-	calendar, daysErr := s.withOwnDays(calendar)
+// Slots reads the source by the policy's zone and excluded days. An error means that the spec is invalid.
+func (s Source) Slots(options schedule.Options, followed Followed) (Slots, error) {
+	options, daysErr := s.withOwnDays(options, followed)
 	var slots Slots
 	var err error
 	switch {
 	case s.PingSource != "":
-		slots = s.pingSlots(calendar, followed)
+		slots = s.pingSlots(options, followed)
 	case s.AfterJob != nil:
-		slots, err = s.jobSlots(calendar, followed)
+		slots, err = s.jobSlots(options, followed)
 	default:
-		slots.Schedule, err = schedule.Parse(s.Schedule, calendar)
+		slots.Schedule, err = schedule.Parse(s.Schedule, options)
 	}
 	return slots, errors.Join(daysErr, err)
 }
 
-func (s Source) withOwnDays(calendar schedule.Options) (schedule.Options, error) {
-	if len(s.ExcludeDates) == 0 {
-		return calendar, nil
+func (s Source) withOwnDays(options schedule.Options, followed Followed) (schedule.Options, error) {
+	if len(s.ExcludeDates) == 0 && len(s.Calendars) == 0 {
+		return options, nil
 	}
 	days, err := schedule.ParseDays(s.ExcludeDates)
-	calendar.Exclude = slices.Concat(calendar.Exclude, days)
-	return calendar, err
+	options.Exclude = slices.Concat(options.Exclude, days, followed.Exclusions(s.Calendars).Days)
+	return options, err
 }
 
-// Followed holds the PingSources and the Jobs that sources follow. The zero value has none.
+// Followed holds the PingSources, the Jobs and the Calendars that sources follow. The zero value has none.
 type Followed struct {
-	pings kube.Gathered[*PingSource]
-	jobs  kube.Gathered[FinishedJob]
+	pings     kube.Gathered[*PingSource]
+	jobs      kube.Gathered[FinishedJob]
+	calendars kube.Gathered[calendar]
 
-	inFiles   bool
-	filePings []*PingSource
+	inFiles       bool
+	filePings     []*PingSource
+	fileCalendars []*v1alpha1.Calendar
 }
 
 // ReadFollowed reads what the sources follow. It fails only if the API server is unavailable.
@@ -127,13 +133,18 @@ func ReadFollowed(ctx context.Context, c *kube.Client, sources []Source) (Follow
 		}
 	}
 	followed := Followed{
-		pings: kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[PingSource]),
-		jobs:  kube.Gather(ctx, c, kube.Jobs, jobQueries, ReadFinishedJob),
+		pings:     kube.Gather(ctx, c, kube.PingSources, pingQueries, kube.Whole[PingSource]),
+		jobs:      kube.Gather(ctx, c, kube.Jobs, jobQueries, ReadFinishedJob),
+		calendars: kube.Gather(ctx, c, Calendars, calendarQueries(sources), readCalendar),
 	}
-	return followed, errors.Join(followed.pings.Failure(kube.IsUnavailable), followed.jobs.Failure(kube.IsUnavailable))
+	return followed, errors.Join(
+		followed.pings.Failure(kube.IsUnavailable),
+		followed.jobs.Failure(kube.IsUnavailable),
+		followed.calendars.Failure(kube.IsUnavailable),
+	)
 }
 
 // FollowedInFiles is ReadFollowed without a cluster.
-func FollowedInFiles(pings []*PingSource) Followed {
-	return Followed{inFiles: true, filePings: pings}
+func FollowedInFiles(pings []*PingSource, calendars []*v1alpha1.Calendar) Followed {
+	return Followed{inFiles: true, filePings: pings, fileCalendars: calendars}
 }

@@ -22,27 +22,39 @@ type Waiter struct {
 // A jobWait is one afterJob of a Waiter.
 type jobWait struct {
 	filter           jobFilter
-	calendar         schedule.Options
+	options          schedule.Options
 	recorded, edited time.Time
 }
 
 // ListWaiters returns those of a namespace, or of all, by namespace.
 func ListWaiters(ctx context.Context, c *kube.Client, namespace string) (map[string][]Waiter, error) {
 	q := kube.Query{Namespace: namespace, PageSize: pageSize}
+	// The Calendars are read last, and only if a waiter excludes one. The waiters look at them later still.
+	var followed Followed
+	var sources []Source
+	keep := func(p Policy, timeZone string, exclude v1alpha1.ExcludeDates, own []Source) (Waiter, bool) {
+		if !slices.ContainsFunc(own, func(s Source) bool { return s.AfterJob != nil }) {
+			return Waiter{}, false
+		}
+		sources = append(sources, own...)
+		waits := func() []jobWait { return readWaits(p, timeZone, exclude, own, followed) }
+		return Waiter{Ref: Ref(p), waits: sync.OnceValue(waits)}, true
+	}
 	scales, err := kube.List(ctx, c, ScaleSchedules, q, func(stored *Stored[Scale]) (Waiter, bool) {
 		s := stored.Object
-		return newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, ScaleSources(s))
+		return keep(s, s.Spec.TimeZone, s.Spec.ExcludeDates, ScaleSources(s))
 	})
 	if kube.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	backups, err := kube.List(ctx, c, BackupSchedules, q, func(stored *Stored[v1alpha1.BackupSchedule]) (Waiter, bool) {
 		s := stored.Object
-		return newWaiter(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s))
+		return keep(s, s.Spec.TimeZone, s.Spec.ExcludeDates, BackupSources(s))
 	})
 	if kube.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
+	followed.calendars = kube.Gather(ctx, c, Calendars, calendarQueries(sources), readCalendar)
 	byNamespace := map[string][]Waiter{}
 	for _, waiter := range slices.Concat(scales, backups) {
 		byNamespace[waiter.Ref.Namespace] = append(byNamespace[waiter.Ref.Namespace], waiter)
@@ -50,26 +62,15 @@ func ListWaiters(ctx context.Context, c *kube.Client, namespace string) (map[str
 	return byNamespace, nil
 }
 
-// newWaiter returns false for a policy that has no afterJob.
-func newWaiter(p Policy, timeZone string, exclude v1alpha1.ExcludeDates, sources []Source) (Waiter, bool) {
-	if !slices.ContainsFunc(sources, func(s Source) bool { return s.AfterJob != nil }) {
-		return Waiter{}, false
-	}
-	waits := sync.OnceValue(func() []jobWait {
-		calendar, err := Calendar(p, timeZone, exclude)
-		if err != nil {
-			return nil
-		}
-		return readWaits(calendar, sources)
-	})
-	return Waiter{Ref: Ref(p), waits: waits}, true
-}
-
 // readWaits returns none for an invalid policy, which would never record a slot.
-func readWaits(calendar schedule.Options, sources []Source) []jobWait {
+func readWaits(p Policy, timeZone string, exclude v1alpha1.ExcludeDates, sources []Source, followed Followed) []jobWait {
+	options, err := ScheduleOptions(p, timeZone, exclude)
+	if err != nil {
+		return nil
+	}
 	var waits []jobWait
 	for _, s := range sources {
-		if _, err := s.Slots(calendar, Followed{}); err != nil {
+		if _, err := s.Slots(options, Followed{}); err != nil {
 			return nil
 		}
 		if s.AfterJob == nil || s.isSpent {
@@ -77,8 +78,8 @@ func readWaits(calendar schedule.Options, sources []Source) []jobWait {
 		}
 		// Slots has checked both of these.
 		filter, _ := s.jobFilter()
-		own, _ := s.withOwnDays(calendar)
-		waits = append(waits, jobWait{filter: filter, calendar: own, recorded: s.Recorded, edited: s.edited})
+		own, _ := s.withOwnDays(options, followed)
+		waits = append(waits, jobWait{filter: filter, options: own, recorded: s.Recorded, edited: s.edited})
 	}
 	return waits
 }
@@ -102,8 +103,8 @@ func (w Waiter) Needs(jobs []FinishedJob) []int {
 }
 
 func (w jobWait) isFor(job FinishedJob) bool {
-	isNew := job.Time.After(w.recorded) && !job.Time.Before(instant.Latest(w.calendar.Created, w.edited))
-	if !isNew || w.calendar.Exclude.Has(job.Time.In(w.calendar.Zone)) {
+	isNew := job.Time.After(w.recorded) && !job.Time.Before(instant.Latest(w.options.Created, w.edited))
+	if !isNew || w.options.Exclude.Has(job.Time.In(w.options.Zone)) {
 		return false
 	}
 	return w.filter.matches(job)

@@ -12,8 +12,8 @@ import (
 	robfig "github.com/robfig/cron/v3"
 )
 
-// robfig/cron reads the shorthands, and the items of a field one at a time. Only ranges are
-// put together here, because it refuses those that wrap, such as fri-mon, and weekday 7.
+// robfig/cron reads the shorthands, and the items of a field one at a time. Ranges, L and # are
+// put together here, because it refuses ranges that wrap, such as fri-mon, weekday 7, and both of the others.
 
 // wildcardBit is how robfig/cron marks a field that is written as * or ?.
 const wildcardBit = 1 << 63
@@ -25,6 +25,8 @@ type field struct {
 	option   robfig.ParseOption
 	// wrapsAt, if set, is one more way to write min: weekday 7 is Sunday, as 0 is.
 	wrapsAt string
+	// alsoTakes names, for an error, the forms that only this field has.
+	alsoTakes string
 }
 
 // These are the positions of the fields in an expression that has all six.
@@ -41,9 +43,12 @@ var fields = [...]field{
 	secondField:     {name: "second", min: 0, max: 59, option: robfig.Second},
 	minuteField:     {name: "minute", min: 0, max: 59, option: robfig.Minute},
 	hourField:       {name: "hour", min: 0, max: 23, option: robfig.Hour},
-	dayOfMonthField: {name: "day of month", min: 1, max: 31, option: robfig.Dom},
+	dayOfMonthField: {name: "day of month", min: 1, max: 31, option: robfig.Dom, alsoTakes: "; or L for the last day"},
 	monthField:      {name: "month", min: 1, max: 12, option: robfig.Month},
-	weekdayField:    {name: "weekday", min: 0, max: 6, option: robfig.Dow, wrapsAt: "7"},
+	weekdayField: {
+		name: "weekday", min: 0, max: 6, option: robfig.Dow, wrapsAt: "7",
+		alsoTakes: "; or FRI#4 for the fourth Friday, with a number from 1 to 5",
+	},
 }
 
 // A selection is what an expression says in one field.
@@ -51,6 +56,8 @@ type selection struct {
 	values bitSet
 	// wildcard is set for * and ?. It matters in the two day fields, where * is not the same as a full range.
 	wildcard bool
+	// inWeek has, for each seven days of a month, the weekdays that are selected only there, as by fri#4.
+	inWeek [5]bitSet
 }
 
 // parseCron reads a shorthand, or five or six fields, in lower case.
@@ -116,7 +123,7 @@ func matchingDays(daysOfMonth, months, weekdays selection) dayTable {
 	eitherMayMatch := !daysOfMonth.wildcard && !weekdays.wildcard
 	var table dayTable
 	for beginsOn := range time.Weekday(7) {
-		byWeekday := daysOnWeekdays(weekdays.values, beginsOn)
+		byWeekday := daysOnWeekdays(weekdays, beginsOn)
 		days := daysOfMonth.values & byWeekday
 		if eitherMayMatch {
 			days = daysOfMonth.values | byWeekday
@@ -131,11 +138,14 @@ func matchingDays(daysOfMonth, months, weekdays selection) dayTable {
 }
 
 // daysOnWeekdays returns the days of a month that fall on the weekdays, given the weekday of its first day.
-func daysOnWeekdays(weekdays bitSet, beginsOn time.Weekday) bitSet {
+func daysOnWeekdays(weekdays selection, beginsOn time.Weekday) bitSet {
 	var days bitSet
+	if weekdays.wildcard {
+		days.add(lastDay)
+	}
 	for day := 1; day <= 31; day++ {
 		weekday := (int(beginsOn) + day - 1) % 7
-		if weekdays.has(weekday) {
+		if weekdays.values.has(weekday) || weekdays.inWeek[(day-1)/7].has(weekday) {
 			days.add(day)
 		}
 	}
@@ -149,17 +159,26 @@ func (f *field) parse(list string) (selection, error) {
 		selected, ok := f.parseItem(item)
 		if !ok {
 			return selection{}, fmt.Errorf(
-				"has %q as its %s; use *, a value from %d to %d, a range a-b, or either with /step",
-				item, f.name, f.min, f.max)
+				"has %q as its %s; use *, a value from %d to %d, a range a-b, or either with /step%s",
+				item, f.name, f.min, f.max, f.alsoTakes)
 		}
 		all.values |= selected.values
 		all.wildcard = all.wildcard || selected.wildcard
+		for week, weekdays := range selected.inWeek {
+			all.inWeek[week] |= weekdays
+		}
 	}
 	return all, nil
 }
 
-// parseItem reads *, a value or a range, with or without a step.
+// parseItem reads *, a value or a range, with or without a step; or L, or a weekday with #.
 func (f *field) parseItem(item string) (selection, bool) {
+	if f.option == robfig.Dom && item == "l" {
+		return selection{values: between(lastDay, lastDay)}, true
+	}
+	if weekday, week, isNth := strings.Cut(item, "#"); isNth && f.option == robfig.Dow {
+		return f.parseNthWeekday(weekday, week)
+	}
 	span, stepText, hasStep := strings.Cut(item, "/")
 	from, to, isRange := strings.Cut(span, "-")
 	if !isRange {
@@ -173,6 +192,17 @@ func (f *field) parseItem(item string) (selection, bool) {
 		return selection{}, false
 	}
 	return f.parseRange(from, to, step)
+}
+
+func (f *field) parseNthWeekday(weekdayText, weekText string) (selection, bool) {
+	var selected selection
+	weekday, isWeekday := f.parseValue(weekdayText)
+	week, err := strconv.Atoi(weekText)
+	if !isWeekday || err != nil || week < 1 || week > len(selected.inWeek) {
+		return selected, false
+	}
+	selected.inWeek[week-1].add(weekday)
+	return selected, true
 }
 
 // parsePlain reads an item that is no range.

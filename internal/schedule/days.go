@@ -66,17 +66,26 @@ func (d Days) rangeAround(day time.Time) (around dateRange, found bool) {
 
 // ParseDays reads the entries of excludeDates.
 func ParseDays(entries []string) (Days, error) {
+	days, err := ParseSoundDays(entries)
+	if err != nil {
+		return nil, fmt.Errorf("excludeDates %w", err)
+	}
+	return days, nil
+}
+
+// ParseSoundDays reads the entries that it can, and says what is wrong with the first that it cannot.
+func ParseSoundDays(entries []string) (_ Days, firstErr error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
 	list := &dayList{}
 	for _, entry := range entries {
-		if err := list.add(entry); err != nil {
-			return nil, fmt.Errorf("excludeDates entry %q %w", entry, err)
+		if err := list.add(entry); err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("entry %q %w", entry, err)
 		}
 	}
 	list.ranges = mergeOverlaps(list.ranges)
-	return Days{list}, nil
+	return Days{list}, firstErr
 }
 
 func (l *dayList) add(entry string) error {

@@ -12,12 +12,15 @@ type dayTable [12]monthRow
 
 type monthRow [7]bitSet
 
+// lastDay stands in a month's days for whichever is its last, since February's depends on the year.
+const lastDay = 0
+
 // longestMonths has the number of days that each month has in a leap year.
 var longestMonths = [12]int{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // add puts days of one month into the table, for the years in which that month begins on the given weekday.
 func (t *dayTable) add(month time.Month, beginsOn time.Weekday, days bitSet) {
-	existingDays := between(1, longestMonths[month-1])
+	existingDays := between(lastDay, longestMonths[month-1])
 	t[month-1][beginsOn] |= days & existingDays
 }
 
@@ -56,10 +59,8 @@ func (t *dayTable) isEmpty() bool {
 }
 
 func (t *dayTable) has(day time.Time) bool {
-	_, month, dayOfMonth := day.Date()
-	daysSinceFirst := time.Weekday((dayOfMonth - 1) % 7)
-	beginsOn := (day.Weekday() - daysSinceFirst + 7) % 7
-	return t[month-1][beginsOn].has(dayOfMonth)
+	year, month, dayOfMonth := day.Date()
+	return t.daysIn(year, month).has(dayOfMonth)
 }
 
 // nearest returns the day of from if the table has it, and otherwise the nearest one in that direction.
@@ -85,11 +86,14 @@ func (t *dayTable) daysIn(year int, month time.Month) bitSet {
 		return 0 // This spares a search for a rare day most of its calendar arithmetic.
 	}
 	days := row[midnight(year, month, 1).Weekday()]
+	length := longestMonths[month-1]
 	if month == time.February {
-		lastDay := midnight(year, time.March, 0).Day()
-		days &= between(1, lastDay)
+		length = midnight(year, time.March, 0).Day()
 	}
-	return days
+	if days.has(lastDay) {
+		days.add(length)
+	}
+	return days & between(1, length)
 }
 
 func adjacentMonth(year int, month time.Month, dir direction) (int, time.Month) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/yaml"
+
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -25,6 +27,75 @@ func TestScaleCanChangeNothingButSizes(t *testing.T) {
 		`{"metadata": {"finalizers": ["example.com/stay"]}}`:                        "upkeep-scale-guard",
 	} {
 		b.Equal(patch, outcome(client.Patch(b.Ctx, b.Ref(kube.Deployments, "web"), json.RawMessage(patch), nil)), want)
+	}
+}
+
+func TestScaleCanChangeOnlyWhatEachKindSleepsBy(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.DaemonSet("it", "nodeSelector: {os: linux}")
+	b.ScaledObject("it", "", "")
+	b.Object(harness.PostgresClusters, "it", "", "instances: 1")
+	b.Revision("web", "it", "")
+	b.Object(harness.Caches, "it", "", "size: 1, runtime: {image: a}")
+	b.Deployment("it", 1)
+	client, err := kube.New(b.Account("upkeep-scale"), kube.Options{})
+	b.Must(err)
+	const declared = `metadata: {annotations: {upkeep.dev/sleep-path: .spec.runtime.paused}}, `
+	for resource, patches := range map[kube.Resource]struct{ refused, allowed []string }{
+		kube.DaemonSets: {
+			refused: []string{
+				`spec: {template: {spec: {nodeSelector: {os: null}}}}`,
+				`spec: {template: {spec: {hostPID: true}}}`,
+				`spec: {template: {metadata: {labels: {b: c}}}}`,
+				`spec: {minReadySeconds: 1}`,
+			},
+			allowed: []string{
+				`spec: {template: {spec: {nodeSelector: {upkeep.dev/asleep: "true"}}}}`,
+				`spec: {template: {spec: {nodeSelector: {upkeep.dev/asleep: null}}}}`,
+			},
+		},
+		harness.ScaledObjects: {
+			refused: []string{`spec: {scaleTargetRef: {name: other}}`, `metadata: {annotations: {autoscaling.keda.sh/paused: "true"}}`},
+			allowed: []string{`spec: {minReplicaCount: 1, maxReplicaCount: 2}`, `metadata: {annotations: {autoscaling.keda.sh/paused-replicas: "0"}}`},
+		},
+		harness.PostgresClusters: {
+			refused: []string{`spec: {imageName: other}`, `metadata: {annotations: {cnpg.io/fencedInstances: "[]"}}`},
+			allowed: []string{`spec: {instances: 2}`, `metadata: {annotations: {cnpg.io/hibernation: "on"}}`},
+		},
+		harness.Revisions: {
+			// A label of ours would restart its pods.
+			refused: []string{`metadata: {annotations: {autoscaling.knative.dev/class: a}}`, `metadata: {labels: {upkeep.dev/slot: a}}`},
+			allowed: []string{`metadata: {annotations: {autoscaling.knative.dev/min-scale: "1", autoscaling.knative.dev/upkeep-slot: a}}`},
+		},
+		harness.Caches: {
+			refused: []string{
+				`spec: {runtime: {paused: true}}`,
+				declared + `spec: {runtime: {paused: true, image: b}}`,
+				declared + `spec: {runtime: {paused: true}, size: 2}`,
+				declared + `spec: {runtime: {paused: {image: b}}}`,
+				declared + `spec: {runtime: null}`,
+				`metadata: {annotations: {upkeep.dev/sleep-path: .spec.size}}, spec: {size: 2}`,
+			},
+			allowed: []string{declared + `spec: {runtime: {paused: true}}`},
+		},
+		kube.Deployments: {
+			refused: []string{
+				`metadata: {annotations: {upkeep.dev/sleep-path: .spec.paused}}, spec: {paused: true}`,
+				`spec: {template: {spec: {nodeSelector: {upkeep.dev/asleep: "true"}}}}`,
+			},
+		},
+	} {
+		try := func(patch string) any {
+			body, err := yaml.YAMLToJSON([]byte("{" + patch + "}"))
+			b.Must(err)
+			return outcome(client.Patch(b.Ctx, b.Ref(resource, "it"), json.RawMessage(body), nil))
+		}
+		for _, patch := range patches.refused {
+			b.Eventually(resource.Kind+" "+patch, func() any { return try(patch) }, "upkeep-scale-guard")
+		}
+		for _, patch := range patches.allowed {
+			b.Equal(resource.Kind+" "+patch, try(patch), "allowed")
+		}
 	}
 }
 

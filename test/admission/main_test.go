@@ -3,6 +3,7 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ var cluster *testbed.Cluster
 
 func TestMain(m *testing.M) {
 	harness.Main(m, &cluster, func(ctx context.Context) error {
-		return harness.Install(ctx, cluster, "base", "spread/base")
+		return errors.Join(harness.InstallMoreKinds(ctx, cluster), harness.Install(ctx, cluster, "base", "spread/base"))
 	})
 }
 

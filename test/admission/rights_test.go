@@ -98,6 +98,36 @@ var rightsTable = map[string]struct {
 		attempt: applies("ScaleSchedule", `targets: [{apiVersion: example.com/v1, kind: Proxy, name: p}], `+office),
 		needs:   []string{"patch example.com proxies/scale"},
 	},
+	"put a DaemonSet to sleep": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: apps/v1, kind: DaemonSet, name: d}], `+lunch),
+		needs:   []string{"patch apps daemonsets"},
+		has:     []string{"patch apps daemonsets/scale"},
+	},
+	"move a ScaledObject's bounds": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: s}], `+lunch),
+		needs:   []string{"patch keda.sh scaledobjects s"},
+		has:     []string{"patch keda.sh scaledobjects/scale"},
+	},
+	"move a Knative Service's": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: serving.knative.dev/v1, kind: Service, name: s}], `+lunch),
+		needs:   []string{"patch serving.knative.dev revisions"},
+		has:     []string{"patch serving.knative.dev services"},
+	},
+	"hibernate a database": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: db}], `+office),
+		needs:   []string{"patch postgresql.cnpg.io clusters db"},
+		has:     []string{"patch postgresql.cnpg.io clusters/scale"},
+	},
+	"only resize it": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: db}], `+lunch),
+		needs:   []string{"patch postgresql.cnpg.io clusters/scale"},
+		has:     []string{patchHPAs},
+	},
+	"set a custom kind's field": {
+		attempt: applies("ScaleSchedule", `targets: [{apiVersion: example.com/v1, kind: Cache, name: c, sleep: {path: .spec.a, value: 1}}], `+lunch),
+		needs:   []string{"patch example.com caches"},
+		has:     []string{"patch example.com caches/scale"},
+	},
 	"move the bounds of a workload's autoscaler": {
 		attempt: applies("ScaleSchedule", web+", "+lunch), needs: []string{resizeWeb, patchHPAs},
 	},

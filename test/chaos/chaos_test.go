@@ -40,6 +40,9 @@ func TestMain(m *testing.M) {
 		if _, err := hub.Kubectl(ctx, "", "create", "namespace", harness.Home); err != nil {
 			return err
 		}
+		if err := harness.InstallMoreKinds(ctx, hub); err != nil {
+			return err
+		}
 		binary = filepath.Join(hub.Dir, "upkeep")
 		return testbed.Build(binary)
 	})
@@ -72,6 +75,12 @@ var mustHappen = []string{
 	"work: resize",
 	"work: autoscaler written",
 	"work: custom resource written",
+	"work: app woken",
+	"work: database hibernated",
+	"work: daemonsets written",
+	"work: scaledobjects written",
+	"work: revisions written",
+	"work: caches written",
 	"work: Job deleted",
 	"work: backup created",
 	"work: backup pruned",

@@ -34,6 +34,7 @@ func (s *simulation) checkConvergence() {
 
 	runHeartbeat(rigs, now)
 	s.checkSizesAreRestored()
+	s.checkEnvironmentIsRestored(rigs[0])
 	s.checkLatestBackupsExist(now)
 	s.finishAllShares()
 	s.checkExpiredJobsAreGone()

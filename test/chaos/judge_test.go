@@ -41,7 +41,8 @@ func parsePath(path string) (namespace, resource, name string) {
 func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handler) *httptest.ResponseRecorder {
 	namespace, resource, name := parsePath(r.URL.Path)
 	isDryRun := r.URL.Query().Has("dryRun")
-	isJudged := testbed.IsWrite(r) && namespace == f.NS && !isDryRun
+	isInEnvironment := namespace == f.environment.NS
+	isJudged := testbed.IsWrite(r) && (namespace == f.NS || isInEnvironment) && !isDryRun
 	if isJudged && f.stripPreconditions && r.Method == http.MethodDelete {
 		body = []byte(`{"propagationPolicy": "Background"}`)
 	}
@@ -63,6 +64,8 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 	now := f.serverTime()
 	onHub := f.cluster == hub
 	switch route := r.Method + " " + resource; {
+	case isInEnvironment:
+		f.judgeStage(resource, now, send)
 	case route == "POST jobs":
 		var job batchv1.Job
 		_ = json.Unmarshal(body, &job)

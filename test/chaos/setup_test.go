@@ -33,6 +33,7 @@ var (
 // createObjects gives each of the four functions its policies and targets.
 func (s *simulation) createObjects() {
 	s.createScaleTargets()
+	s.environment = newEnvironment(s)
 	s.Policy("CleanupPolicy", "ttl",
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
 	for _, name := range backupSchedules {

@@ -26,11 +26,13 @@ type simulation struct {
 	activeHandlers sync.RWMutex
 
 	// writeMu is held for each write to a cluster, whether Upkeep's or the test's, so that
-	// nothing else changes an object while a write to it is judged. It also guards the three maps.
+	// nothing else changes an object while a write to it is judged. It also guards the fields that follow.
 	writeMu          sync.Mutex
 	originalReplicas map[string]int32 // The key is the Deployment's name.
 	createdJobs      map[string]bool  // It holds every backup and share that was ever created.
 	completionsGiven map[string]int32 // The key is the parent of the shares.
+
+	environment *environment
 
 	// mu guards the fields below.
 	mu         sync.Mutex

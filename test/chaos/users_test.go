@@ -28,6 +28,9 @@ func (s *simulation) simulateUsers(tick int) {
 		spec := fmt.Sprintf("managedBy: upkeep.dev/spread, parallelism: 2, completions: %d", spreadCompletions)
 		s.createJob(fmt.Sprint("spread-", tick), "", spec)
 	}
+	if s.oneIn(3) {
+		s.runEnvironmentsPods()
+	}
 	for _, member := range members {
 		s.advanceJobs(member)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -99,4 +100,24 @@ func TestADeadSinkCostsTheWorkNothing(t *testing.T) {
 	defer close(released)
 	start(b, "run", cluster.Config, "K_SINK="+sink.URL)
 	b.CheckThreeChores()
+}
+
+func TestATeamSeesOneEventForEachSlotOfAClusterPolicy(t *testing.T) {
+	b := harness.New(t, cluster)
+	untouched := b.Namespace(b.NS+"-empty", map[string]string{"team": b.NS})
+	b.Run("label", "namespace", b.NS, "team="+b.NS)
+	b.Deployment("web", 3)
+	b.Deployment("db", 1)
+	u := start(b, "run", cluster.Config, "UPKEEP_FUNCTIONS=scale")
+	slot := harness.SlotIn(2 * time.Second)
+	b.Policy("ClusterScaleSchedule", b.NS, `namespaceSelector: {matchLabels: {team: %s}},
+  targets: [{apiVersion: apps/v1, kind: Deployment, name: web, stage: 1}, %s],
+  rules: [{name: night, %s, replicas: 0}]`, b.NS, harness.All(kube.Deployments), harness.OnceAt(slot))
+	b.RequireSetUpBefore(slot)
+
+	b.Eventually("the last stage", func() any { return b.Replicas("db") }, 0)
+	b.Must(u.Stop())
+	b.Equal("Events", b.Events(b.NS), "[Normal Scaled]")
+	b.Contains(b.Run("get", "events"), `rule "night": Deployment `+b.NS+`/web 3 -> 0; the other stages follow; to work on, run: upkeep wake`)
+	b.Equal("Events where nothing changed", untouched.Events(b.NS), "[]")
 }

@@ -74,18 +74,6 @@ func TestBackupOneThatIsStuckFailsAndIsRetried(t *testing.T) {
 	}
 }
 
-// restoreCRD has no status subresource, so that a test can apply an object together with its status.
-const restoreCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[3]s.%[1]s}
-spec:
-  group: %[1]s
-  scope: Namespaced
-  names: {kind: %[2]s, plural: %[3]s}
-  versions:
-  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
-
 func TestBackupOneThatIsBeingRestoredStays(t *testing.T) {
 	for _, c := range []struct {
 		kind, restorer               kube.Resource
@@ -101,14 +89,13 @@ func TestBackupOneThatIsBeingRestoredStays(t *testing.T) {
 		from:     "backupName: %s", ended: "Completed",
 	}, {
 		kind: cnpgBackups, spec: "cluster: {name: main}", succeeded: "phase: completed",
-		restorer: kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
-		from:     "bootstrap: {recovery: {backup: {name: %s}}}", ended: "Cluster in healthy state",
+		restorer: harness.PostgresClusters,
+		from:     "instances: 1, bootstrap: {recovery: {backup: {name: %s}}}", ended: "Cluster in healthy state",
 	}} {
 		r := backingUp(t)
 		status := r.Ref(c.restorer, "copy").Sub("status")
-		if c.restorer != kube.Claims {
-			r.Apply(restoreCRD, c.restorer.Group, c.restorer.Kind, c.restorer.Plural)
-			status = r.Ref(c.restorer, "copy")
+		if c.kind == veleroBackups {
+			status = r.Ref(c.restorer, "copy") // a Restore has no such subresource
 		}
 		applyHourlyBackup(r, c.kind, c.spec, `retention: {keepLast: 1}`)
 		atHour(r, 1).Ping()

@@ -4,6 +4,7 @@ package functions
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"upkeep.dev/upkeep/functions/backup"
@@ -17,7 +18,7 @@ var cluster *testbed.Cluster
 
 func TestMain(m *testing.M) {
 	harness.Main(m, &cluster, func(ctx context.Context) error {
-		return harness.Install(ctx, cluster, "base")
+		return errors.Join(harness.InstallMoreKinds(ctx, cluster), harness.Install(ctx, cluster, "base"))
 	})
 }
 

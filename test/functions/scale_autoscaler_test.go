@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -71,15 +72,23 @@ func TestScaleMovesAnAutoscalersBoundsInOneWrite(t *testing.T) {
 	}
 }
 
+// addKEDAsHPA gives the Deployment "web" a ScaledObject, and the autoscaler that KEDA would make of that.
+func addKEDAsHPA(r *harness.Rig, labels string) {
+	r.Helper()
+	r.ScaledObject("web", "", "minReplicaCount: 1")
+	owner := harness.Get[unstructured.Unstructured](r.Bed, harness.ScaledObjects, "web").GetUID()
+	addHPA(r, 1, 100, fmt.Sprintf(`labels: {%s}, ownerReferences: [
+  {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: web, uid: %q, controller: true}]`, labels, owner))
+}
+
 func TestScaleLeavesAWorkloadWhoseAutoscalerIsOwned(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
-	addHPA(r, 2, 10, `ownerReferences: [
-  {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: web, uid: "1", controller: true}]`)
+	addKEDAsHPA(r, "")
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	r.At("Mon 20:00").Ping()
 	r.Equal("size", r.Replicas("web"), 3)
-	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "belongs to ScaledObject web")
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "belongs to ScaledObject web; add that to spec.targets")
 	r.AtRest()
 }
 

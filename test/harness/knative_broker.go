@@ -13,10 +13,12 @@ import (
 )
 
 // triggerFilter is an entry of a Trigger's spec.filters. The stand-in expects
-// one of the fields to be set, and one attribute in Exact or Prefix.
+// one of the fields to be set, and one attribute in Exact, Prefix or Suffix.
 type triggerFilter struct {
 	Exact  map[string]string
 	Prefix map[string]string
+	Suffix map[string]string
+	All    []triggerFilter
 	Any    []triggerFilter
 	Not    *triggerFilter
 	CESQL  string
@@ -28,6 +30,12 @@ func (f triggerFilter) matches(event testbed.Event) bool {
 	}
 	for attribute, prefix := range f.Prefix {
 		return strings.HasPrefix(event.Headers[headerFor(attribute)], prefix)
+	}
+	for attribute, suffix := range f.Suffix {
+		return strings.HasSuffix(event.Headers[headerFor(attribute)], suffix)
+	}
+	if f.All != nil {
+		return matchesAll(f.All, event)
 	}
 	if f.CESQL != "" {
 		return matchesLike(f.CESQL, event)

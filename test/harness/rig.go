@@ -68,7 +68,9 @@ func (r *Rig) clock() time.Time {
 func (r *Rig) Report(_ context.Context, _ pass.Object, o pass.Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.outcomes = append(r.outcomes, o)
+	if o.ForTeam == "" { // the tests of the real binary look at those
+		r.outcomes = append(r.outcomes, o)
+	}
 }
 
 // Census implements pass.Reporter.

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,12 +21,23 @@ func Path(parts ...string) string {
 // CRDs returns the paths of Upkeep's CRDs and of those of the other projects that it works with.
 // The latter are minimal stand-ins, unless UPKEEP_UPSTREAM_SCHEMAS names a folder with the real ones.
 func CRDs() []string {
-	dir := os.Getenv("UPKEEP_UPSTREAM_SCHEMAS")
-	if dir == "" {
-		dir = Path("test", "harness", "crds")
-	}
-	otherProjects, _ := filepath.Glob(filepath.Join(dir, "*.yaml"))
+	otherProjects, _ := filepath.Glob(filepath.Join(schemaDir(), "*.yaml"))
 	return append(otherProjects, Path("config", "crd"))
+}
+
+func schemaDir() string {
+	return cmp.Or(os.Getenv("UPKEEP_UPSTREAM_SCHEMAS"), Path("test", "harness", "crds"))
+}
+
+// InstallMoreKinds adds those that only some tests need, with scale's rights to them.
+// They are left out of CRDs, since some are large, and take the server seconds to load.
+func InstallMoreKinds(ctx context.Context, c *testbed.Cluster) error {
+	standIns, _ := filepath.Glob(Path("test", "harness", "crds", "more", "*.yaml"))
+	paths := []string{Path("config", "kinds"), Path("test", "harness", "testdata", "caches.yaml")}
+	for _, standIn := range standIns {
+		paths = append(paths, filepath.Join(schemaDir(), "more", filepath.Base(standIn)))
+	}
+	return c.InstallCRDs(ctx, paths...)
 }
 
 // Main does the work of a TestMain. It starts a control plane, stores it in *cluster, calls setUp, and runs the tests.

@@ -11,8 +11,15 @@
 {{- $objects := include "upkeep.files" (dict "root" $ "glob" (printf "kinds/%s-%s.yaml" $function .)) }}
 {{- required (printf "%s.kinds: %q is not a built-in name; write {group: …, resource: …}" $function .) $objects }}
 {{- else }}
-{{- $resources := eq $function "scale" | ternary (list .resource (print .resource "/scale")) (list .resource) }}
-{{- $rules = append $rules (dict "apiGroups" (list .group) "resources" $resources "verbs" $functionsVerbs) }}
+{{- $rule := dict "apiGroups" (list .group) "resources" (list .resource) "verbs" $functionsVerbs }}
+{{- if and .sleepPath (ne $function "scale") }}
+{{- fail (printf "%s.kinds: only scale takes a sleepPath" $function) }}
+{{- else if .sleepPath }}
+{{- $_ := set $rule "verbs" (append $functionsVerbs (print "sleep:" .sleepPath)) }}
+{{- else if eq $function "scale" }}
+{{- $_ := set $rule "resources" (list .resource (print .resource "/scale")) }}
+{{- end }}
+{{- $rules = append $rules $rule }}
 {{- end }}
 {{- end }}
 

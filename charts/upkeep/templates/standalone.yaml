@@ -1,15 +1,11 @@
 {{- if eq (include "upkeep.mode" .) "standalone" }}
 {{- $functions := include "upkeep.functions" . }}
-{{- include "upkeep.files" (dict "root" $ "glob" "standalone/account.yaml") }}
 
-{{- range without (splitList "," $functions) "spread" }}
-{{- range list . (print . "-extra") }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: upkeep-standalone-{{ . }}}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-{{ . }}}
-subjects: [{kind: ServiceAccount, name: upkeep, namespace: {{ quote $.Release.Namespace }}}]
+{{- /* The account is bound to the roles of the enabled functions only. */}}
+{{- range .Files.Get "files/standalone/account.yaml" | splitList "---" }}
+{{- $function := regexFind "upkeep-standalone-[a-z]+" . | trimPrefix "upkeep-standalone-" }}
+{{- if or (not $function) (has $function (splitList "," $functions)) }}
+{{- include "upkeep.objects" (dict "root" $ "text" .) }}
 {{- end }}
 {{- end }}
 

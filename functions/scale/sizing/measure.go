@@ -1,7 +1,6 @@
 package sizing
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 
@@ -16,6 +15,8 @@ type Measure interface {
 	Format(Size) string
 	// OnlySleeps says that the object has no sizes but asleep, and as its owner wants it.
 	OnlySleeps() bool
+	// IsAsleep reports whether a size is one that a rule to 0 gives.
+	IsAsleep(Size) bool
 
 	readSaved(from *savedLabels, current Size) Size
 	writeSaved(Size) map[string]string
@@ -23,9 +24,11 @@ type Measure interface {
 
 // The measures.
 var (
-	Replicas   Measure = replicas{}   // of a plain workload
-	Bounds     Measure = bounds{}     // of an autoscaler
-	Suspension Measure = suspension{} // of a CronJob
+	Replicas   Measure = replicas{}       // of a plain workload
+	Bounds     Measure = bounds{floor: 1} // of an autoscaler
+	Suspension Measure = suspension{}     // of a CronJob
+	// Fixed is that of an object with no size of its own. It is of use WithSwitch.
+	Fixed Measure = fixed{}
 )
 
 type replicas struct{}
@@ -48,43 +51,14 @@ func (replicas) Format(s Size) string { return fmt.Sprint(s.Max) }
 
 func (replicas) OnlySleeps() bool { return false }
 
+func (replicas) IsAsleep(s Size) bool { return s.Max == 0 }
+
 func (replicas) readSaved(from *savedLabels, _ Size) Size {
 	return Exactly(from.number(v1alpha1.LabelSavedReplicas, 0))
 }
 
 func (replicas) writeSaved(s Size) map[string]string {
 	return map[string]string{v1alpha1.LabelSavedReplicas: fmt.Sprint(s.Max)}
-}
-
-type bounds struct{}
-
-// For moves a bound that the goal leaves unset only as far as it must.
-func (bounds) For(original Size, goal Goal) Size {
-	size := original
-	if goal.MaxReplicas != nil {
-		size.Max = *goal.MaxReplicas
-	}
-	if minimum := cmp.Or(goal.Replicas, goal.MinReplicas); minimum != nil {
-		size.Min = max(*minimum, 1) // the API server refuses a minimum of 0
-		size.Max = max(size.Max, size.Min)
-	}
-	size.Min = min(size.Min, size.Max)
-	return size
-}
-
-func (bounds) Format(s Size) string { return fmt.Sprintf("%d-%d", s.Min, s.Max) }
-
-func (bounds) OnlySleeps() bool { return false }
-
-func (bounds) readSaved(from *savedLabels, current Size) Size {
-	return Size{
-		Min: from.number(v1alpha1.LabelSavedMin, current.Min),
-		Max: from.number(v1alpha1.LabelSavedMax, current.Max),
-	}
-}
-
-func (bounds) writeSaved(s Size) map[string]string {
-	return map[string]string{v1alpha1.LabelSavedMin: fmt.Sprint(s.Min), v1alpha1.LabelSavedMax: fmt.Sprint(s.Max)}
 }
 
 type suspension struct{}
@@ -112,6 +86,8 @@ func (suspension) Format(s Size) string {
 }
 
 func (suspension) OnlySleeps() bool { return true }
+
+func (suspension) IsAsleep(s Size) bool { return s.Max == 0 }
 
 func (suspension) readSaved(from *savedLabels, _ Size) Size {
 	return SuspendedIf(from.isTrue(v1alpha1.LabelSavedSuspend))

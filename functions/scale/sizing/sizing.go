@@ -5,26 +5,10 @@
 package sizing
 
 import (
-	"fmt"
-	"strconv"
 	"time"
 
 	"k8s.io/utils/ptr"
-
-	"upkeep.dev/upkeep/api/v1alpha1"
 )
-
-// Size is an autoscaler's bounds. A workload has both at its replicas, and a CronJob at 1, or 0 if it is suspended.
-type Size struct{ Min, Max int32 }
-
-// Exactly returns the size of a workload with that many replicas.
-func Exactly(replicas int32) Size {
-	return Size{Min: replicas, Max: replicas}
-}
-
-func (s Size) atLeast(floor Size) Size {
-	return Size{Min: max(s.Min, floor.Min), Max: max(s.Max, floor.Max)}
-}
 
 // Goal is what a rule asks for: Replicas; or MinReplicas, MaxReplicas or both; or Restore.
 type Goal struct {
@@ -60,7 +44,12 @@ type State struct {
 	Saved    Size
 	HasSaved bool
 	// ResizedTo is the size that Upkeep last gave it, or saw a deploy give it, if HasSaved.
+	// Of its switch it has only Off, which says that Upkeep turned that off. Any other switch is the owner's.
 	ResizedTo Size
+	// Stage is the target's, if HasSaved.
+	Stage int32
+	// StageStarted is when the object began to wake or to go to 0, for as long as another stage may be waiting for that.
+	StageStarted time.Time
 	// Slot is the last one that was applied, and Hold identifies the hold that it was part of.
 	Slot time.Time
 	Hold string
@@ -80,10 +69,11 @@ func (s State) WithoutSaved() State {
 	s.Saved = Size{}
 	s.HasSaved = false
 	s.ResizedTo = Size{}
+	s.Stage = 0
 	return s
 }
 
-// Object is a workload, an autoscaler or a CronJob.
+// Object is anything that is resized.
 type Object struct {
 	State
 	Measure Measure
@@ -95,16 +85,16 @@ type Object struct {
 }
 
 // Owned says which parts of an object's size some field manager owns.
-type Owned struct{ Min, Max bool }
+type Owned struct{ Min, Max, Switch bool }
 
-// Any reports whether it has either.
+// Any reports whether it has any.
 func (o Owned) Any() bool {
-	return o.Min || o.Max
+	return o != Owned{}
 }
 
 // Or returns the parts that either has.
 func (o Owned) Or(other Owned) Owned {
-	return Owned{Min: o.Min || other.Min, Max: o.Max || other.Max}
+	return Owned{Min: o.Min || other.Min, Max: o.Max || other.Max, Switch: o.Switch || other.Switch}
 }
 
 // Original returns the size that restore would give: the saved one, unless a deploy has set another since.
@@ -115,10 +105,16 @@ func (o *Object) Original() Size {
 	}
 	original := o.Saved
 	if o.Deployed.Max && !o.Ours.Max && o.Size.Max != o.ResizedTo.Max {
-		original = Size{Min: min(original.Min, o.Size.Max), Max: o.Size.Max}
+		original.Max, original.NoMax = o.Size.Max, o.Size.NoMax
+		original = original.withMin(min(original.Min, o.Size.Max))
 	}
 	if o.Deployed.Min && !o.Ours.Min && o.Size.Min != o.ResizedTo.Min {
-		original = Size{Min: o.Size.Min, Max: max(original.Max, o.Size.Min)}
+		original.Min, original.NoMin = o.Size.Min, o.Size.NoMin
+		original = original.withMax(max(original.Max, o.Size.Min))
+	}
+	isDeployedAwake := o.Deployed.Switch && !o.Ours.Switch && !o.Size.Switch.Off
+	if isDeployedAwake || !o.ResizedTo.Switch.Off {
+		original.Switch = o.Size.Switch
 	}
 	return original
 }
@@ -146,94 +142,11 @@ func (o *Object) After(step Step) Object {
 	after.State = step.To
 	after.Deployed.Min = o.Deployed.Min && step.From.Size.Min == step.To.Size.Min
 	after.Deployed.Max = o.Deployed.Max && step.From.Size.Max == step.To.Size.Max
+	after.Deployed.Switch = o.Deployed.Switch && step.From.Size.Switch == step.To.Size.Switch
 	return after
 }
 
 // IsUndoneByDeploy reports whether a step would change a part of the size that a deploy tool has written.
 func (o *Object) IsUndoneByDeploy(step Step) bool {
 	return o.After(step).Deployed != o.Deployed
-}
-
-// ReadLabels sets all of the object's state but its size. It returns the key of a label that is damaged, if one is.
-func (o *Object) ReadLabels(labels map[string]string) (damaged string) {
-	o.Slot, _ = time.Parse(v1alpha1.SlotLayout, labels[v1alpha1.LabelSlot]) // one that is unreadable counts as none
-	o.Hold = labels[v1alpha1.LabelHold]
-	o.Enforced = labels[v1alpha1.LabelEnforced]
-
-	saved := savedLabels{labels: labels}
-	o.State = o.Saving(o.Measure.readSaved(&saved, o.Size))
-	o.ResizedTo = readResizedTo(labels[v1alpha1.LabelResizedTo])
-	if !saved.found {
-		o.State = o.WithoutSaved()
-	}
-	return saved.damaged
-}
-
-// Labels is the reverse of ReadLabels.
-func Labels(m Measure, s State) map[string]string {
-	labels := map[string]string{}
-	if s.HasSaved {
-		labels = m.writeSaved(s.Saved)
-	}
-	if s.ResizedTo != (Size{}) {
-		labels[v1alpha1.LabelResizedTo] = formatResizedTo(s.ResizedTo)
-	}
-	if !s.Slot.IsZero() {
-		labels[v1alpha1.LabelSlot] = s.Slot.UTC().Format(v1alpha1.SlotLayout)
-	}
-	if s.Hold != "" {
-		labels[v1alpha1.LabelHold] = s.Hold
-	}
-	if s.Enforced != "" {
-		labels[v1alpha1.LabelEnforced] = s.Enforced
-	}
-	return labels
-}
-
-func formatResizedTo(size Size) string {
-	if size.Min == size.Max {
-		return Replicas.Format(size)
-	}
-	return Bounds.Format(size)
-}
-
-// readResizedTo reads "4" or "2-10". Anything else counts as 0, as a missing label does.
-func readResizedTo(text string) Size {
-	var size Size
-	if read, _ := fmt.Sscanf(text, "%d-%d", &size.Min, &size.Max); read < 2 {
-		return Exactly(size.Min)
-	}
-	return size
-}
-
-// savedLabels reads the labels that hold an original size, and notes what it finds.
-type savedLabels struct {
-	labels  map[string]string
-	found   bool
-	damaged string
-}
-
-func (s *savedLabels) number(key string, unset int32) int32 {
-	text, ok := s.labels[key]
-	if !ok {
-		return unset
-	}
-	s.found = true
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		s.damaged = key
-	}
-	return int32(n)
-}
-
-func (s *savedLabels) isTrue(key string) bool {
-	text, ok := s.labels[key]
-	if !ok {
-		return false
-	}
-	s.found = true
-	if text != "true" && text != "false" {
-		s.damaged = key
-	}
-	return text == "true"
 }

@@ -21,6 +21,9 @@ type Request struct {
 	Enforce         bool
 	// Applied says that the slot has been applied before, so that only drift is worth a write.
 	Applied bool
+	// Stage and StageStarted are for the workload's labels.
+	Stage        int32
+	StageStarted time.Time
 }
 
 // A Part is one of the two objects that a target can have.
@@ -53,6 +56,9 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	for i := range steps {
 		steps[i].To.Hold = ""
 		steps[i].To.Enforced = ""
+		if steps[i].Part == Workload {
+			steps[i].To = steps[i].To.inStage(r)
+		}
 	}
 
 	// One of the objects records the slot, and does so in its last write.
@@ -80,6 +86,17 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 		}
 	}
 	return slices.DeleteFunc(writes, func(s Step) bool { return s.From == s.To })
+}
+
+// inStage returns a workload's state with what the other stages, and `upkeep wake`, need to know of it.
+func (s State) inStage(r Request) State {
+	if s.HasSaved {
+		s.Stage = r.Stage
+	}
+	if !r.StageStarted.IsZero() {
+		s.StageStarted = r.StageStarted
+	}
+	return s
 }
 
 // moveHoldToAutoscaler labels the object whose bounds the hold has set, since that label is what gets it watched.
@@ -166,7 +183,7 @@ func resize(part Part, o *Object, r Request) Step {
 
 // resizedFrom returns the state with that original saved, and its size noted as Upkeep's.
 func (s State) resizedFrom(original Size) State {
-	s.ResizedTo = s.Size
+	s.ResizedTo = Size{Min: s.Size.Min, Max: s.Size.Max, Switch: Switch{Off: s.Size.Switch.Off && !original.Switch.Off}}
 	return s.Saving(original)
 }
 
@@ -175,9 +192,11 @@ func (s State) resizedFrom(original Size) State {
 func wake(workload *Object, bounds Size, r Request) Step {
 	step := unchanged(Workload, workload)
 	original := workload.Original()
+	step.To.Size.Switch = original.Switch
 	isRunning := workload.Size.Max > 0
+	mustKeepRunning := r.starts(workload) || original.Max == 0 && r.NeverShrinks
 	switch {
-	case r.starts(workload) && isRunning, original.Max == 0 && r.NeverShrinks && isRunning:
+	case isRunning && mustKeepRunning:
 		return step
 	case r.starts(workload):
 		step.To.Size = Exactly(bounds.Min)

@@ -14,7 +14,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -27,6 +26,8 @@ type use struct {
 	kind   schema.GroupKind
 	// rights returns those that the work takes, once the kind's resource is known.
 	rights func(kube.Resource) []right
+	// sleepPath is that of a scale target with a sleep.
+	sleepPath string
 }
 
 // A right is to some verbs on one resource, or on a subresource of it.
@@ -48,18 +49,36 @@ func scaleUses(ctx context.Context, c *kube.Client) ([]use, error) {
 	var uses []use
 	for _, p := range policies {
 		for _, target := range p.Spec.Targets {
-			uses = append(uses, use{policy: policy.Ref(p), kind: groupKind(target.APIVersion, target.Kind), rights: toResize})
+			u := use{policy: policy.Ref(p), kind: groupKind(target.APIVersion, target.Kind)}
+			if target.Sleep != nil {
+				u.sleepPath = target.Sleep.Path
+			}
+			u.rights = func(r kube.Resource) []right { return toResize(r, u.sleepPath) }
+			uses = append(uses, u)
 		}
 	}
 	return uses, err
 }
 
-func toResize(r kube.Resource) []right {
-	rights := []right{{resource: r, verbs: []string{"get", "list", "patch"}}}
-	if !slices.Contains(scale.BuiltIn, scale.KindOf(r)) {
-		rights = append(rights, right{resource: r, subresource: "scale", verbs: []string{"get", "patch"}})
+func toResize(r kube.Resource, sleepPath string) []right {
+	toWrite := right{resource: r, verbs: []string{"get", "list", "patch"}}
+	switch row := scale.RowOf(r.GroupKind()); {
+	case sleepPath != "":
+		return []right{toWrite, {resource: r, verbs: []string{scale.SleepVerb(sleepPath)}}}
+	case row == nil:
+		return []right{toWrite, {resource: r, subresource: "scale", verbs: []string{"get", "patch"}}}
+	case row.Parts != nil:
+		return []right{{resource: r, verbs: []string{"get", "list"}}, {resource: row.Parts.Resource, verbs: toWrite.verbs}}
 	}
-	return rights
+	return []right{toWrite}
+}
+
+func howToGrant(function string, r kube.Resource, sleepPath string) string {
+	if function == "scale" {
+		return scale.HowToGrant(scale.KindOf(r), sleepPath)
+	}
+	return fmt.Sprintf("add {group: %q, resource: %s} to the chart's %s.kinds, "+
+		"or grant it in a ClusterRole with label upkeep.dev/aggregate-to-%[3]s", r.Group, r.Plural, function)
 }
 
 func cleanupUses(ctx context.Context, c *kube.Client) ([]use, error) {
@@ -121,7 +140,7 @@ func (e *examination) checkRights(ctx context.Context) (string, error) {
 func groupByKind(uses []use) [][]use {
 	var groups [][]use
 	for _, u := range uses {
-		i := slices.IndexFunc(groups, func(group []use) bool { return group[0].kind == u.kind })
+		i := slices.IndexFunc(groups, func(group []use) bool { return group[0].kind == u.kind && group[0].sleepPath == u.sleepPath })
 		if i < 0 {
 			groups = append(groups, []use{u})
 		} else {
@@ -154,7 +173,7 @@ func (e *examination) checkKind(ctx context.Context, function string, h host, us
 		}
 		if len(lacking) > 0 {
 			e.note(Problem, fmt.Sprintf("%s may not %s, as %s needs", function, strings.Join(lacking, ", "), u.policy),
-				install.HowToGrant(function, resource))
+				howToGrant(function, resource, u.sleepPath))
 			return nil
 		}
 	}

@@ -76,7 +76,7 @@ func crdOf(r kube.Resource) kube.Ref {
 }
 
 func (e *examination) checkCRDs(ctx context.Context) (string, error) {
-	for _, kind := range policy.Kinds {
+	for _, kind := range policy.AllKinds {
 		ref := crdOf(kind)
 		installed, err := kube.Find[validate.CRD](ctx, e.Kube, ref)
 		if err != nil {
@@ -91,7 +91,7 @@ func (e *examination) checkCRDs(ctx context.Context) (string, error) {
 				reinstall)
 		}
 	}
-	return fmt.Sprintf("all %d have every field that this command knows", len(policy.Kinds)), nil
+	return fmt.Sprintf("all %d have every field that this command knows", len(policy.AllKinds)), nil
 }
 
 // missingFields returns the paths that are in the wanted schema, and not in the installed one.

@@ -81,12 +81,12 @@ func (f *Forecast) Add(
 	of policy.Policy, switches v1alpha1.Switches, zone string, exclude v1alpha1.ExcludeDates, invalid error,
 ) *Policy {
 	// A bad zone or date makes the policy invalid, so the caller has already passed that error in.
-	calendar, _ := policy.Calendar(of, zone, exclude)
+	options, _ := policy.ScheduleOptions(of, zone, exclude)
 	part := &Policy{
 		Ref:      policy.Ref(of),
-		Zone:     cmp.Or(calendar.Zone, time.UTC),
+		Zone:     cmp.Or(options.Zone, time.UTC),
 		DryRun:   switches.DryRun,
-		Excluded: map[string]schedule.Days{"": calendar.Exclude},
+		Excluded: map[string]schedule.Days{"": options.Exclude},
 	}
 	switch {
 	case invalid != nil:
@@ -96,6 +96,16 @@ func (f *Forecast) Add(
 	}
 	f.Policies = append(f.Policies, part)
 	return part
+}
+
+// Exclude marks the days of some Calendars for a rule, or for all if that is empty. It notes those that are missing.
+func (p *Policy) Exclude(rule string, calendars policy.Exclusions) {
+	p.Excluded[rule] = slices.Concat(p.Excluded[rule], calendars.Days)
+	for _, warning := range calendars.Warnings {
+		if !slices.Contains(p.Notes, warning) {
+			p.Notes = append(p.Notes, warning)
+		}
+	}
 }
 
 // Caveat adds a note if the slots cannot be known in advance.

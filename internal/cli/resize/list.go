@@ -8,18 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
-
-// shortNames are kubectl's for the built-in kinds that have no /scale. Discovery gives those of the others.
-var shortNames = map[kube.Resource][]string{kube.Autoscalers: {"hpa"}, kube.CronJobs: {"cj"}}
 
 // A Workload is a target as the command line deals with it.
 type Workload struct {
@@ -45,28 +38,21 @@ type Policies struct {
 func List(
 	ctx context.Context, env pass.Env, policies Policies, namespace string,
 ) (workloads []*Workload, warnings []error, err error) {
-	resources, err := resizableResources(ctx, env.Kube)
+	found, err := discover(ctx, env.Kube)
+	if err != nil {
+		return nil, nil, err
+	}
+	objects, warnings, err := found.read(ctx, env.Kube, namespace)
 	if err != nil {
 		return nil, nil, err
 	}
 	byID := map[scale.ID]*Workload{}
-	q := kube.Query{Namespace: namespace}
-	for resource := range resources {
-		kind := scale.KindOf(resource)
-		gathered := kind.Gather(ctx, env.Kube, q)
-		if err := gathered.Err(q); kube.IsUnavailable(err) && slices.Contains(scale.BuiltIn, kind) {
-			return nil, nil, err
-		} else if err != nil {
-			warnings = append(warnings, err)
-		}
-		for _, name := range gathered.Namespaces() {
-			for _, object := range gathered.In(name, "") {
-				id := object.WorkloadID()
-				byID[id] = cmp.Or(byID[id], &Workload{shortNames: resources})
-				byID[id].add(object)
-			}
-		}
+	for _, object := range objects {
+		id := object.WorkloadID()
+		byID[id] = cmp.Or(byID[id], &Workload{shortNames: found.shortNames})
+		byID[id].add(object)
 	}
+	joinCompanions(byID)
 	if err := markThoseWithPolicies(ctx, env, policies, namespace, byID); err != nil {
 		return nil, nil, err
 	}
@@ -82,35 +68,27 @@ func (w *Workload) add(object *scale.Object) {
 	}
 }
 
-// resizableResources returns them with their short names. A group that does not answer is left out.
-func resizableResources(ctx context.Context, c *kube.Client) (map[kube.Resource][]string, error) {
-	groups, err := c.Groups(ctx)
-	if err != nil {
-		return nil, err
-	}
-	resources := maps.Clone(shortNames)
-	for _, inGroup := range kube.Map(c, groups, func(g metav1.APIGroup) []kube.Served { return withScale(ctx, c, g) }) {
-		for _, served := range inGroup {
-			resources[served.Resource] = served.ShortNames
+// joinCompanions gives a ScaledObject its workload, and a Revision its Service. Those are then no workloads
+// of their own, unless one has a saved size. Nor is a Revision that is out of use and has none.
+func joinCompanions(workloads map[scale.ID]*Workload) {
+	var joined []scale.ID
+	for id, w := range workloads {
+		if w.Workload == nil {
+			continue
+		}
+		if companionID := cmp.Or(w.Workload.Drives, w.Workload.PartOf); companionID != nil && workloads[*companionID] != nil {
+			w.Companion = workloads[*companionID].Workload
+			joined = append(joined, *companionID)
+		}
+		if !w.IsInUse() {
+			joined = append(joined, id)
 		}
 	}
-	return resources, nil
-}
-
-// withScale returns a group's namespaced resources that have /scale, each in the best version that has it.
-func withScale(ctx context.Context, c *kube.Client, group metav1.APIGroup) []kube.Served {
-	var found []kube.Served
-	seen := sets.New[string]()
-	for _, version := range group.Versions {
-		all, _ := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
-		for _, served := range all {
-			if !served.ClusterScoped && slices.Contains(served.Subresources, "scale") && !seen.Has(served.Plural) {
-				seen.Insert(served.Plural)
-				found = append(found, served)
-			}
+	for _, id := range joined {
+		if w := workloads[id]; w != nil && w.Original() == "" {
+			delete(workloads, id)
 		}
 	}
-	return found
 }
 
 func markThoseWithPolicies(
@@ -123,14 +101,15 @@ func markThoseWithPolicies(
 	for _, n := range seen.Namespaces {
 		n.Observe(ctx)
 		for _, target := range n.FindTargets().Targets {
-			if w := workloads[target.Objects()[0].WorkloadID()]; w != nil {
-				w.Target = target
-				w.HasPolicy = len(target.LivePolicies()) > 0
-			}
+			id := target.Objects()[0].WorkloadID()
+			// An object that sleeps by a field is found only through its policy, for as long as it is awake.
+			workloads[id] = cmp.Or(workloads[id], &Workload{})
+			workloads[id].Target = target
+			workloads[id].HasPolicy = len(target.LivePolicies()) > 0
 		}
 	}
 	for _, w := range workloads {
-		isSelectable := !w.Objects()[0].IsControlled() || w.Original() != ""
+		isSelectable := !w.Face().IsControlled() || w.Original() != ""
 		w.MayHaveHiddenPolicy = policies.SomeAreHidden && isSelectable
 		w.MayHavePolicy = w.HasPolicy || w.MayHaveHiddenPolicy || slices.ContainsFunc(policies.Visible, w.mayBeMeantBy)
 	}
@@ -145,10 +124,10 @@ func (w *Workload) mayBeMeantBy(stored policy.Stored[policy.Scale]) bool {
 	return isInNamespace && isIdle && scale.MayTarget(s, w.Objects()[0])
 }
 
-// Is reports whether the workload, or its autoscaler, goes by that name as kubectl takes it:
+// Is reports whether the workload, or another object of its target, goes by that name as kubectl takes it:
 // web, deploy/web or deployments.apps/web.
 func (w *Workload) Is(text string) bool {
-	return slices.ContainsFunc(w.Objects(), func(o *scale.Object) bool { return w.goesBy(o.Ref, text) })
+	return slices.ContainsFunc(w.Members(), func(o *scale.Object) bool { return w.goesBy(o.Ref, text) })
 }
 
 func (w *Workload) goesBy(ref kube.Ref, text string) bool {

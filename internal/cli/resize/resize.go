@@ -37,8 +37,8 @@ func (w *Workload) HasLeftovers() bool {
 func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (string, error) {
 	// The annotation comes first, or the function would see a hold without a reason, and end it.
 	var annotate kube.Patch
-	annotate.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationAwakeUntil: new(instant.Format(until))}
-	if err := c.Patch(ctx, w.Ref(), annotate, nil); err != nil {
+	annotate.Annotate(map[string]*string{v1alpha1.AnnotationAwakeUntil: new(instant.Format(until))})
+	if err := c.Patch(ctx, w.Face().Ref, annotate, nil); err != nil {
 		return "", err
 	}
 	if w.wasPutToSleepByHand() {
@@ -46,10 +46,13 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	}
 	change, err := w.apply(ctx, c, func() sizing.Request {
 		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
-		return sizing.Request{Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake}
+		return sizing.Request{
+			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, Stage: w.Stage(),
+		}
 	})
 	willHaveRule := (w.HasPolicy || w.MayHaveHiddenPolicy) && !w.IsMarkedKeep()
-	if err != nil || willHaveRule || w.Describe(w.Steps(w.restoreRequest())) != "" {
+	restoringWouldShrinkIt := w.Describe(w.Steps(w.restoreRequest())) != ""
+	if err != nil || willHaveRule || restoringWouldShrinkIt {
 		return change, err
 	}
 	// No rule will follow the hold, and clear the saved size.

@@ -50,6 +50,7 @@ func addSchedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
 			continue
 		}
 		part.Caveat(s.Slots)
+		part.Exclude("", s.Exclusions)
 		if s.CanLoseBackups() && s.Caveat() != "" {
 			part.Notes = append(part.Notes, s.Caveat())
 		}

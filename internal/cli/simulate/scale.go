@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
@@ -46,11 +49,15 @@ func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace 
 	}
 
 	slices.SortFunc(parsed, func(a, b *scale.Policy) int { return byRef(a, b) })
-	s := newScaleSimulator(parsed, out)
+	s := newScaleSimulator(parsed, seen.Followed, out)
 	s.sizesAreReal = true
 	for _, p := range parsed {
-		for _, failure := range p.Failures(matches[p]) {
+		failures, warnings := p.Unmatched(matches[p])
+		for _, failure := range failures {
 			s.note(p, failure.Target+": "+failure.Message)
+		}
+		for _, warning := range warnings {
+			s.note(p, warning)
 		}
 	}
 	return s.followAll(targets)
@@ -61,19 +68,41 @@ type scaleSimulator struct {
 	out          *forecast.Forecast
 	parts        map[*policy.Scale]*forecast.Policy
 	sizesAreReal bool
+	// measures are those of the stand-ins, where the sizes are not real.
+	measures map[kube.Ref]sizing.Measure
 }
 
-func newScaleSimulator(policies []*scale.Policy, out *forecast.Forecast) *scaleSimulator {
-	s := &scaleSimulator{out: out, parts: map[*policy.Scale]*forecast.Policy{}}
+func newScaleSimulator(policies []*scale.Policy, followed policy.Followed, out *forecast.Forecast) *scaleSimulator {
+	s := &scaleSimulator{out: out, parts: map[*policy.Scale]*forecast.Policy{}, measures: map[kube.Ref]sizing.Measure{}}
 	for _, p := range policies {
 		part := out.Add(p, p.Spec.Switches, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Invalid)
+		part.Exclude("", followed.Exclusions(p.Spec.ExcludeCalendars))
+		part.Notes = append(part.Notes, describeStages(p)...)
 		for _, r := range p.Rules {
 			part.Excluded[r.Name], _ = schedule.ParseDays(r.ExcludeDates) // a rule with bad ones is not among these
+			part.Exclude(r.Name, followed.Exclusions(r.ExcludeCalendars))
 			part.Caveat(r.Slots)
 		}
 		s.parts[p.Scale] = part
 	}
 	return s
+}
+
+// describeStages returns a note for a policy that has more than one.
+func describeStages(p *scale.Policy) []string {
+	byStage := map[int32][]string{}
+	for _, target := range p.Spec.Targets {
+		byStage[target.Stage] = append(byStage[target.Stage], strings.TrimSpace(target.Kind+" "+target.Name))
+	}
+	if len(byStage) < 2 {
+		return nil
+	}
+	var stages []string
+	for _, stage := range slices.Sorted(maps.Keys(byStage)) {
+		stages = append(stages, strings.Join(byStage[stage], ", "))
+	}
+	return []string{"the times are those of the first stage; it wakes in this order, and goes to 0 in reverse: " +
+		strings.Join(stages, "; then ")}
 }
 
 func (s *scaleSimulator) note(p *scale.Policy, text string) {
@@ -82,7 +111,7 @@ func (s *scaleSimulator) note(p *scale.Policy, text string) {
 
 func (s *scaleSimulator) followAll(targets []scale.Target) error {
 	for _, t := range targets {
-		if t.IsMarkedKeep() {
+		if t.IsMarkedKeep() || len(t.Policies) == 0 {
 			continue
 		}
 		if obstacle := t.Obstacle(); obstacle != nil {
@@ -181,7 +210,7 @@ func (s *scaleSimulator) addStep(active scale.ActiveRule, change string, now tim
 }
 
 func nextTime(t scale.Target, now time.Time) time.Time {
-	next := t.WakeEnd(now)
+	next := t.NextTime(now)
 	for _, p := range t.Policies {
 		next = instant.Earliest(next, p.NextTime())
 	}
@@ -191,12 +220,13 @@ func nextTime(t scale.Target, now time.Time) time.Time {
 // point is the target's size after a rule or, without a real size, the rule's own words for it.
 func (s *scaleSimulator) point(t scale.Target, goal sizing.Goal, now time.Time) forecast.Point {
 	if !s.sizesAreReal {
-		label, height := describeGoal(t, goal)
+		label, height := describeGoal(t, s.measures[t.Ref()], goal)
 		return forecast.Point{Time: now, Label: label, Height: height}
 	}
 	shown := cmp.Or(t.HPA, t.Workload)
-	if isAsleep := t.Workload != nil && t.Workload.Size.Max == 0; isAsleep {
-		shown = t.Workload
+	if isAsleep := t.Workload != nil && t.Workload.Measure.IsAsleep(t.Workload.Size); isAsleep {
+		return forecast.Point{Time: now, Label: t.Workload.Measure.Format(t.Workload.Size)}
 	}
-	return forecast.Point{Time: now, Label: shown.Measure.Format(shown.Size), Height: shown.Size.Min}
+	// One that is awake is drawn, even if it has no size, or a minimum of 0.
+	return forecast.Point{Time: now, Label: shown.Measure.Format(shown.Size), Height: max(shown.Size.Min, 1)}
 }

@@ -21,6 +21,7 @@ type standIn struct {
 	anyName, anyNamespace bool
 	// selectsAll says that its selector is empty.
 	selectsAll bool
+	measure    sizing.Measure
 }
 
 // ScaleOffline adds what the policies would do to a stand-in for each entry of their spec.targets.
@@ -29,7 +30,7 @@ func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.
 	for _, one := range stored {
 		policies = append(policies, scale.Parse(one.Object, followed, out.Now))
 	}
-	s := newScaleSimulator(policies, out)
+	s := newScaleSimulator(policies, followed, out)
 	standIns := standInsFor(policies)
 	var targets []scale.Target
 	for _, one := range standIns {
@@ -37,6 +38,7 @@ func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.
 			s.addOverlaps(one, standIns)
 		}
 		targets = append(targets, one.Target)
+		s.measures[one.Ref()] = one.measure
 	}
 	return s.followAll(targets)
 }
@@ -66,7 +68,7 @@ func newStandIn(p *scale.Policy, selector scale.TargetSelector) *standIn {
 	ref := resource.Ref(p.Namespace, selector.Name)
 	if one.anyName {
 		ref.Name = "{" + selector.Labels.String() + "}"
-		one.selectsAll = selector.Labels.Empty()
+		one.selectsAll = selector.Labels.Empty() && len(selector.Except) == 0
 	}
 	if one.anyNamespace {
 		ref.Namespace = "{" + metav1.FormatLabelSelector(p.Spec.NamespaceSelector) + "}"
@@ -74,6 +76,8 @@ func newStandIn(p *scale.Policy, selector scale.TargetSelector) *standIn {
 	one.Workload = &scale.Object{Ref: ref}
 	one.Workload.Measure = sizing.Replicas
 	one.Workload.Size = sizing.Exactly(1)
+	// The stand-in has replicas whatever its kind, so that every rule changes it. Only its words are the kind's.
+	one.measure = selector.Measure()
 	return one
 }
 
@@ -111,18 +115,17 @@ func (s *scaleSimulator) addOverlaps(named *standIn, all []*standIn) {
 }
 
 // describeGoal returns a rule's own words for a size, and how tall to draw it.
-func describeGoal(t scale.Target, goal sizing.Goal) (label string, height int32) {
-	measure := scale.KindOf(t.Ref().Resource).Measure
+func describeGoal(t scale.Target, measure sizing.Measure, goal sizing.Goal) (label string, height int32) {
 	keepsAnHPA := slices.ContainsFunc(t.Policies, func(p *scale.Policy) bool { return p.Spec.Autoscaler != nil })
 	minimum, maximum := goal.MinReplicas, goal.MaxReplicas
 	switch {
-	case goal.Sleeps() && measure.OnlySleeps():
-		return measure.Format(sizing.Exactly(0)), 0
-	case goal.Sleeps():
+	case goal.Sleeps() && (measure == sizing.Replicas || measure == sizing.Bounds):
 		return "0 replicas", 0
+	case goal.Sleeps():
+		return measure.Format(measure.For(sizing.Size{Max: sizing.NoLimit}, goal)), 0
 	case goal.Restore, measure.OnlySleeps():
 		return "original size", forecast.Unknown
-	case goal.Replicas != nil && (measure == sizing.Bounds || keepsAnHPA):
+	case goal.Replicas != nil && (!sizing.HasReplicas(measure) || keepsAnHPA):
 		return fmt.Sprintf("at least %d", *goal.Replicas), *goal.Replicas
 	case goal.Replicas != nil:
 		return wording.Count(*goal.Replicas, "replica"), *goal.Replicas

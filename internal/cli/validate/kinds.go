@@ -29,6 +29,7 @@ var checksByKind = map[kube.Resource][]check{
 	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
 	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplate), typed(withinLimits[*v1alpha1.BackupSchedule])},
 	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
+	policy.Calendars:              {typed(policy.ValidateCalendar)},
 	kube.Jobs:                     {typed(spread.Validate)},
 }
 

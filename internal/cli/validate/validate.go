@@ -23,8 +23,8 @@ func IsForUpkeep(object *manifest.Object) bool {
 	if group == v1alpha1.GroupVersion.Group || isSpreadJob(object) {
 		return true
 	}
-	_, isPolicyKind := policy.KindNamed(object.GetKind())
-	return isPolicyKind && isMistypedGroup(group)
+	_, isOurKind := policy.KindNamed(object.GetKind())
+	return isOurKind && isMistypedGroup(group)
 }
 
 func isSpreadJob(object *manifest.Object) bool {
@@ -50,8 +50,8 @@ func Faults(object *manifest.Object) []string {
 	if objectType == kube.Jobs.TypeMeta() {
 		return runChecks(object, kube.Jobs)
 	}
-	resource, isPolicyKind := policy.KindNamed(object.GetKind())
-	if !isPolicyKind {
+	resource, isOurKind := policy.KindNamed(object.GetKind())
+	if !isOurKind {
 		return []string{unknownKind(object.GetKind())}
 	}
 	if objectType != resource.TypeMeta() {
@@ -67,7 +67,7 @@ func Faults(object *manifest.Object) []string {
 
 func unknownKind(kind string) string {
 	var kinds []string
-	for _, resource := range policy.Kinds {
+	for _, resource := range policy.AllKinds {
 		kinds = append(kinds, resource.Kind)
 	}
 	return fmt.Sprintf("kind: %q is not one of Upkeep's; %s", kind, suggest(kind, kinds))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -34,6 +35,8 @@ func newRecord(function string, about pass.Object, o pass.Outcome, now time.Time
 		about:    referenceTo(about),
 		time:     now,
 	}
+	// The API server wants an Event in the namespace of its object, and takes our word for which that is.
+	rec.about.Namespace = cmp.Or(o.ForTeam, rec.about.Namespace)
 	rec.Count = max(o.Count, 1)
 	lateness := o.Done.Sub(o.Slot)
 	if !o.Done.IsZero() && lateness > tooLate {
@@ -51,7 +54,7 @@ func outcomeID(function string, about pass.Object, o pass.Outcome) string {
 		// A fault that was mended and has come back has the same message, and only the version tells it apart.
 		occasion = about.GetResourceVersion()
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, function, about.GetUID(), o.Name, occasion, o.Message))
+	sum := sha256.Sum256(fmt.Appendln(nil, function, about.GetUID(), o.Name, occasion, cmp.Or(o.ForTeam, o.Message)))
 	return hex.EncodeToString(sum[:16])
 }
 

@@ -16,7 +16,9 @@ import (
 type Reports struct {
 	kube      *kube.Client
 	telemetry *telemetry.Telemetry
-	queues    []*queue
+	// events is the first of the queues. In a dry run, its client writes nothing.
+	events *queue
+	queues []*queue
 }
 
 // Destinations are where outcomes go, besides the log and the API server. Each is optional.
@@ -28,13 +30,14 @@ type Destinations struct {
 // New starts the deliveries. Close ends them.
 func New(c *kube.Client, t *telemetry.Telemetry, to Destinations) (*Reports, error) {
 	r := &Reports{kube: c, telemetry: t}
-	events, err := newSink(to.Sink)
-	if err != nil || c.DryRun {
-		return r, err
+	bound, err := newSink(to.Sink)
+	if err != nil {
+		return nil, err
 	}
-	r.queues = append(r.queues, newQueue("the API server", r.postEvent))
+	r.events = newQueue("the API server", r.postEvent)
+	r.queues = append(r.queues, r.events)
 	if to.Sink.URL != "" {
-		r.queues = append(r.queues, newQueue("K_SINK", events.send))
+		r.queues = append(r.queues, newQueue("K_SINK", bound.send))
 	}
 	if to.ChatWebhook != "" {
 		r.queues = append(r.queues, newQueue("UPKEEP_CHAT_WEBHOOK", chat{url: to.ChatWebhook}.send))
@@ -62,6 +65,10 @@ type reporter struct {
 
 func (r reporter) Report(ctx context.Context, about pass.Object, o pass.Outcome) {
 	rec := newRecord(r.function, about, o, r.kube.Now())
+	if o.ForTeam != "" {
+		r.events.add(ctx, rec)
+		return
+	}
 	log := logging.FromContext(ctx).With(
 		"outcome", rec.Name,
 		"kind", rec.about.Kind,

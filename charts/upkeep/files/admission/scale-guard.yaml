@@ -26,26 +26,66 @@ spec:
          [authorizer.group('upkeep.dev').resource('scaleschedules').subresource('status').namespace(request.namespace)]
            .all(status, status.check('update').allowed() && !status.check('delete').allowed()))
   variables:
+  - name: kind
+    expression: request.resource.resource + '.' + request.resource.group
+  # The fields at the top of the spec that may change.
   - name: sizes
     expression: >-
+      variables.kind == 'scaledobjects.keda.sh' ? ['minReplicaCount', 'maxReplicaCount'] :
+      variables.kind == 'clusters.postgresql.cnpg.io' ? ['instances'] :
       request.resource.group == 'apps' ? ['replicas'] :
       request.resource.group == 'batch' ? ['suspend'] :
       request.resource.group != 'autoscaling' ? [] :
       oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/'))
         ? ['minReplicas', 'maxReplicas', 'metrics', 'behavior'] : ['minReplicas', 'maxReplicas']
+  # The annotations that may change, besides Upkeep's own. The API server itself counts up the one of a DaemonSet.
+  - name: annotations
+    expression: >-
+      variables.kind == 'scaledobjects.keda.sh' ? ['autoscaling.keda.sh/paused-replicas'] :
+      variables.kind == 'clusters.postgresql.cnpg.io' ? ['cnpg.io/hibernation'] :
+      variables.kind == 'daemonsets.apps' ? ['deprecated.daemonset.template.generation'] :
+      variables.kind == 'revisions.serving.knative.dev' ? ['autoscaling.knative.dev/min-scale', 'autoscaling.knative.dev/max-scale'] : []
+  - name: ownPrefix
+    expression: "variables.kind == 'revisions.serving.knative.dev' ? 'autoscaling.knative.dev/upkeep-' : 'upkeep.dev/'"
+  - name: sleepPath
+    expression: >-
+      object.metadata.?annotations[?'upkeep.dev/sleep-path'].or(oldObject.metadata.?annotations[?'upkeep.dev/sleep-path']).orValue('')
+  # The way from the spec to one more field that may change. An install declares a sleep path as a verb on the kind.
+  - name: path
+    expression: >-
+      variables.kind == 'daemonsets.apps' ? ['template', 'spec', 'nodeSelector', 'upkeep.dev/asleep'] :
+      variables.sleepPath.startsWith('.spec.') && size(variables.sleepPath.split('.')) <= 6 && request.resource.group.contains('.') &&
+        authorizer.requestResource.check('sleep:' + variables.sleepPath).allowed() ? variables.sleepPath.substring(6).split('.') : []
+  # Each of these is a pair, from the new object and the old: the spec, and then each step along that path.
+  - name: depth0
+    expression: "[object.?spec.orValue({}), oldObject.?spec.orValue({})]"
+  - name: depth1
+    expression: variables.depth0.map(o, o[?variables.path[0]].orValue({}))
+  - name: depth2
+    expression: variables.depth1.map(o, o[?variables.path[1]].orValue({}))
+  - name: depth3
+    expression: variables.depth2.map(o, o[?variables.path[2]].orValue({}))
+  - name: steps
+    expression: >-
+      [0, 1, 2, 3].filter(i, i == 0 || i < size(variables.path)).map(i,
+        i == 0 ? variables.depth0 : i == 1 ? variables.depth1 : i == 2 ? variables.depth2 : variables.depth3)
   validations:
   - expression: >-
-      [[object.?spec.orValue({}), oldObject.?spec.orValue({})]].all(s,
-        s[0].all(k, k in variables.sizes || k in s[1] && s[0][k] == s[1][k]) && s[1].all(k, k in variables.sizes || k in s[0])) &&
+      [0, 1, 2, 3].all(i, i >= size(variables.steps) || variables.steps[i].all(side, side.all(k,
+        i == 0 && k in variables.sizes || i < size(variables.path) && k == variables.path[i] ||
+        variables.steps[i][0][?k] == variables.steps[i][1][?k]))) &&
+      (size(variables.path) == 0 || variables.steps[size(variables.path) - 1].all(side,
+        [side[?variables.path[size(variables.path) - 1]].orValue('')].all(value, type(value) != map && type(value) != list))) &&
       [object, oldObject].all(o, o.all(k, k in ['metadata', 'spec', 'status'] || k in object && k in oldObject && object[k] == oldObject[k]))
     message: >-
       scale may change nothing but sizes, and this write changes more.
       If a mutating webhook added that, exempt Upkeep's account from the webhook, or deploy the object again so that it has the addition already
     reason: Forbidden
   - expression: >-
-      [[object.metadata.?labels.orValue({}), oldObject.metadata.?labels.orValue({})],
-       [object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].all(m,
-        m.all(side, side.all(k, k.startsWith('upkeep.dev/') || m[0][?k] == m[1][?k]))) &&
+      [[object.metadata.?labels.orValue({}), oldObject.metadata.?labels.orValue({})]].all(m,
+        m.all(side, side.all(k, k.startsWith(variables.ownPrefix) || m[0][?k] == m[1][?k]))) &&
+      [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].all(m,
+        m.all(side, side.all(k, k.startsWith(variables.ownPrefix) || k in variables.annotations || m[0][?k] == m[1][?k]))) &&
       object.metadata.?finalizers == oldObject.metadata.?finalizers &&
       object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
     message: >-

@@ -710,6 +710,15 @@ spec:
                 description: Enforce applies the rule in force at once, whatever its
                   age, and undoes changes by others.
                 type: boolean
+              excludeCalendars:
+                description: ExcludeCalendars drops every slot on the days of these
+                  Calendars. One that is missing excludes nothing.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 8
+                type: array
               excludeDates:
                 description: |-
                   ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
@@ -719,6 +728,11 @@ spec:
                   type: string
                 maxItems: 366
                 type: array
+              gracePeriod:
+                description: GracePeriod is how long enforce leaves a new target alone.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
               leaveAutoscalers:
                 description: |-
                   LeaveAutoscalers keeps the rules from moving the bounds of a target's HorizontalPodAutoscaler,
@@ -799,6 +813,15 @@ spec:
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
+                    excludeCalendars:
+                      description: ExcludeCalendars drops every slot on the days of
+                        these Calendars. One that is missing excludes nothing.
+                      items:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      maxItems: 8
+                      type: array
                     excludeDates:
                       description: |-
                         ExcludeDates drops every slot on these local days: 2026-12-28, 12-25 (yearly),
@@ -878,14 +901,21 @@ spec:
                 x-kubernetes-validations:
                 - message: give each rule a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
+              stageTimeout:
+                description: StageTimeout is the longest that a stage waits for the
+                  one before it. The default is 5m.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
               suspend:
                 description: Suspend stops the policy from changing anything.
                 type: boolean
               targets:
                 description: Targets are the objects to resize.
                 items:
-                  description: 'Target names objects to resize: anything with /scale,
-                    HorizontalPodAutoscalers, or CronJobs.'
+                  description: |-
+                    Target names objects to resize: anything with /scale, HorizontalPodAutoscalers, CronJobs, DaemonSets,
+                    KEDA ScaledObjects, Knative Services, or a custom kind with sleep.
                   properties:
                     apiVersion:
                       description: APIVersion gives the group; the version is whichever
@@ -893,6 +923,72 @@ spec:
                       maxLength: 253
                       pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
                       type: string
+                    except:
+                      description: Except leaves out some of what the selector picks.
+                      items:
+                        description: Exception picks objects that a target leaves
+                          out.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          selector:
+                            description: |-
+                              A label selector is a label query over a set of resources. The result of matchLabels and
+                              matchExpressions are ANDed. An empty label selector matches all objects. A null
+                              label selector matches no objects.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of name and selector
+                          rule: has(self.name) != has(self.selector)
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
                     kind:
                       maxLength: 63
                       pattern: ^[A-Za-z][A-Za-z0-9]*$
@@ -954,6 +1050,29 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                    sleep:
+                      description: Sleep says how a custom kind goes to 0, in place
+                        of /scale.
+                      properties:
+                        path:
+                          description: Path is that of a field in the spec, such as
+                            .spec.paused. The install must declare it for the kind.
+                          maxLength: 253
+                          type: string
+                        value:
+                          description: Value is true, false, a number or a string.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - path
+                      - value
+                      type: object
+                    stage:
+                      description: Stage orders the targets of a namespace. They wake
+                        from the lowest stage up, and go to 0 from the highest down.
+                      format: int32
+                      maximum: 9
+                      minimum: 0
+                      type: integer
                   required:
                   - apiVersion
                   - kind
@@ -961,6 +1080,8 @@ spec:
                   x-kubernetes-validations:
                   - message: set exactly one of name and selector
                     rule: has(self.name) != has(self.selector)
+                  - message: except goes with selector
+                    rule: '!has(self.except) || has(self.selector)'
                 maxItems: 16
                 minItems: 1
                 type: array
@@ -980,6 +1101,9 @@ spec:
                 as a target
               rule: '!has(self.leaveAutoscalers) || !self.leaveAutoscalers || !has(self.autoscaler)
                 && !self.targets.exists(t, t.kind == ''HorizontalPodAutoscaler'')'
+            - message: gracePeriod goes with enforce; without that, a new target waits
+                for its next slot anyway
+              rule: '!has(self.gracePeriod) || has(self.enforce) && self.enforce'
           status:
             description: ScaleScheduleStatus says what was applied, and what comes
               next.
@@ -1148,7 +1272,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               specHash:
-                description: SpecHash covers rules, targets, timeZone and excludeDates.
+                description: SpecHash covers the fields that decide the slots and
+                  the targets.
                 type: string
               specTime:
                 description: SpecTime is when those last changed. Earlier slots do

@@ -91,6 +91,12 @@ rules:
   verbs:
   - update
 - apiGroups:
+  - upkeep.dev
+  resources:
+  - calendars
+  verbs:
+  - list
+- apiGroups:
   - velero.io
   resources:
   - backups

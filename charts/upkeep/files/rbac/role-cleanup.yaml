@@ -35,6 +35,7 @@ rules:
   - upkeep.dev
   resources:
   - backupschedules
+  - calendars
   - scaleschedules
   verbs:
   - list

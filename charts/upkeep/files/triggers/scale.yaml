@@ -36,11 +36,12 @@ spec:
     - exact: {kind: ScaleSchedule}
     - exact: {kind: ClusterScaleSchedule}
     - exact: {kind: PingSource}
+    - exact: {kind: Calendar}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
 ---
-# Changes to workloads that are resized. The source reports no others.
+# Changes to workloads that are resized, since the source reports no others, and to Namespaces, for awake-until.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: upkeep-scale-workloads}
@@ -52,6 +53,7 @@ spec:
     - exact: {kind: Deployment}
     - exact: {kind: StatefulSet}
     - exact: {kind: HorizontalPodAutoscaler}
+    - all: [{exact: {kind: Namespace}}, {suffix: {type: .update}}]
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -18,7 +18,9 @@ spec:
   - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterCleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: MemberCluster}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: Calendar}
   - {apiVersion: batch/v1, kind: Job}
+  - {apiVersion: v1, kind: Namespace}
   - apiVersion: sources.knative.dev/v1
     kind: PingSource
     selector:

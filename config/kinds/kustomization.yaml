@@ -1,0 +1,8 @@
+# The rights to all the kinds that an install may opt in to. Each file can be applied by itself too.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- scale-cloudnative-pg.yaml
+- scale-daemonsets.yaml
+- scale-keda.yaml
+- scale-knative.yaml

@@ -1,0 +1,132 @@
+package scale
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// This file settles which of the policies that pick a target's objects have the target, and in which stage.
+
+// joinScaledObjects makes one target of a ScaledObject and its workload. Only KEDA ever resizes the workload.
+func (f *targetFinder) joinScaledObjects() {
+	for _, d := range f.byWorkload {
+		if d.Workload == nil || d.Workload.Drives == nil {
+			continue
+		}
+		id := *d.Workload.Drives
+		if found := f.objectsOf(id.Kind).In(id.Namespace, id.Name); len(found) > 0 {
+			d.Companion = found[0]
+		}
+		if workload := f.byWorkload[id]; workload != nil {
+			d.absorb(workload)
+		}
+	}
+}
+
+// absorb takes over the claims on a ScaledObject's workload, from the policies that list the ScaledObject too.
+func (d *draft) absorb(workload *draft) {
+	d.Companion = cmp.Or(d.Companion, workload.Workload)
+	d.excepting = append(d.excepting, workload.excepting...)
+	var others []claim
+	var absorbedFrom []*Policy
+	for _, c := range workload.claims {
+		listsBoth := slices.Contains(d.excepting, c.policy) ||
+			slices.ContainsFunc(d.claims, func(own claim) bool { return own.policy == c.policy })
+		if listsBoth {
+			d.claims = append(d.claims, c)
+			absorbedFrom = append(absorbedFrom, c.policy)
+		} else {
+			others = append(others, c)
+		}
+	}
+	workload.claims = others
+	if len(others) > 0 {
+		workload.leftTo = d.Workload
+		return
+	}
+	// A policy may have put the workload to sleep before it had a ScaledObject. It gets its size back when that is awake.
+	workload.excepting = nil
+	if workload.Workload != nil && !d.Workload.IsAsleep() {
+		workload.HPA, workload.secondHPA = nil, nil
+		workload.excepting = absorbedFrom
+	}
+}
+
+// settle gives a target its policies and its stage.
+func (f *targetFinder) settle(d *draft) {
+	lettingGo := d.excepting
+	for _, c := range d.claims {
+		if c.policy.Spec.Overridable && len(f.ownPoliciesOf(d.Target)) > 0 {
+			lettingGo = append(lettingGo, c.policy)
+		}
+	}
+	if i := slices.IndexFunc(lettingGo, func(p *Policy) bool { return p.IsActive() && !p.Spec.DryRun }); i >= 0 {
+		d.letGoBy = lettingGo[i]
+	}
+	claims := slices.DeleteFunc(d.claims, func(c claim) bool { return slices.Contains(lettingGo, c.policy) })
+	for _, c := range claims {
+		// The policy may name both a workload and its autoscaler.
+		if !slices.Contains(d.Policies, c.policy) {
+			d.Policies = append(d.Policies, c.policy)
+			d.onlyByHPA = append(d.onlyByHPA, c.policy)
+		}
+		if c.object.Scales == nil {
+			d.onlyByHPA = slices.DeleteFunc(d.onlyByHPA, func(p *Policy) bool { return p == c.policy })
+		}
+	}
+	if d.letGoBy != nil && d.hasSaved() {
+		d.ownSlots = appliedSlotsOf(slices.Concat(d.Policies, f.ownPoliciesOf(d.Target)), lettingGo)
+	}
+	if len(claims) > 0 {
+		closest := slices.MaxFunc(claims, func(a, b claim) int { return cmp.Compare(a.closeness(), b.closeness()) })
+		d.stage, d.stageTimeout = closest.entry.Stage, closest.policy.stageTimeout
+	}
+}
+
+// closeness ranks the claims on a target: a live policy's first, then a namespace's own, then one by name,
+// then one on a workload rather than on what scales it. Among equals, the first counts.
+func (c claim) closeness() int {
+	rank := 0
+	for _, isSo := range []bool{
+		!c.policy.Spec.DryRun,
+		!policy.IsClusterWide(c.policy),
+		c.entry.Name != "",
+		c.object.Scales == nil && c.object.Drives == nil,
+	} {
+		rank *= 2
+		if isSo {
+			rank++
+		}
+	}
+	return rank
+}
+
+// ownPoliciesOf returns the ScaleSchedules that name or select any part of a target. One that is suspended
+// or invalid counts too, since its team would not expect the cluster's schedule to step in.
+func (f *targetFinder) ownPoliciesOf(t Target) []*Policy {
+	return slices.DeleteFunc(slices.Clone(f.Own), func(p *Policy) bool {
+		return p.Spec.DryRun || !slices.ContainsFunc(t.Members(), p.picks)
+	})
+}
+
+func (p *Policy) picks(o *Object) bool {
+	return slices.ContainsFunc(p.Selectors, func(s TargetSelector) bool { return s.matches(o, p.share) && !s.excepts(o, p.share) })
+}
+
+// appliedSlotsOf returns the last slot of each rule, if that was applied, for the policies that are not letting go.
+func appliedSlotsOf(policies, lettingGo []*Policy) []time.Time {
+	var slots []time.Time
+	for _, p := range policies {
+		for _, rule := range p.Status.Rules {
+			wasTried := rule.Outcome != v1alpha1.RuleSkipped && rule.Outcome != v1alpha1.RuleDryRun
+			if wasTried && rule.LastSlot != nil && !slices.Contains(lettingGo, p) {
+				slots = append(slots, rule.LastSlot.Time)
+			}
+		}
+	}
+	return slots
+}

@@ -1,0 +1,45 @@
+package scale
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// hibernation is the name of CloudNativePG's annotation, and of the condition that says that the pods are gone.
+const hibernation = "cnpg.io/hibernation"
+
+type postgresCluster struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              postgresSize `json:"spec"`
+	Status            struct {
+		ReadyInstances int32      `json:"readyInstances"`
+		Conditions     conditions `json:"conditions"`
+	} `json:"status"`
+}
+
+type postgresSize struct {
+	Instances int32 `json:"instances"`
+}
+
+// postgresClusters cannot have 0 instances, so they hibernate.
+var postgresClusters = &Kind{
+	Resource:  kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
+	Measure:   sizing.WithSwitch(sizing.Replicas, `"on"`, "hibernated"),
+	GrantName: "cloudnative-pg",
+	fields: sizeFields{
+		min: kube.FieldPath{"spec", "instances"},
+		max: kube.FieldPath{"spec", "instances"},
+		off: annotationPath(hibernation),
+	},
+	write: func(_ *Object, to sizing.Size) sizePatch {
+		return sizePatch{spec: postgresSize{Instances: to.Max}, annotations: map[string]*string{hibernation: textOf(to.Switch)}}
+	},
+	reader: readAs(func(c *postgresCluster, o *Object) {
+		o.Size = sizing.Exactly(c.Spec.Instances)
+		o.Size.Switch = switchIn(c.Annotations, hibernation, "on")
+		o.hasPods = c.Status.Conditions.statusOf(hibernation) != "True"
+		o.isReady = o.hasPods && c.Status.ReadyInstances >= c.Spec.Instances
+	}),
+}

@@ -1,0 +1,177 @@
+package scale
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// This file has the two rows that stand for any custom kind: one with /scale, and one with a field that puts it to sleep.
+
+// A customObject may hold anything, so each part is read only when it is needed, and may then fail.
+type customObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              json.RawMessage `json:"spec"`
+	Status            json.RawMessage `json:"status"`
+}
+
+// readStatus goes by the conventions of most operators. An object that follows none holds up no stage.
+func (c *customObject) readStatus(o *Object) {
+	var status struct {
+		ObservedGeneration *int64     `json:"observedGeneration"`
+		Replicas           int32      `json:"replicas"`
+		ReadyReplicas      *int32     `json:"readyReplicas"`
+		Conditions         conditions `json:"conditions"`
+	}
+	_ = json.Unmarshal(c.Status, &status) // a field of another type is left as it is
+	isCurrent := ptr.Deref(status.ObservedGeneration, c.Generation) >= c.Generation
+	ready := cmp.Or(status.Conditions.statusOf("Ready"), status.Conditions.statusOf("Available"), "True")
+	o.isReady = isCurrent && ready == "True" && ptr.Deref(status.ReadyReplicas, 1) > 0
+	o.hasPods = status.Replicas > 0 || ptr.Deref(status.ReadyReplicas, 0) > 0
+}
+
+// withScale returns the row of a resource that has /scale. Its objects' sizes are read when they are needed.
+func withScale(r kube.Resource) *Kind {
+	return &Kind{
+		Resource: r,
+		Measure:  sizing.Replicas,
+		viaScale: true,
+		fields:   inSpec("replicas", "replicas"),
+		write:    writeReplicas,
+		reader:   readAs((*customObject).readStatus),
+	}
+}
+
+// A sleepField is a target's sleep: the path of a field, and its value in JSON.
+type sleepField struct{ path, value string }
+
+func (s sleepField) isSet() bool {
+	return s.path != ""
+}
+
+func (s sleepField) measure() sizing.Measure {
+	return sizing.WithSwitch(sizing.Fixed, s.value, "asleep")
+}
+
+func (s sleepField) fieldPath() kube.FieldPath {
+	return strings.Split(strings.TrimPrefix(s.path, "."), ".")
+}
+
+// SleepVerb is the verb by which an install declares the path that scale may set on a kind.
+func SleepVerb(path string) string {
+	return "sleep:" + path
+}
+
+// sleepPath matches the paths that config/admission can check: in the spec, and at most four fields deep there.
+var sleepPath = regexp.MustCompile(`^\.spec(\.[A-Za-z_][A-Za-z0-9_-]*){1,4}$`)
+
+// parseSleep returns the zero value for a target without a sleep.
+func parseSleep(target v1alpha1.Target) (sleepField, error) {
+	if target.Sleep == nil {
+		return sleepField{}, nil
+	}
+	kind := groupKind(target.APIVersion, target.Kind)
+	if !IsCustom(kind.Group) || RowOf(kind) != nil {
+		return sleepField{}, fmt.Errorf("sleep is for custom kinds that Upkeep does not know; remove it from %s", target.Kind)
+	}
+	if !sleepPath.MatchString(target.Sleep.Path) {
+		return sleepField{}, fmt.Errorf("sleep.path %q is not like .spec.paused; "+
+			"start with .spec, and name one to four fields, with no lists", target.Sleep.Path)
+	}
+	value, isScalar := readScalar(target.Sleep.Value.Raw)
+	if !isScalar {
+		return sleepField{}, errors.New("sleep.value must be true, false, a number or a string")
+	}
+	return sleepField{path: target.Sleep.Path, value: value}, nil
+}
+
+// IsCustom reports whether an API group is another's than Kubernetes' or Upkeep's own.
+func IsCustom(group string) bool {
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && group != v1alpha1.GroupVersion.Group
+}
+
+// readScalar returns JSON as the API server would write it, so that equal values have equal text.
+func readScalar(data []byte) (text string, isScalar bool) {
+	var value any
+	_ = kjson.Unmarshal(data, &value) // what cannot be read stays nil
+	switch value.(type) {
+	case bool, string, int64, float64:
+		normal, _ := json.Marshal(value)
+		return string(normal), true
+	}
+	return "", false
+}
+
+// AsleepKind returns the row for those objects of a custom resource that a sleep has put to sleep. Each says which.
+func AsleepKind(r kube.Resource) *Kind {
+	return withSleep(r, sleepField{})
+}
+
+func withSleep(r kube.Resource, sleep sleepField) *Kind {
+	return &Kind{
+		Resource: r,
+		write:    writeSleep,
+		reader: readAs(func(c *customObject, o *Object) {
+			c.readStatus(o)
+			c.readSleep(o, sleep)
+		}),
+	}
+}
+
+func (c *customObject) readSleep(o *Object, sleep sleepField) {
+	// An object wakes by the field that put it to sleep, whatever the policy says now.
+	recorded := sleepField{path: c.Annotations[v1alpha1.AnnotationSleepPath], value: c.Annotations[v1alpha1.AnnotationSleepValue]}
+	if sleepPath.MatchString(recorded.path) && c.Labels[v1alpha1.LabelSavedSwitch] != "" {
+		sleep = recorded
+	}
+	o.Measure = sleep.measure()
+	if !sleep.isSet() {
+		o.unusable = errors.New("annotation " + v1alpha1.AnnotationSleepPath + " is missing; set it to the policy's sleep.path")
+		return
+	}
+	o.sleep = sleep
+	o.fields = sizeFields{off: sleep.fieldPath()}
+
+	value := c.Spec
+	for depth, name := range o.fields.off[1:] {
+		var parent map[string]json.RawMessage
+		if value != nil && json.Unmarshal(value, &parent) != nil {
+			o.unusable = fmt.Errorf("sleep.path %s goes through something that has no fields; correct it", sleep.path)
+			return
+		}
+		if parent == nil {
+			o.Size.Switch.MissingParents = len(o.fields.off) - 1 - depth
+			return
+		}
+		value = parent[name]
+		if o.soleParents++; len(parent) > 1 {
+			o.soleParents = 0
+		}
+	}
+	text, isScalar := readScalar(value)
+	if value != nil && !isScalar {
+		o.unusable = fmt.Errorf("sleep.path %s is not true, false, a number or a string; correct it", sleep.path)
+	}
+	o.Size.Switch = sizing.Switch{Off: text == sleep.value, Value: text}
+}
+
+func writeSleep(o *Object, to sizing.Size) sizePatch {
+	path := o.fields.off[1:]
+	if to.Switch.Value != "" {
+		return sizePatch{spec: nest(path, json.RawMessage(to.Switch.Value))}
+	}
+	// The fields around it go too if they came with it, unless someone has put more in them since.
+	path = path[:len(path)-min(to.Switch.MissingParents, o.soleParents)]
+	return sizePatch{spec: nest(path, json.RawMessage("null"))}
+}

@@ -1,0 +1,94 @@
+package scale
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// A change to a Knative Service's template would make a new Revision. So its bounds are set on the Revisions that it has.
+
+const (
+	knativePrefix = "autoscaling.knative.dev/"
+	minScale      = knativePrefix + "min-scale"
+	maxScale      = knativePrefix + "max-scale"
+)
+
+type knativeService struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            struct {
+		Traffic []struct {
+			RevisionName string `json:"revisionName"`
+		} `json:"traffic"`
+	} `json:"status"`
+}
+
+type revision struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            struct {
+		ActualReplicas int32 `json:"actualReplicas"`
+	} `json:"status"`
+}
+
+var knativeServices = &Kind{
+	Resource:  kube.KnativeServices,
+	Measure:   revisions.Measure,
+	GrantName: "knative",
+	Parts:     revisions,
+	reader: readAs(func(s *knativeService, o *Object) {
+		for _, route := range s.Status.Traffic {
+			o.partsInUse = append(o.partsInUse, route.RevisionName)
+		}
+	}),
+}
+
+var revisions = &Kind{
+	Resource:  kube.Resource{Group: "serving.knative.dev", Version: "v1", Kind: "Revision", Plural: "revisions"},
+	Measure:   sizing.OptionalBounds(0, sizing.Size{Max: sizing.NoLimit}),
+	GrantName: "knative",
+	// Serving copies a Revision's other annotations, and its labels, to its pods. A change would restart those.
+	marksPrefix: knativePrefix + "upkeep-",
+	write: func(_ *Object, to sizing.Size) sizePatch {
+		if to.Max == sizing.NoLimit {
+			to.Max = 0
+		}
+		bounds := map[string]*string{minScale: nil, maxScale: nil}
+		if !to.NoMin {
+			bounds[minScale] = new(fmt.Sprint(to.Min))
+		}
+		if !to.NoMax {
+			bounds[maxScale] = new(fmt.Sprint(to.Max))
+		}
+		return sizePatch{annotations: bounds}
+	},
+	reader: readAs(readRevision),
+}
+
+func readRevision(r *revision, o *Object) {
+	// Serving still reads the older spellings, where the newer are absent.
+	var defaults sizing.Size
+	defaults.Min, _ = readScale(r, knativePrefix+"minScale", 0)
+	defaults.Max, _ = readScale(r, knativePrefix+"maxScale", 0)
+	o.Size.Min, o.Size.NoMin = readScale(r, minScale, defaults.Min)
+	o.Size.Max, o.Size.NoMax = readScale(r, maxScale, defaults.Max)
+	o.Size.Max = cmp.Or(o.Size.Max, sizing.NoLimit)
+	defaults.Max = cmp.Or(defaults.Max, sizing.NoLimit)
+	o.Measure = sizing.OptionalBounds(0, defaults)
+
+	o.PartOf = &ID{Kind: kube.KnativeServices.GroupKind(), Namespace: r.Namespace, Name: r.Labels["serving.knative.dev/service"]}
+	o.isReady = r.Status.ActualReplicas >= o.Size.Min
+	o.hasPods = r.Status.ActualReplicas > 0
+}
+
+func readScale(r *revision, key string, otherwise int32) (scale int32, isAbsent bool) {
+	parsed, err := strconv.ParseInt(r.Annotations[key], 10, 32)
+	if err != nil {
+		return otherwise, true // Serving refuses a value that is no number, so there is none
+	}
+	return int32(parsed), false
+}

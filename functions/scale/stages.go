@@ -1,0 +1,216 @@
+package scale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// This file orders a namespace's targets by their stages. Nothing is remembered between passes: what a stage
+// waits for is in the targets' status, and since when is in a label on them.
+
+const (
+	// DefaultStageTimeout is the longest that a stage waits for another, unless its policy says otherwise.
+	DefaultStageTimeout = 5 * time.Minute
+	// stagePoll is how often a waiting stage is looked at, since no event says that a pod is ready.
+	stagePoll = 3 * time.Second
+)
+
+// A direction is the way in which a rule takes a target through the stages.
+type direction int
+
+const (
+	// staying is for any other change of size, which waits for nothing.
+	staying direction = iota
+	waking
+	goingToZero
+)
+
+// comesBefore reports whether stage a has its turn before stage b.
+func (d direction) comesBefore(a, b int32) bool {
+	return d == waking && a < b || d == goingToZero && a > b
+}
+
+// A stageOrder is what the stages of one namespace may have to wait for.
+type stageOrder struct {
+	stages   []int32
+	blockers map[direction][]blocker
+}
+
+// A blocker is a target that has not got to where its rule takes it.
+type blocker struct {
+	ref   kube.Ref
+	stage int32
+	// isToCome says that it has yet to be resized, so that the timeout has not begun.
+	isToCome bool
+	// since is when the timeout began, if that is known.
+	since time.Time
+}
+
+// newStageOrder returns nil for targets that are all in one stage.
+func newStageOrder(targets []Target, now time.Time) *stageOrder {
+	targets = slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return len(t.Policies) == 0 })
+	stages := sets.New[int32]()
+	for _, t := range targets {
+		stages.Insert(t.stage)
+	}
+	if stages.Len() < 2 {
+		return nil
+	}
+	// They are sorted so that a message names the same one in every pass.
+	slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.Ref().String(), b.Ref().String()) })
+	order := &stageOrder{stages: sets.List(stages), blockers: map[direction][]blocker{}}
+	for _, t := range targets {
+		if b, d := t.asBlocker(now); d != staying {
+			order.blockers[d] = append(order.blockers[d], b)
+		}
+	}
+	return order
+}
+
+// asBlocker returns the direction in which later stages have to wait for the target, or staying if in neither.
+func (t Target) asBlocker(now time.Time) (blocker, direction) {
+	if t.Workload == nil || t.IsMarkedKeep() || t.Obstacle() != nil || len(t.LivePolicies()) == 0 {
+		return blocker{}, staying
+	}
+	b := blocker{ref: t.Ref(), stage: t.stage, since: t.Workload.StageStarted}
+	active, found := RuleInForce(t, t.LivePolicies(), now)
+	sleeps := found && active.Goal().Sleeps()
+	if found && NeedOf(t, active, now) == Apply {
+		if d := t.directionUnder(active); d != staying {
+			// A write that keeps failing must not hold up the others for ever.
+			b.isToCome = t.heldUpBy(active) == nil
+			b.since = faultTime(active.Policy)
+			return b, d
+		}
+	}
+	switch {
+	case sleeps && t.Workload.IsAsleep() && t.hasPods():
+		return b, goingToZero
+	case !sleeps && !t.Workload.IsAsleep() && !t.isReady():
+		return b, waking
+	}
+	return b, staying
+}
+
+// faultTime returns since when a policy has been failing, if it is.
+func faultTime(p *Policy) time.Time {
+	ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil || ready.Status == metav1.ConditionTrue {
+		return time.Time{}
+	}
+	return ready.LastTransitionTime.UTC()
+}
+
+// directionUnder returns the way in which a rule that has yet to be applied takes the target.
+func (t Target) directionUnder(active ActiveRule) direction {
+	o, goal := t.Workload, active.Goal()
+	switch {
+	case o == nil:
+		return staying
+	case goal.Sleeps() && (!o.IsAsleep() || o.ViaScale): // the labels of that one come before its size
+		return goingToZero
+	case !goal.Sleeps() && o.IsAsleep() && (o.HasSaved || goal.NeedsPods()):
+		return waking
+	}
+	return staying
+}
+
+func (t Target) isReady() bool {
+	if t.Workload.Drives == nil || t.Companion == nil {
+		return t.Workload.isReady
+	}
+	isStarted := t.Workload.mayIdle || t.Companion.hasPods
+	return isStarted && t.Companion.isReady
+}
+
+func (t Target) hasPods() bool {
+	if t.Workload.Drives == nil || t.Companion == nil {
+		return t.Workload.hasPods
+	}
+	return t.Companion.hasPods
+}
+
+// IsUp reports whether a stage that comes after the target's may wake.
+func (t Target) IsUp() bool {
+	return t.Workload == nil || t.Workload.IsAsleep() || t.isReady()
+}
+
+// hasEndedItsStage reports whether the target has a label for the other stages, which have nothing more to wait for.
+func (t Target) hasEndedItsStage() bool {
+	if t.Workload == nil || t.Workload.StageStarted.IsZero() {
+		return false
+	}
+	if t.Workload.IsAsleep() {
+		return !t.hasPods()
+	}
+	return t.isReady()
+}
+
+// A turn is a target's place among the stages, under the rule in force.
+type turn struct {
+	direction direction
+	// waitsFor is what it has to wait for, if anything. gaveUpOn is what it has waited for in vain.
+	waitsFor, gaveUpOn *blocker
+	// follows says that another stage comes before it, and isAwaited that another comes after.
+	follows, isAwaited bool
+}
+
+func (t Target) turnUnder(active ActiveRule, now time.Time) turn {
+	if t.order == nil || active.Rule == letGoRule {
+		return turn{}
+	}
+	d := t.directionUnder(active)
+	result := turn{
+		direction: d,
+		follows:   slices.ContainsFunc(t.order.stages, func(stage int32) bool { return d.comesBefore(stage, t.stage) }),
+		isAwaited: slices.ContainsFunc(t.order.stages, func(stage int32) bool { return d.comesBefore(t.stage, stage) }),
+	}
+	for _, b := range t.order.blockers[d] {
+		if !d.comesBefore(b.stage, t.stage) {
+			continue
+		}
+		timeoutEnd := instant.Latest(b.since, active.Since).Add(t.stageTimeout)
+		if b.isToCome || now.Before(timeoutEnd) {
+			result.waitsFor = &b
+			break
+		}
+		result.gaveUpOn = cmp.Or(result.gaveUpOn, &b)
+	}
+	return result
+}
+
+// describe says what is being waited for, like "Deployment shop/db, in stage 0, to be ready".
+func (b blocker) describe(d direction) string {
+	if d == waking {
+		return fmt.Sprintf("%s, in stage %d, to be ready", b.ref, b.stage)
+	}
+	return fmt.Sprintf("the pods of %s, in stage %d, to go", b.ref, b.stage)
+}
+
+// gaveUpWarning is for a blocker that the later stages have stopped waiting for.
+func gaveUpWarning(b blocker, d direction, timeout time.Duration) string {
+	return fmt.Sprintf("the stages went on after waiting %s for %s", duration.Format(timeout), b.describe(d))
+}
+
+// warnOfTimedOutStage lasts for as long as a target that others waited for has not got there.
+func warnOfTimedOutStage(p *Policy, t Target) string {
+	if t.order == nil || t.Workload == nil || t.Workload.StageStarted.IsZero() {
+		return ""
+	}
+	b, d := t.asBlocker(p.now)
+	if d == staying || b.isToCome || p.now.Before(b.since.Add(t.stageTimeout)) {
+		return ""
+	}
+	return gaveUpWarning(b, d, t.stageTimeout)
+}

@@ -1,0 +1,94 @@
+package resize
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// This file finds the kinds that a cluster has for Upkeep to resize, and reads their objects.
+
+// kinds are those of one cluster.
+type kinds struct {
+	// resizable have a row, or /scale.
+	resizable []*scale.Kind
+	// custom are all that a policy's sleep may have put to sleep. Only the objects themselves can say so.
+	custom     []kube.Resource
+	shortNames map[kube.Resource][]string
+}
+
+// discover leaves out a group that does not answer.
+func discover(ctx context.Context, c *kube.Client) (kinds, error) {
+	groups, err := c.Groups(ctx)
+	if err != nil {
+		return kinds{}, err
+	}
+	found := kinds{shortNames: map[kube.Resource][]string{}}
+	for _, inGroup := range kube.Map(c, groups, func(g metav1.APIGroup) []kube.Served { return servedIn(ctx, c, g) }) {
+		for _, served := range inGroup {
+			hasRow := scale.RowOf(served.GroupKind()) != nil
+			kind := scale.KindOf(served.Resource)
+			found.shortNames[kind.Resource] = served.ShortNames
+			if hasRow || slices.Contains(served.Subresources, "scale") {
+				found.resizable = append(found.resizable, kind)
+			}
+			if !hasRow && scale.IsCustom(served.Group) && slices.Contains(served.Verbs, "patch") {
+				found.custom = append(found.custom, served.Resource)
+			}
+		}
+	}
+	return found, nil
+}
+
+// servedIn returns a group's namespaced resources, each in the best version that has it.
+func servedIn(ctx context.Context, c *kube.Client, group metav1.APIGroup) []kube.Served {
+	var found []kube.Served
+	seen := sets.New[string]()
+	for _, version := range group.Versions {
+		all, _ := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
+		for _, served := range all {
+			if !served.ClusterScoped && !seen.Has(served.Plural) {
+				seen.Insert(served.Plural)
+				found = append(found, served)
+			}
+		}
+	}
+	return found
+}
+
+// read returns the objects of a namespace, or of all. Those that a sleep has put to sleep come last,
+// so that they replace what was read of them as objects with /scale.
+func (k kinds) read(ctx context.Context, c *kube.Client, namespace string) (objects []*scale.Object, warnings []error, _ error) {
+	for _, kind := range k.resizable {
+		found, err := list(ctx, c, kind, kube.Query{Namespace: namespace})
+		if kube.IsUnavailable(err) && slices.Contains(scale.BuiltIn, kind) {
+			return nil, nil, err
+		}
+		if err != nil {
+			warnings = append(warnings, err)
+		}
+		objects = append(objects, found...)
+	}
+	asleep := kube.Map(c, k.custom, func(r kube.Resource) []*scale.Object {
+		// Few users may list every custom kind, and a warning for each would bury the rest.
+		found, _ := list(ctx, c, scale.AsleepKind(r), kube.Query{Namespace: namespace, Selector: v1alpha1.LabelSavedSwitch})
+		return found
+	})
+	return append(objects, slices.Concat(asleep...)...), warnings, nil
+}
+
+func list(ctx context.Context, c *kube.Client, kind *scale.Kind, q kube.Query) ([]*scale.Object, error) {
+	gathered := kind.Gather(ctx, c, q)
+	var objects []*scale.Object
+	for _, namespace := range gathered.Namespaces() {
+		objects = append(objects, gathered.In(namespace, "")...)
+	}
+	return objects, gathered.Err(q)
+}
