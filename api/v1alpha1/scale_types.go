@@ -260,6 +260,9 @@ type TargetFailure struct {
 	Target  string `json:"target"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+	// Since is when it began. It is set in a policy with stages, whose timeout counts from then.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
 }
 
 // Rule returns the state of the rule with that name, which is empty for a new one.

@@ -1248,6 +1248,11 @@ spec:
                       type: string
                     reason:
                       type: string
+                    since:
+                      description: Since is when it began. It is set in a policy with
+                        stages, whose timeout counts from then.
+                      format: date-time
+                      type: string
                     target:
                       type: string
                   required:

@@ -77,7 +77,9 @@ func outcomesForTeam(namespace string, results []result) []pass.Outcome {
 		if rule.Goal().Sleeps() {
 			message += "; to work on, run: upkeep wake --for 4h -n " + namespace
 		}
-		outcomes = append(outcomes, pass.Outcome{Name: "Scaled", Message: message, Slot: slot, ForTeam: namespace})
+		outcomes = append(outcomes, pass.Outcome{
+			Name: "Scaled", Message: message, Slot: slot, ForTeam: namespace, Rule: rule.Rule.Name,
+		})
 	}
 	return outcomes
 }

@@ -68,6 +68,14 @@ func (f *targetFinder) settle(d *draft) {
 		d.letGoBy = lettingGo[i]
 	}
 	claims := slices.DeleteFunc(d.claims, func(c claim) bool { return slices.Contains(lettingGo, c.policy) })
+	if len(claims) > 0 {
+		d.chooseWorkload(claims)
+	}
+	if d.Workload != nil && !d.Workload.canHaveHPA() {
+		// Anyone may point an autoscaler at anything. That must give them no say over it.
+		d.HPA = nil
+		claims = slices.DeleteFunc(claims, func(c claim) bool { return c.object.Scales != nil })
+	}
 	for _, c := range claims {
 		// The policy may name both a workload and its autoscaler.
 		if !slices.Contains(d.Policies, c.policy) {
@@ -82,9 +90,26 @@ func (f *targetFinder) settle(d *draft) {
 		d.ownSlots = appliedSlotsOf(slices.Concat(d.Policies, f.ownPoliciesOf(d.Target)), lettingGo)
 	}
 	if len(claims) > 0 {
-		closest := slices.MaxFunc(claims, func(a, b claim) int { return cmp.Compare(a.closeness(), b.closeness()) })
-		d.stage, d.stageTimeout = closest.entry.Stage, closest.policy.stageTimeout
+		d.stage = slices.MaxFunc(claims, byCloseness).entry.Stage
 	}
+}
+
+// chooseWorkload is for a custom object, which policies with different sleeps have each read in their own way.
+func (d *draft) chooseWorkload(claims []claim) {
+	claims = slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+		return d.Workload == nil || c.object.ID() != d.Workload.ID()
+	})
+	if len(claims) == 0 {
+		return
+	}
+	d.Workload = slices.MaxFunc(claims, byCloseness).object
+	d.hasTwoSleeps = slices.ContainsFunc(claims, func(c claim) bool {
+		return !c.policy.Spec.DryRun && c.object.sleep != d.Workload.sleep
+	})
+}
+
+func byCloseness(a, b claim) int {
+	return cmp.Compare(a.closeness(), b.closeness())
 }
 
 // closeness ranks the claims on a target: a live policy's first, then a namespace's own, then one by name,

@@ -67,9 +67,13 @@ func statusShowsApplied(t Target, active ActiveRule) bool {
 // Request returns what package sizing needs to know in order to apply the rule to a target.
 func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 	author := a.author()
+	slot := instant.Latest(a.Since, t.AppliedSlot()) // the label never goes back
+	if !t.IsInUse() {
+		slot = time.Time{} // except so that a Revision which returns to the traffic gets the rule in force again
+	}
 	return sizing.Request{
 		Goal:            a.Goal(),
-		Slot:            instant.Latest(a.Since, t.AppliedSlot()), // the label never goes back
+		Slot:            slot,
 		Hold:            a.Hold,
 		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake,
 		MayStart:        t.mayBeStartedBy(author),

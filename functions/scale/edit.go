@@ -1,9 +1,11 @@
 package scale
 
 import (
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -32,6 +34,17 @@ func (p *Policy) findLastEdit() time.Time {
 	return policy.LastEdit(p, seen, p.specHash, p.Exclusions, p.now)
 }
 
+// lastEditOfSpec is lastEdit, less the edits of Calendars.
+func (p *Policy) lastEditOfSpec() time.Time {
+	if p.Exclusions.Dates == nil {
+		return p.lastEdit
+	}
+	if p.Generation <= 1 {
+		return p.CreationTimestamp.UTC()
+	}
+	return instant.Earliest(p.lastEdit, kube.LastWrite(p, ""))
+}
+
 // isUnfinishedIn reports whether the latest slot has failed, or came while Upkeep was not running.
 func (r *Rule) isUnfinishedIn(status v1alpha1.RuleStatus) bool {
 	hasFailed := status.Outcome == v1alpha1.RuleFailed || status.Outcome == v1alpha1.RulePending
@@ -49,7 +62,7 @@ func (p *Policy) wakeOwedBy(r *Rule) time.Time {
 	if r.Goal().Sleeps() || p.Spec.Enforce {
 		return time.Time{}
 	}
-	status := p.Status.Rule(r.Name)
+	status := p.statusBeforeEdit(r)
 	due := instant.OrZero(status.NextSlot)
 	if due.IsZero() || due.After(p.lastEdit) {
 		due = time.Time{}
@@ -61,4 +74,18 @@ func (p *Policy) wakeOwedBy(r *Rule) time.Time {
 		return time.Time{}
 	}
 	return due
+}
+
+// statusBeforeEdit returns a rule's entry. For a rule that has just been renamed, that is the one in its place.
+func (p *Policy) statusBeforeEdit(r *Rule) v1alpha1.RuleStatus {
+	entries := p.Status.Rules
+	isNew := !slices.ContainsFunc(entries, func(entry v1alpha1.RuleStatus) bool { return entry.Name == r.Name })
+	if !isNew || r.position >= len(entries) {
+		return p.Status.Rule(r.Name)
+	}
+	inItsPlace := entries[r.position]
+	if slices.ContainsFunc(p.Spec.Rules, func(other v1alpha1.ScaleRule) bool { return other.Name == inItsPlace.Name }) {
+		return p.Status.Rule(r.Name)
+	}
+	return inItsPlace
 }

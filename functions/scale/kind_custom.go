@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
@@ -29,17 +28,24 @@ type customObject struct {
 // readStatus goes by the conventions of most operators. An object that follows none holds up no stage.
 func (c *customObject) readStatus(o *Object) {
 	var status struct {
-		ObservedGeneration *int64     `json:"observedGeneration"`
-		Replicas           int32      `json:"replicas"`
-		ReadyReplicas      *int32     `json:"readyReplicas"`
-		Conditions         conditions `json:"conditions"`
+		ObservedGeneration json.RawMessage `json:"observedGeneration"` // some kinds have it as a string
+		Replicas           int32           `json:"replicas"`
+		ReadyReplicas      int32           `json:"readyReplicas"`
+		Conditions         conditions      `json:"conditions"`
 	}
-	_ = json.Unmarshal(c.Status, &status) // a field of another type is left as it is
-	isCurrent := ptr.Deref(status.ObservedGeneration, c.Generation) >= c.Generation
-	ready := cmp.Or(status.Conditions.statusOf("Ready"), status.Conditions.statusOf("Available"), "True")
-	o.isReady = isCurrent && ready == "True" && ptr.Deref(status.ReadyReplicas, 1) > 0
-	o.hasPods = status.Replicas > 0 || ptr.Deref(status.ReadyReplicas, 0) > 0
+	_ = json.Unmarshal(c.Status, &status) // a field of another type is left empty
+	observed, err := strconv.ParseInt(strings.Trim(string(status.ObservedGeneration), `"`), 10, 64)
+	isStale := err == nil && observed < c.Generation
+	ready := cmp.Or(status.Conditions.statusOf("Ready"), status.Conditions.statusOf("Available"))
+	if ready != "" {
+		o.isReady = !isStale && ready == "True"
+	} else {
+		o.isReady = !isStale && status.ReadyReplicas >= status.Replicas
+	}
+	o.hasPods = status.Replicas > 0 || status.ReadyReplicas > 0
 }
+
+var errSleptAnotherWay = errors.New("its target has gained or lost a sleep since it was resized; run upkeep restore")
 
 // withScale returns the row of a resource that has /scale. Its objects' sizes are read when they are needed.
 func withScale(r kube.Resource) *Kind {
@@ -49,7 +55,12 @@ func withScale(r kube.Resource) *Kind {
 		viaScale: true,
 		fields:   inSpec("replicas", "replicas"),
 		write:    writeReplicas,
-		reader:   readAs((*customObject).readStatus),
+		reader: readAs(func(c *customObject, o *Object) {
+			c.readStatus(o)
+			if c.Labels[v1alpha1.LabelSavedSwitch] != "" {
+				o.unusable = errSleptAnotherWay
+			}
+		}),
 	}
 }
 
@@ -61,7 +72,7 @@ func (s sleepField) isSet() bool {
 }
 
 func (s sleepField) measure() sizing.Measure {
-	return sizing.WithSwitch(sizing.Fixed, s.value, "asleep")
+	return sizing.WithSwitch(sizing.Fixed, s.value, fmt.Sprintf("asleep (%s: %s)", s.path, s.value))
 }
 
 func (s sleepField) fieldPath() kube.FieldPath {
@@ -89,7 +100,7 @@ func parseSleep(target v1alpha1.Target) (sleepField, error) {
 		return sleepField{}, fmt.Errorf("sleep.path %q is not like .spec.paused; "+
 			"start with .spec, and name one to four fields, with no lists", target.Sleep.Path)
 	}
-	value, isScalar := readScalar(target.Sleep.Value.Raw)
+	value, isScalar := sizing.Scalar(target.Sleep.Value.Raw)
 	if !isScalar {
 		return sleepField{}, errors.New("sleep.value must be true, false, a number or a string")
 	}
@@ -99,18 +110,6 @@ func parseSleep(target v1alpha1.Target) (sleepField, error) {
 // IsCustom reports whether an API group is another's than Kubernetes' or Upkeep's own.
 func IsCustom(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && group != v1alpha1.GroupVersion.Group
-}
-
-// readScalar returns JSON as the API server would write it, so that equal values have equal text.
-func readScalar(data []byte) (text string, isScalar bool) {
-	var value any
-	_ = kjson.Unmarshal(data, &value) // what cannot be read stays nil
-	switch value.(type) {
-	case bool, string, int64, float64:
-		normal, _ := json.Marshal(value)
-		return string(normal), true
-	}
-	return "", false
 }
 
 // AsleepKind returns the row for those objects of a custom resource that a sleep has put to sleep. Each says which.
@@ -140,6 +139,9 @@ func (c *customObject) readSleep(o *Object, sleep sleepField) {
 		o.unusable = errors.New("annotation " + v1alpha1.AnnotationSleepPath + " is missing; set it to the policy's sleep.path")
 		return
 	}
+	if c.Labels[v1alpha1.LabelSavedReplicas] != "" {
+		o.unusable = errSleptAnotherWay
+	}
 	o.sleep = sleep
 	o.fields = sizeFields{off: sleep.fieldPath()}
 
@@ -159,7 +161,7 @@ func (c *customObject) readSleep(o *Object, sleep sleepField) {
 			o.soleParents = 0
 		}
 	}
-	text, isScalar := readScalar(value)
+	text, isScalar := sizing.Scalar(value)
 	if value != nil && !isScalar {
 		o.unusable = fmt.Errorf("sleep.path %s is not true, false, a number or a string; correct it", sleep.path)
 	}

@@ -23,6 +23,8 @@ var daemonSets = &Kind{
 	},
 	reader: readAs(func(d *appsv1.DaemonSet, o *Object) {
 		o.Size.Switch = switchIn(d.Spec.Template.Spec.NodeSelector, asleepLabel, "true")
+		// `kubectl rollout undo` can bring the selector back without our labels. It is ours all the same.
+		o.switchIsOurs = true
 		isCurrent := d.Status.ObservedGeneration >= d.Generation
 		o.isReady = isCurrent && d.Status.NumberAvailable >= d.Status.DesiredNumberScheduled
 		o.hasPods = d.Status.CurrentNumberScheduled+d.Status.NumberMisscheduled > 0

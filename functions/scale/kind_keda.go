@@ -67,6 +67,7 @@ func readScaledObject(s *scaledObject, o *Object) {
 	}
 	if isFrozen, _ := strconv.ParseBool(s.Annotations[kedaPaused]); isFrozen {
 		// After a pause at 0, KEDA would leave a frozen workload there for good.
+		o.isFrozen = !o.Size.Switch.Off
 		o.Size.Switch.Off = true
 		o.sleepWarning = "is paused by its owner, with " + kedaPaused + ", and so stays at the size that it has"
 	}

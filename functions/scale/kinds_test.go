@@ -1,9 +1,12 @@
 package scale
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
 )
@@ -68,6 +71,39 @@ func TestRestoreGivesBackTheLastDeployOfASwitchOrOfBounds(t *testing.T) {
 		runPass(&target, end, allWrites)
 		if got := target.Workload; got.Size != want || got.HasSaved {
 			t.Fatalf("seed %d: got %+v, want %+v, under %s", seed, got.State, want, spec)
+		}
+	}
+}
+
+func TestWhenACustomObjectIsReady(t *testing.T) {
+	for status, want := range map[string]bool{
+		``:                                    true,
+		`"no object"`:                         true,
+		`{"observedGeneration": 1}`:           false,
+		`{"observedGeneration": "1"}`:         false,
+		`{"observedGeneration": "2"}`:         true,
+		`{"observedGeneration": "7b9c"}`:      true,
+		`{"replicas": 3}`:                     false,
+		`{"replicas": 3, "readyReplicas": 3}`: true,
+		`{"replicas": 3, "conditions": [{"type": "Available", "status": "True"}]}`: true,
+		`{"conditions": [{"type": "Ready", "status": "Unknown"}]}`:                 false,
+	} {
+		custom := &customObject{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Status: json.RawMessage(status)}
+		var o Object
+		if custom.readStatus(&o); o.isReady != want {
+			t.Errorf("%s: got %t", status, o.isReady)
+		}
+	}
+}
+
+func TestAScaledObjectThatItsOwnerHasFrozenHoldsUpNoStage(t *testing.T) {
+	for annotation, want := range map[[2]string]direction{{kedaPaused, "true"}: staying, {kedaPausedReplicas, "0"}: goingToZero} {
+		source := &scaledObject{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotation[0]: annotation[1]}}}
+		target := Target{Workload: newObject(scaledObjects, source, readScaledObject), Companion: &Object{hasPods: true}}
+		now := at("12-21 20:00")
+		target.Policies = []*Policy{policyOf(t, "p", `rules: [{name: night, schedule: "0 20 * * *", replicas: 0}]`).At(now)}
+		if _, got := target.asBlocker(now); got != want {
+			t.Errorf("%s: got %v, want %v", annotation, got, want)
 		}
 	}
 }

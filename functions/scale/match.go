@@ -86,7 +86,7 @@ func (f *targetFinder) collect() {
 	}
 	var order *stageOrder
 	if !f.observation.client.DryRun { // with nothing written, no stage would ever end
-		order = newStageOrder(all, f.observation.Now)
+		order = newStageOrder(all, unreadEntries(f.Matches), f.observation.Now)
 	}
 	for _, t := range all {
 		if len(withoutPeers(t.concerned())) > 0 {
@@ -217,7 +217,6 @@ func (f *targetFinder) draftOf(o *Object) *draft {
 		f.byWorkload[id] = d
 	}
 	if o.Scales == nil {
-		d.hasTwoSleeps = d.hasTwoSleeps || d.Workload != nil && d.Workload.sleep != o.sleep
 		d.Workload = o
 		d.workloadErr = nil
 		return d

@@ -54,6 +54,8 @@ type Object struct {
 	// unusable says why its size cannot be written, if it cannot.
 	unusable       error
 	hasCopiedMarks bool
+	// switchIsOurs says that nobody but Upkeep ever turns it off. isFrozen says that its owner has, and keeps its pods.
+	switchIsOurs, isFrozen bool
 	// partsInUse names the Revisions in a Service's traffic.
 	partsInUse []string
 
@@ -85,7 +87,14 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		o.awakeUntil = ""
 		return o
 	}
+	if kind.Parts != nil {
+		return o // only its parts are resized, and so only they have marks
+	}
 	o.damagedLabel = o.ReadLabels(kind.readMarks(source))
+	if o.switchIsOurs && o.Size.Switch.Off && !o.HasSaved {
+		o.State = o.Saving(sizing.Size{})
+		o.ResizedTo.Switch.Off = true
+	}
 	o.readOwnership(source)
 	return o
 }

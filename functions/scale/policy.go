@@ -99,6 +99,9 @@ func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *P
 	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
 	p.gracePeriod, graceErr = duration.Field("gracePeriod", p.Spec.GracePeriod, 0)
 	p.stageTimeout, timeoutErr = duration.Field("stageTimeout", p.Spec.StageTimeout, DefaultStageTimeout)
+	if p.stageTimeout > longestStageTimeout {
+		timeoutErr = errors.New("stageTimeout may be at most 1h")
+	}
 	p.Invalid = errors.Join(append(errs, reachErr, graceErr, timeoutErr)...)
 	return p
 }

@@ -67,20 +67,10 @@ var (
 func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
 	policies = slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return t.graceEnd(p).After(now) })
 	active, found := byPrecedence(t, policies, now)
-	if t.letGoBy != nil && t.hasSaved() && !t.isResizedByItsOwn(active, found) {
+	if t.letGoBy != nil && t.hasSaved() && t.mayBeResizedBy(t.letGoBy) && !t.isResizedByItsOwn(active, found) {
 		return ActiveRule{Policy: t.letGoBy, Rule: letGoRule}, true
 	}
 	return active, found
-}
-
-// isResizedByItsOwn reports whether a target that one policy has let go has its size from another, or is about to.
-func (t Target) isResizedByItsOwn(active ActiveRule, found bool) bool {
-	applied := t.AppliedSlot()
-	if found && (active.Hold != "" || !active.Since.Before(applied)) {
-		return true
-	}
-	// A policy that has been edited or suspended since has no rule in force, but its status remembers.
-	return slices.ContainsFunc(t.ownSlots, applied.Equal)
 }
 
 func byPrecedence(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
@@ -121,8 +111,8 @@ func runningHold(t Target, policies []*Policy, now time.Time) (ActiveRule, bool)
 		if !hold.Rule.holdEnd().After(now) {
 			continue
 		}
-		if wasEdited := hold.Policy.lastEdit.After(hold.Policy.CreationTimestamp.Time); wasEdited {
-			hold.Since = instant.Latest(hold.Since, hold.Policy.lastEdit) // an edit to a hold applies at once
+		if edited := hold.Policy.lastEditOfSpec(); edited.After(hold.Policy.CreationTimestamp.Time) {
+			hold.Since = instant.Latest(hold.Since, edited) // an edit to a hold applies at once
 		}
 		// A target that is under a hold stays under one, even if that began before the target had its autoscaler.
 		if t.AppliedHold() != "" || slotCounts(hold, t) {

@@ -24,7 +24,7 @@ func (t Target) mayBeStartedBy(p *Policy) bool {
 
 // isCustom reports whether the workload is of a kind that not every install may resize.
 func (t Target) isCustom() bool {
-	return t.HasUnknownSize() || t.isOptIn()
+	return t.HasUnknownSize() || t.isOptIn() || t.Workload != nil && t.Workload.sleep.isSet()
 }
 
 func (t Target) isOptIn() bool {

@@ -6,12 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -22,6 +18,8 @@ import (
 const (
 	// DefaultStageTimeout is the longest that a stage waits for another, unless its policy says otherwise.
 	DefaultStageTimeout = 5 * time.Minute
+	// longestStageTimeout bounds the polling that one slot can cause.
+	longestStageTimeout = time.Hour
 	// stagePoll is how often a waiting stage is looked at, since no event says that a pod is ready.
 	stagePoll = 3 * time.Second
 )
@@ -47,69 +45,33 @@ type stageOrder struct {
 	blockers map[direction][]blocker
 }
 
-// A blocker is a target that has not got to where its rule takes it.
-type blocker struct {
-	ref   kube.Ref
-	stage int32
-	// isToCome says that it has yet to be resized, so that the timeout has not begun.
-	isToCome bool
-	// since is when the timeout began, if that is known.
-	since time.Time
-}
-
 // newStageOrder returns nil for targets that are all in one stage.
-func newStageOrder(targets []Target, now time.Time) *stageOrder {
+func newStageOrder(targets []Target, unread []blocker, now time.Time) *stageOrder {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return len(t.Policies) == 0 })
 	stages := sets.New[int32]()
 	for _, t := range targets {
 		stages.Insert(t.stage)
 	}
+	for _, b := range unread {
+		stages.Insert(b.stage)
+	}
 	if stages.Len() < 2 {
 		return nil
 	}
-	// They are sorted so that a message names the same one in every pass.
-	slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.Ref().String(), b.Ref().String()) })
-	order := &stageOrder{stages: sets.List(stages), blockers: map[direction][]blocker{}}
+	order := &stageOrder{
+		stages:   sets.List(stages),
+		blockers: map[direction][]blocker{waking: slices.Clone(unread), goingToZero: slices.Clone(unread)},
+	}
 	for _, t := range targets {
 		if b, d := t.asBlocker(now); d != staying {
 			order.blockers[d] = append(order.blockers[d], b)
 		}
 	}
+	// They are sorted so that a message names the same one in every pass.
+	for _, blockers := range order.blockers {
+		slices.SortFunc(blockers, func(a, b blocker) int { return cmp.Compare(a.name, b.name) })
+	}
 	return order
-}
-
-// asBlocker returns the direction in which later stages have to wait for the target, or staying if in neither.
-func (t Target) asBlocker(now time.Time) (blocker, direction) {
-	if t.Workload == nil || t.IsMarkedKeep() || t.Obstacle() != nil || len(t.LivePolicies()) == 0 {
-		return blocker{}, staying
-	}
-	b := blocker{ref: t.Ref(), stage: t.stage, since: t.Workload.StageStarted}
-	active, found := RuleInForce(t, t.LivePolicies(), now)
-	sleeps := found && active.Goal().Sleeps()
-	if found && NeedOf(t, active, now) == Apply {
-		if d := t.directionUnder(active); d != staying {
-			// A write that keeps failing must not hold up the others for ever.
-			b.isToCome = t.heldUpBy(active) == nil
-			b.since = faultTime(active.Policy)
-			return b, d
-		}
-	}
-	switch {
-	case sleeps && t.Workload.IsAsleep() && t.hasPods():
-		return b, goingToZero
-	case !sleeps && !t.Workload.IsAsleep() && !t.isReady():
-		return b, waking
-	}
-	return b, staying
-}
-
-// faultTime returns since when a policy has been failing, if it is.
-func faultTime(p *Policy) time.Time {
-	ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue {
-		return time.Time{}
-	}
-	return ready.LastTransitionTime.UTC()
 }
 
 // directionUnder returns the way in which a rule that has yet to be applied takes the target.
@@ -124,37 +86,6 @@ func (t Target) directionUnder(active ActiveRule) direction {
 		return waking
 	}
 	return staying
-}
-
-func (t Target) isReady() bool {
-	if t.Workload.Drives == nil || t.Companion == nil {
-		return t.Workload.isReady
-	}
-	isStarted := t.Workload.mayIdle || t.Companion.hasPods
-	return isStarted && t.Companion.isReady
-}
-
-func (t Target) hasPods() bool {
-	if t.Workload.Drives == nil || t.Companion == nil {
-		return t.Workload.hasPods
-	}
-	return t.Companion.hasPods
-}
-
-// IsUp reports whether a stage that comes after the target's may wake.
-func (t Target) IsUp() bool {
-	return t.Workload == nil || t.Workload.IsAsleep() || t.isReady()
-}
-
-// hasEndedItsStage reports whether the target has a label for the other stages, which have nothing more to wait for.
-func (t Target) hasEndedItsStage() bool {
-	if t.Workload == nil || t.Workload.StageStarted.IsZero() {
-		return false
-	}
-	if t.Workload.IsAsleep() {
-		return !t.hasPods()
-	}
-	return t.isReady()
 }
 
 // A turn is a target's place among the stages, under the rule in force.
@@ -180,7 +111,7 @@ func (t Target) turnUnder(active ActiveRule, now time.Time) turn {
 		if !d.comesBefore(b.stage, t.stage) {
 			continue
 		}
-		timeoutEnd := instant.Latest(b.since, active.Since).Add(t.stageTimeout)
+		timeoutEnd := instant.Latest(b.since, active.Since).Add(active.Policy.stageTimeout)
 		if b.isToCome || now.Before(timeoutEnd) {
 			result.waitsFor = &b
 			break
@@ -193,9 +124,9 @@ func (t Target) turnUnder(active ActiveRule, now time.Time) turn {
 // describe says what is being waited for, like "Deployment shop/db, in stage 0, to be ready".
 func (b blocker) describe(d direction) string {
 	if d == waking {
-		return fmt.Sprintf("%s, in stage %d, to be ready", b.ref, b.stage)
+		return fmt.Sprintf("%s, in stage %d, to be ready", b.name, b.stage)
 	}
-	return fmt.Sprintf("the pods of %s, in stage %d, to go", b.ref, b.stage)
+	return fmt.Sprintf("the pods of %s, in stage %d, to go", b.name, b.stage)
 }
 
 // gaveUpWarning is for a blocker that the later stages have stopped waiting for.
@@ -209,8 +140,8 @@ func warnOfTimedOutStage(p *Policy, t Target) string {
 		return ""
 	}
 	b, d := t.asBlocker(p.now)
-	if d == staying || b.isToCome || p.now.Before(b.since.Add(t.stageTimeout)) {
+	if d == staying || b.isToCome || p.now.Before(b.since.Add(p.stageTimeout)) {
 		return ""
 	}
-	return gaveUpWarning(b, d, t.stageTimeout)
+	return gaveUpWarning(b, d, p.stageTimeout)
 }

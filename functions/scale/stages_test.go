@@ -22,7 +22,8 @@ type staged struct {
 }
 
 func randomEnvironment(t *testing.T, r *rand.Rand) []*staged {
-	p := policyOf(t, "p", `rules: [{name: night, schedule: "0 20 * * *", replicas: 0}, {name: day, schedule: "0 8 * * *", restore: true}]`)
+	p := policyOf(t, "p", `stageTimeout: 1m,
+  rules: [{name: night, schedule: "0 20 * * *", replicas: 0}, {name: day, schedule: "0 8 * * *", restore: true}]`)
 	var all []*staged
 	for i := range 2 + r.IntN(6) {
 		target := []Target{
@@ -34,7 +35,7 @@ func randomEnvironment(t *testing.T, r *rand.Rand) []*staged {
 		}[r.IntN(5)]
 		target.Workload.Ref = kube.Deployments.Ref("dev", fmt.Sprint(i))
 		target.Policies = []*Policy{p}
-		target.stage, target.stageTimeout = r.Int32N(4), testStageTimeout
+		target.stage = r.Int32N(4)
 		takes := []time.Duration{0, 10 * time.Second, 50 * time.Second, time.Hour}[r.IntN(4)]
 		all = append(all, &staged{Target: target, takes: takes})
 	}
@@ -83,7 +84,7 @@ func TestNoStageStartsEarlyOrWaitsForEver(t *testing.T) {
 					s.Policies = []*Policy{s.Policies[0].At(now)}
 					before, targets = append(before, *s), append(targets, s.Target)
 				}
-				order := newStageOrder(targets, now)
+				order := newStageOrder(targets, nil, now)
 				for _, s := range all {
 					wasDown := s.isDown()
 					s.order = order

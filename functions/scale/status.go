@@ -194,5 +194,11 @@ func (s summary) failures(current *policy.Scale) []v1alpha1.TargetFailure {
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b v1alpha1.TargetFailure) int { return cmp.Compare(a.Target, b.Target) })
-	return slices.CompactFunc(failures, func(a, b v1alpha1.TargetFailure) bool { return a.Target == b.Target })
+	failures = slices.CompactFunc(failures, func(a, b v1alpha1.TargetFailure) bool { return a.Target == b.Target })
+	if s.hasStages() {
+		for i, f := range failures {
+			failures[i].Since = instant.ToAPI(cmp.Or(failingSince(current, f.Target), s.now))
+		}
+	}
+	return failures
 }

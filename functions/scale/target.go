@@ -26,9 +26,8 @@ type Target struct {
 	letGoBy *Policy
 	// ownSlots are then those that the other policies which pick it have last applied.
 	ownSlots []time.Time
-	// stage and stageTimeout are from the entry of spec.targets that picks it most closely.
-	stage        int32
-	stageTimeout time.Duration
+	// stage is that of the entry of spec.targets that picks it most closely.
+	stage int32
 	// order is that of its namespace. It is nil if there is only one stage.
 	order *stageOrder
 	// namespaceAwakeUntil is the annotation of its Namespace.
@@ -80,6 +79,11 @@ func (t Target) IsInUse() bool {
 		return true
 	}
 	return t.Companion != nil && slices.Contains(t.Companion.partsInUse, t.Workload.Ref.Name)
+}
+
+// HasStages reports whether its policies have other stages in its namespace.
+func (t Target) HasStages() bool {
+	return t.order != nil
 }
 
 // Stage returns the one that its policies give it, or else the one that was saved with its size.

@@ -38,6 +38,8 @@ type Outcome struct {
 	// ForTeam, if set, is a namespace in which a cluster-wide policy has acted. The outcome is then
 	// only an Event there, and only one for each slot, however many passes the slot takes.
 	ForTeam string
+	// Rule then tells it from another outcome with the same slot.
+	Rule string
 }
 
 // Failed is the outcome for a fault.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
@@ -189,8 +190,12 @@ func TestANewRevisionGetsTheBoundsAndTheOldOneItsOwn(t *testing.T) {
 	r.Equal("the old Revision", r.Content(harness.Revisions, "web-1"), original)
 	r.Equal("the Service", r.Content(kube.KnativeServices, "web"), service)
 	r.AtRest()
+	r.SetStatus(kube.KnativeServices, "web", "traffic: [{revisionName: web-1, percent: 10}, {revisionName: web-2, percent: 90}]")
+	r.At("Mon 14:00").Ping()
+	r.Contains(r.Content(harness.Revisions, "web-1"), `min-scale":"4"`)
 
 	r.At("Mon 20:00").Ping()
+	r.Run("label", "services.serving.knative.dev", "web", v1alpha1.LabelSavedMin+"=1")
 	r.Contains(newOwner(r.Bed).upkeep("wake", "service/web"), "exit 0")
 	r.Contains(r.Content(kube.KnativeServices, "web"), v1alpha1.AnnotationAwakeUntil)
 	r.Equal("whether its pods would be restarted", strings.Contains(r.Content(harness.Revisions, "web-2"), "upkeep.dev"), false)
@@ -260,4 +265,40 @@ func TestAPolicyFromBeforeTheCheckDoesNotHibernate(t *testing.T) {
 	r.At("Mon 20:00").Ping()
 	r.Contains(r.Ready(policy.ScaleSchedules, "old"), "older than the check of its author's right")
 	r.Contains(r.Content(harness.PostgresClusters, "it"), `"instances":4`, "},{}]")
+}
+
+func TestAnAutoscalerGivesNoSayOverAnObjectThatSleepsByAField(t *testing.T) {
+	r := scaling(t)
+	cache("size: 1").create(r.Bed)
+	r.Object(kube.Autoscalers, "lever", "", "maxReplicas: 2, scaleTargetRef: {apiVersion: sleepy.example.com/v1, kind: Cache, name: it}")
+	r.Policy("ScaleSchedule", "owner", "targets: [%s], %s", harness.All(harness.Caches, harness.CacheSleep), office)
+	r.Policy("ScaleSchedule", "other", `targets: [%s], rules: [{name: r, schedule: "0 12 * * *", replicas: 0}]`, harness.All(kube.Autoscalers))
+	// Nor does a dry run that would put it to sleep in another way.
+	r.Policy("ScaleSchedule", "trial", "dryRun: true, targets: [%s], %s",
+		harness.All(harness.Caches, "sleep: {path: .spec.runtime.paused, value: 1}"), office)
+	r.At("Mon 12:00").Ping()
+	r.Contains(r.Content(harness.Caches, "it"), `[{"size":1}`)
+	r.At("Mon 20:00").Ping()
+	r.Contains(r.Content(harness.Caches, "it"), `"paused":true`)
+}
+
+func TestAnObjectWhoseTargetLosesItsSleepKeepsItsOriginal(t *testing.T) {
+	r := scaling(t)
+	r.Object(workers, "it", "", "replicas: 4, datasource: {drive_name: a, url: b, username: c, password: d}")
+	r.Patch(r.Ref(workers, "it"), `metadata: {labels: {upkeep.dev/saved-switch: set}, annotations: {
+  upkeep.dev/sleep-path: .spec.datasource.url, upkeep.dev/sleep-value: '"b"', upkeep.dev/saved-value: '"before"'}}`)
+	scaler := harness.NewRig(r.Bed, r.Config, scale.New)
+	r.Policy("ScaleSchedule", "office", "targets: [%s], %s", harness.All(workers), office)
+	scaler.At("Mon 08:00").Ping()
+	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "gained or lost a sleep since it was resized; run upkeep restore")
+	r.Contains(newOwner(r.Bed).upkeep("restore"), "exit 0")
+	r.Contains(r.Content(workers, "it"), `"url":"before"`, `"replicas":4`)
+}
+
+func TestADaemonSetThatIsRolledBackToANightWakes(t *testing.T) {
+	r := scaling(t)
+	r.DaemonSet("it", `nodeSelector: {upkeep.dev/asleep: "true"}`)
+	r.Policy("ScaleSchedule", "office", "targets: [%s], %s", harness.All(kube.DaemonSets), office)
+	r.At("Mon 08:00").Ping()
+	r.Equal("whether it is asleep", strings.Contains(r.Content(kube.DaemonSets, "it"), "upkeep"), false)
 }

@@ -166,3 +166,25 @@ spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 	b.Contains(b.Run("get", "clusterscaleschedule", "development", "-o", "jsonpath={.status.warnings}"),
 		"kind Cluster.postgresql.cnpg.io is not installed", "the selector matches nothing", "/queue is left alone")
 }
+
+func TestExceptDoesNotWakeWhatAnotherPolicyHasPutToSleep(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "most", "targets: [%s], %s", harness.All(kube.Deployments, "except: [{name: web}]"), office)
+	r.Policy("ScaleSchedule", "late", web+`, rules: [{name: late, schedule: "0 23 * * *", replicas: 0}]`)
+	r.At("Mon 23:00").Ping()
+	r.Run("delete", "scaleschedule", "late")
+	r.At("Mon 23:30").Ping()
+	r.Equal("size", r.Replicas("web"), 0)
+}
+
+func TestAnEditOfACalendarStartsNoHold(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ScaleSchedule", "p", web+`, excludeCalendars: [%s],
+  rules: [{name: old, schedule: "@date 2020-01-01", holdFor: 5000w, replicas: 9}]`, r.NS)
+	r.At("Mon 10:00").Ping()
+	r.Policy("Calendar", r.NS, `dates: ["12-25"]`)
+	r.At("Mon 11:00").Ping()
+	r.Equal("size", r.Replicas("web"), 3)
+}

@@ -7,12 +7,15 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 const threeStages = `targets: [
@@ -101,12 +104,26 @@ func TestStagesSleepDownwardAndWakeUpward(t *testing.T) {
 	r.Equal("the app", r.Content(kube.Deployments, "app"), app)
 }
 
-func TestAStageWhoseWriteKeepsFailingTimesOut(t *testing.T) {
+func TestAStageThatCannotBeReadOrWrittenTimesOut(t *testing.T) {
+	for _, method := range []string{http.MethodGet, http.MethodPatch} {
+		t.Run(method, func(t *testing.T) { checkTheWaitForAFailingDatabase(t, method) })
+	}
+}
+
+func checkTheWaitForAFailingDatabase(t *testing.T, method string) {
 	r := scaling(t)
 	addEnvironment(r.Bed)
-	r.Policy("ScaleSchedule", "office", threeStages+", stageTimeout: 1m, "+office)
+	// The missing target has had the policy failing since long before.
+	stages := strings.Replace(threeStages, "[", "[{apiVersion: apps/v1, kind: Deployment, name: missing},", 1)
+	r.Policy("ScaleSchedule", "office", "%s, stageTimeout: 1m, %s", stages, office)
 	sleepInStages(r, "Mon 20:00", r.Bed)
-	r.Refuse(http.MethodPatch, "/clusters/db")
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if request.Method == method && strings.Contains(request.URL.Path, "/"+r.NS+"/clusters") {
+			testbed.Refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
+			return
+		}
+		server.ServeHTTP(w, request)
+	})
 	for when := day("Tue 09:00"); len(awake(r.Bed)) == 0; {
 		r.Equal("whether the wait has ended in time", when.Before(day("Tue 09:01:10")), true)
 		next := r.AtTime(when).Ping()
@@ -184,7 +201,8 @@ func TestNoEditCancelsAWakeThatIsDue(t *testing.T) {
 	for name, edit := range map[string]func(r *harness.Rig){
 		"of a Calendar": func(r *harness.Rig) { r.Policy("Calendar", r.NS, `dates: ["01-04"]`) },
 		"of the rule": func(r *harness.Rig) {
-			r.Policy("ScaleSchedule", "office", "%s, excludeCalendars: [%s], %s", threeStages, r.NS, strings.Replace(office, "0 8", "0 9", 1))
+			moved := strings.NewReplacer("0 8", "0 9", "morning", "later").Replace(office)
+			r.Policy("ScaleSchedule", "office", "%s, excludeCalendars: [%s], %s", threeStages, r.NS, moved)
 		},
 	} {
 		for _, hasBegun := range []bool{false, true} {

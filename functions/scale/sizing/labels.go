@@ -1,7 +1,6 @@
 package sizing
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
@@ -21,20 +20,20 @@ func (o *Object) ReadLabels(labels map[string]string) (damaged string) {
 	o.Hold = labels[v1alpha1.LabelHold]
 	o.Enforced = labels[v1alpha1.LabelEnforced]
 	o.StageStarted, _ = time.Parse(v1alpha1.SlotLayout, labels[v1alpha1.LabelStageStarted])
-	stage, _ := strconv.ParseUint(labels[v1alpha1.LabelStage], 10, 31)
-	o.Stage = int32(stage)
 
 	saved := savedLabels{labels: labels}
 	o.State = o.Saving(o.Measure.readSaved(&saved, o.Size))
 	o.ResizedTo = readResizedTo(labels[v1alpha1.LabelResizedTo])
 	o.Saved.Switch = o.Size.Switch
-	if before, isSaved := saved.readSwitch(); isSaved {
-		o.Saved.Switch = before
+	if _, hasSwitch := o.Measure.(switched); hasSwitch && labels[v1alpha1.LabelSavedSwitch] != "" {
+		o.Saved.Switch = saved.readSwitch()
 		o.ResizedTo.Switch.Off = true
 	}
 	if !saved.found {
 		o.State = o.WithoutSaved()
 	}
+	stage, _ := strconv.ParseUint(labels[v1alpha1.LabelStage], 10, 31)
+	o.Stage = int32(stage)
 	return saved.damaged
 }
 
@@ -119,19 +118,17 @@ func (s *savedLabels) isTrue(key string) bool {
 	return text == "true"
 }
 
-// readSwitch returns the switch as it was before Upkeep turned it off, if it did.
-func (s *savedLabels) readSwitch() (_ Switch, isSaved bool) {
-	text, ok := s.labels[v1alpha1.LabelSavedSwitch]
-	if !ok {
-		return Switch{}, false
-	}
+// readSwitch returns the switch as it was before Upkeep turned it off.
+func (s *savedLabels) readSwitch() Switch {
+	text := s.labels[v1alpha1.LabelSavedSwitch]
 	s.found = true
 	saved := Switch{Value: s.labels[v1alpha1.AnnotationSavedValue]}
 	_, _ = fmt.Sscanf(text, unset+"-%d", &saved.MissingParents) // the comparison below finds what is damaged
-	if text != formatSwitch(saved) || saved.Value != "" && !json.Valid([]byte(saved.Value)) {
+	_, isScalar := Scalar([]byte(saved.Value))
+	if text != formatSwitch(saved) || saved.Value != "" && !isScalar {
 		s.damaged = v1alpha1.LabelSavedSwitch
 	}
-	return saved, true
+	return saved
 }
 
 func formatSwitch(s Switch) string {

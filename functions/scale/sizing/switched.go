@@ -1,5 +1,11 @@
 package sizing
 
+import (
+	"encoding/json"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
 type switched struct {
 	// Measure gives the sizes other than 0.
 	Measure
@@ -50,3 +56,15 @@ func (fixed) OnlySleeps() bool                  { return true }
 func (fixed) IsAsleep(Size) bool                { return false }
 func (fixed) readSaved(*savedLabels, Size) Size { return Size{} }
 func (fixed) writeSaved(Size) map[string]string { return map[string]string{} }
+
+// Scalar returns the value of a switch, in JSON, as the API server would write it, so that equal values have equal text.
+func Scalar(data []byte) (text string, isScalar bool) {
+	var value any
+	_ = kjson.Unmarshal(data, &value) // what cannot be read stays nil
+	switch value.(type) {
+	case bool, string, int64, float64:
+		normal, _ := json.Marshal(value)
+		return string(normal), true
+	}
+	return "", false
+}

@@ -103,8 +103,13 @@ func markThoseWithPolicies(
 		for _, target := range n.FindTargets().Targets {
 			id := target.Objects()[0].WorkloadID()
 			// An object that sleeps by a field is found only through its policy, for as long as it is awake.
-			workloads[id] = cmp.Or(workloads[id], &Workload{})
-			workloads[id].Target = target
+			if workloads[id] == nil {
+				workloads[id] = &Workload{Target: target}
+			}
+			// The policy may have lost track of how the object was resized, which its own marks still say.
+			if target.Damage() == nil {
+				workloads[id].Target = target
+			}
 			workloads[id].HasPolicy = len(target.LivePolicies()) > 0
 		}
 	}

@@ -46,9 +46,13 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	}
 	change, err := w.apply(ctx, c, func() sizing.Request {
 		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
-		return sizing.Request{
+		request := sizing.Request{
 			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, Stage: w.Stage(),
 		}
+		if w.HasStages() {
+			request.StageStarted = c.Now().Truncate(time.Second) // the function may be about to wake the next one
+		}
+		return request
 	})
 	willHaveRule := (w.HasPolicy || w.MayHaveHiddenPolicy) && !w.IsMarkedKeep()
 	restoringWouldShrinkIt := w.Describe(w.Steps(w.restoreRequest())) != ""

@@ -54,7 +54,11 @@ func outcomeID(function string, about pass.Object, o pass.Outcome) string {
 		// A fault that was mended and has come back has the same message, and only the version tells it apart.
 		occasion = about.GetResourceVersion()
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, function, about.GetUID(), o.Name, occasion, cmp.Or(o.ForTeam, o.Message)))
+	detail := o.Message
+	if o.ForTeam != "" {
+		detail = o.ForTeam + " " + o.Rule
+	}
+	sum := sha256.Sum256(fmt.Appendln(nil, function, about.GetUID(), o.Name, occasion, detail))
 	return hex.EncodeToString(sum[:16])
 }
 
