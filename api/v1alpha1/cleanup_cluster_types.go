@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ClusterCleanupPolicy deletes finished Jobs in many namespaces.
+// ClusterCleanupPolicy deletes finished work, and objects that have expired, in many namespaces.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:scope=Cluster,categories=upkeep
@@ -33,6 +33,7 @@ type ClusterCleanupPolicyList struct {
 }
 
 // ClusterCleanupPolicySpec is a CleanupPolicySpec for many namespaces.
+// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, r.apiVersion != 'v1' || r.kind != 'Namespace' || !has(r.maxAge) || has(r.selector) || has(r.namePattern) || has(self.selector) || has(self.namePattern) || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels) || has(self.namespaceSelector.matchExpressions)))",message="maxAge on Namespaces needs a selector that is not empty, or a namePattern"
 type ClusterCleanupPolicySpec struct {
 	Reach             `json:",inline"`
 	CleanupPolicySpec `json:",inline"`

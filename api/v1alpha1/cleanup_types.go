@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// CleanupPolicy deletes finished Jobs in its namespace.
+// CleanupPolicy deletes finished work, and objects that have expired, in its namespace.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=upkeep
@@ -19,6 +19,7 @@ type CleanupPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, r.apiVersion != 'v1' || r.kind != 'Namespace')",message="only a ClusterCleanupPolicy may name kind Namespace"
 	Spec CleanupPolicySpec `json:"spec"`
 	// +optional
 	Status CleanupPolicyStatus `json:"status,omitzero"`
@@ -32,13 +33,13 @@ type CleanupPolicyList struct {
 	Items           []CleanupPolicy `json:"items"`
 }
 
-// CleanupPolicySpec says which Jobs go, and when.
-// +kubebuilder:validation:XValidation:rule="has(self.succeeded) || has(self.failed)",message="set succeeded, failed or both"
+// CleanupPolicySpec says what goes, and when.
+// +kubebuilder:validation:XValidation:rule="has(self.succeeded) || has(self.failed) || has(self.resources)",message="set succeeded, failed or both, or resources"
 type CleanupPolicySpec struct {
-	// Selector limits the policy to Jobs with these labels.
+	// Selector limits the policy to objects with these labels, of whatever kind.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
-	// NamePattern limits the policy to Jobs whose name matches this glob.
+	// NamePattern limits the policy to objects whose name matches this glob.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	NamePattern string `json:"namePattern,omitempty"`
@@ -48,12 +49,18 @@ type CleanupPolicySpec struct {
 	// Failed applies to Jobs that are Failed.
 	// +optional
 	Failed *Expiry `json:"failed,omitempty"`
+	// Resources are further kinds to clean up. The install must grant each.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	Resources []CleanupResource `json:"resources,omitempty"`
 
-	// ManagedJobs says what becomes of Jobs that a controller, Argo CD, Flux or Helm
-	// would create and run again. The default is Keep.
+	// ManagedJobs says what becomes of Jobs, and other objects, that a controller, Argo CD, Flux or Helm
+	// would create again. The default is Keep.
 	// +optional
 	ManagedJobs ManagedJobs `json:"managedJobs,omitempty"`
-	// PropagationPolicy says whether a Job goes before its pods (Background, the default) or after them.
+	// PropagationPolicy says whether an object goes before its dependents (Background, the default) or after them.
 	// +kubebuilder:validation:Enum=Background;Foreground
 	// +optional
 	PropagationPolicy metav1.DeletionPropagation `json:"propagationPolicy,omitempty"`
@@ -71,39 +78,67 @@ const (
 	ManagedJobsDelete ManagedJobs = "Delete"
 )
 
-// Expiry says how long Jobs of one outcome stay.
+// Expiry says how long finished work of one outcome stays.
 // +kubebuilder:validation:XValidation:rule="has(self.ttl) || has(self.keepLast)",message="set ttl, keepLast or both"
 type Expiry struct {
-	// TTL runs from the Job's terminal condition. Without it, Jobs go as soon as keepLast lets them.
+	// TTL runs from when the work finished. Without it, the work goes as soon as keepLast lets it.
 	// +optional
 	TTL Duration `json:"ttl,omitempty"`
-	// KeepLast spares the newest N of each CronJob, and of each namespace's other matching Jobs.
+	// KeepLast spares the newest N of each CronJob, pipeline or the like, and of each namespace's other matching objects.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	KeepLast *int32 `json:"keepLast,omitempty"`
 }
 
-// CleanupPolicyStatus counts the Jobs that the policy deals with.
+// CleanupPolicyStatus counts the objects that the policy deals with.
 type CleanupPolicyStatus struct {
 	PolicyStatus `json:",inline"`
 
-	// Deleted counts the Jobs that the policy has deleted so far.
+	// Deleted counts the objects that the policy has deleted so far.
 	// +optional
 	Deleted int64 `json:"deleted,omitempty"`
-	// Waiting counts the finished Jobs whose time will come.
+	// Waiting counts the objects whose time will come.
 	// +optional
 	Waiting int32 `json:"waiting,omitempty"`
-	// Kept counts the finished Jobs that stay for as long as nothing changes.
+	// Kept counts the objects that stay for as long as nothing changes.
 	// +optional
 	Kept int32 `json:"kept,omitempty"`
 	// KeptBy splits those by reason.
 	// +listType=atomic
 	// +optional
 	KeptBy []KeptJobs `json:"keptBy,omitempty"`
+	// ByKind splits the counts by kind, for a policy with resources.
+	// +listType=atomic
+	// +optional
+	ByKind []KindCounts `json:"byKind,omitempty"`
+	// Upcoming are the first 20 objects that will go, for a policy with resources or a dry run.
+	// +listType=atomic
+	// +optional
+	Upcoming []Deletion `json:"upcoming,omitempty"`
 }
 
-// KeptJobs are the Jobs that stay for one reason.
+// KindCounts are a policy's counts for one kind.
+type KindCounts struct {
+	// +optional
+	Group   string `json:"group,omitempty"`
+	Kind    string `json:"kind"`
+	Deleted int64  `json:"deleted"`
+	Waiting int32  `json:"waiting"`
+	// Announced counts those of the waiting that have upkeep.dev/deleting-at.
+	Announced int32 `json:"announced"`
+	Kept      int32 `json:"kept"`
+}
+
+// Deletion is one that is to come, or in a dry run, would be.
+type Deletion struct {
+	// Object is like "Pod ci/build-7".
+	Object string      `json:"object"`
+	Time   metav1.Time `json:"time"`
+	Reason string      `json:"reason"`
+}
+
+// KeptJobs are the Jobs, and other objects, that stay for one reason.
 type KeptJobs struct {
 	Reason string `json:"reason"`
 	Count  int32  `json:"count"`

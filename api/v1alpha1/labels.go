@@ -2,7 +2,7 @@ package v1alpha1
 
 // Marks that users set.
 const (
-	// Keep, set to "true" as a label or an annotation on a workload, Job or backup, means hands off.
+	// Keep, set to "true" as a label or an annotation on any object, means hands off.
 	Keep = "upkeep.dev/keep"
 	// AnnotationAwakeUntil holds a workload, or all in a Namespace, at its original size until a time in RFC 3339.
 	AnnotationAwakeUntil = "upkeep.dev/awake-until"
@@ -10,6 +10,8 @@ const (
 	AnnotationTTLSucceeded = "upkeep.dev/ttl-succeeded"
 	// AnnotationTTLFailed replaces a policy's TTL for one Job, should it fail.
 	AnnotationTTLFailed = "upkeep.dev/ttl-failed"
+	// AnnotationExpires, a time in RFC 3339 or a date, keeps an object until then.
+	AnnotationExpires = "upkeep.dev/expires"
 	// AnnotationRunNow, a time in RFC 3339 on a BackupSchedule, is one extra slot.
 	AnnotationRunNow = "upkeep.dev/run-now"
 )
@@ -47,6 +49,8 @@ const (
 	LabelCluster = "upkeep.dev/cluster"
 	// LabelSpread is the UID of the Job that a member Job is a share of.
 	LabelSpread = "upkeep.dev/spread"
+	// LabelAnnounced ties an object's AnnotationDeletingAt to that object, and to the policy that announced it.
+	LabelAnnounced = "upkeep.dev/announced"
 	// LabelAlarm names the function whose alarm a PingSource is.
 	LabelAlarm = "upkeep.dev/alarm"
 )
@@ -55,6 +59,8 @@ const (
 const (
 	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
 	AnnotationDue = "upkeep.dev/due"
+	// AnnotationDeletingAt is when an object that expires by age will be deleted, in RFC 3339.
+	AnnotationDeletingAt = "upkeep.dev/deleting-at"
 	// AnnotationSavedValue is the value, in JSON, of a field that LabelSavedSwitch says was set.
 	AnnotationSavedValue = "upkeep.dev/saved-value"
 	// AnnotationSleepPath is the path of the sleep by which an object was put to sleep.

@@ -6,4 +6,5 @@ resources:
 - backup-author.yaml
 - annotations.yaml
 - scale-guard.yaml
+- cleanup-guard.yaml
 - limits.yaml

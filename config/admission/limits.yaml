@@ -24,6 +24,7 @@ spec:
       [variables.spec.?selector.orValue({}), variables.spec.?namespaceSelector.orValue({}),
        variables.spec.?claimSelector.orValue({}), variables.spec.?afterJob.?selector.orValue({})] +
       variables.spec.?targets.orValue([]).map(t, t.?selector.orValue({})) +
+      variables.spec.?resources.orValue([]).map(r, r.?selector.orValue({})) +
       variables.spec.?rules.orValue([]).map(r, r.?afterJob.?selector.orValue({}))
   validations:
   - expression: >-
@@ -41,9 +42,9 @@ spec:
       size(variables.spec.?template.?metadata.?annotations.orValue({})) <= 256
     message: spec.template.metadata may have at most 256 labels and 256 annotations
   - expression: >-
-      variables.spec.?outcome.?succeeded.?values.orValue([]).all(v, size(v) <= 256) &&
-      variables.spec.?outcome.?failed.?values.orValue([]).all(v, size(v) <= 256)
-    message: a value in spec.outcome may have at most 256 characters
+      ([variables.spec.?outcome.orValue({})] + variables.spec.?resources.orValue([]).map(r, r.?outcome.orValue({}))).all(o,
+        o.?succeeded.?values.orValue([]).all(v, size(v) <= 256) && o.?failed.?values.orValue([]).all(v, size(v) <= 256))
+    message: a value in an outcome may have at most 256 characters
   - expression: >-
       size(variables.spec.?autoscaler.?behavior.?scaleUp.?policies.orValue([])) <= 64 &&
       size(variables.spec.?autoscaler.?behavior.?scaleDown.?policies.orValue([])) <= 64

@@ -48,7 +48,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ClusterCleanupPolicy deletes finished Jobs in many namespaces.
+        description: ClusterCleanupPolicy deletes finished work, and objects that
+          have expired, in many namespaces.
         properties:
           apiVersion:
             description: |-
@@ -79,15 +80,15 @@ spec:
                 description: Failed applies to Jobs that are Failed.
                 properties:
                   keepLast:
-                    description: KeepLast spares the newest N of each CronJob, and
-                      of each namespace's other matching Jobs.
+                    description: KeepLast spares the newest N of each CronJob, pipeline
+                      or the like, and of each namespace's other matching objects.
                     format: int32
                     maximum: 1000000
                     minimum: 0
                     type: integer
                   ttl:
-                    description: TTL runs from the Job's terminal condition. Without
-                      it, Jobs go as soon as keepLast lets them.
+                    description: TTL runs from when the work finished. Without it,
+                      the work goes as soon as keepLast lets it.
                     maxLength: 32
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
@@ -97,14 +98,14 @@ spec:
                   rule: has(self.ttl) || has(self.keepLast)
               managedJobs:
                 description: |-
-                  ManagedJobs says what becomes of Jobs that a controller, Argo CD, Flux or Helm
-                  would create and run again. The default is Keep.
+                  ManagedJobs says what becomes of Jobs, and other objects, that a controller, Argo CD, Flux or Helm
+                  would create again. The default is Keep.
                 enum:
                 - Keep
                 - Delete
                 type: string
               namePattern:
-                description: NamePattern limits the policy to Jobs whose name matches
+                description: NamePattern limits the policy to objects whose name matches
                   this glob.
                 maxLength: 253
                 type: string
@@ -157,14 +158,227 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               propagationPolicy:
-                description: PropagationPolicy says whether a Job goes before its
-                  pods (Background, the default) or after them.
+                description: PropagationPolicy says whether an object goes before
+                  its dependents (Background, the default) or after them.
                 enum:
                 - Background
                 - Foreground
                 type: string
+              resources:
+                description: Resources are further kinds to clean up. The install
+                  must grant each.
+                items:
+                  description: 'CleanupResource says when the objects of one kind
+                    go: some time after they have finished, or by their age.'
+                  properties:
+                    annotated:
+                      description: |-
+                        Annotated takes only objects with upkeep.dev/expires, janitor/ttl or janitor/expires,
+                        and so hands their deletion to whoever may patch them.
+                      type: boolean
+                    apiVersion:
+                      maxLength: 253
+                      pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                      type: string
+                    failed:
+                      description: Failed applies to work that has failed.
+                      properties:
+                        keepLast:
+                          description: KeepLast spares the newest N of each CronJob,
+                            pipeline or the like, and of each namespace's other matching
+                            objects.
+                          format: int32
+                          maximum: 1000000
+                          minimum: 0
+                          type: integer
+                        ttl:
+                          description: TTL runs from when the work finished. Without
+                            it, the work goes as soon as keepLast lets it.
+                          maxLength: 32
+                          pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set ttl, keepLast or both
+                        rule: has(self.ttl) || has(self.keepLast)
+                    kind:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][A-Za-z0-9]*$
+                      type: string
+                    maxAge:
+                      description: MaxAge counts from an object's creation. Its annotations
+                        can only put that off.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                      type: string
+                    maxDeletions:
+                      description: |-
+                        MaxDeletions is the most objects that may be due at once. With more, none is deleted.
+                        The default is 10 for Namespaces, and else 100.
+                      format: int32
+                      maximum: 1000000
+                      minimum: 1
+                      type: integer
+                    namePattern:
+                      description: NamePattern narrows the policy's own for this entry.
+                      maxLength: 253
+                      type: string
+                    notice:
+                      description: Notice is how long an object stays once its deletion
+                        has been announced. The default is 1h.
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                      type: string
+                    outcome:
+                      description: Outcome says how to tell that the work has finished.
+                        A kind that is not built in needs it.
+                      properties:
+                        failed:
+                          description: FieldMatch holds when a field of an object
+                            has one of some values.
+                          properties:
+                            jsonPath:
+                              description: 'JSONPath picks the field as kubectl does:
+                                .status.phase, with or without braces.'
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - jsonPath
+                          - values
+                          type: object
+                        finishedAt:
+                          description: FinishedAt is the JSONPath of a time in RFC
+                            3339, from which the TTL runs.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        succeeded:
+                          description: FieldMatch holds when a field of an object
+                            has one of some values.
+                          properties:
+                            jsonPath:
+                              description: 'JSONPath picks the field as kubectl does:
+                                .status.phase, with or without braces.'
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            values:
+                              items:
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - jsonPath
+                          - values
+                          type: object
+                      required:
+                      - finishedAt
+                      - succeeded
+                      type: object
+                    resource:
+                      description: Resource is the kind's plural, where that is not
+                        its name with s, es or ies.
+                      maxLength: 63
+                      pattern: ^[a-z][-a-z0-9]*$
+                      type: string
+                    selector:
+                      description: Selector narrows the policy's own for this entry.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    succeeded:
+                      description: Succeeded applies to work that has succeeded.
+                      properties:
+                        keepLast:
+                          description: KeepLast spares the newest N of each CronJob,
+                            pipeline or the like, and of each namespace's other matching
+                            objects.
+                          format: int32
+                          maximum: 1000000
+                          minimum: 0
+                          type: integer
+                        ttl:
+                          description: TTL runs from when the work finished. Without
+                            it, the work goes as soon as keepLast lets it.
+                          maxLength: 32
+                          pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set ttl, keepLast or both
+                        rule: has(self.ttl) || has(self.keepLast)
+                  required:
+                  - apiVersion
+                  - kind
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set succeeded or failed for finished work, or else maxAge
+                      or annotated
+                    rule: (has(self.succeeded) || has(self.failed)) != (has(self.maxAge)
+                      || has(self.annotated) && self.annotated)
+                  - message: outcome goes with succeeded or failed
+                    rule: '!has(self.outcome) || has(self.succeeded) || has(self.failed)'
+                  - message: notice and maxDeletions go with maxAge or annotated
+                    rule: '!has(self.notice) && !has(self.maxDeletions) || !has(self.succeeded)
+                      && !has(self.failed)'
+                maxItems: 8
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               selector:
-                description: Selector limits the policy to Jobs with these labels.
+                description: Selector limits the policy to objects with these labels,
+                  of whatever kind.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -213,15 +427,15 @@ spec:
                 description: Succeeded applies to Jobs that are Complete.
                 properties:
                   keepLast:
-                    description: KeepLast spares the newest N of each CronJob, and
-                      of each namespace's other matching Jobs.
+                    description: KeepLast spares the newest N of each CronJob, pipeline
+                      or the like, and of each namespace's other matching objects.
                     format: int32
                     maximum: 1000000
                     minimum: 0
                     type: integer
                   ttl:
-                    description: TTL runs from the Job's terminal condition. Without
-                      it, Jobs go as soon as keepLast lets them.
+                    description: TTL runs from when the work finished. Without it,
+                      the work goes as soon as keepLast lets it.
                     maxLength: 32
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
@@ -236,12 +450,51 @@ spec:
             - namespaceSelector
             type: object
             x-kubernetes-validations:
-            - message: set succeeded, failed or both
-              rule: has(self.succeeded) || has(self.failed)
+            - message: maxAge on Namespaces needs a selector that is not empty, or
+                a namePattern
+              rule: '!has(self.resources) || self.resources.all(r, r.apiVersion !=
+                ''v1'' || r.kind != ''Namespace'' || !has(r.maxAge) || has(r.selector)
+                || has(r.namePattern) || has(self.selector) || has(self.namePattern)
+                || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels)
+                || has(self.namespaceSelector.matchExpressions)))'
+            - message: set succeeded, failed or both, or resources
+              rule: has(self.succeeded) || has(self.failed) || has(self.resources)
           status:
-            description: CleanupPolicyStatus counts the Jobs that the policy deals
+            description: CleanupPolicyStatus counts the objects that the policy deals
               with.
             properties:
+              byKind:
+                description: ByKind splits the counts by kind, for a policy with resources.
+                items:
+                  description: KindCounts are a policy's counts for one kind.
+                  properties:
+                    announced:
+                      description: Announced counts those of the waiting that have
+                        upkeep.dev/deleting-at.
+                      format: int32
+                      type: integer
+                    deleted:
+                      format: int64
+                      type: integer
+                    group:
+                      type: string
+                    kept:
+                      format: int32
+                      type: integer
+                    kind:
+                      type: string
+                    waiting:
+                      format: int32
+                      type: integer
+                  required:
+                  - announced
+                  - deleted
+                  - kept
+                  - kind
+                  - waiting
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: Conditions holds Ready, whose message names the cause
                   of a fault and its mend.
@@ -304,8 +557,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               deleted:
-                description: Deleted counts the Jobs that the policy has deleted so
-                  far.
+                description: Deleted counts the objects that the policy has deleted
+                  so far.
                 format: int64
                 type: integer
               failingNamespaces:
@@ -316,14 +569,15 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               kept:
-                description: Kept counts the finished Jobs that stay for as long as
-                  nothing changes.
+                description: Kept counts the objects that stay for as long as nothing
+                  changes.
                 format: int32
                 type: integer
               keptBy:
                 description: KeptBy splits those by reason.
                 items:
-                  description: KeptJobs are the Jobs that stay for one reason.
+                  description: KeptJobs are the Jobs, and other objects, that stay
+                    for one reason.
                   properties:
                     count:
                       format: int32
@@ -382,8 +636,30 @@ spec:
                 - lastTime
                 - time
                 type: object
+              upcoming:
+                description: Upcoming are the first 20 objects that will go, for a
+                  policy with resources or a dry run.
+                items:
+                  description: Deletion is one that is to come, or in a dry run, would
+                    be.
+                  properties:
+                    object:
+                      description: Object is like "Pod ci/build-7".
+                      type: string
+                    reason:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - object
+                  - reason
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               waiting:
-                description: Waiting counts the finished Jobs whose time will come.
+                description: Waiting counts the objects whose time will come.
                 format: int32
                 type: integer
               warnings:

@@ -2,6 +2,11 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+- cleanup-argo-workflows.yaml
+- cleanup-namespaces.yaml
+- cleanup-persistentvolumeclaims.yaml
+- cleanup-pods.yaml
+- cleanup-tekton.yaml
 - scale-cloudnative-pg.yaml
 - scale-daemonsets.yaml
 - scale-keda.yaml

@@ -3,6 +3,7 @@ package backup
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -124,7 +126,7 @@ func TestNamesFitTheirKindAndLeadBack(t *testing.T) {
 			s := scheduleOf(t, strings.Repeat("a.", 200)[:length-1]+"z", template)
 			for _, attempt := range attempts {
 				data, _ := json.Marshal(s.build(attempt, epoch))
-				var o object
+				var o fieldpath.Object
 				if err := json.Unmarshal(data, &o); err != nil {
 					t.Fatal(err)
 				}
@@ -152,5 +154,11 @@ func TestInvalidSpecsNameTheField(t *testing.T) {
 		if err := scheduleOf(t, "db", spec).Invalid; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want a word on %s", spec, err, want)
 		}
+	}
+}
+
+func TestCleanupKnowsEveryBuiltInKind(t *testing.T) {
+	if known := sets.New(policy.BackupKinds...); !known.Equal(sets.New(slices.Collect(maps.Keys(builtIn))...)) {
+		t.Errorf("policy.BackupKinds is %v, so cleanup could delete a Namespace with a backup of another kind in it", known)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -28,15 +29,15 @@ type kind struct {
 	resource  kube.Resource
 	nameLimit int
 
-	succeeded, failed match
+	succeeded, failed fieldpath.Match
 	// stuck holds for one that has failed, and that keeps its operator from making another until it is deleted.
-	stuck match
+	stuck fieldpath.Match
 	// beingDeleted holds for one whose operator has begun to delete it.
-	beingDeleted match
+	beingDeleted fieldpath.Match
 	// cause says why it failed, finished when it ended, and expires when its own operator deletes it.
-	cause, finished, expires fieldPath
+	cause, finished, expires fieldpath.Path
 	// id is what a later backup's base names. Both are empty for a kind without incrementals.
-	id, base fieldPath
+	id, base fieldpath.Path
 
 	// sendsEvents says that a source reports its changes, so that it is seldom polled.
 	sendsEvents bool
@@ -64,8 +65,8 @@ type kind struct {
 }
 
 const (
-	phase          fieldPath = ".status.phase"
-	trueConditions fieldPath = `.status.conditions[?(@.status=="True")]`
+	phase          fieldpath.Path = ".status.phase"
+	trueConditions fieldpath.Path = `.status.conditions[?(@.status=="True")]`
 )
 
 var volumeSnapshots = kube.Resource{
@@ -76,8 +77,8 @@ var builtIn = map[schema.GroupKind]kind{
 	kube.Jobs.GroupKind(): {
 		resource:    kube.Jobs,
 		nameLimit:   63,
-		succeeded:   oneOf(trueConditions+".type", "Complete"),
-		failed:      oneOf(trueConditions+".type", "Failed"),
+		succeeded:   fieldpath.OneOf(trueConditions+".type", "Complete"),
+		failed:      fieldpath.OneOf(trueConditions+".type", "Failed"),
 		cause:       `.status.conditions[?(@.type=="Failed")]['reason','message']`,
 		finished:    ".status.completionTime",
 		sendsEvents: true,
@@ -91,7 +92,7 @@ var builtIn = map[schema.GroupKind]kind{
 	},
 	volumeSnapshots.GroupKind(): {
 		nameLimit:         253,
-		succeeded:         oneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
+		succeeded:         fieldpath.OneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
 		cause:             ".status.error.message",
 		finished:          ".status.creationTime",
 		overdueIsHarmless: true,
@@ -99,9 +100,9 @@ var builtIn = map[schema.GroupKind]kind{
 	},
 	{Group: "velero.io", Kind: "Backup"}: {
 		nameLimit:           63,
-		succeeded:           oneOf(phase, "Completed"),
-		failed:              oneOf(phase, "Failed", "FailedValidation", "PartiallyFailed"),
-		beingDeleted:        oneOf(phase, "Deleting"),
+		succeeded:           fieldpath.OneOf(phase, "Completed"),
+		failed:              fieldpath.OneOf(phase, "Failed", "FailedValidation", "PartiallyFailed"),
+		beingDeleted:        fieldpath.OneOf(phase, "Deleting"),
 		cause:               ".status['phase','failureReason','validationErrors']",
 		finished:            ".status.completionTimestamp",
 		expires:             ".status.expiration",
@@ -117,9 +118,9 @@ var builtIn = map[schema.GroupKind]kind{
 	},
 	{Group: "postgresql.cnpg.io", Kind: "Backup"}: {
 		nameLimit: 63,
-		succeeded: oneOf(phase, "completed"),
-		failed:    oneOf(phase, "failed"),
-		stuck:     oneOf(phase, "walArchivingFailing", "invalid backup definition"),
+		succeeded: fieldpath.OneOf(phase, "completed"),
+		failed:    fieldpath.OneOf(phase, "failed"),
+		stuck:     fieldpath.OneOf(phase, "walArchivingFailing", "invalid backup definition"),
 		restores:  []restoreKind{recoveringClusters, claimsFromSnapshots}, // its snapshot has the backup's name
 		cause:     ".status['phase','error']",
 		finished:  ".status.stoppedAt",
@@ -130,7 +131,7 @@ var builtIn = map[schema.GroupKind]kind{
 			return "pruning deletes only the Backup object; the object store is left to the Cluster's own retention"
 		},
 		snapshots: func(name string, fields map[string]any) string {
-			if fieldPath(".spec.method").text(fields) != "volumeSnapshot" {
+			if fieldpath.Path(".spec.method").Text(fields) != "volumeSnapshot" {
 				return ""
 			}
 			return "cnpg.io/backupName=" + name
@@ -139,8 +140,8 @@ var builtIn = map[schema.GroupKind]kind{
 	},
 	{Group: "apps.nebula-graph.io", Kind: "NebulaBackup"}: {
 		nameLimit:   51,
-		succeeded:   oneOf(trueConditions+".type", "Complete"), // its phase goes blank in mid-run
-		failed:      oneOf(trueConditions+".type", "Failed", "Invalid"),
+		succeeded:   fieldpath.OneOf(trueConditions+".type", "Complete"), // its phase goes blank in mid-run
+		failed:      fieldpath.OneOf(trueConditions+".type", "Failed", "Invalid"),
 		cause:       trueConditions + ".message",
 		finished:    ".status.timeCompleted",
 		id:          ".status.backupName",
@@ -159,20 +160,20 @@ var builtIn = map[schema.GroupKind]kind{
 var claimsFromSnapshots = restoreKind{
 	resource: kube.Claims,
 	backup:   ".spec.dataSource.name",
-	only:     oneOf(".spec.dataSource.kind", volumeSnapshots.Kind),
-	ended:    oneOf(phase, "Bound", "Lost"),
+	only:     fieldpath.OneOf(".spec.dataSource.kind", volumeSnapshots.Kind),
+	ended:    fieldpath.OneOf(phase, "Bound", "Lost"),
 }
 
 var veleroRestores = restoreKind{
 	resource: kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"},
 	backup:   ".spec.backupName",
-	ended:    oneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
+	ended:    fieldpath.OneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
 }
 
 var recoveringClusters = restoreKind{
 	resource: kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
 	backup:   ".spec.bootstrap.recovery.backup.name",
-	ended:    oneOf(phase, "Cluster in healthy state"),
+	ended:    fieldpath.OneOf(phase, "Cluster in healthy state"),
 }
 
 // kindOf returns the row for a schedule's template, with the schedule's own outcome if it has one.
@@ -189,10 +190,10 @@ func kindOf(spec *v1alpha1.BackupScheduleSpec) (kind, error) {
 		return k, nil
 	}
 	var succeededErr, failedErr error
-	k.succeeded, succeededErr = parseMatch("outcome.succeeded", spec.Outcome.Succeeded)
+	k.succeeded, succeededErr = fieldpath.ParseMatch("outcome.succeeded", spec.Outcome.Succeeded)
 	if spec.Outcome.Failed != nil {
-		k.failed, failedErr = parseMatch("outcome.failed", *spec.Outcome.Failed)
-		k.cause = cmp.Or(k.cause, k.failed.field)
+		k.failed, failedErr = fieldpath.ParseMatch("outcome.failed", *spec.Outcome.Failed)
+		k.cause = cmp.Or(k.cause, k.failed.Field)
 	}
 	return k, errors.Join(succeededErr, failedErr)
 }

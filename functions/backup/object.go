@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -74,14 +75,14 @@ func (s *Schedule) NameOf(a Attempt) string {
 
 // identify reports whether the schedule made an object. The label is not enough,
 // since a copy of a backup has it too: the name must be one that we would give.
-func (s *Schedule) identify(o *object) (Attempt, bool) {
+func (s *Schedule) identify(o *fieldpath.Object) (Attempt, bool) {
 	if o.Labels[v1alpha1.LabelSchedule] != policy.ScheduleLabel(s.Name) {
 		return Attempt{}, false
 	}
 	if s.kind.seenByOtherClusters && o.Labels[v1alpha1.LabelCluster] != s.cluster {
 		return Attempt{}, false
 	}
-	claim := fieldPath(".spec.source.persistentVolumeClaimName").text(o.fields)
+	claim := fieldpath.Path(".spec.source.persistentVolumeClaimName").Text(o.Fields)
 	for _, slot := range possibleSlots(o) {
 		for retry := range int32(maxRetries + 1) {
 			for _, a := range []Attempt{{Slot: slot, Retry: retry}, {Slot: slot, Retry: retry, Claim: claim}} {
@@ -95,7 +96,7 @@ func (s *Schedule) identify(o *object) (Attempt, bool) {
 }
 
 // possibleSlots returns the one in an object's label, and whatever in its name looks like one.
-func possibleSlots(o *object) []time.Time {
+func possibleSlots(o *fieldpath.Object) []time.Time {
 	texts := []string{o.Labels[v1alpha1.LabelSlot]}
 	for _, found := range slotInName.FindAllStringSubmatch(o.Name, -1) {
 		texts = append(texts, found[1])
@@ -115,7 +116,7 @@ func (s *Schedule) NewBackup(a Attempt, started time.Time) Backup {
 }
 
 // read judges an object, and returns false for one that the schedule did not make.
-func (s *Schedule) read(o *object) (Backup, bool) {
+func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
 	attempt, isOwn := s.identify(o)
 	if !isOwn {
 		return Backup{}, false
@@ -129,24 +130,24 @@ func (s *Schedule) read(o *object) (Backup, bool) {
 	b.version = kube.VersionOf(o)
 	b.owners = o.OwnerReferences
 	b.MarkedKeep = policy.IsMarkedKeep(o)
-	b.ID = k.id.text(o.fields)
-	b.Base = k.base.text(o.fields)
-	b.Expires = k.expires.time(o.fields)
+	b.ID = k.id.Text(o.Fields)
+	b.Base = k.base.Text(o.Fields)
+	b.Expires = k.expires.Time(o.Fields)
 	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
-	b.halfDeleted = k.beingDeleted.holds(o) // unless observeMore finds who is at it
+	b.halfDeleted = k.beingDeleted.Holds(o.Fields) // unless observeMore finds who is at it
 	b.Deleting = !b.deletedAt.IsZero() || b.halfDeleted
 	if k.snapshots != nil {
-		b.snapshots = k.snapshots(o.Name, o.fields)
+		b.snapshots = k.snapshots(o.Name, o.Fields)
 	}
 
-	if k.succeeded.holds(o) {
+	if k.succeeded.Holds(o.Fields) {
 		b.Outcome = retention.Succeeded
-		b.Finished = instant.Latest(b.Started, k.finished.time(o.fields)).UTC()
+		b.Finished = instant.Latest(b.Started, k.finished.Time(o.Fields)).UTC()
 		return b, true
 	}
-	b.cause = wording.Shorten(k.cause.text(o.fields))
-	b.isStuck = k.stuck.holds(o)
-	if b.isStuck || k.failed.holds(o) {
+	b.cause = wording.Shorten(k.cause.Text(o.Fields))
+	b.isStuck = k.stuck.Holds(o.Fields)
+	if b.isStuck || k.failed.Holds(o.Fields) {
 		b.Outcome = retention.Failed
 	}
 	return b, true

@@ -17,6 +17,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -136,7 +137,7 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector})
 	}
 
-	gathered := kube.Gather(ctx, c, schedules[0].Resource, queries, func(o *object) (ownedBackup, bool) {
+	gathered := kube.Gather(ctx, c, schedules[0].Resource, queries, func(o *fieldpath.Object) (ownedBackup, bool) {
 		owner := byLabel[types.NamespacedName{Namespace: o.Namespace, Name: o.Labels[v1alpha1.LabelSchedule]}]
 		return readOwned(owner, o, shares[o.Namespace])
 	})
@@ -164,7 +165,7 @@ type ownedBackup struct {
 }
 
 // readOwned runs a tenant's JSONPath inside a list that all tenants share, so its cost and its panics are bounded.
-func readOwned(owner *Schedule, o *object, ofNamespace *pass.Share) (b ownedBackup, keep bool) {
+func readOwned(owner *Schedule, o *fieldpath.Object, ofNamespace *pass.Share) (b ownedBackup, keep bool) {
 	if owner == nil {
 		return b, false
 	}
@@ -211,8 +212,8 @@ func locateBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) [
 func observeIncrementals(ctx context.Context, c *kube.Client, schedules []*Schedule) {
 	type incremental struct{ name, base string }
 	first := schedules[0]
-	gathered := kube.Gather(ctx, c, first.Resource, namespacesOf(schedules), func(o *object) (incremental, bool) {
-		base := first.kind.base.text(o.fields)
+	gathered := kube.Gather(ctx, c, first.Resource, namespacesOf(schedules), func(o *fieldpath.Object) (incremental, bool) {
+		base := first.kind.base.Text(o.Fields)
 		return incremental{name: o.Name, base: base}, base != ""
 	})
 	for _, s := range schedules {

@@ -100,7 +100,7 @@ func parseTemplate(stored storedSchedule, share *pass.Share) *Schedule {
 func (s *Schedule) parseKind() (err error) {
 	s.kind, err = kindOf(&s.Spec)
 	if s.kind.base != "" {
-		base := s.kind.base.text(map[string]any{"spec": s.templateSpec()})
+		base := s.kind.base.Text(map[string]any{"spec": s.templateSpec()})
 		s.neededBases[base] = "the template"
 	}
 	if s.kind.check != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -12,9 +13,9 @@ import (
 type restoreKind struct {
 	resource kube.Resource
 	// backup names the backup, in the objects for which only holds, if that is set.
-	backup fieldPath
-	only   match
-	ended  match
+	backup fieldpath.Path
+	only   fieldpath.Match
+	ended  fieldpath.Match
 }
 
 // A restore is one that has not ended.
@@ -23,10 +24,10 @@ type restore struct {
 	backup string
 }
 
-func (k restoreKind) read(o *object) (restore, bool) {
-	r := restore{ref: k.resource.Of(o), backup: k.backup.text(o.fields)}
-	isFromBackup := r.backup != "" && (k.only.field == "" || k.only.holds(o))
-	return r, isFromBackup && !k.ended.holds(o) && o.DeletionTimestamp == nil
+func (k restoreKind) read(o *fieldpath.Object) (restore, bool) {
+	r := restore{ref: k.resource.Of(o), backup: k.backup.Text(o.Fields)}
+	isFromBackup := r.backup != "" && (k.only.Field == "" || k.only.Holds(o.Fields))
+	return r, isFromBackup && !k.ended.Holds(o.Fields) && o.DeletionTimestamp == nil
 }
 
 // observeRestores finds the backups that something still reads from, for schedules of one kind.

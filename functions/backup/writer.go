@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/wording"
@@ -85,7 +86,7 @@ func (w *writer) create(ctx context.Context, a Attempt) error {
 }
 
 func (w *writer) explainExisting(ctx context.Context, ref kube.Ref) error {
-	existing, err := kube.Get[object](ctx, w.pass.Kube, ref)
+	existing, err := kube.Get[fieldpath.Object](ctx, w.pass.Kube, ref)
 	if err != nil {
 		return err
 	}

@@ -8,10 +8,10 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// Each deletion on time takes a list of the Jobs. Under steady churn that is too many, so a
+// Each deletion on time takes a list of the objects. Under steady churn that is too many, so a
 // policy's deletions are then batched. Other policies stay on time.
 const (
-	// batchDelay leaves the pass itself 5 s of the 30 that a Job may be late.
+	// batchDelay leaves the pass itself 5 s of the 30 that an object may be late.
 	batchDelay = 25 * time.Second
 	// churn is how many different expiry times, within batchDelay either way, make it worth batching.
 	churn = 5
@@ -32,16 +32,16 @@ func batchUntil(t tally, lastAction *v1alpha1.Action, now time.Time) time.Time {
 			near++
 		}
 	}
-	// With a TTL of seconds, few of the Jobs that will expire exist yet. Then the last deletion shows the pace.
-	followsClosely := t.deleted > 0 && lastAction != nil && first.Sub(lastAction.Time.Time).Abs() <= churn*time.Second
+	// With a TTL of seconds, few of the objects that will expire exist yet. Then the last deletion shows the pace.
+	followsClosely := t.deleted.total() > 0 && lastAction != nil && first.Sub(lastAction.Time.Time).Abs() <= churn*time.Second
 	if near >= churn || followsClosely {
 		return first.Add(batchDelay)
 	}
 	return time.Time{}
 }
 
-// joinPlannedSweep returns when to sweep for a Job that is due at that time.
-// Under churn, a sweep that is about to come anyway takes this Job too.
+// joinPlannedSweep returns when to sweep for an object that is due at that time.
+// Under churn, a sweep that is about to come anyway takes this one too.
 func joinPlannedSweep(due time.Time, status *v1alpha1.CleanupPolicyStatus) time.Time {
 	planned := instant.OrZero(status.NextTime)
 	if planned.IsZero() || due.IsZero() {
@@ -55,7 +55,7 @@ func joinPlannedSweep(due time.Time, status *v1alpha1.CleanupPolicyStatus) time.
 	return instant.Earliest(planned, due)
 }
 
-// recountTime returns when to sweep because a new Job may have pushed an old one out of keepLast.
+// recountTime returns when to sweep because newly finished work may have pushed older out of keepLast.
 func recountTime(p *Policy, now time.Time) time.Time {
 	if last := p.Status.LastAction; last != nil && now.Sub(last.Time.Time) < batchDelay {
 		return pass.NextMultiple(now, batchDelay)

@@ -52,15 +52,15 @@ func (o *Observation) readCronJobs(ctx context.Context, c *kube.Client, queries 
 	return o.cronJobs.Failure(anyError)
 }
 
-// historyWarnings names the CronJobs whose own history limit removes Jobs that the policy means to keep.
+// historyWarnings names the CronJobs whose own history limit removes Jobs that the entry means to keep.
 // They are only advice, so they end without a fault when they have used up a share of the time.
-func historyWarnings(p *Policy, cronJobs []cronJob) []string {
+func historyWarnings(e *Entry, cronJobs []cronJob) []string {
 	var warnings []string
 	var share pass.Share
 	for _, cron := range cronJobs {
 		share.Spend(func() {
-			if p.matches(cron.sampleJobName(), cron.jobLabels) {
-				warnings = append(warnings, cron.warningsFor(p)...)
+			if e.matches(cron.sampleJobName(), cron.jobLabels) {
+				warnings = append(warnings, cron.warningsFor(e)...)
 			}
 		})
 	}
@@ -72,14 +72,14 @@ func (c cronJob) sampleJobName() string {
 	return fmt.Sprintf("%s-%d", c.ref.Name, c.created.Unix()/60)
 }
 
-func (c cronJob) warningsFor(p *Policy) []string {
+func (c cronJob) warningsFor(e *Entry) []string {
 	runs, err := schedule.Parse(c.schedule, schedule.Options{})
 	if err != nil {
 		return nil
 	}
 	var warnings []string
 	beforeFirst := runs.Next(c.created).Add(-time.Second)
-	for outcome, expiry := range p.Expiries {
+	for outcome, expiry := range e.Expiries {
 		limit := c.historyLimits[outcome]
 		runsWithinTTL := runs.Count(beforeFirst, beforeFirst.Add(expiry.TTL), min(limit+1, mostRuns))
 		if max(expiry.KeepLast, runsWithinTTL) > limit {

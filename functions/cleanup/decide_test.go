@@ -1,7 +1,6 @@
 package cleanup
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,97 +9,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
-
-	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/duration"
 )
-
-var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-
-// A scene is one namespace's policies and Jobs.
-type scene struct {
-	*testing.T
-	policies []*Policy
-	jobs     []Candidate
-}
-
-// sceneOf takes specs; one that starts with "cluster " is a ClusterCleanupPolicy's.
-func sceneOf(t *testing.T, specs ...string) *scene {
-	t.Helper()
-	s := &scene{T: t}
-	for i, spec := range specs {
-		c := &policy.Cleanup{TypeMeta: policy.CleanupPolicies.TypeMeta()}
-		c.Namespace = "ci"
-		c.Name = fmt.Sprint("p", i)
-		spec, isClusterWide := strings.CutPrefix(spec, "cluster ")
-		if isClusterWide {
-			c.TypeMeta = policy.ClusterCleanupPolicies.TypeMeta()
-			c.Namespace = ""
-		}
-		if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &c.Spec); err != nil {
-			t.Fatal(err)
-		}
-		s.policies = append(s.policies, Parse(storedPolicy{Object: c}, nil))
-	}
-	// As in a pass, the namespaced ones come first.
-	slices.SortStableFunc(s.policies, func(a, b *Policy) int { return cmp.Compare(b.Namespace, a.Namespace) })
-	return s
-}
-
-func (s *scene) addJob(name string, end batchv1.JobConditionType, at time.Time, metadata string) {
-	s.Helper()
-	source := &batchv1.Job{}
-	source.Status.Conditions = []batchv1.JobCondition{
-		{Type: end, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(at)},
-	}
-	text := fmt.Sprintf("{namespace: ci, name: %s, %s}", name, metadata)
-	if err := yaml.UnmarshalStrict([]byte(text), &source.ObjectMeta); err != nil {
-		s.Fatal(err)
-	}
-	if job, isFinished := readJob(source); isFinished {
-		s.jobs = append(s.jobs, Candidate{Job: job})
-	}
-}
-
-func (s *scene) match() Matched {
-	m := Matched{Candidates: slices.Clone(s.jobs)}
-	for _, p := range s.policies {
-		m.addPolicy(p, noon)
-	}
-	return m
-}
-
-// fates gives, newest Job first, the time that each has left or the reason why it stays.
-func (s *scene) fates() string {
-	var all []string
-	for _, v := range Decide(s.match().Candidates) {
-		if v.DryRunOf != nil {
-			continue
-		}
-		if v.Kept != nil {
-			all = append(all, v.Kept.word)
-		} else {
-			all = append(all, duration.Format(v.Due.Sub(noon)))
-		}
-	}
-	return strings.Join(all, " ")
-}
-
-// nextSweeps gives, for each policy, how soon it asks for the next sweep.
-func (s *scene) nextSweeps() []time.Duration {
-	n := &namespaceWork{seen: &Observation{extent: allNamespaces}, now: noon, matched: s.match()}
-	n.verdicts = Decide(n.matched.Candidates)
-	n.deletions = make([]deletion, len(n.verdicts))
-	var waits []time.Duration
-	for _, p := range s.policies {
-		finding := newStatus(p, *n.count().of(p), true, noon).Describe(p.DeepCopy())
-		waits = append(waits, finding.Next.Sub(noon))
-	}
-	return waits
-}
 
 const ofCronJob = `ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: nightly, uid: u, controller: true}]`
 
@@ -202,9 +111,9 @@ func TestDecideChangesNothing(t *testing.T) {
 	for i := range 5 {
 		s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Minute), "")
 	}
-	candidates := s.match().Candidates
-	Decide(candidates)
-	if !reflect.DeepEqual(candidates, s.match().Candidates) {
+	selections := s.match()
+	decide(selections)
+	if !reflect.DeepEqual(selections, s.match()) {
 		t.Error("deciding changed its input")
 	}
 }

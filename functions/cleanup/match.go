@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -12,97 +13,119 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// This file joins a namespace's Jobs to the policies that match them. It makes no requests.
+// This file joins a namespace's objects to the entries that match them.
 
-// Matched is what there is to decide about in one namespace.
-type Matched struct {
-	Candidates []Candidate
-	// Warnings are by the policy as it is stored.
-	Warnings map[*policy.Cleanup][]string
-
-	// overspent are the policies that used up their share of the time, and so count as invalid here.
-	overspent []*Policy
+// A selection is what one entry matches in one namespace.
+type selection struct {
+	entry *Entry
+	// err says why the entry cannot do its work here. It then keeps all that it might mean.
+	err     error
+	matches []match
 }
 
-// A Candidate is a finished Job that some policy matches.
-type Candidate struct {
-	*Job
-	// policies are those that match it, the namespaced ones first.
-	policies []*Policy
-	// unseenBy names a CronJob or a policy that has yet to see that the Job has finished.
-	unseenBy string
+// A match is an object, with its ending as the entry sees it.
+type match struct {
+	*Object
+	end ending
 }
 
-// Match applies each policy that acts in the namespace to the Jobs there, within its share of the time.
-func (o *Observation) Match(namespace string, now time.Time) Matched {
-	m := Matched{Warnings: map[*policy.Cleanup][]string{}}
-	for _, jobs := range o.jobs {
-		for _, job := range jobs.In(namespace, "") {
-			m.Candidates = append(m.Candidates, Candidate{Job: job})
+// actingIn returns the policies that act in a namespace, its own first.
+func (o *Observation) actingIn(namespace string) []*Policy {
+	return slices.DeleteFunc(slices.Concat(o.Policies[namespace], o.Policies[""]), func(p *Policy) bool {
+		return !p.reach.Includes(namespace, o.namespaceLabels)
+	})
+}
+
+// match applies each policy that acts in the namespace to the objects there, of the kinds that are wanted.
+func (o *Observation) match(namespace string, isWanted func(schema.GroupKind) bool, now time.Time) []selection {
+	var all []selection
+	for _, p := range o.actingIn(namespace) {
+		share := pass.NewShare(p, now)
+		for _, e := range p.Entries {
+			read, isRead := o.readings[e.Kind]
+			if isRead && isWanted(e.Kind) {
+				all = append(all, e.selectFrom(read(), namespace, share))
+			}
 		}
 	}
-	cronJobs := o.cronJobs.In(namespace, "")
-	for _, p := range slices.Concat(o.Policies[namespace], o.Policies[""]) {
-		if p.reach.Includes(namespace, o.namespaceLabels) {
-			m.addPolicy(p, now)
-			m.Warnings[p.Cleanup] = historyWarnings(p, cronJobs)
-		}
-	}
-	m.markUnseen(cronJobs, o.waiters[namespace])
-	m.Candidates = slices.DeleteFunc(m.Candidates, func(c Candidate) bool { return len(c.policies) == 0 })
-	return m
+	o.markUnseen(all, namespace)
+	return all
 }
 
-func (m *Matched) addPolicy(p *Policy, now time.Time) {
-	share := pass.NewShare(p, now)
-	matches := make([]bool, len(m.Candidates))
-	for i, c := range m.Candidates {
-		share.Spend(func() { matches[i] = p.matches(c.name, c.labels) })
+func (e *Entry) selectFrom(read reading, namespace string, share *pass.Share) selection {
+	if err := read.errIn(namespace); err != nil {
+		return selection{entry: e, err: unavailable(e, read.kind, err)}
 	}
-	isOverspent := share.Err() != nil
-	if isOverspent {
-		p = new(*p) // a cluster-wide policy is in use in other namespaces too
-		p.Invalid = share.Err()
-		m.overspent = append(m.overspent, p)
+	s := e.selectAmong(read.in(namespace), share)
+	if err := policy.CheckPlural(read.kind.resource, e.spec.Resource); err != nil && s.err == nil {
+		s.err = unavailable(e, read.kind, err)
 	}
-	for i := range m.Candidates {
-		// What an overspent policy means is not known, so it keeps every Job.
-		if matches[i] || isOverspent {
-			m.Candidates[i].policies = append(m.Candidates[i].policies, p)
+	return s
+}
+
+func (e *Entry) selectAmong(objects []*Object, share *pass.Share) selection {
+	s := selection{entry: e}
+	for _, object := range objects {
+		share.Spend(func() {
+			if e.matches(object.name, object.labels) {
+				s.matches = append(s.matches, match{Object: object, end: e.endOf(object)})
+			}
+		})
+	}
+	if s.err = share.Err(); s.err != nil {
+		// What a policy means that has used up its share of the time is not known, so it keeps everything.
+		s.matches = nil
+		for _, object := range objects {
+			s.matches = append(s.matches, match{Object: object, end: object.end})
+		}
+	}
+	return s
+}
+
+// markUnseen notes the Jobs that a CronJob or an afterJob policy has yet to see finish.
+func (o *Observation) markUnseen(selections []selection, namespace string) {
+	var unseenBy map[types.UID]string
+	for _, s := range selections {
+		if s.entry.Kind != kube.Jobs.GroupKind() {
+			continue
+		}
+		if unseenBy == nil {
+			jobs := o.readings[s.entry.Kind]().in(namespace)
+			unseenBy = findUnseen(jobs, o.cronJobs.In(namespace, ""), o.waiters[namespace])
+		}
+		for i, m := range s.matches {
+			s.matches[i].end.unseenBy = unseenBy[m.version.UID]
 		}
 	}
 }
 
-func (m *Matched) markUnseen(cronJobs []cronJob, waiters []policy.Waiter) {
-	stillActive := map[types.UID]kube.Ref{}
+func findUnseen(jobs []*Object, cronJobs []cronJob, waiters []policy.Waiter) map[types.UID]string {
+	unseenBy := map[types.UID]string{}
 	for _, cron := range cronJobs {
 		for _, job := range cron.active {
-			stillActive[job.UID] = cron.ref
-		}
-	}
-	for i, c := range m.Candidates {
-		if cron, isActive := stillActive[c.version.UID]; isActive {
-			m.Candidates[i].unseenBy = cron.String()
+			unseenBy[job.UID] = cron.ref.String()
 		}
 	}
 	if len(waiters) == 0 {
-		return
+		return unseenBy
 	}
-	jobs := make([]policy.FinishedJob, len(m.Candidates))
-	for i, c := range m.Candidates {
-		jobs[i] = c.asAfterJobSeesIt()
+	jobs = slices.DeleteFunc(jobs, func(job *Object) bool { return job.end.outcome == unfinished })
+	finished := make([]policy.FinishedJob, len(jobs))
+	for i, job := range jobs {
+		finished[i] = job.asAfterJobSeesIt()
 	}
 	for _, waiter := range waiters {
-		for _, i := range waiter.Needs(jobs) {
-			m.Candidates[i].unseenBy = waiter.Ref.String()
+		for _, i := range waiter.Needs(finished) {
+			unseenBy[jobs[i].version.UID] = waiter.Ref.String()
 		}
 	}
+	return unseenBy
 }
 
-func (j *Job) asAfterJobSeesIt() policy.FinishedJob {
+func (o *Object) asAfterJobSeesIt() policy.FinishedJob {
 	outcome := v1alpha1.JobSucceeded
-	if j.outcome == Failed {
+	if o.end.outcome == Failed {
 		outcome = v1alpha1.JobFailed
 	}
-	return policy.FinishedJob{Name: j.name, Labels: j.labels, Outcome: outcome, Time: j.finished}
+	return policy.FinishedJob{Name: o.name, Labels: o.labels, Outcome: outcome, Time: o.end.time}
 }

@@ -3,7 +3,9 @@ package cleanup
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -14,12 +16,12 @@ import (
 
 type storedPolicy = policy.Stored[policy.Cleanup]
 
-// An extent is how many of the Jobs a pass has read.
+// An extent is how many of the objects a pass reads.
 type extent int
 
 const (
-	noJobs extent = iota
-	oneJob
+	noObjects extent = iota
+	oneObject
 	oneNamespace
 	allNamespaces
 )
@@ -31,29 +33,31 @@ type Observation struct {
 
 	extent          extent
 	namespaceLabels policy.NamespaceLabels
-	waiters         map[string][]policy.Waiter
-	jobs            []kube.Gathered[*Job] // one for each kind
-	cronJobs        kube.Gathered[cronJob]
+	// readings read their kind when they are first called. So a kind that is slow holds up
+	// only the namespaces in which a policy names it.
+	readings map[schema.GroupKind]func() reading
+	// The rest is for Jobs.
+	waiters  map[string][]policy.Waiter
+	cronJobs kube.Gathered[cronJob]
+
+	dueCounts sync.Map // by kind, a function that returns its dueCounts in all namespaces
 }
 
-// observeScope is the function's pass.Observer.
-func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
-	var seen *Observation
-	var err error
+// observeScope returns nil if there is nothing to do.
+func observeScope(ctx context.Context, p *pass.Pass) (*Observation, error) {
 	switch scope := p.Scope; {
 	case scope.IsPing():
-		seen, err = observeNamespace(ctx, p.Env, scope.Namespace, scope.Name)
+		return observeNamespace(ctx, p.Env, scope.Namespace, scope.Name)
 	case scope.IsAbout(policy.CleanupPolicies):
-		seen, err = observePolicy(ctx, p, policy.CleanupPolicies)
+		return observePolicy(ctx, p, policy.CleanupPolicies)
 	case scope.IsAbout(policy.ClusterCleanupPolicies):
-		seen, err = observePolicy(ctx, p, policy.ClusterCleanupPolicies)
-	case !scope.Gone:
-		seen, err = observeJob(ctx, p.Env, scope)
+		return observePolicy(ctx, p, policy.ClusterCleanupPolicies)
+	case scope.Gone || scope.Name == "":
+		return nil, nil
+	case scope.IsAbout(kube.Jobs):
+		return observeJob(ctx, p.Env, scope.Query())
 	}
-	if err != nil || seen == nil {
-		return pass.Work{}, err
-	}
-	return newWork(p, seen), nil
+	return observeObject(ctx, p.Env, p.Scope)
 }
 
 // observePolicy answers a change to a policy. Most changes are our own status writes, and cost one read.
@@ -67,42 +71,68 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 		return nil, nil
 	}
 	if kind.ClusterScoped || p.Scope.Namespace == "" {
-		p.Again() // its Jobs are everywhere, and reading those is a sweep's work
+		p.Again() // its objects are everywhere, and reading those is a sweep's work
 		return newObservation(found, p.OwnNamespaces()), nil
 	}
-	return observeNamespace(ctx, p.Env, p.Scope.Namespace, "")
+	policies, err := policy.ListActingIn[policy.Cleanup](ctx, p.Kube, PolicyKinds, p.Scope.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return Observe(ctx, p.Env, policies, p.Scope.Namespace)
 }
 
 // observeJob answers a change to a Job. One that is not finished costs one read.
-func observeJob(ctx context.Context, env pass.Env, scope pass.Scope) (*Observation, error) {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return scope.IsAbout(k.resource) })
-	if i < 0 {
-		return nil, nil
+func observeJob(ctx context.Context, env pass.Env, q kube.Query) (*Observation, error) {
+	row := rowOf(kube.Jobs.GroupKind())
+	jobs := row.gather(ctx, reader{env: env, kind: &row, queries: []kube.Query{q}, withLabels: true})
+	if len(jobs.All()) == 0 {
+		return nil, jobs.Failure(anyError)
 	}
-	jobs := kinds[i].gather(ctx, env.Kube, []kube.Query{scope.Query()}, true)
-	namespaces := jobs.Namespaces()
-	if len(namespaces) == 0 {
-		return nil, jobs.Err(scope.Query())
-	}
-	job := jobs.In(namespaces[0], "")[0]
+	job := jobs.All()[0]
 
-	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, job.namespace)
-	if err != nil || len(policies) == 0 {
+	o, err := observeAround(ctx, env, job.namespace, kube.Jobs.GroupKind())
+	if o == nil {
 		return nil, err
 	}
-	o := newObservation(policies, env.OwnNamespaces())
-	o.extent = oneJob
-	o.jobs = append(o.jobs, jobs)
-	if err := o.readContext(ctx, env.Kube, job.namespace); err != nil {
-		return nil, err
+	o.readings[kube.Jobs.GroupKind()] = func() reading { return reading{kind: &row, objects: jobs} }
+	if o.waiters, err = policy.ListWaiters(ctx, env.Kube, job.namespace); err != nil || job.group == "" {
+		return o, err
 	}
-	if job.cronJob == "" {
-		return o, nil
-	}
-	return o, o.readCronJobs(ctx, env.Kube, []kube.Query{{Namespace: job.namespace, Name: job.cronJob}})
+	return o, o.readCronJobs(ctx, env.Kube, []kube.Query{{Namespace: job.namespace, Name: job.group}})
 }
 
-// observeNamespace reads the Jobs of a namespace, or of all, for the policies of that name, or for all.
+// observeObject answers a change to an object of another kind, which a source of the user's own has sent.
+func observeObject(ctx context.Context, env pass.Env, scope pass.Scope) (*Observation, error) {
+	namespace := scope.Namespace
+	if rowOf(scope.Kind).resource.ClusterScoped {
+		namespace = scope.Name
+		scope.Namespace = ""
+	}
+	if namespace == "" {
+		return nil, nil
+	}
+	o, err := observeAround(ctx, env, namespace, scope.Kind)
+	if o != nil {
+		o.planReading(ctx, reader{env: env, entries: o.entriesFor(scope.Kind), queries: []kube.Query{scope.Query()}})
+	}
+	return o, err
+}
+
+// observeAround reads the policies for one object. It returns nil if none names its kind.
+func observeAround(ctx context.Context, env pass.Env, namespace string, kind schema.GroupKind) (*Observation, error) {
+	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, namespace)
+	o := newObservation(policies, env.OwnNamespaces())
+	if err != nil || len(o.entriesFor(kind)) == 0 {
+		return nil, err
+	}
+	o.extent = oneObject
+	if err := o.readNamespaces(ctx, env.Kube, namespace); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// observeNamespace reads the objects of a namespace, or of all, for the policies of that name, or for all.
 func observeNamespace(ctx context.Context, env pass.Env, namespace, name string) (*Observation, error) {
 	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, namespace)
 	if err != nil {
@@ -124,43 +154,66 @@ func observeNamespace(ctx context.Context, env pass.Env, namespace, name string)
 	return o, nil
 }
 
-// Observe reads all that the policies need in a namespace, or in all if that is empty.
+// Observe reads what the policies need in a namespace, or in all if that is empty.
+// It reads Jobs at once, and each other kind, under ctx, when it is first needed.
 func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespace string) (*Observation, error) {
 	o := newObservation(policies, env.OwnNamespaces())
-	if len(policies) == 0 {
-		return o, nil
-	}
 	o.extent = oneNamespace
 	if namespace == "" {
 		o.extent = allNamespaces
 	}
-	if err := o.readContext(ctx, env.Kube, namespace); err != nil {
+	if err := o.readNamespaces(ctx, env.Kube, namespace); err != nil {
 		return nil, err
 	}
-
-	places := []kube.Query{{Namespace: namespace}}
-	if len(o.Policies[""]) == 0 {
-		places = nil
-		for own := range o.Policies {
-			places = append(places, kube.Query{Namespace: own})
-		}
-	}
-	hasSelector := func(p storedPolicy) bool { return p.Object.Spec.Selector != nil }
-	needsLabels := len(o.waiters) > 0 || slices.ContainsFunc(policies, hasSelector)
-	for _, k := range kinds {
-		jobs := k.gather(ctx, env.Kube, places, needsLabels)
-		if err := jobs.Failure(anyError); err != nil {
+	for kind, entries := range o.entriesByKind() {
+		r := reader{env: env, entries: entries, queries: placesOf(entries, namespace)}
+		if kind != kube.Jobs.GroupKind() {
+			o.planReading(ctx, r)
+		} else if err := o.readJobs(ctx, r, namespace); err != nil {
 			return nil, err
 		}
-		o.jobs = append(o.jobs, jobs)
 	}
-	return o, o.readCronJobs(ctx, env.Kube, places)
+	return o, nil
 }
 
-func anyError(error) bool { return true }
+// placesOf returns where the entries act, within a namespace or within all.
+func placesOf(entries []*Entry, namespace string) []kube.Query {
+	var places []kube.Query
+	for _, e := range entries {
+		if policy.IsClusterWide(e.Policy) {
+			return []kube.Query{{Namespace: namespace}}
+		}
+		places = append(places, kube.Query{Namespace: e.Policy.Namespace})
+	}
+	return places
+}
+
+func (o *Observation) planReading(ctx context.Context, r reader) {
+	o.readings[r.entries[0].Kind] = sync.OnceValue(func() reading { return readKind(ctx, r) })
+}
+
+// readJobs fails the event if it cannot, since every install may read them.
+func (o *Observation) readJobs(ctx context.Context, r reader, namespace string) (err error) {
+	if o.waiters, err = policy.ListWaiters(ctx, r.env.Kube, namespace); err != nil {
+		return err
+	}
+	r.withLabels = len(o.waiters) > 0
+	o.planReading(ctx, r)
+	if err := o.readings[kube.Jobs.GroupKind()]().objects.Failure(anyError); err != nil {
+		return err
+	}
+	return o.readCronJobs(ctx, r.env.Kube, r.queries)
+}
+
+func (o *Observation) readNamespaces(ctx context.Context, c *kube.Client, namespace string) (err error) {
+	if len(o.Policies[""]) > 0 {
+		o.namespaceLabels, err = policy.ReadNamespaces(ctx, c, namespace)
+	}
+	return err
+}
 
 func newObservation(policies []storedPolicy, ownNamespaces []string) *Observation {
-	o := &Observation{Policies: map[string][]*Policy{}}
+	o := &Observation{Policies: map[string][]*Policy{}, readings: map[schema.GroupKind]func() reading{}}
 	for _, stored := range policies {
 		p := Parse(stored, ownNamespaces)
 		o.Policies[p.Namespace] = append(o.Policies[p.Namespace], p)
@@ -168,26 +221,23 @@ func newObservation(policies []storedPolicy, ownNamespaces []string) *Observatio
 	return o
 }
 
-// readContext reads what else has a say on a Job: its namespace's labels, and the policies that wait for it.
-func (o *Observation) readContext(ctx context.Context, c *kube.Client, namespace string) (err error) {
-	if len(o.Policies[""]) > 0 {
-		o.namespaceLabels, err = policy.ReadNamespaces(ctx, c, namespace)
-		if err != nil {
-			return err
+func (o *Observation) entriesByKind() map[schema.GroupKind][]*Entry {
+	byKind := map[schema.GroupKind][]*Entry{}
+	for _, policies := range o.Policies {
+		for _, e := range entriesOf(policies) {
+			byKind[e.Kind] = append(byKind[e.Kind], e)
 		}
 	}
-	o.waiters, err = policy.ListWaiters(ctx, c, namespace)
-	return err
+	return byKind
 }
 
-// Namespaces returns, sorted, those that have a policy or something for one to decide about.
+func (o *Observation) entriesFor(kind schema.GroupKind) []*Entry {
+	return o.entriesByKind()[kind]
+}
+
+// Namespaces returns, sorted, those in which a policy may act.
 func (o *Observation) Namespaces() []string {
-	names := sets.KeySet(o.Policies).Delete("")
-	names.Insert(o.cronJobs.Namespaces()...)
-	for _, jobs := range o.jobs {
-		names.Insert(jobs.Namespaces()...)
-	}
-	return sets.List(names)
+	return sets.List(sets.KeySet(o.Policies).Union(sets.KeySet(o.namespaceLabels)).Delete(""))
 }
 
 // recorded returns the policies of a namespace, or the cluster-wide ones, whose status is this pass's to write.
@@ -195,6 +245,6 @@ func (o *Observation) recorded(namespace string) []*Policy {
 	return slices.DeleteFunc(slices.Clone(o.Policies[namespace]), func(p *Policy) bool { return p.isPeer })
 }
 
-func (o *Observation) sawAllJobsOf(p *Policy) bool {
+func (o *Observation) sawAllObjectsOf(p *Policy) bool {
 	return o.extent == allNamespaces || o.extent == oneNamespace && !policy.IsClusterWide(p)
 }

@@ -4,34 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"time"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // A Policy is a CleanupPolicy or a ClusterCleanupPolicy, made ready for deciding.
 type Policy struct {
 	*policy.Cleanup
-	// Expiries has an entry for each outcome that the policy names.
-	Expiries map[Outcome]Expiry
+	// Entries are that for Jobs, if the policy has succeeded or failed, and then its resources.
+	Entries []*Entry
 	// Invalid says why the policy deletes nothing until it is mended.
 	Invalid error
 
-	selector labels.Selector
-	reach    policy.Reach
-	// isPeer marks a policy outside the pass's scope. It can keep a Job, but its deletions are left to its own pass.
+	filter filter
+	reach  policy.Reach
+	// isPeer marks a policy outside the pass's scope. It can keep an object, but its deletions are left to its own pass.
 	isPeer bool
-}
-
-// Expiry says how long Jobs of one outcome stay.
-type Expiry struct {
-	TTL      time.Duration
-	KeepLast int
 }
 
 // Validate returns what the function would find wrong with a policy's spec.
@@ -41,46 +35,61 @@ func Validate(c *policy.Cleanup) error {
 
 // Parse reads a policy. One that is invalid matches all that it might mean, and keeps it.
 func Parse(stored policy.Stored[policy.Cleanup], ownNamespaces []string) *Policy {
-	p := &Policy{Cleanup: stored.Object, Expiries: map[Outcome]Expiry{}}
-	var selectorErr, reachErr error
-	p.selector, selectorErr = policy.Selector("selector", p.Spec.Selector)
+	p := &Policy{Cleanup: stored.Object}
+	var filterErr, reachErr error
+	p.filter, filterErr = parseFilter("", p.Spec.Selector, p.Spec.NamePattern)
 	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
-	p.Invalid = errors.Join(
-		stored.SpecErr,
-		selectorErr,
-		reachErr,
-		p.addExpiry(Succeeded, p.Spec.Succeeded),
-		p.addExpiry(Failed, p.Spec.Failed),
-		checkPattern(p.Spec.NamePattern),
-	)
+	errs := []error{stored.SpecErr, filterErr, reachErr}
+
+	if p.Spec.Succeeded != nil || p.Spec.Failed != nil || len(p.Spec.Resources) == 0 {
+		jobs := kube.Jobs.TypeMeta()
+		errs = append(errs, p.addEntry("", v1alpha1.CleanupResource{
+			APIVersion: jobs.APIVersion, Kind: jobs.Kind, Succeeded: p.Spec.Succeeded, Failed: p.Spec.Failed,
+		}))
+	}
+	for i, spec := range p.Spec.Resources {
+		errs = append(errs, p.addEntry(fmt.Sprintf("resources[%d].", i), spec))
+	}
+	p.Invalid = errors.Join(errs...)
 	return p
-}
-
-func (p *Policy) addExpiry(outcome Outcome, spec *v1alpha1.Expiry) error {
-	if spec == nil {
-		return nil
-	}
-	ttl, err := duration.Field(outcome.String()+".ttl", spec.TTL, 0)
-	p.Expiries[outcome] = Expiry{TTL: ttl, KeepLast: int(ptr.Deref(spec.KeepLast, 0))}
-	return err
-}
-
-func checkPattern(pattern string) error {
-	if _, err := path.Match(pattern, ""); err != nil {
-		return fmt.Errorf("namePattern %q is not a glob; use *, ? and [a-z]", pattern)
-	}
-	return nil
-}
-
-func (p *Policy) matches(name string, set labels.Set) bool {
-	if pattern := p.Spec.NamePattern; pattern != "" {
-		if matched, err := path.Match(pattern, name); !matched && err == nil {
-			return false
-		}
-	}
-	return p.selector.Matches(set)
 }
 
 func (p *Policy) String() string {
 	return policy.Ref(p).String()
+}
+
+// A filter is a selector and a namePattern.
+type filter struct {
+	selector labels.Selector
+	pattern  string
+}
+
+func parseFilter(prefix string, selector *metav1.LabelSelector, pattern string) (filter, error) {
+	parsed, err := policy.Selector(prefix+"selector", selector)
+	if _, patternErr := path.Match(pattern, ""); patternErr != nil {
+		err = errors.Join(err, fmt.Errorf("%snamePattern %q is not a glob; use *, ? and [a-z]", prefix, pattern))
+	}
+	return filter{selector: parsed, pattern: pattern}, err
+}
+
+func (f filter) matches(name string, set labels.Set) bool {
+	if f.pattern != "" {
+		if matched, err := path.Match(f.pattern, name); !matched && err == nil {
+			return false
+		}
+	}
+	return f.selector.Matches(set)
+}
+
+func (f filter) matchesAll() bool {
+	return f.selector.Empty() && strings.Trim(f.pattern, "*") == ""
+}
+
+// entriesOf returns the entries of all the policies.
+func entriesOf(policies []*Policy) []*Entry {
+	var entries []*Entry
+	for _, p := range policies {
+		entries = append(entries, p.Entries...)
+	}
+	return entries
 }

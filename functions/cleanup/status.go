@@ -1,68 +1,81 @@
 package cleanup
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// newStatus returns what to record for a policy. sawAll says that the pass has seen all of its Jobs.
+const reasonKindUnavailable = "KindUnavailable"
+
+// newStatus returns what to record for a policy. sawAll says that the pass has seen all of its objects.
 func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 	if !t.next.IsZero() {
 		t.next = instant.Latest(t.next, batchUntil(t, p.Status.LastAction, now))
 	}
 	return pass.Status{
-		Policy:  p.Cleanup,
-		Time:    now,
-		Actions: t.actions(),
-		DryRun:  p.Spec.DryRun,
-		Busy:    t.busy,
+		Policy: p.Cleanup,
+		Time:   now,
+		Actions: slices.Concat(
+			t.announced.outcomes(pass.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
+			t.deleted.outcomes(pass.Outcome{Name: "Deleted", Message: "deleted"}),
+		),
+		DryRun: p.Spec.DryRun,
+		Busy:   t.busy,
 		Describe: func(changed policy.Policy) pass.Finding {
 			return describe(p, t, sawAll, changed.(*policy.Cleanup), now)
 		},
 	}
 }
 
-func (t tally) actions() []pass.Outcome {
-	if t.deleted == 0 {
+// outcomes completes one whose message is only a verb, if there are any deeds.
+func (d deeds) outcomes(o pass.Outcome) []pass.Outcome {
+	if o.Count = d.total(); o.Count == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("deleted %s: %s", wording.Count(t.deleted, "Job"), strings.Join(t.examples, "; "))
-	if more := t.deleted - len(t.examples); more > 0 {
-		message += fmt.Sprintf("; and %d more", more)
+	var counts []string
+	for _, kind := range slices.SortedFunc(maps.Keys(d.byKind), byName) {
+		counts = append(counts, wording.Count(d.byKind[kind], kind.Kind))
 	}
-	return []pass.Outcome{{Name: "Deleted", Count: t.deleted, Message: message}}
+	o.Message += fmt.Sprintf(" %s: %s", strings.Join(counts, ", "), strings.Join(d.examples, "; "))
+	if more := o.Count - len(d.examples); more > 0 {
+		o.Message += fmt.Sprintf("; and %d more", more)
+	}
+	return []pass.Outcome{o}
+}
+
+func byName(a, b schema.GroupKind) int {
+	return strings.Compare(a.String(), b.String())
 }
 
 // describe puts what the pass found and did into the status of changed.
 func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) pass.Finding {
 	status := &changed.Status
-	if !p.Spec.DryRun {
-		status.Deleted += int64(t.deleted)
-	}
 	if !sawAll {
 		t = t.onTopOf(status)
 	}
-	status.Waiting = t.waiting
-	status.Kept = 0
-	status.KeptBy = nil
-	for _, reason := range slices.Sorted(maps.Keys(t.kept)) {
-		status.Kept += t.kept[reason].Count
-		status.KeptBy = append(status.KeptBy, t.kept[reason])
+	writeCounts(p, t, status)
+	if sawAll {
+		status.Upcoming = listUpcoming(p, t)
 	}
 
-	// A deletion that failed is tried again only after the back-off, and only by a pass that sees its Job.
+	// A write that failed is tried again only after the back-off, and only by a pass that sees its object.
 	mayHaveSkippedIt := (!sawAll || t.busy) && pass.IsRetrying(changed)
-	return pass.Finding{
+	finding := pass.Finding{
 		Ready:       health(p, t),
 		Tried:       len(t.faults) > 0,
 		FailedIn:    t.failedIn,
@@ -70,30 +83,135 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 		Warnings:    t.warnings,
 		Next:        t.next,
 	}
+	before := pass.FaultOf(changed)
+	if isOfWholeEntry := before.Reason == reasonTooMany || before.Reason == reasonKindUnavailable; isOfWholeEntry && !sawAll {
+		// Only a pass that sees all of an entry's objects can say that this has ended.
+		finding.FaultStands = true
+		if finding.Ready.Reason == before.Reason {
+			finding.Ready.Message = before.Message
+		}
+	}
+	if finding.Ready.Reason == reasonKindUnavailable {
+		finding.Next = instant.Earliest(finding.Next, nextLookForKind(status, now))
+	}
+	return finding
+}
+
+func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
+	deleted := t.deleted
+	if p.Spec.DryRun {
+		deleted = deeds{}
+	}
+	status.Deleted += int64(deleted.total())
+	status.Kept = 0
+	status.KeptBy = nil
+	for _, reason := range slices.Sorted(maps.Keys(t.kept)) {
+		status.Kept += t.kept[reason].Count
+		status.KeptBy = append(status.KeptBy, t.kept[reason])
+	}
+
+	deletedBefore := map[schema.GroupKind]int64{}
+	for _, counts := range status.ByKind {
+		deletedBefore[schema.GroupKind{Group: counts.Group, Kind: counts.Kind}] = counts.Deleted
+	}
+	kinds := sets.New[schema.GroupKind]()
+	for _, e := range p.Entries {
+		kinds.Insert(e.Kind)
+	}
+	status.Waiting = 0
+	status.ByKind = nil
+	for _, kind := range slices.SortedFunc(maps.Keys(kinds), byName) {
+		counts := t.byKind[kind]
+		status.Waiting += counts.waiting
+		status.ByKind = append(status.ByKind, v1alpha1.KindCounts{
+			Group:     kind.Group,
+			Kind:      kind.Kind,
+			Deleted:   deletedBefore[kind] + int64(deleted.byKind[kind]),
+			Waiting:   counts.waiting,
+			Announced: counts.announced,
+			Kept:      counts.kept,
+		})
+	}
+	if len(p.Spec.Resources) == 0 {
+		status.ByKind = nil // the totals say it all
+	}
+}
+
+func listUpcoming(p *Policy, t tally) []v1alpha1.Deletion {
+	if len(p.Spec.Resources) == 0 && !p.Spec.DryRun {
+		return nil
+	}
+	var list []v1alpha1.Deletion
+	for _, u := range t.upcoming {
+		if u.at.Year() <= 9999 { // a status can hold no later time
+			list = append(list, v1alpha1.Deletion{Object: u.verdict.String(), Time: *instant.ToAPI(u.at), Reason: u.verdict.Why()})
+		}
+	}
+	return list
 }
 
 func health(p *Policy, t tally) pass.Health {
-	if invalid := cmp.Or(p.Invalid, t.overspent); invalid != nil {
-		return pass.Invalid(invalid)
+	if p.Invalid != nil {
+		return pass.Invalid(p.Invalid)
 	}
-	if len(t.faults) > 0 {
-		return pass.Health{Reason: "DeleteFailed", Message: wording.FirstFew(t.faults, "; ")}
+	unavailable := sets.New[string]()
+	for _, err := range t.obstacles {
+		if _, isOfKind := errors.AsType[unavailableKind](err); !isOfKind {
+			return pass.Invalid(err)
+		}
+		unavailable.Insert(err.Error())
 	}
-	return pass.Working(p.Spec.Switches)
+	// The first two need someone to act, so they start no back-off, which would delay the other entries' work.
+	h := pass.Health{
+		Message: wording.FirstFew(slices.Concat(sets.List(t.tooMany), sets.List(unavailable), t.faults), "; "),
+		Lasting: len(t.faults) == 0,
+	}
+	switch {
+	case t.tooMany.Len() > 0:
+		h.Reason = reasonTooMany
+	case unavailable.Len() > 0:
+		h.Reason = reasonKindUnavailable
+	case t.failedToDelete:
+		h.Reason = "DeleteFailed"
+	case len(t.faults) > 0:
+		h.Reason = "AnnounceFailed"
+	default:
+		return pass.Working(p.Spec.Switches)
+	}
+	return h
 }
 
-// onTopOf is for a pass that saw only some of the Jobs. It cannot tell which of those
+// nextLookForKind is soon at first, since a grant often follows the message that asks for it, and then left to the heartbeat.
+func nextLookForKind(status *v1alpha1.CleanupPolicyStatus, now time.Time) time.Time {
+	since := now.Truncate(time.Second)
+	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Reason == reasonKindUnavailable {
+		since = ready.LastTransitionTime.UTC()
+	}
+	if now.Sub(since) >= lastPoll {
+		return time.Time{}
+	}
+	return pass.NextPoll(since, now, lastPoll)
+}
+
+// onTopOf is for a pass that saw only some of the objects. It cannot tell which of those
 // the status has counted before, so it raises no count past what it saw itself.
 func (t tally) onTopOf(status *v1alpha1.CleanupPolicyStatus) tally {
-	kept := map[string]v1alpha1.KeptJobs{}
-	maps.Copy(kept, t.kept)
+	t.kept = maps.Clone(t.kept)
 	for _, old := range status.KeptBy {
-		if old.Count >= kept[old.Reason].Count {
-			kept[old.Reason] = old
+		if old.Count >= t.kept[old.Reason].Count {
+			t.kept[old.Reason] = old
 		}
 	}
-	t.kept = kept
-	t.waiting = max(t.waiting, status.Waiting)
+	before := status.ByKind
+	if len(before) == 0 {
+		before = []v1alpha1.KindCounts{{Group: kube.Jobs.Group, Kind: kube.Jobs.Kind, Waiting: status.Waiting, Kept: status.Kept}}
+	}
+	t.byKind = maps.Clone(t.byKind)
+	for _, old := range before {
+		kind := schema.GroupKind{Group: old.Group, Kind: old.Kind}
+		seen := t.byKind[kind]
+		t.byKind[kind] = standing{max(seen.waiting, old.Waiting), max(seen.announced, old.Announced), max(seen.kept, old.Kept)}
+	}
 	t.warnings = slices.Concat(t.warnings, status.Warnings)
 	t.next = joinPlannedSweep(t.next, status)
 	return t

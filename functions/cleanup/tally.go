@@ -5,148 +5,221 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/pass"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// lastPoll is the age from which a Job that someone has yet to see is left to the heartbeat.
-const lastPoll = 10 * time.Minute
+const (
+	// lastPoll is the age from which something that has to change first is left to the heartbeat.
+	lastPoll = 10 * time.Minute
+	// mostUpcoming is how many deletions to come a status lists.
+	mostUpcoming = 20
+)
 
 // A tally is what a pass found and did for one policy.
 type tally struct {
-	// isConcerned says that the policy matches one of the Jobs.
-	isConcerned bool
-	deleted     int
-	// examples are the first few of those, each with its reason.
-	examples []string
-	waiting  int32
-	kept     map[string]v1alpha1.KeptJobs // by reason
-	faults   []string
-	failedIn []string // the namespace of each fault
-	warnings []string
-	// busy says that an earlier pass is still deleting some of the Jobs.
-	busy      bool
-	overspent error
-	next      time.Time
-	dueTimes  sets.Set[int64] // in Unix seconds
+	// isConcerned says that the policy matches one of the objects.
+	isConcerned        bool
+	deleted, announced deeds
+	byKind             map[schema.GroupKind]standing
+	kept               map[string]v1alpha1.KeptJobs // by reason
+	upcoming           []upcoming                   // the first few, in order
+
+	// obstacles are why some entries cannot do their work, and tooMany why some may not.
+	obstacles []error
+	tooMany   sets.Set[string]
+	// faults are the writes that failed.
+	faults         []string
+	failedToDelete bool
+	failedIn       []string // the namespace of each fault
+	warnings       []string
+	// busy says that an earlier pass is still working on some of the objects.
+	busy     bool
+	next     time.Time
+	dueTimes sets.Set[int64] // in Unix seconds
 }
 
-// tallies are by the policy as it is stored.
-type tallies map[*policy.Cleanup]*tally
+// A standing counts the objects of one kind that are still there.
+type standing struct{ waiting, announced, kept int32 }
+
+// deeds counts what was done to objects.
+type deeds struct {
+	byKind map[schema.GroupKind]int
+	// examples are the first few, each with its reason.
+	examples []string
+}
+
+type upcoming struct {
+	verdict *Verdict
+	at      time.Time
+}
+
+func newTally() *tally {
+	return &tally{
+		deleted:   deeds{byKind: map[schema.GroupKind]int{}},
+		announced: deeds{byKind: map[schema.GroupKind]int{}},
+		byKind:    map[schema.GroupKind]standing{},
+		kept:      map[string]v1alpha1.KeptJobs{},
+		tooMany:   sets.New[string](),
+		dueTimes:  sets.New[int64](),
+	}
+}
+
+type tallies map[*Policy]*tally
 
 func (all tallies) of(p *Policy) *tally {
-	if all[p.Cleanup] == nil {
-		all[p.Cleanup] = &tally{dueTimes: sets.New[int64]()}
+	if all[p] == nil {
+		all[p] = newTally()
 	}
-	return all[p.Cleanup]
+	return all[p]
 }
 
 // count gives each verdict to the policies that it concerns.
 func (n *namespaceWork) count() tallies {
 	all := tallies{}
-	for _, c := range n.matched.Candidates {
-		for _, p := range c.policies {
-			all.of(p).isConcerned = true
+	d := n.decision
+	for i := range d.Verdicts {
+		v := &d.Verdicts[i]
+		if n.results[i].wasGone {
+			continue
+		}
+		for _, p := range v.concerned() {
+			all.of(p).count(p, v, n.results[i], n.now)
 		}
 	}
-	for i, v := range n.verdicts {
-		for _, p := range v.policies {
-			if concerns(v, p) && !n.deletions[i].wasGone {
-				n.countFor(all.of(p), p, v, n.deletions[i])
-			}
+	for _, p := range d.matching {
+		all.of(p).isConcerned = true
+	}
+	for _, p := range d.pushing {
+		if n.seen.extent == oneObject {
+			all.of(p).next = instant.Earliest(all.of(p).next, recountTime(p, n.now))
 		}
 	}
-	for stored, warnings := range n.matched.Warnings {
-		t := all.of(&Policy{Cleanup: stored})
-		t.warnings = append(t.warnings, warnings...)
+	for p, warnings := range d.Warnings {
+		all.of(p).warnings = append(all.of(p).warnings, warnings...)
 	}
-	for _, p := range n.matched.overspent {
-		all.of(p).overspent = p.Invalid
-		all.of(p).failedIn = append(all.of(p).failedIn, n.name)
+	for p, errs := range d.Faults {
+		t := all.of(p)
+		t.obstacles = append(t.obstacles, errs...)
+		t.failedIn = append(t.failedIn, n.name)
 	}
 	return all
 }
 
-// concerns reports whether a verdict counts in a policy's status. A dry run counts only the verdicts found for it.
-func concerns(v Verdict, p *Policy) bool {
-	if _, namesOutcome := p.Expiries[v.outcome]; !namesOutcome && p.Invalid == nil {
-		return false
+// concerned returns the policies in whose status a verdict counts. A dry run counts only the verdicts found for it.
+func (v *Verdict) concerned() []*Policy {
+	if v.DryRunOf != nil {
+		return []*Policy{v.DryRunOf}
 	}
-	if p.Spec.DryRun {
-		return v.DryRunOf == p
-	}
-	return v.DryRunOf == nil
+	return append([]*Policy{v.By.Policy}, v.overruled...)
 }
 
-func (n *namespaceWork) countFor(t *tally, p *Policy, v Verdict, d deletion) {
-	isDeleted := d.done || v.DryRunOf != nil && v.isExpired(n.now)
+func (t *tally) count(p *Policy, v *Verdict, r result, now time.Time) {
+	isOwn := v.By.Policy == p
+	isDeleted := r.deleted || v.DryRunOf != nil && v.dueStep(now) == remove
 	switch {
-	case isDeleted && v.By == p:
-		t.addDeleted(v)
+	case isDeleted && isOwn:
+		t.deleted.add(v, "")
 	case v.Kept != nil:
 		t.addKept(p, v)
-	case v.unseenBy != "" && !v.Due.After(n.now):
-		example := fmt.Sprintf("%s is kept because %s has yet to see that it has finished", v.Job, v.unseenBy)
-		t.addKeptJobs(v1alpha1.KeptJobs{Reason: "Awaited", Count: 1, Example: example})
+	case v.isAwaited() && !v.Due.After(now):
+		t.addKeptFor(v, because("Awaited", "%s has yet to see that it has finished", v.end.unseenBy))
 	case !isDeleted:
-		t.waiting++
+		t.addWaiting(v, r)
 	}
-	if v.By == p && v.Kept == nil {
-		t.dueTimes.Insert(v.Due.Unix())
-		t.next = instant.Earliest(t.next, nextLook(v, n.now))
-		t.busy = t.busy || errors.Is(d.err, pass.ErrBusy)
-		if pass.IsFault(d.err) {
-			t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Job, d.err))
-			t.failedIn = append(t.failedIn, v.namespace)
-		}
-	}
-	mayPushOut := p.Expiries[v.outcome].KeepLast > 0 && !p.Spec.Suspend && v.exempt == nil
-	if n.seen.extent == oneJob && mayPushOut {
-		t.next = instant.Earliest(t.next, recountTime(p, n.now))
+	if isOwn && v.Kept == nil {
+		t.follow(v, r, now)
 	}
 }
 
-// nextLook returns when a Job that is to go needs another pass, if it does.
-func nextLook(v Verdict, now time.Time) time.Time {
-	if v.Due.After(now) {
-		return v.Due
+// follow notes how the policy's work on an object is going, and when that goes on.
+func (t *tally) follow(v *Verdict, r result, now time.Time) {
+	due, at := v.nextStep()
+	if !r.announced.IsZero() {
+		t.announced.add(v, " at "+instant.Format(r.announced))
+		at = r.announced
 	}
-	if v.unseenBy != "" && now.Sub(v.finished) < lastPoll {
-		return pass.NextPoll(v.finished, now, lastPoll)
+	t.dueTimes.Insert(at.Unix())
+	if at.After(now) {
+		t.next = instant.Earliest(t.next, at)
+	} else if v.isAwaited() && now.Sub(v.end.time) < lastPoll {
+		t.next = instant.Earliest(t.next, pass.NextPoll(v.end.time, now, lastPoll))
 	}
-	return time.Time{}
+	if !r.deleted {
+		t.addUpcoming(upcoming{verdict: v, at: instant.Latest(v.Due, v.announced(), r.announced)})
+	}
+	t.busy = t.busy || errors.Is(r.err, pass.ErrBusy)
+	if pass.IsFault(r.err) {
+		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, withHowToGrant(r.err, v.By, v.kind.resource)))
+		t.failedToDelete = t.failedToDelete || due == remove
+		t.failedIn = append(t.failedIn, v.home())
+	}
 }
 
-func (t *tally) addDeleted(v Verdict) {
-	t.deleted++
-	if len(t.examples) < wording.Few {
-		t.examples = append(t.examples, fmt.Sprintf("%s (%s)", v.Job, v.Why()))
+func (d *deeds) add(v *Verdict, when string) {
+	d.byKind[v.By.Kind]++
+	if len(d.examples) < wording.Few {
+		d.examples = append(d.examples, fmt.Sprintf("%s%s (%s)", v.Object, when, v.Why()))
 	}
 }
 
-func (t *tally) addKept(p *Policy, v Verdict) {
+func (d *deeds) total() (total int) {
+	for _, count := range d.byKind {
+		total += count
+	}
+	return total
+}
+
+func (t *tally) addWaiting(v *Verdict, r result) {
+	counts := t.byKind[v.By.Kind]
+	counts.waiting++
+	if !v.announced().IsZero() || !r.announced.IsZero() {
+		counts.announced++
+	}
+	t.byKind[v.By.Kind] = counts
+}
+
+func (t *tally) addUpcoming(u upcoming) {
+	i, _ := slices.BinarySearchFunc(t.upcoming, u, func(a, b upcoming) int {
+		return cmp.Or(a.at.Compare(b.at), newestFirst(b.verdict.match, a.verdict.match))
+	})
+	if i < mostUpcoming {
+		t.upcoming = slices.Insert(t.upcoming[:min(len(t.upcoming), mostUpcoming-1)], i, u)
+	}
+}
+
+func (t *tally) addKept(p *Policy, v *Verdict) {
 	reason := v.Kept
-	if v.By != p && v.exempt == nil {
-		reason = because("OtherPolicy", "%s keeps it: %s", v.By, reason.text)
+	isObjectsOwn := reason == v.exempt || reason.word == reasonBadAnnotation
+	switch {
+	case v.By.Policy != p && !isObjectsOwn:
+		reason = because("OtherPolicy", "%s keeps it: %s", v.By.Policy, reason.text)
+	case reason.word == reasonBadAnnotation:
+		t.warnings = append(t.warnings, fmt.Sprintf("%s is kept because %s", v.Object, reason.text))
+	case reason.word == reasonTooMany:
+		t.tooMany.Insert(reason.text)
 	}
-	example := fmt.Sprintf("%s is kept because %s", v.Job, reason.text)
-	if reason.word == reasonBadAnnotation {
-		t.warnings = append(t.warnings, example)
-	}
-	t.addKeptJobs(v1alpha1.KeptJobs{Reason: reason.word, Count: 1, Example: example})
+	t.addKeptFor(v, reason)
+}
+
+func (t *tally) addKeptFor(v *Verdict, reason *Reason) {
+	counts := t.byKind[v.By.Kind]
+	counts.kept++
+	t.byKind[v.By.Kind] = counts
+	t.addKeptJobs(v1alpha1.KeptJobs{
+		Reason: reason.word, Count: 1, Example: fmt.Sprintf("%s is kept because %s", v.Object, reason.text),
+	})
 }
 
 func (t *tally) addKeptJobs(more v1alpha1.KeptJobs) {
-	if t.kept == nil {
-		t.kept = map[string]v1alpha1.KeptJobs{}
-	}
 	if sofar, ok := t.kept[more.Reason]; ok {
 		more.Count += sofar.Count
 		more.Example = sofar.Example
@@ -157,21 +230,33 @@ func (t *tally) addKeptJobs(more v1alpha1.KeptJobs) {
 // add takes in the same policy's tally from another namespace.
 func (t *tally) add(other *tally) {
 	t.isConcerned = t.isConcerned || other.isConcerned
-	t.deleted += other.deleted
-	t.examples = append(t.examples, other.examples...)
-	t.examples = t.examples[:min(len(t.examples), wording.Few)]
-	t.waiting += other.waiting
+	t.deleted.addAll(other.deleted)
+	t.announced.addAll(other.announced)
+	for kind, more := range other.byKind {
+		sofar := t.byKind[kind]
+		t.byKind[kind] = standing{sofar.waiting + more.waiting, sofar.announced + more.announced, sofar.kept + more.kept}
+	}
 	for _, kept := range other.kept {
 		t.addKeptJobs(kept)
 	}
+	for _, u := range other.upcoming {
+		t.addUpcoming(u)
+	}
+	t.obstacles = append(t.obstacles, other.obstacles...)
+	maps.Copy(t.tooMany, other.tooMany)
 	t.faults = append(t.faults, other.faults...)
+	t.failedToDelete = t.failedToDelete || other.failedToDelete
 	t.failedIn = append(t.failedIn, other.failedIn...)
 	t.warnings = append(t.warnings, other.warnings...)
 	t.busy = t.busy || other.busy
-	t.overspent = cmp.Or(t.overspent, other.overspent)
 	t.next = instant.Earliest(t.next, other.next)
-	if t.dueTimes == nil {
-		t.dueTimes = sets.New[int64]()
-	}
 	maps.Copy(t.dueTimes, other.dueTimes)
+}
+
+func (d *deeds) addAll(other deeds) {
+	for kind, count := range other.byKind {
+		d.byKind[kind] += count
+	}
+	d.examples = append(d.examples, other.examples...)
+	d.examples = d.examples[:min(len(d.examples), wording.Few)]
 }

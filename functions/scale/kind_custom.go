@@ -14,6 +14,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // This file has the two rows that stand for any custom kind: one with /scale, and one with a field that puts it to sleep.
@@ -93,7 +94,7 @@ func parseSleep(target v1alpha1.Target) (sleepField, error) {
 		return sleepField{}, nil
 	}
 	kind := groupKind(target.APIVersion, target.Kind)
-	if !IsCustom(kind.Group) || RowOf(kind) != nil {
+	if !policy.IsCustom(kind.Group) || RowOf(kind) != nil {
 		return sleepField{}, fmt.Errorf("sleep is for custom kinds that Upkeep does not know; remove it from %s", target.Kind)
 	}
 	if !sleepPath.MatchString(target.Sleep.Path) {
@@ -105,11 +106,6 @@ func parseSleep(target v1alpha1.Target) (sleepField, error) {
 		return sleepField{}, errors.New("sleep.value must be true, false, a number or a string")
 	}
 	return sleepField{path: target.Sleep.Path, value: value}, nil
-}
-
-// IsCustom reports whether an API group is another's than Kubernetes' or Upkeep's own.
-func IsCustom(group string) bool {
-	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && group != v1alpha1.GroupVersion.Group
 }
 
 // AsleepKind returns the row for those objects of a custom resource that a sleep has put to sleep. Each says which.

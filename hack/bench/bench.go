@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -23,7 +25,8 @@ import (
 // Its methods end the program on an error, since no figure would mean anything after that.
 type bench struct {
 	*testbed.Cluster
-	ctx context.Context
+	ctx     context.Context
+	dynamic dynamic.Interface
 	// variant is added to the first column of each row, to say how this part's setup differs.
 	variant string
 	// standalone selects `upkeep run`, whose own writes come back to it as events, instead of `upkeep serve`.
@@ -38,6 +41,10 @@ func onFreshCluster(run func(*bench)) {
 	b := &bench{Cluster: cluster, ctx: ctx}
 	b.must(err)
 	defer cluster.Stop()
+	config := rest.CopyConfig(cluster.Config)
+	config.QPS = -1
+	b.dynamic, err = dynamic.NewForConfig(config)
+	b.must(err)
 
 	b.kubectl("create", "namespace", "upkeep-system")
 	b.kubectl("apply", "-k", inRoot("config/rbac"))
@@ -109,5 +116,8 @@ func (b *bench) createIn(namespace string, resource kube.Resource, format string
 	b.must(yaml.Unmarshal(fmt.Appendf(nil, format, args...), &object.Object))
 	object.SetGroupVersionKind(resource.GVR().GroupVersion().WithKind(resource.Kind))
 	object.SetNamespace(namespace)
-	return b.Kube.Create(b.ctx, resource, &object)
+	// Under Upkeep's own field manager, the objects would look like some that it has resized.
+	options := metav1.CreateOptions{FieldManager: "bench"}
+	_, err := b.dynamic.Resource(resource.GVR()).Namespace(namespace).Create(b.ctx, &object, options)
+	return err
 }

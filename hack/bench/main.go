@@ -28,6 +28,7 @@ var parts = []struct {
 	{"cleanup", func(b *bench) {
 		b.measureDeletions(cleanupOptions{jobs: 2000, rounds: 3, detailed: true})
 	}},
+	{"pods", func(b *bench) { b.measurePods(20_000, 1) }},
 	{"flood", (*bench).measureFlood},
 	{"scale-admission", func(b *bench) {
 		b.installAdmissionPolicies()

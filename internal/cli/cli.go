@@ -75,6 +75,7 @@ func (p *program) rootCommand(executable string) *cobra.Command {
 		p.importCommand(),
 		p.wakeCommand(),
 		p.restoreCommand(),
+		p.extendCommand(),
 		p.triggerCommand(),
 		p.doctorCommand(),
 		p.serveCommand(),

@@ -71,11 +71,27 @@ func (c *Client) versionsOf(ctx context.Context, kind schema.GroupVersionKind) (
 	return versions, nil
 }
 
-// Groups returns the API groups other than the core one, each with its best version first.
-func (c *Client) Groups(ctx context.Context) ([]metav1.APIGroup, error) {
-	var list metav1.APIGroupList
-	err := c.getPath(ctx, "/apis", &list)
-	return list.Groups, err
+// ServedInGroups returns the resources of the groups that are wanted, each in the best version that has it.
+// It leaves out a group that does not answer.
+func (c *Client) ServedInGroups(ctx context.Context, isWanted func(group string) bool) ([]Served, error) {
+	var list metav1.APIGroupList // each has its best version first
+	if err := c.getPath(ctx, "/apis", &list); err != nil {
+		return nil, err
+	}
+	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
+	groups := slices.DeleteFunc(slices.Insert(list.Groups, 0, core), func(g metav1.APIGroup) bool { return !isWanted(g.Name) })
+	inGroups := Map(c, groups, func(group metav1.APIGroup) (found []Served) {
+		for _, version := range group.Versions {
+			all, _ := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
+			for _, served := range all {
+				if !slices.ContainsFunc(found, func(better Served) bool { return better.Plural == served.Plural }) {
+					found = append(found, served)
+				}
+			}
+		}
+		return found
+	})
+	return slices.Concat(inGroups...), nil
 }
 
 // Served is a resource as discovery describes it.

@@ -53,9 +53,28 @@ func (g Gathered[U]) Failure(matters func(error) bool) error {
 	return nil
 }
 
+// FailureIn returns the error of a query that covers the namespace, if one has failed.
+func (g Gathered[U]) FailureIn(namespace string) error {
+	for q, err := range g.errs {
+		if q.Namespace == "" || q.Namespace == namespace {
+			return err
+		}
+	}
+	return nil
+}
+
 // Namespaces returns those in which something was found.
 func (g Gathered[U]) Namespaces() []string {
 	return slices.Collect(maps.Keys(g.byNamespace))
+}
+
+// All returns what was found, sorted by namespace and name.
+func (g Gathered[U]) All() []U {
+	var all []U
+	for _, namespace := range slices.Sorted(maps.Keys(g.byNamespace)) {
+		all = append(all, g.In(namespace, "")...)
+	}
+	return all
 }
 
 // In returns what was found in a namespace, sorted by name. With a name, it returns only that object.
@@ -138,13 +157,16 @@ func newGathered[U any](queries []Query, answers []answer[U]) Gathered[U] {
 
 // covering returns one query that selects all that these do.
 func covering(queries []Query) Query {
-	wide := Query{Namespace: queries[0].Namespace, Selector: queries[0].Selector}
+	wide := Query{Namespace: queries[0].Namespace, Selector: queries[0].Selector, Fields: queries[0].Fields}
 	for _, q := range queries {
 		if q.Namespace != wide.Namespace {
 			wide.Namespace = ""
 		}
 		if q.Selector != wide.Selector {
 			wide.Selector = ""
+		}
+		if q.Fields != wide.Fields {
+			wide.Fields = ""
 		}
 	}
 	return wide

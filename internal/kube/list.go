@@ -25,6 +25,8 @@ const (
 // Query selects objects of one resource. An empty field selects all.
 type Query struct {
 	Namespace, Name, Selector string
+	// Fields is a field selector. It only saves reading, and a query with a Name ignores it.
+	Fields string
 	// PageSize is 500 by default.
 	PageSize int
 }
@@ -115,6 +117,8 @@ func (c *Client) newListRequest(r Resource, q Query, token string) request {
 	}
 	if q.Name != "" {
 		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", q.Name).String())
+	} else if q.Fields != "" {
+		request.Param("fieldSelector", q.Fields)
 	}
 	return request
 }
@@ -124,6 +128,9 @@ func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, 
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []*T            `json:"items"`
+	}
+	if _, onlyMetadata := any((*T)(nil)).(*Metadata); onlyMetadata {
+		r.SetHeader("Accept", acceptMetadataList)
 	}
 	if err := c.send(ctx, r, &page); err != nil {
 		return "", err

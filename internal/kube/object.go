@@ -8,6 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// Metadata is an object of any kind, of which the server is asked to send nothing else.
+type Metadata struct {
+	metav1.ObjectMeta `json:"metadata"`
+}
+
+const (
+	acceptMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+	acceptMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+)
+
 // TerminalCondition returns the condition that ended a Job, or nil while it runs.
 // SuccessCriteriaMet and FailureTarget come earlier, while pods may still be running.
 func TerminalCondition(job *batchv1.Job) *batchv1.JobCondition {

@@ -91,6 +91,9 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 	if isProtobuf || result == nil {
 		r.SetHeader("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
 	}
+	if _, onlyMetadata := result.(*Metadata); onlyMetadata {
+		r.SetHeader("Accept", acceptMetadata)
+	}
 	reply := r.Do(ctx)
 	if err := reply.Error(); err != nil {
 		return classify(err)

@@ -20,14 +20,18 @@ var (
 	Deployments  = namespaced("apps", "v1", "Deployment", "deployments")
 	StatefulSets = namespaced("apps", "v1", "StatefulSet", "statefulsets")
 	DaemonSets   = namespaced("apps", "v1", "DaemonSet", "daemonsets")
+	ReplicaSets  = namespaced("apps", "v1", "ReplicaSet", "replicasets")
 	Autoscalers  = namespaced("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 	CronJobs     = namespaced("batch", "v1", "CronJob", "cronjobs")
 	Jobs         = namespaced("batch", "v1", "Job", "jobs")
 	PingSources  = namespaced("sources.knative.dev", "v1", "PingSource", "pingsources")
 	Events       = namespaced("", "v1", "Event", "events")
 	Claims       = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+	Pods         = namespaced("", "v1", "Pod", "pods")
 	Secrets      = namespaced("", "v1", "Secret", "secrets")
 	Namespaces   = ClusterScoped("", "v1", "Namespace", "namespaces")
+
+	ReplicationControllers = namespaced("", "v1", "ReplicationController", "replicationcontrollers")
 
 	APIServerSources = namespaced("sources.knative.dev", "v1", "ApiServerSource", "apiserversources")
 	Brokers          = namespaced("eventing.knative.dev", "v1", "Broker", "brokers")

@@ -10,6 +10,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // Reporter tells people what a function did. It never blocks and never fails.
@@ -71,6 +72,12 @@ func (e Env) ReportAll(ctx context.Context, about Object, outcomes []Outcome) {
 // LogDeletion gives each deleted object a line of its own in the log, since an Outcome names only the first few.
 func (e Env) LogDeletion(ctx context.Context, object kube.Ref, uid types.UID, by kube.Ref, reason string) {
 	e.logWrite(ctx, "deleted "+object.String(), "uid", uid, "policy", by.String(), "reason", reason)
+}
+
+// LogPlannedDeletion is its like for a policy that is a dry run.
+func (e Env) LogPlannedDeletion(ctx context.Context, object kube.Ref, uid types.UID, by kube.Ref, at time.Time, reason string) {
+	logging.FromContext(ctx).Infow("dry run: would delete "+object.String(),
+		"uid", uid, "policy", by.String(), "at", instant.Format(at), "reason", reason)
 }
 
 // LogChange does the same for an object that was changed.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -50,4 +51,9 @@ func KindNamed(name string) (kube.Resource, bool) {
 		}
 	}
 	return kube.Resource{}, false
+}
+
+// IsCustom reports whether an API group is another's than Kubernetes' or Upkeep's own.
+func IsCustom(group string) bool {
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && group != v1alpha1.GroupVersion.Group
 }

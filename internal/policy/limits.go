@@ -46,10 +46,7 @@ func measures(p Policy) []measure {
 	case *Scale:
 		return measureScale(&p.Spec)
 	case *Cleanup:
-		return []measure{
-			measureSelector("namespaceSelector", p.Spec.NamespaceSelector),
-			measureSelector("selector", p.Spec.Selector),
-		}
+		return measureCleanup(&p.Spec)
 	case *v1alpha1.BackupSchedule:
 		return measureBackup(&p.Spec)
 	case *v1alpha1.MemberCluster:
@@ -89,6 +86,22 @@ func measureHPARules(direction string, rules *autoscalingv2.HPAScalingRules) mea
 	return measure{"autoscaler.behavior." + direction + ".policies", len(policies), maxHPAPolicies, "entries"}
 }
 
+func measureCleanup(spec *v1alpha1.ClusterCleanupPolicySpec) []measure {
+	all := []measure{
+		measureSelector("namespaceSelector", spec.NamespaceSelector),
+		measureSelector("selector", spec.Selector),
+	}
+	for i, entry := range spec.Resources {
+		field := fmt.Sprintf("resources[%d].", i)
+		all = append(all, measureSelector(field+"selector", entry.Selector))
+		if outcome := entry.Outcome; outcome != nil {
+			all = append(all,
+				measureValues(field+"outcome.succeeded", &outcome.Succeeded), measureValues(field+"outcome.failed", outcome.Failed))
+		}
+	}
+	return all
+}
+
 func measureBackup(spec *v1alpha1.BackupScheduleSpec) []measure {
 	template := spec.Template
 	all := []measure{
@@ -101,17 +114,17 @@ func measureBackup(spec *v1alpha1.BackupScheduleSpec) []measure {
 		all = append(all, measureSelector("afterJob.selector", spec.AfterJob.Selector))
 	}
 	if outcome := spec.Outcome; outcome != nil {
-		all = append(all, measureValues("succeeded", &outcome.Succeeded), measureValues("failed", outcome.Failed))
+		all = append(all, measureValues("outcome.succeeded", &outcome.Succeeded), measureValues("outcome.failed", outcome.Failed))
 	}
 	return all
 }
 
-func measureValues(name string, match *v1alpha1.FieldMatch) measure {
+func measureValues(field string, match *v1alpha1.FieldMatch) measure {
 	longest := 0
 	for _, value := range ptr.Deref(match, v1alpha1.FieldMatch{}).Values {
 		longest = max(longest, utf8.RuneCountInString(value))
 	}
-	return measure{"outcome." + name + ".values", longest, maxOutcomeValue, "characters in one value"}
+	return measure{field + ".values", longest, maxOutcomeValue, "characters in one value"}
 }
 
 func measureSelector(field string, selector *metav1.LabelSelector) measure {

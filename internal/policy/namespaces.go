@@ -64,13 +64,14 @@ func (r Reach) Includes(namespace string, all NamespaceLabels) bool {
 	if !known {
 		return false // it was created after the list, and the next pass will see it
 	}
-	if r.isSystem(namespace) && !r.named.Has(namespace) {
+	if IsSystem(namespace, r.upkeeps) && !r.named.Has(namespace) {
 		return false
 	}
 	return r.selector.Matches(namespaceLabels)
 }
 
-func (r Reach) isSystem(namespace string) bool {
+// IsSystem reports whether a namespace is Kubernetes' own, Knative's, or one of those that Upkeep lives in.
+func IsSystem(namespace string, upkeeps []string) bool {
 	isPlatforms := strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "knative-")
-	return isPlatforms || slices.Contains(r.upkeeps, namespace)
+	return isPlatforms || slices.Contains(upkeeps, namespace)
 }

@@ -25,7 +25,18 @@ func Count[N int | int32 | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d %s", n, Plural(noun))
+}
+
+// Plural gives "Jobs", "Ingresses", "NetworkPolicies" and "Gateways".
+func Plural(noun string) string {
+	if strings.HasSuffix(noun, "s") {
+		return noun + "es"
+	}
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && strings.TrimRight(stem, "aeou") == stem {
+		return stem + "ies"
+	}
+	return noun + "s"
 }
 
 // Shorten cuts a message that is too long for a status or an Event.

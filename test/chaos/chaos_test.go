@@ -69,6 +69,10 @@ var mustHappen = []string{
 	"race: Job replaced",
 	"race: Job marked",
 	"race: resized by hand",
+	"race: ConfigMap replaced",
+	"race: ConfigMap extended",
+	"race: ConfigMap marked",
+	"race: Pod replaced",
 
 	"explained: a size",
 
@@ -82,6 +86,10 @@ var mustHappen = []string{
 	"work: revisions written",
 	"work: caches written",
 	"work: Job deleted",
+	"work: Pod deleted",
+	"work: deletion announced",
+	"work: announcement withdrawn",
+	"work: ConfigMap deleted",
 	"work: backup created",
 	"work: backup pruned",
 	"work: share created",

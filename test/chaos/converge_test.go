@@ -46,6 +46,7 @@ func (s *simulation) checkConvergence() {
 		rig.AtRest()
 	}
 	s.checkInvariantAtRest(rigs, now)
+	s.checkExpiredObjectsAreGone(now.Add(time.Minute))
 }
 
 // restoreSlotAfter returns the slot of the rule "up" in the cycle that follows the one that t is in.

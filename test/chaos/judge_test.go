@@ -64,6 +64,12 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 	now := f.serverTime()
 	onHub := f.cluster == hub
 	switch route := r.Method + " " + resource; {
+	case route == "PATCH configmaps":
+		f.judgeAnnouncement(configMaps.Ref(namespace, name), now, send)
+	case route == "DELETE configmaps":
+		f.judgeExpiry(configMaps.Ref(namespace, name), now, send)
+	case route == "DELETE pods":
+		f.judgePodDeletion(name, now, send)
 	case isInEnvironment:
 		f.judgeStage(resource, now, send)
 	case route == "POST jobs":

@@ -36,6 +36,7 @@ func (s *simulation) createObjects() {
 	s.environment = newEnvironment(s)
 	s.Policy("CleanupPolicy", "ttl",
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
+	s.createExpiryPolicies()
 	for _, name := range backupSchedules {
 		s.Policy("BackupSchedule", name, `
   schedule: "*/3 * * * * *",

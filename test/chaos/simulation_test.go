@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"k8s.io/apimachinery/pkg/types"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -31,6 +32,7 @@ type simulation struct {
 	originalReplicas map[string]int32 // The key is the Deployment's name.
 	createdJobs      map[string]bool  // It holds every backup and share that was ever created.
 	completionsGiven map[string]int32 // The key is the parent of the shares.
+	noticeBegan      map[types.UID]time.Time
 
 	environment *environment
 
@@ -48,6 +50,7 @@ func newSimulation(t *testing.T) *simulation {
 		originalReplicas: map[string]int32{},
 		createdJobs:      map[string]bool{},
 		completionsGiven: map[string]int32{},
+		noticeBegan:      map[types.UID]time.Time{},
 		random:           rand.New(rand.NewPCG(*seed, 0)),
 		counts:           map[string]int{},
 	}

@@ -15,7 +15,6 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
-	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
@@ -55,7 +54,7 @@ func TestCleanupOnAJobsEventLeavesNoPod(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}`)
 	r.Job("pair", "completions: 2, parallelism: 2")
-	r.Eventually("pods", func() any { return len(r.Names(testbed.Pods)) }, 2)
+	r.Eventually("pods", func() any { return len(r.Names(kube.Pods)) }, 2)
 	r.Event(kube.Jobs, "pair")
 	requests, _ := r.Proxy.Take()
 	r.Equal("requests for a running Job", len(requests), 1)
@@ -63,7 +62,7 @@ func TestCleanupOnAJobsEventLeavesNoPod(t *testing.T) {
 	r.End("pair", corev1.PodSucceeded)
 	r.Event(kube.Jobs, "pair")
 	r.Equal("Jobs", r.Names(kube.Jobs), "[]")
-	r.Eventually("pods", func() any { return r.Names(testbed.Pods) }, "[]")
+	r.Eventually("pods", func() any { return r.Names(kube.Pods) }, "[]")
 }
 
 func TestCleanupSparesWhatChangedSinceTheList(t *testing.T) {
@@ -153,14 +152,14 @@ func TestCleanupInTheForegroundWaitsForThePods(t *testing.T) {
 	r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 0s}, propagationPolicy: Foreground`)
 	r.Job("job")
 	r.End("job", corev1.PodSucceeded)
-	pod := r.Ref(testbed.Pods, r.Names(testbed.Pods)[0])
+	pod := r.Ref(kube.Pods, r.Names(kube.Pods)[0])
 	r.Patch(pod, `metadata: {finalizers: [example.com/wait]}`)
 	r.Ping()
 	r.Equal("finalizers", harness.Get[batchv1.Job](r.Bed, kube.Jobs, "job").Finalizers, "[foregroundDeletion]")
 	r.AtRest()
 	r.Patch(pod, `metadata: {finalizers: null}`)
 	r.Eventually("Jobs and pods", func() any {
-		return slices.Concat(r.Names(kube.Jobs), r.Names(testbed.Pods))
+		return slices.Concat(r.Names(kube.Jobs), r.Names(kube.Pods))
 	}, "[]")
 }
 

@@ -29,11 +29,12 @@ func schemaDir() string {
 	return cmp.Or(os.Getenv("UPKEEP_UPSTREAM_SCHEMAS"), Path("test", "harness", "crds"))
 }
 
-// InstallMoreKinds adds those that only some tests need, with scale's rights to them.
+// InstallMoreKinds adds those that only some tests need, with the functions' rights to them.
 // They are left out of CRDs, since some are large, and take the server seconds to load.
 func InstallMoreKinds(ctx context.Context, c *testbed.Cluster) error {
 	standIns, _ := filepath.Glob(Path("test", "harness", "crds", "more", "*.yaml"))
-	paths := []string{Path("config", "kinds"), Path("test", "harness", "testdata", "caches.yaml")}
+	paths, _ := filepath.Glob(Path("test", "harness", "testdata", "*.yaml"))
+	paths = append(paths, Path("config", "kinds"))
 	for _, standIn := range standIns {
 		paths = append(paths, filepath.Join(schemaDir(), "more", filepath.Base(standIn)))
 	}

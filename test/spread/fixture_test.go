@@ -107,8 +107,8 @@ func (f *fixture) sweepUntilNothingIsLeft() {
 			f.Names(kube.Jobs),
 			f.east.Names(kube.Jobs),
 			f.west.Names(kube.Jobs),
-			f.east.Names(testbed.Pods),
-			f.west.Names(testbed.Pods),
+			f.east.Names(kube.Pods),
+			f.west.Names(kube.Pods),
 		)
 	}, "[]")
 }

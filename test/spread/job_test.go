@@ -69,7 +69,7 @@ func TestAFailureStopsTheOthersFirst(t *testing.T) {
 	f.east.End("job", corev1.PodFailed)
 	f.sweepUntil("Failed, 0 active, 0 succeeded")
 	f.Contains(f.parentCondition("Failed"), "BackoffLimitExceeded", "in east")
-	f.Eventually("pods in the other member", func() any { return f.west.Names(testbed.Pods) }, "[]")
+	f.Eventually("pods in the other member", func() any { return f.west.Names(kube.Pods) }, "[]")
 }
 
 func TestSuspensionParallelismAndTheDeadlineFollowTheParent(t *testing.T) {

@@ -12,13 +12,10 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// Pods is the API resource for pods, which Upkeep itself never uses.
-var Pods = kube.Resource{Version: "v1", Kind: "Pod", Plural: "pods"}
-
 // PodsOf returns the pods of a Job.
 func (c *Cluster) PodsOf(ctx context.Context, namespace, job string) ([]*corev1.Pod, error) {
 	query := kube.Query{Namespace: namespace, Selector: batchv1.JobNameLabel + "=" + job}
-	return kube.All[corev1.Pod](ctx, c.Kube, Pods, query)
+	return kube.All[corev1.Pod](ctx, c.Kube, kube.Pods, query)
 }
 
 // EndJob stands in for the kubelet: it gives the Job's pods that phase as they appear,
@@ -53,7 +50,7 @@ func (c *Cluster) EndPods(ctx context.Context, namespace, job string, phase core
 		if pod.Status.Phase != corev1.PodPending {
 			continue
 		}
-		err := c.Kube.Patch(ctx, Pods.Of(pod).Sub("status"), patch, nil)
+		err := c.Kube.Patch(ctx, kube.Pods.Of(pod).Sub("status"), patch, nil)
 		if firstErr == nil {
 			firstErr = kube.IgnoreNotFound(err)
 		}

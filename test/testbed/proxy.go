@@ -97,7 +97,7 @@ func (p *Proxy) Take() (all, writes []string) {
 	all = p.requests
 	p.requests = nil
 	for _, request := range all {
-		if !strings.HasPrefix(request, http.MethodGet) {
+		if !strings.HasPrefix(request, http.MethodGet) && !isReview(request) {
 			writes = append(writes, request)
 		}
 	}
@@ -125,7 +125,12 @@ func Refuse(w http.ResponseWriter, code int, reason metav1.StatusReason) {
 
 // IsWrite reports whether a request changes something other than Events.
 func IsWrite(r *http.Request) bool {
-	return r.Method != http.MethodGet && !isForEvents(r)
+	return r.Method != http.MethodGet && !isForEvents(r) && !isReview(r.URL.Path)
+}
+
+// isReview reports whether a path is that of a question, such as "may I?", which is posted but stores nothing.
+func isReview(path string) bool {
+	return strings.HasSuffix(path, "reviews")
 }
 
 func isForEvents(r *http.Request) bool {

@@ -26,9 +26,11 @@ var guardsOf = map[string][]string{
 		"upkeep-scale-author", "upkeep-scale-deletion", "upkeep-scale-awake", "upkeep-scale-guard",
 		"upkeep-scale-autoscalers", "upkeep-limits",
 	},
-	"cleanup": {"upkeep-cleanup-author", "upkeep-cleanup-ttl", "upkeep-limits"},
-	"backup":  {"upkeep-backup-author", "upkeep-limits"},
-	"spread":  {"upkeep-spread-author", "upkeep-spread-guard"},
+	"cleanup": {
+		"upkeep-cleanup-author", "upkeep-cleanup-ttl", "upkeep-cleanup-announcement", "upkeep-cleanup-guard", "upkeep-limits",
+	},
+	"backup": {"upkeep-backup-author", "upkeep-limits"},
+	"spread": {"upkeep-spread-author", "upkeep-spread-guard"},
 }
 
 func (e *examination) checkGuards(ctx context.Context) (string, error) {

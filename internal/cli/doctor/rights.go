@@ -11,8 +11,10 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -26,8 +28,10 @@ type use struct {
 	kind   schema.GroupKind
 	// rights returns those that the work takes, once the kind's resource is known.
 	rights func(kube.Resource) []right
-	// sleepPath is that of a scale target with a sleep.
-	sleepPath string
+	// howToGrant returns the mend, should any of them be lacking.
+	howToGrant func(kube.Resource) string
+	// variant tells apart the uses of one kind that take different rights.
+	variant string
 }
 
 // A right is to some verbs on one resource, or on a subresource of it.
@@ -49,12 +53,14 @@ func scaleUses(ctx context.Context, c *kube.Client) ([]use, error) {
 	var uses []use
 	for _, p := range policies {
 		for _, target := range p.Spec.Targets {
-			u := use{policy: policy.Ref(p), kind: groupKind(target.APIVersion, target.Kind)}
-			if target.Sleep != nil {
-				u.sleepPath = target.Sleep.Path
-			}
-			u.rights = func(r kube.Resource) []right { return toResize(r, u.sleepPath) }
-			uses = append(uses, u)
+			sleepPath := ptr.Deref(target.Sleep, v1alpha1.Sleep{}).Path
+			uses = append(uses, use{
+				policy:     policy.Ref(p),
+				kind:       groupKind(target.APIVersion, target.Kind),
+				rights:     func(r kube.Resource) []right { return toResize(r, sleepPath) },
+				howToGrant: func(r kube.Resource) string { return scale.HowToGrant(scale.KindOf(r), sleepPath) },
+				variant:    sleepPath,
+			})
 		}
 	}
 	return uses, err
@@ -73,20 +79,19 @@ func toResize(r kube.Resource, sleepPath string) []right {
 	return []right{toWrite}
 }
 
-func howToGrant(function string, r kube.Resource, sleepPath string) string {
-	if function == "scale" {
-		return scale.HowToGrant(scale.KindOf(r), sleepPath)
-	}
-	return fmt.Sprintf("add {group: %q, resource: %s} to the chart's %s.kinds, "+
-		"or grant it in a ClusterRole with label upkeep.dev/aggregate-to-%[3]s", r.Group, r.Plural, function)
-}
-
 func cleanupUses(ctx context.Context, c *kube.Client) ([]use, error) {
-	toDelete := func(r kube.Resource) []right { return []right{{resource: r, verbs: []string{"get", "list", "delete"}}} }
 	policies, err := policiesOf[policy.Cleanup](ctx, c, "cleanup")
 	var uses []use
 	for _, p := range policies {
-		uses = append(uses, use{policy: policy.Ref(p), kind: kube.Jobs.GroupKind(), rights: toDelete})
+		for _, e := range cleanup.Parse(policy.Stored[policy.Cleanup]{Object: p}, nil).Entries {
+			uses = append(uses, use{
+				policy:     policy.Ref(p),
+				kind:       e.Kind,
+				rights:     func(r kube.Resource) []right { return []right{{resource: r, verbs: e.Verbs()}} },
+				howToGrant: e.HowToGrant,
+				variant:    fmt.Sprint(e.Verbs()),
+			})
+		}
 	}
 	return uses, err
 }
@@ -96,9 +101,15 @@ func backupUses(ctx context.Context, c *kube.Client) ([]use, error) {
 	var uses []use
 	for _, s := range schedules {
 		template := s.Spec.Template
-		uses = append(uses, use{policy: policy.Ref(s), kind: groupKind(template.APIVersion, template.Kind), rights: toBackUp})
+		kind := groupKind(template.APIVersion, template.Kind)
+		uses = append(uses, use{policy: policy.Ref(s), kind: kind, rights: toBackUp, howToGrant: howToGrantBackup})
 	}
 	return uses, err
+}
+
+func howToGrantBackup(r kube.Resource) string {
+	return fmt.Sprintf("add {group: %q, resource: %s} to the chart's backup.kinds, "+
+		"or grant it in a ClusterRole with label upkeep.dev/aggregate-to-backup", r.Group, r.Plural)
 }
 
 func toBackUp(r kube.Resource) []right {
@@ -140,7 +151,7 @@ func (e *examination) checkRights(ctx context.Context) (string, error) {
 func groupByKind(uses []use) [][]use {
 	var groups [][]use
 	for _, u := range uses {
-		i := slices.IndexFunc(groups, func(group []use) bool { return group[0].kind == u.kind && group[0].sleepPath == u.sleepPath })
+		i := slices.IndexFunc(groups, func(group []use) bool { return group[0].kind == u.kind && group[0].variant == u.variant })
 		if i < 0 {
 			groups = append(groups, []use{u})
 		} else {
@@ -154,6 +165,9 @@ func groupByKind(uses []use) [][]use {
 func (e *examination) checkKind(ctx context.Context, function string, h host, uses []use) error {
 	first := uses[0]
 	resource, err := e.Kube.Discover(ctx, first.kind.WithVersion(""), "")
+	if function == "cleanup" && first.kind == kube.Namespaces.GroupKind() {
+		resource, err = kube.Namespaces, nil // the one cluster-scoped kind that a policy may name
+	}
 	if kube.IsUnavailable(err) {
 		return err
 	}
@@ -173,7 +187,7 @@ func (e *examination) checkKind(ctx context.Context, function string, h host, us
 		}
 		if len(lacking) > 0 {
 			e.note(Problem, fmt.Sprintf("%s may not %s, as %s needs", function, strings.Join(lacking, ", "), u.policy),
-				howToGrant(function, resource, u.sleepPath))
+				u.howToGrant(resource))
 			return nil
 		}
 	}

@@ -47,7 +47,7 @@ type Step struct {
 	What []string
 }
 
-// A Fate is what becomes of a Job or a backup that exists now.
+// A Fate is what becomes of an object that exists now.
 type Fate struct {
 	Object, Why string
 	// Goes is when the object is deleted. It is zero if the object stays.
@@ -101,9 +101,14 @@ func (f *Forecast) Add(
 // Exclude marks the days of some Calendars for a rule, or for all if that is empty. It notes those that are missing.
 func (p *Policy) Exclude(rule string, calendars policy.Exclusions) {
 	p.Excluded[rule] = slices.Concat(p.Excluded[rule], calendars.Days)
-	for _, warning := range calendars.Warnings {
-		if !slices.Contains(p.Notes, warning) {
-			p.Notes = append(p.Notes, warning)
+	p.Note(calendars.Warnings...)
+}
+
+// Note adds those of the notes that are new.
+func (p *Policy) Note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(p.Notes, note) {
+			p.Notes = append(p.Notes, note)
 		}
 	}
 }

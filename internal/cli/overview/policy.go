@@ -21,7 +21,8 @@ type Policy struct {
 	metav1.PartialObjectMetadata
 	Status struct {
 		v1alpha1.PolicyStatus
-		KeptBy []v1alpha1.KeptJobs `json:"keptBy"`
+		KeptBy []v1alpha1.KeptJobs   `json:"keptBy"`
+		ByKind []v1alpha1.KindCounts `json:"byKind"`
 	} `json:"status"`
 }
 
@@ -42,9 +43,16 @@ func (r *Report) addPolicy(p *Policy) {
 		LastAction: p.Status.LastAction,
 		NextTime:   p.Status.NextTime,
 	})
+	noun := "Job"
+	for _, counts := range p.Status.ByKind {
+		noun = "object"
+		if counts.Announced > 0 {
+			r.addNote(id, "has announced the deletion of %s; upkeep plan lists them", wording.Count(counts.Announced, counts.Kind))
+		}
+	}
 	for _, kept := range p.Status.KeptBy {
 		if kept.Reason != "KeepLast" { // those are what the policy asks for
-			r.addNote(id, "keeps %s as %s: %s", wording.Count(kept.Count, "Job"), kept.Reason, kept.Example)
+			r.addNote(id, "keeps %s as %s: %s", wording.Count(kept.Count, noun), kept.Reason, kept.Example)
 		}
 	}
 }

@@ -4,13 +4,10 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // This file finds the kinds that a cluster has for Upkeep to resize, and reads their objects.
@@ -26,41 +23,23 @@ type kinds struct {
 
 // discover leaves out a group that does not answer.
 func discover(ctx context.Context, c *kube.Client) (kinds, error) {
-	groups, err := c.Groups(ctx)
-	if err != nil {
-		return kinds{}, err
-	}
+	all, err := c.ServedInGroups(ctx, func(group string) bool { return group != "" })
 	found := kinds{shortNames: map[kube.Resource][]string{}}
-	for _, inGroup := range kube.Map(c, groups, func(g metav1.APIGroup) []kube.Served { return servedIn(ctx, c, g) }) {
-		for _, served := range inGroup {
-			hasRow := scale.RowOf(served.GroupKind()) != nil
-			kind := scale.KindOf(served.Resource)
-			found.shortNames[kind.Resource] = served.ShortNames
-			if hasRow || slices.Contains(served.Subresources, "scale") {
-				found.resizable = append(found.resizable, kind)
-			}
-			if !hasRow && scale.IsCustom(served.Group) && slices.Contains(served.Verbs, "patch") {
-				found.custom = append(found.custom, served.Resource)
-			}
+	for _, served := range all {
+		if served.ClusterScoped {
+			continue
+		}
+		hasRow := scale.RowOf(served.GroupKind()) != nil
+		kind := scale.KindOf(served.Resource)
+		found.shortNames[kind.Resource] = served.ShortNames
+		if hasRow || slices.Contains(served.Subresources, "scale") {
+			found.resizable = append(found.resizable, kind)
+		}
+		if !hasRow && policy.IsCustom(served.Group) && slices.Contains(served.Verbs, "patch") {
+			found.custom = append(found.custom, served.Resource)
 		}
 	}
-	return found, nil
-}
-
-// servedIn returns a group's namespaced resources, each in the best version that has it.
-func servedIn(ctx context.Context, c *kube.Client, group metav1.APIGroup) []kube.Served {
-	var found []kube.Served
-	seen := sets.New[string]()
-	for _, version := range group.Versions {
-		all, _ := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
-		for _, served := range all {
-			if !served.ClusterScoped && !seen.Has(served.Plural) {
-				seen.Insert(served.Plural)
-				found = append(found, served)
-			}
-		}
-	}
-	return found
+	return found, err
 }
 
 // read returns the objects of a namespace, or of all. Those that a sleep has put to sleep come last,
@@ -86,9 +65,5 @@ func (k kinds) read(ctx context.Context, c *kube.Client, namespace string) (obje
 
 func list(ctx context.Context, c *kube.Client, kind *scale.Kind, q kube.Query) ([]*scale.Object, error) {
 	gathered := kind.Gather(ctx, c, q)
-	var objects []*scale.Object
-	for _, namespace := range gathered.Namespaces() {
-		objects = append(objects, gathered.In(namespace, "")...)
-	}
-	return objects, gathered.Err(q)
+	return gathered.All(), gathered.Err(q)
 }

@@ -3,19 +3,18 @@ package simulate
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
-	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 type storedCleanup = policy.Stored[policy.Cleanup]
 
-// Cleanup adds what becomes of the finished Jobs in a namespace, or in any, if no more of them finish.
+// Cleanup adds what becomes of the objects in a namespace, or in any, if no more of them finish or are created.
 func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namespace string, out *forecast.Forecast) error {
 	seen, err := cleanup.Observe(ctx, env, policies, namespace)
 	if err != nil {
@@ -25,50 +24,75 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 	for _, stored := range policies {
 		p := cleanup.Parse(stored, env.OwnNamespaces())
 		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
+		if ready := pass.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
+			// What one namespace shows may be within maxDeletions, when all of them together are not.
+			parts[stored.Object].Note("it is not ready: " + ready.Message)
+		}
 	}
 	for _, name := range seen.Namespaces() {
-		matched := seen.Match(name, out.Now)
-		for p, warnings := range matched.Warnings {
-			parts[p].Notes = append(parts[p].Notes, warnings...)
+		decision := seen.Decide(name, out.Now)
+		for p, warnings := range decision.Warnings {
+			parts[p.Cleanup].Note(warnings...)
 		}
-		for _, v := range cleanup.Decide(matched.Candidates) {
-			// A verdict that was found for a dry run is shown only if it is that policy's own.
-			if v.DryRunOf == nil || v.DryRunOf == v.By {
-				part := parts[v.By.Cleanup]
-				part.Fates = append(part.Fates, fateOfJob(v, out.Now))
+		for p, faults := range decision.Faults {
+			for _, fault := range faults {
+				parts[p.Cleanup].Note(fault.Error())
 			}
+		}
+		for _, v := range decision.Verdicts {
+			if !v.IsOwn() {
+				continue
+			}
+			fate := forecast.Fate{Object: v.String(), Why: v.Why()}
+			if v.Kept == nil {
+				fate.Goes = v.GoesAt(out.Now)
+			}
+			part := parts[v.By.Policy.Cleanup]
+			part.Fates = append(part.Fates, fate)
 		}
 	}
 	return nil
 }
 
-func fateOfJob(v cleanup.Verdict, now time.Time) forecast.Fate {
-	fate := forecast.Fate{Object: v.String(), Why: v.Why()}
-	if v.Kept == nil {
-		fate.Goes = instant.Latest(v.Due, now)
-	}
-	return fate
-}
-
-// CleanupOffline can only put the policies into words, since their work depends on the Jobs.
+// CleanupOffline can only put the policies into words, since their work depends on the objects.
 func CleanupOffline(policies []storedCleanup, out *forecast.Forecast) {
 	for _, stored := range policies {
 		p := cleanup.Parse(stored, nil)
 		part := out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
-		for _, outcome := range cleanup.Outcomes {
-			part.Notes = append(part.Notes, describeExpiry(p, outcome))
+		for _, e := range p.Entries {
+			if e.Age != nil {
+				part.Note(describeAge(e))
+				continue
+			}
+			for _, outcome := range cleanup.Outcomes {
+				part.Note(describeExpiry(e, outcome))
+			}
 		}
 	}
 }
 
-func describeExpiry(p *cleanup.Policy, outcome cleanup.Outcome) string {
-	expiry, namesOutcome := p.Expiries[outcome]
+func describeExpiry(e *cleanup.Entry, outcome cleanup.Outcome) string {
+	objects := wording.Plural(e.Kind.Kind)
+	expiry, namesOutcome := e.Expiries[outcome]
 	if !namesOutcome {
-		return fmt.Sprintf("it has no say on Jobs that %s", outcome)
+		return fmt.Sprintf("it has no say on %s that %s", objects, outcome)
 	}
-	note := fmt.Sprintf("Jobs that %s go after %s", outcome, duration.Format(expiry.TTL))
+	note := fmt.Sprintf("%s that %s go after %s", objects, outcome, duration.Format(expiry.TTL))
 	if expiry.KeepLast > 0 {
 		note += fmt.Sprintf(", but the last %d stay", expiry.KeepLast)
 	}
 	return note
+}
+
+func describeAge(e *cleanup.Entry) string {
+	note := wording.Plural(e.Kind.Kind)
+	if e.Age.Annotated {
+		note += " with an expiry annotation"
+	}
+	if e.Age.MaxAge == nil {
+		note += " go when that says"
+	} else {
+		note += fmt.Sprintf(" go when they are %s old", duration.Format(*e.Age.MaxAge))
+	}
+	return fmt.Sprintf("%s, with %s of notice, unless more than %d are due", note, duration.Format(e.Age.Notice), e.Age.MaxDeletions)
 }

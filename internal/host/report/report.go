@@ -45,6 +45,18 @@ func New(c *kube.Client, t *telemetry.Telemetry, to Destinations) (*Reports, err
 	return r, nil
 }
 
+func (r *Reports) postEvent(ctx context.Context, rec *record) error {
+	return r.kube.PostEvent(ctx, kube.Event{
+		ID:      rec.id,
+		About:   rec.about,
+		Reason:  rec.Name,
+		Message: rec.Message,
+		Warning: rec.Warning,
+		Source:  "upkeep-" + rec.function,
+		Time:    rec.time,
+	})
+}
+
 // For returns the reporter of one function.
 func (r *Reports) For(function string) pass.Reporter {
 	return reporter{Reports: r, function: function}

@@ -20,3 +20,12 @@ metadata:
   labels: {upkeep.dev/aggregate-to-scale: "true"}
 rules:
 - {apiGroups: [sleepy.example.com], resources: [caches], verbs: [get, list, patch, "sleep:.spec.runtime.paused"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: expiring-kinds
+  labels: {upkeep.dev/aggregate-to-cleanup: "true"}
+rules:
+- {apiGroups: [sleepy.example.com], resources: [caches], verbs: [get, list, delete]}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, patch, delete]}

@@ -1,0 +1,12 @@
+# Lets cleanup announce and delete Namespaces, and look for what keeps one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: upkeep-cleanup-namespaces
+  labels: {upkeep.dev/aggregate-to-cleanup: "true"}
+rules:
+- {apiGroups: [""], resources: [namespaces], verbs: [get, list, patch, delete]}
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
+- {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [list]}
+- {apiGroups: [velero.io, postgresql.cnpg.io], resources: [backups], verbs: [list]}
+- {apiGroups: [apps.nebula-graph.io], resources: [nebulabackups], verbs: [list]}

@@ -1,0 +1,8 @@
+# Lets cleanup delete finished Pods.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: upkeep-cleanup-pods
+  labels: {upkeep.dev/aggregate-to-cleanup: "true"}
+rules:
+- {apiGroups: [""], resources: [pods], verbs: [get, list, delete]}

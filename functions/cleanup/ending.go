@@ -1,0 +1,166 @@
+package cleanup
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/internal/fieldpath"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// This file tells, for each kind of work, whether it has finished, how and when.
+
+// An Outcome is how a piece of work ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	unfinished Outcome = iota
+	Succeeded
+	Failed
+)
+
+// Outcomes lists those of finished work.
+var Outcomes = []Outcome{Succeeded, Failed}
+
+func (o Outcome) String() string {
+	if o == Failed {
+		return "failed"
+	}
+	return "succeeded"
+}
+
+// An ending is how and when a piece of work finished. The zero value is work that has not.
+type ending struct {
+	outcome Outcome
+	time    time.Time
+	// unseenBy names a controller or a policy that has yet to see it.
+	unseenBy string
+}
+
+func endOfJob(job *batchv1.Job) ending {
+	condition := kube.TerminalCondition(job)
+	switch {
+	case condition == nil:
+		return ending{}
+	case condition.Type == batchv1.JobFailed:
+		return ending{outcome: Failed, time: condition.LastTransitionTime.UTC()}
+	}
+	return ending{outcome: Succeeded, time: condition.LastTransitionTime.UTC()}
+}
+
+var podOutcomes = map[corev1.PodPhase]Outcome{corev1.PodSucceeded: Succeeded, corev1.PodFailed: Failed}
+
+func endOfPod(pod *corev1.Pod) ending {
+	return ending{outcome: podOutcomes[pod.Status.Phase], time: podFinishTime(pod).UTC()}
+}
+
+// podFinishTime is when the last container ended. An evicted pod may not say, and then its conditions do.
+func podFinishTime(pod *corev1.Pod) time.Time {
+	var last time.Time
+	allHaveSaid := len(pod.Status.ContainerStatuses) > 0
+	for _, container := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+		if ended := container.State.Terminated; ended != nil && !ended.FinishedAt.IsZero() {
+			last = instant.Latest(last, ended.FinishedAt.Time)
+		} else {
+			allHaveSaid = false
+		}
+	}
+	if allHaveSaid {
+		return last
+	}
+	if len(pod.Status.Conditions) == 0 {
+		// A pod that its node has turned down has nothing but the time of that write.
+		return instant.Latest(last, kube.LastWrite(pod, "status"), instant.OrZero(pod.Status.StartTime))
+	}
+	for _, condition := range pod.Status.Conditions {
+		last = instant.Latest(last, condition.LastTransitionTime.Time)
+	}
+	return last
+}
+
+// A tektonRun is a PipelineRun or a TaskRun.
+type tektonRun struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            struct {
+		Conditions     []tektonCondition `json:"conditions"`
+		CompletionTime lenientTime       `json:"completionTime"`
+	} `json:"status"`
+}
+
+type tektonCondition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+var tektonOutcomes = map[tektonCondition]Outcome{
+	{Type: "Succeeded", Status: "True"}:  Succeeded,
+	{Type: "Succeeded", Status: "False"}: Failed,
+}
+
+func endOfTektonRun(run *tektonRun) ending {
+	for _, condition := range run.Status.Conditions {
+		if outcome, isFinal := tektonOutcomes[condition]; isFinal {
+			return ending{outcome: outcome, time: run.Status.CompletionTime.orZero()}
+		}
+	}
+	return ending{}
+}
+
+type workflow struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            struct {
+		Phase      string      `json:"phase"`
+		FinishedAt lenientTime `json:"finishedAt"`
+	} `json:"status"`
+}
+
+var workflowOutcomes = map[string]Outcome{"Succeeded": Succeeded, "Failed": Failed, "Error": Failed}
+
+func endOfWorkflow(w *workflow) ending {
+	end := ending{outcome: workflowOutcomes[w.Status.Phase], time: w.Status.FinishedAt.orZero()}
+	switch {
+	case w.Labels["workflows.argoproj.io/completed"] != "true":
+		end.unseenBy = "Argo's controller"
+	case w.Labels["workflows.argoproj.io/workflow-archiving-status"] == "Pending":
+		end.unseenBy = "Argo's archive"
+	}
+	return end
+}
+
+// A lenientTime is read as text, so that one object with a bad time does not fail the list that it is in.
+type lenientTime string
+
+func (t lenientTime) orZero() time.Time {
+	parsed, _ := time.Parse(time.RFC3339, string(t))
+	return parsed.UTC()
+}
+
+// outcomePaths are an entry's outcome, for a kind that is not built in.
+type outcomePaths struct {
+	succeeded, failed fieldpath.Match
+	finishedAt        fieldpath.Path
+}
+
+func (p *outcomePaths) endOf(fields map[string]any) ending {
+	switch {
+	case p.failed.Holds(fields): // where both hold, the TTL for failures is the one that people make longer
+		return ending{outcome: Failed, time: p.finishedAt.Time(fields).UTC()}
+	case p.succeeded.Holds(fields):
+		return ending{outcome: Succeeded, time: p.finishedAt.Time(fields).UTC()}
+	}
+	return ending{}
+}
+
+// needsOnlyStatus reports whether the rest of an object may be dropped when it is read.
+func (p *outcomePaths) needsOnlyStatus() bool {
+	return !slices.ContainsFunc([]fieldpath.Path{p.succeeded.Field, p.failed.Field, p.finishedAt}, func(path fieldpath.Path) bool {
+		return path != "" && !strings.HasPrefix(string(path), ".status.")
+	})
+}

@@ -1,0 +1,46 @@
+package cleanup
+
+import (
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"upkeep.dev/upkeep/internal/kube"
+)
+
+// An unavailableKind is why an entry cannot do its work: its kind is not installed, not granted, or does not answer.
+type unavailableKind struct{ error }
+
+func (u unavailableKind) Unwrap() error { return u.error }
+
+func unavailable(e *Entry, k *kind, err error) error {
+	return unavailableKind{fmt.Errorf("%s: %w", e.name(), withHowToGrant(err, e, k.resource))}
+}
+
+// withHowToGrant adds the mend to an error that comes from the lack of a right.
+func withHowToGrant(err error, e *Entry, r kube.Resource) error {
+	if !apierrors.IsForbidden(err) || kube.IsRefusedByAdmissionPolicy(err) || e.prefix == "" {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, e.HowToGrant(r))
+}
+
+// Verbs returns those that cleanup needs on the entry's kind.
+func (e *Entry) Verbs() []string {
+	if e.Age != nil {
+		return []string{"get", "list", "patch", "delete"}
+	}
+	return []string{"get", "list", "delete"}
+}
+
+// HowToGrant says how to give cleanup what the entry needs, on the resource of its kind.
+func (e *Entry) HowToGrant(r kube.Resource) string {
+	row := rowOf(e.Kind)
+	// The grants for finished work leave out patch, which only expiry by age needs.
+	isForFinishedWork := row.gather != nil
+	if row.grantName != "" && isForFinishedWork == (e.Age == nil) {
+		return fmt.Sprintf("add %s to the chart's cleanup.kinds, or apply config/kinds/cleanup-%[1]s.yaml", row.grantName)
+	}
+	return fmt.Sprintf(`add {group: %q, resource: %s} to the chart's cleanup.kinds, or see "Rights" in docs/cleanup.md`,
+		r.Group, r.Plural)
+}

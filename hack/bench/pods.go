@@ -1,0 +1,83 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/yaml"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+//go:embed pod.yaml
+var finishedPodYAML string
+
+// podNamespaces is how many namespaces the Pods are spread over.
+const podNamespaces = 20
+
+// measurePods has Upkeep and the bare client take turns at deleting many finished Pods of a realistic size.
+func (b *bench) measurePods(n, rounds int) {
+	b.kubectl("apply", "-f", inRoot("config/kinds/cleanup-pods.yaml"))
+	// No controller runs here that would gather it into cleanup's role.
+	b.kubectl("create", "clusterrolebinding", "pods", "--clusterrole=upkeep-cleanup-pods", "--serviceaccount=upkeep-system:upkeep-cleanup")
+	for i := range podNamespaces {
+		b.kubectl("create", "namespace", fmt.Sprint("ci-", i))
+	}
+	upkeep, bareClient := b.startFunction("cleanup")
+	b.must(b.createIn("", policy.ClusterCleanupPolicies,
+		`{metadata: {name: pods}, spec: {namespaceSelector: {}, resources: [{apiVersion: v1, kind: Pod, succeeded: {ttl: 1m}}]}}`))
+
+	var upkeepTimes, bareTimes []time.Duration
+	var size int
+	for range rounds {
+		pods := b.createFinishedPods(n)
+		size = len(b.kubectl("get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s", pods[0].Namespace, pods[0].Name)))
+		deletions := b.watchChanges(kube.Pods, watch.Deleted, n)
+		start := time.Now()
+		stopPinging := b.keepPinging(upkeep, alarmDelay)
+		upkeepTimes = append(upkeepTimes, b.timeToLastChange(deletions, start))
+		stopPinging()
+
+		pods = b.createFinishedPods(n)
+		deletions = b.watchChanges(kube.Pods, watch.Deleted, n)
+		start = time.Now()
+		b.must(kube.Each(bareClient, pods, func(pod kube.Ref) error {
+			return bareClient.Metadata.Resource(pod.GVR()).Namespace(pod.Namespace).Delete(b.ctx, pod.Name, metav1.DeleteOptions{})
+		}))
+		bareTimes = append(bareTimes, b.timeToLastChange(deletions, start))
+	}
+	work := fmt.Sprintf("%d finished Pods of %.1f KiB", n, float64(size)/1024)
+	b.printRow(work, "time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
+	b.printRow(work, "peak memory", "%s", b.peakMemory(upkeep))
+}
+
+// createFinishedPods creates n Pods that succeeded an hour ago.
+func (b *bench) createFinishedPods(n int) []kube.Ref {
+	var template corev1.Pod
+	anHourAgo := instant.Format(time.Now().Add(-time.Hour))
+	b.must(yaml.UnmarshalStrict([]byte(strings.ReplaceAll(finishedPodYAML, "$TIME", anHourAgo)), &template))
+	status := struct {
+		Status corev1.PodStatus `json:"status"`
+	}{template.Status}
+
+	pods := make([]kube.Ref, n)
+	for i := range pods {
+		pods[i] = kube.Pods.Ref(fmt.Sprint("ci-", i%podNamespaces), fmt.Sprintf("integration-tests-%06d-runner", i))
+	}
+	b.must(kube.Each(b.Kube, pods, func(ref kube.Ref) error {
+		pod := template.DeepCopy()
+		pod.Namespace, pod.Name = ref.Namespace, ref.Name
+		if err := b.Kube.Create(b.ctx, kube.Pods, pod); err != nil {
+			return err
+		}
+		return b.Kube.Patch(b.ctx, ref.Sub("status"), status, nil)
+	}))
+	return pods
+}

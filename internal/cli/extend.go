@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/internal/cli/extend"
+	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+type extendResult struct {
+	overview.ID
+	Expires time.Time `json:"expires"`
+}
+
+func (p *program) extendCommand() *cobra.Command {
+	var length string
+	cmd := &cobra.Command{
+		Use:   "extend KIND/NAME... --for 3d",
+		Short: "Put off the deletion of objects that expire",
+		Long: "Keep objects from cleanup for at least that long, starting now. " +
+			"It never brings a deletion forward, and an announced one is announced again.",
+		Example: "  upkeep extend namespace/preview-42 --for 3d\n  upkeep extend pvc/scratch pod/failed-build -n ci --for 12h",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return p.extend(cmd.Context(), names, length)
+		},
+	}
+	cmd.Flags().StringVar(&length, "for", "1d", "how long")
+	return cmd
+}
+
+func (p *program) extend(ctx context.Context, names []string, forFlag string) error {
+	length, err := parseFor(forFlag)
+	if err != nil {
+		return err
+	}
+	if p.connection.allNamespaces {
+		return usageError("a name goes with one namespace, not with -A")
+	}
+	for _, name := range names {
+		if kind, object, _ := strings.Cut(name, "/"); kind == "" || object == "" {
+			return usageError("%q is not KIND/NAME; write it like namespace/preview-42", name)
+		}
+	}
+	c, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	refs, err := extend.Resolve(ctx, c.env.Kube, c.namespace, names)
+	if err != nil {
+		return err
+	}
+
+	until := instant.RoundUp(time.Now().Add(length))
+	results := []extendResult{}
+	var errs []error
+	for _, ref := range refs {
+		expires, err := extend.Until(ctx, c.env, ref, until, c.cleanupPoliciesFor(ctx, ref))
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", ref, err))
+			continue
+		}
+		results = append(results, extendResult{ID: overview.IDOf(ref), Expires: expires})
+	}
+	printErr := p.printResult(results, func() {
+		for _, result := range results {
+			p.stdout.Line("%s stays until at least %s", result.ID, instant.Format(result.Expires))
+		}
+	})
+	return errors.Join(append(errs, printErr)...)
+}
+
+// cleanupPoliciesFor returns those that the user can see. Few may see them all, and that must not stop an extension.
+func (c *cluster) cleanupPoliciesFor(ctx context.Context, ref kube.Ref) extend.Policies {
+	var seen extend.Policies
+	for _, kind := range cleanup.PolicyKinds {
+		if ref.ClusterScoped && !kind.ClusterScoped {
+			continue
+		}
+		policies, err := policy.List[policy.Cleanup](ctx, c.env.Kube, kind, kube.Query{Namespace: ref.Namespace})
+		seen.Visible = append(seen.Visible, policies...)
+		seen.SomeAreHidden = seen.SomeAreHidden || err != nil
+	}
+	seen.Warn = c.warn
+	return seen
+}

@@ -1,0 +1,123 @@
+// Package extend puts off the deletion of objects, with the user's own rights.
+package extend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// Resolve reads names as kubectl does, such as ns/preview-42 or pipelineruns.tekton.dev/build-7.
+func Resolve(ctx context.Context, c *kube.Client, namespace string, names []string) ([]kube.Ref, error) {
+	served, err := c.ServedInGroups(ctx, func(string) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	var refs []kube.Ref
+	for _, name := range names {
+		kind, object, _ := strings.Cut(name, "/")
+		// Where several groups have the kind, Kubernetes' own come first.
+		i := slices.IndexFunc(served, func(s kube.Served) bool { return isCalled(s, strings.ToLower(kind)) })
+		if i < 0 {
+			return nil, fmt.Errorf("the cluster has no kind %q; kubectl api-resources lists them", kind)
+		}
+		if found := served[i].Resource; found.ClusterScoped && found != kube.Namespaces {
+			return nil, fmt.Errorf("a %s never expires: of the cluster-scoped kinds, only Namespace does", found.Kind)
+		}
+		refs = append(refs, served[i].Ref(namespace, object))
+	}
+	return refs, nil
+}
+
+func isCalled(s kube.Served, word string) bool {
+	name, group, hasGroup := strings.Cut(word, ".")
+	isNamed := name == s.Plural || name == strings.ToLower(s.Kind) || slices.Contains(s.ShortNames, name)
+	return isNamed && (!hasGroup || group == s.Group)
+}
+
+// Policies are the cleanup policies that may have a say on an object.
+type Policies struct {
+	Visible       []policy.Stored[policy.Cleanup]
+	SomeAreHidden bool
+	Warn          func(format string, args ...any)
+}
+
+// Until keeps an object until then, or until the later time that it already has. It returns that time.
+func Until(ctx context.Context, env pass.Env, ref kube.Ref, until time.Time, policies Policies) (time.Time, error) {
+	err := pass.Repeat(apierrors.IsConflict, func() error {
+		object, err := kube.Get[kube.Metadata](ctx, env.Kube, ref)
+		if err != nil {
+			return err
+		}
+		if object.DeletionTimestamp != nil {
+			return errors.New("it is too late: it is already being deleted")
+		}
+		if err := policies.checkItExpiresAlready(ctx, env, ref, object); err != nil {
+			return err
+		}
+		before, _ := cleanup.ParseExpires(object.Annotations[v1alpha1.AnnotationExpires])
+		until = instant.Latest(until, before)
+
+		patch := kube.PatchOf(kube.VersionOf(object))
+		patch.Annotate(map[string]*string{v1alpha1.AnnotationExpires: new(instant.Format(until))})
+		// cleanup would withdraw the announcement too, but perhaps only at its next heartbeat.
+		if announced, ok := cleanup.ParseExpires(object.Annotations[v1alpha1.AnnotationDeletingAt]); ok && announced.Before(until) {
+			patch.Annotate(map[string]*string{v1alpha1.AnnotationDeletingAt: nil})
+			patch.Metadata.Labels = map[string]*string{v1alpha1.LabelAnnounced: nil}
+		}
+		return env.Kube.Patch(ctx, ref, patch, nil)
+	})
+	return until, err
+}
+
+// checkItExpiresAlready guards against the one surprise in extending: under an entry
+// with annotated, the annotation that should keep an object would be what makes it expire.
+func (p Policies) checkItExpiresAlready(ctx context.Context, env pass.Env, ref kube.Ref, object *kube.Metadata) error {
+	_, isAnnounced := object.Annotations[v1alpha1.AnnotationDeletingAt]
+	if isAnnounced || cleanup.AsksToExpire(object) {
+		return nil
+	}
+	namespace := cmp.Or(ref.Namespace, ref.Name)
+	labels := policy.NamespaceLabels{}
+	read, err := kube.Get[kube.Metadata](ctx, env.Kube, kube.Namespaces.Ref("", namespace))
+	if err == nil {
+		labels[namespace] = read.Labels
+	}
+
+	var byAnnotation *cleanup.Policy
+	for _, stored := range p.Visible {
+		parsed := cleanup.Parse(stored, env.OwnNamespaces())
+		for _, e := range parsed.Entries {
+			if !e.Takes(ref.GroupKind(), object, namespace, labels) {
+				continue
+			}
+			if e.Age != nil && e.Age.Annotated {
+				byAnnotation = parsed
+			} else if !parsed.Spec.DryRun {
+				return nil
+			}
+		}
+	}
+	if byAnnotation != nil {
+		return fmt.Errorf("it does not expire, and under %s this would make it; if you mean that, annotate it with %s yourself",
+			byAnnotation, v1alpha1.AnnotationExpires)
+	}
+	if p.SomeAreHidden || err != nil {
+		p.Warn("you cannot see all that decides about %s. If a policy takes annotated %s, it now expires, even if it did not before",
+			ref, ref.Plural)
+	}
+	return nil
+}
