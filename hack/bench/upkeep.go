@@ -30,6 +30,9 @@ func (b *bench) startFunction(function string) (upkeep *testbed.Upkeep, bareClie
 	upkeep, err := b.StartUpkeep(b.ctx, inRoot("bin/upkeep"), command, config, "UPKEEP_FUNCTIONS="+function)
 	b.must(err)
 	b.OnStop(upkeep.Kill)
+	if !b.standalone {
+		b.send(upkeep, testbed.Ping("")) // or it would sweep by itself, while the objects are being created
+	}
 
 	bareClient, err = kube.New(config, kube.Options{})
 	b.must(err)

@@ -150,8 +150,8 @@ func TestBadValuesAreRefusedWithTheirCause(t *testing.T) {
 
 const allValues = `
 heartbeat: "*/5 * * * *"
-scale: {kinds: [{group: example.com, resource: caches}]}
-cleanup: {kinds: [{group: "", resource: configmaps}]}
+scale: {kinds: [keda, {group: example.com, resource: caches}, {group: example.com, resource: queues, sleepPath: .spec.paused}]}
+cleanup: {kinds: [pods, {group: "", resource: configmaps}, {group: "", resource: namespaces}]}
 backup: {kinds: [{group: example.com, resource: dumps}]}
 image: {repository: "localhost:5000/team/upkeep", tag: 20270101, pullSecrets: [{name: registry}]}
 resources: {limits: {memory: 1Gi}}
@@ -184,6 +184,8 @@ func TestEveryValueTakesEffect(t *testing.T) {
 	}
 	b.Eventually("cleanup's right", may("cleanup", "delete", "configmaps"), true)
 	b.Equal("backup's right to cleanup's kind", may("backup", "delete", "configmaps")(), false)
-	b.Contains(b.Run("get", "clusterrole", "upkeep-scale-extra", "-o", "yaml"), "caches/scale")
+	b.Equal("cleanup's right to change Pods", may("cleanup", "patch", "pods")(), false)
+	b.Contains(b.Run("get", "clusterrole", "upkeep-cleanup-extra", "-o", "yaml"), "pods", "volumesnapshots", "dumps")
+	b.Contains(b.Run("get", "clusterrole", "upkeep-scale-extra", "-o", "yaml"), "caches/scale", "scaledobjects", "sleep:.spec.paused")
 	b.Contains(b.Run("get", "clusterrole", "upkeep-backup-extra", "-o", "yaml"), "dumps")
 }

@@ -98,6 +98,9 @@ func TestDoctorNamesEachFaultWithItsMend(t *testing.T) {
 		{func() {
 			b.Policy("BackupSchedule", "dumps", `schedule: "@daily", template: {apiVersion: example.com/v1, kind: Dump}`)
 		}, "kind Dump.example.com is not installed"},
+		{func() {
+			b.Policy("ClusterCleanupPolicy", b.NS, `namespaceSelector: {}, resources: [{apiVersion: v1, kind: Namespace, annotated: true}]`)
+		}, "delete namespaces, as ClusterCleanupPolicy " + b.NS + " needs; add namespaces to the chart's cleanup.kinds"},
 		{kubectl("delete", "services.serving.knative.dev", "upkeep-backup"), "backup is not running, so nothing acts on"},
 		{kubectl("patch", "validatingadmissionpolicy", "upkeep-scale-autoscalers", "--type=json",
 			`-p=[{"op": "replace", "path": "/spec/matchConditions/0/expression", "value": "false"}]`),
