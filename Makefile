@@ -42,7 +42,9 @@ lint: ## Lint the code, the release's configuration, the workflows and the chart
 
 test: control-plane ## Run all tests, on a real control plane, with the race detector
 	@hack/tools.sh helm ko promtool
-	go test -race -timeout 40m ./...
+	go test -race -timeout 60m ./...
+	@[ -x .tools/bin/initdb ] || command -v initdb >/dev/null || \
+	  echo "Skipped test/postgres, the drill of a real database: there is no PostgreSQL. Get it with: hack/tools.sh initdb"
 
 test-oldest: control-plane ## Run the install and admission tests on the oldest Kubernetes that Upkeep supports
 	@hack/tools.sh helm
@@ -51,7 +53,7 @@ test-oldest: control-plane ## Run the install and admission tests on the oldest 
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/e2e -run 'TestThePackage|TestEveryPod'
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/install -run 'TestTheChartInEachMode'
 
-demo: build control-plane ## Show the three chores on a throwaway control plane
+demo: build control-plane ## Show the three chores, and two restore drills, on a throwaway control plane
 	@go build -o bin/demo ./hack/demo && exec bin/demo
 
 demo-spread: build control-plane ## Show one Job running across two member clusters

@@ -30,6 +30,7 @@ from_conda() {
     kubectl) package=kubernetes-client=$kubernetes ;;
     golangci-lint) package=golangci-lint=$lint ;;
     helm) package=kubernetes-helm=4 ;;
+    initdb) package=postgresql=17 ;;
     promtool) return 1 ;; # conda-forge's prometheus holds only the server.
     *) package=$1 ;;
   esac
@@ -50,6 +51,13 @@ from_debian() (
   "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus || exit 1
   dpkg-deb --extract ./*.deb unpacked && install -m 755 unpacked/usr/bin/promtool "$tools/bin/promtool"
 )
+
+# Debian keeps PostgreSQL's server off the PATH.
+from_installed_postgres() {
+  [ "$1" = initdb ] || return 1
+  local found=(/usr/lib/postgresql/*/bin/initdb)
+  [ -x "${found[-1]}" ] && ln -sf "${found[-1]}" "$tools/bin/initdb"
+}
 
 get() {
   if command -v curl >/dev/null; then curl -fsSL --retry 2 "$1"; else wget -qO- "$1"; fi
@@ -104,7 +112,7 @@ from_release() {
 for program in "$@"; do
   [ -x "$tools/bin/$program" ] && continue
   rm -f "$tools/bin/$program"
-  from_path "$program" && continue
+  { from_path "$program" || from_installed_postgres "$program"; } && continue
   echo "getting $program" >&2
   from_conda "$program" || from_debian "$program" || from_release "$program" ||
     { echo "could not get $program; install it on PATH" >&2; exit 1; }

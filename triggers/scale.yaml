@@ -24,7 +24,7 @@ spec:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
 ---
-# Changes to what gives the slots.
+# Changes to what gives the slots, and to BackupSchedules, for needsAwake.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: upkeep-scale-policies}
@@ -37,6 +37,7 @@ spec:
     - exact: {kind: ClusterScaleSchedule}
     - exact: {kind: PingSource}
     - exact: {kind: Calendar}
+    - exact: {kind: BackupSchedule}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -55,6 +55,36 @@ type BackupScheduleStatus struct {
 	// +listType=atomic
 	// +optional
 	Kept []KeptBackup `json:"kept,omitempty"`
+
+	// NeedsAwake says that the spec has that field. scale lists only the schedules that do.
+	// +optional
+	NeedsAwake bool `json:"needsAwake,omitempty"`
+	// WakeRequest is set while a backup needs those workloads.
+	// +optional
+	WakeRequest *WakeRequest `json:"wakeRequest,omitempty"`
+
+	// LastVerified is the last backup to pass a drill.
+	// +optional
+	LastVerified *Verification `json:"lastVerified,omitempty"`
+	// VerifiedUntil is when two drills in a row will have failed, or not have run.
+	// +optional
+	VerifiedUntil *metav1.Time `json:"verifiedUntil,omitempty"`
+	// Drill records the drills' slots, and the latest drill.
+	// +optional
+	Drill *DrillStatus `json:"drill,omitempty"`
+}
+
+// WakeRequest asks scale to keep the workloads in needsAwake awake.
+type WakeRequest struct {
+	// Slot is that of the backup.
+	Slot  metav1.Time `json:"slot"`
+	Since metav1.Time `json:"since"`
+	// Until is when the request lapses, unless it is renewed. So they sleep again even if backup never runs again.
+	Until metav1.Time `json:"until"`
+	// WaitingFor are those that the backup waits for, or has waited for in vain.
+	// +listType=atomic
+	// +optional
+	WaitingFor []string `json:"waitingFor,omitempty"`
 }
 
 // KeptBackup is a backup that retention wants.

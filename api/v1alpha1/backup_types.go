@@ -9,9 +9,11 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=upkeep
+// +kubebuilder:selectablefield:JSONPath=`.status.needsAwake`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Fresh",type=string,JSONPath=`.status.conditions[?(@.type=="Fresh")].status`
+// +kubebuilder:printcolumn:name="Verified",type=string,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
 // +kubebuilder:printcolumn:name="Run",type=string,JSONPath=`.status.run.phase`
 // +kubebuilder:printcolumn:name="Last Success",type=date,JSONPath=`.status.lastSuccessfulTime`
 // +kubebuilder:printcolumn:name="Next",type=string,JSONPath=`.status.nextTime`
@@ -78,10 +80,37 @@ type BackupScheduleSpec struct {
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
+	// NeedsAwake are workloads that are woken for each backup if Upkeep has put them to sleep, and sleep again afterwards.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	NeedsAwake []WorkloadRef `json:"needsAwake,omitempty"`
+	// Drill proves that the backups can be restored.
+	// +optional
+	Drill *Drill `json:"drill,omitempty"`
+
 	Switches `json:",inline"`
 }
 
-// BackupTemplate is a backup without its name.
+// WorkloadRef names a workload in the same namespace.
+type WorkloadRef struct {
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$`
+	APIVersion string `json:"apiVersion"`
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9]*$`
+	Kind string `json:"kind"`
+	// Resource is the kind's plural, where that is not its name with s, es or ies.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z][-a-z0-9]*$`
+	// +optional
+	Resource string `json:"resource,omitempty"`
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// BackupTemplate is a backup, or a step of a drill, without its name.
 type BackupTemplate struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$`

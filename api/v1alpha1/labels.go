@@ -14,6 +14,8 @@ const (
 	AnnotationExpires = "upkeep.dev/expires"
 	// AnnotationRunNow, a time in RFC 3339 on a BackupSchedule, is one extra slot.
 	AnnotationRunNow = "upkeep.dev/run-now"
+	// AnnotationDrillNow is its like for a drill.
+	AnnotationDrillNow = "upkeep.dev/drill-now"
 )
 
 // Labels that Upkeep sets.
@@ -45,6 +47,10 @@ const (
 	LabelAutoscaler = "upkeep.dev/autoscaler"
 	// LabelSchedule names the BackupSchedule that made a backup.
 	LabelSchedule = "upkeep.dev/schedule"
+	// LabelVerified is "true" on a backup that has passed a drill.
+	LabelVerified = "upkeep.dev/verified"
+	// LabelDrill names the drill that an object is a step of.
+	LabelDrill = "upkeep.dev/drill"
 	// LabelCluster is the UID of kube-system, on backups that other clusters can see.
 	LabelCluster = "upkeep.dev/cluster"
 	// LabelSpread is the UID of the Job that a member Job is a share of.

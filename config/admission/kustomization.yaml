@@ -4,6 +4,7 @@ resources:
 - scale-author.yaml
 - cleanup-author.yaml
 - backup-author.yaml
+- backup-drill.yaml
 - annotations.yaml
 - scale-guard.yaml
 - cleanup-guard.yaml

@@ -26,6 +26,9 @@ spec:
       variables.spec.?targets.orValue([]).map(t, t.?selector.orValue({})) +
       variables.spec.?resources.orValue([]).map(r, r.?selector.orValue({})) +
       variables.spec.?rules.orValue([]).map(r, r.?afterJob.?selector.orValue({}))
+  # A schedule has a template and an outcome, and so has each step of its drill. An entry of resources has an outcome.
+  - name: parts
+    expression: "[variables.spec] + variables.spec.?drill.?steps.orValue([]) + variables.spec.?resources.orValue([])"
   validations:
   - expression: >-
       variables.selectors.all(s,
@@ -38,11 +41,11 @@ spec:
          s.?matchExpressions.orValue([]).map(e, 1 + size(e.?values.orValue([])))).sum() <= 1000))
     message: a selector may have at most 1000 keys and values in all
   - expression: >-
-      size(variables.spec.?template.?metadata.?labels.orValue({})) <= 256 &&
-      size(variables.spec.?template.?metadata.?annotations.orValue({})) <= 256
-    message: spec.template.metadata may have at most 256 labels and 256 annotations
+      variables.parts.all(p,
+        size(p.?template.?metadata.?labels.orValue({})) <= 256 && size(p.?template.?metadata.?annotations.orValue({})) <= 256)
+    message: a template's metadata may have at most 256 labels and 256 annotations
   - expression: >-
-      ([variables.spec.?outcome.orValue({})] + variables.spec.?resources.orValue([]).map(r, r.?outcome.orValue({}))).all(o,
+      variables.parts.map(p, p.?outcome.orValue({})).all(o,
         o.?succeeded.?values.orValue([]).all(v, size(v) <= 256) && o.?failed.?values.orValue([]).all(v, size(v) <= 256))
     message: a value in an outcome may have at most 256 characters
   - expression: >-

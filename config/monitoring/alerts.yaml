@@ -47,3 +47,15 @@ spec:
       labels: {severity: critical}
       annotations:
         summary: BackupSchedule {{ $labels.namespace }}/{{ $labels.name }} has no success within its freshWithin
+    - alert: UpkeepBackupUnrestorable
+      expr: max without (instance, pod, reason) (upkeep_policy_condition{type="Verified", reason="Unrestorable"}) == 0
+      labels: {severity: warning}
+      annotations:
+        summary: >-
+          a backup of BackupSchedule {{ $labels.namespace }}/{{ $labels.name }}
+          failed its drill; its Verified condition says why
+    - alert: UpkeepBackupUnverified
+      expr: max without (instance, pod) (upkeep_policy_verified_until > 0) < time()
+      labels: {severity: critical}
+      annotations:
+        summary: BackupSchedule {{ $labels.namespace }}/{{ $labels.name }} has gone two drills without one that passed

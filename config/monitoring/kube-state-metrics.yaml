@@ -56,3 +56,6 @@ spec:
     - name: fresh_until
       help: When the newest successful backup becomes too old, in Unix seconds
       each: {type: Gauge, gauge: {path: [status, freshUntil], nilIsZero: true}}
+    - name: verified_until
+      help: When a drill must have passed again, in Unix seconds
+      each: {type: Gauge, gauge: {path: [status, verifiedUntil], nilIsZero: true}}

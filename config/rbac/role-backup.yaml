@@ -23,7 +23,18 @@ rules:
   resources:
   - persistentvolumeclaims
   verbs:
+  - create
+  - delete
+  - get
   - list
+- apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  - deployments
+  - statefulsets
+  verbs:
+  - get
 - apiGroups:
   - apps.nebula-graph.io
   resources:
@@ -59,6 +70,9 @@ rules:
   resources:
   - clusters
   verbs:
+  - create
+  - delete
+  - get
   - list
 - apiGroups:
   - snapshot.storage.k8s.io
@@ -104,6 +118,7 @@ rules:
   - create
   - get
   - list
+  - patch
 - apiGroups:
   - velero.io
   resources:
@@ -116,4 +131,7 @@ rules:
   resources:
   - restores
   verbs:
+  - create
+  - delete
+  - get
   - list

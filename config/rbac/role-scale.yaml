@@ -61,16 +61,17 @@ rules:
 - apiGroups:
   - upkeep.dev
   resources:
-  - calendars
-  verbs:
-  - list
-- apiGroups:
-  - upkeep.dev
-  resources:
+  - backupschedules
   - clusterscaleschedules
   - scaleschedules
   verbs:
   - get
+  - list
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - calendars
+  verbs:
   - list
 - apiGroups:
   - upkeep.dev

@@ -5,6 +5,8 @@
 // follows from the slot, so any number of copies make one backup between them,
 // and whichever comes next finishes the work of one that died.
 //
+// Package drill says how a backup is proven to restore, and wake.go how a workload is woken for one.
+//
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package backup
 
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -45,7 +48,7 @@ func (f *Function) Watches() []pass.Watch {
 	}
 }
 
-// observeScope is the function's pass.Observer. A Job concerns the schedule that made it, and those that follow it.
+// observeScope is the function's pass.Observer. A Job concerns the schedule that made it, as a backup or for a drill, and those that follow it.
 func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	scope := p.Scope
 	if scope.IsAbout(kube.Jobs) && slotInName.MatchString(scope.Name) {
@@ -82,6 +85,7 @@ type namespaceWork struct {
 	name      string
 	schedules []*Schedule
 
+	works  []*scheduleWork
 	failed []pass.Status
 }
 
@@ -89,8 +93,8 @@ func (n *namespaceWork) Name() string {
 	return n.name
 }
 
-func (n *namespaceWork) Observe(context.Context) {
-	n.seen.awaitBackups(n.schedules)
+func (n *namespaceWork) Observe(ctx context.Context) {
+	n.seen.awaitBackups(ctx, n.schedules)
 }
 
 // Decide returns a task for every schedule, since even one with nothing due may have news for its status.
@@ -105,6 +109,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 		n.seen.complete(s)
 		work := &scheduleWork{pass: n.pass}
 		work.decide(s)
+		n.works = append(n.works, work)
 		next = instant.Earliest(next, work.decision.NextSlot)
 		if work.decision.hasWrites() {
 			withWrites = append(withWrites, n.taskFor(work))
@@ -126,6 +131,21 @@ func (n *namespaceWork) taskFor(work *scheduleWork) pass.Task {
 			}
 		},
 	}
+}
+
+// TidyUp implements pass.Tidier. Its tasks are the drills, which need not be on time.
+func (n *namespaceWork) TidyUp() []pass.Task {
+	var tasks []pass.Task
+	for _, work := range n.works {
+		if work.hasDrill() {
+			task := n.taskFor(work)
+			task.Key = "drill/" + string(work.stored.UID)
+			task.Apply = (&drillWork{scheduleWork: work, failures: map[string]drill.Seen{}}).apply
+			task.WritesStatus = false // its creates must end before its claim does
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
@@ -47,6 +48,8 @@ type Decision struct {
 	heldBack bool
 	// nextLook is when to look at the running backups again.
 	nextLook time.Time
+	// hasWaitedToWake says that the backups to create are late for a good reason.
+	hasWaitedToWake bool
 }
 
 // Judged is a backup as it stands at the time of a decision.
@@ -76,6 +79,7 @@ func Decide(s *Schedule, now time.Time) Decision {
 		return d
 	}
 	d.dateSpec()
+	d.Status.NeedsAwake = len(s.Spec.NeedsAwake) > 0
 	if s.ReadFault == nil {
 		d.judgeBackups()
 		d.advanceRun()
@@ -84,6 +88,9 @@ func Decide(s *Schedule, now time.Time) Decision {
 		d.applyRetention()
 		if d.mayStart() {
 			d.start()
+		}
+		d.requestWake()
+		if d.mayStart() {
 			d.planTrial()
 		}
 		if !s.Spec.Suspend {
@@ -118,6 +125,7 @@ func (d *Decision) judgeBackups() {
 	for _, b := range s.Backups {
 		j := Judged{Backup: b}
 		j.MayBeSuccess = mayBeSuccess(b)
+		j.Verified = b.hasVerifiedLabel || b.Name == ptr.Deref(d.Status.LastVerified, v1alpha1.Verification{}).Backup
 		if b.Outcome == retention.Running && !j.MayBeSuccess {
 			j.Overdue = !b.Started.Add(s.timeout).After(d.now)
 			j.Blocks = d.blocks(j, lastStarted[b.Claim])
@@ -192,9 +200,15 @@ func (d *Decision) applyRetention() {
 			counted.Outcome = retention.Failed
 		}
 		counted.MustStay = d.whyItMustStay(b)
+		counted.UnderDrill = d.isUnderDrill(b.Name)
 		backups = append(backups, counted)
 	}
 	d.Verdicts = retention.Apply(d.schedule.retention, backups, d.schedule.neededBases)
+}
+
+func (d *Decision) isUnderDrill(backup string) bool {
+	drills := d.Status.Drill
+	return drills != nil && drills.Run != nil && drills.Run.Phase != v1alpha1.DrillEnded && drills.Run.Backup == backup
 }
 
 // whyItMustStay returns what forbids pruning a backup, whatever retention says, if anything does.

@@ -38,6 +38,8 @@ type kind struct {
 	cause, finished, expires fieldpath.Path
 	// id is what a later backup's base names. Both are empty for a kind without incrementals.
 	id, base fieldpath.Path
+	// restoreID is what a restore names it by, where that is not its id or its name. restoreSize is that of its volume.
+	restoreID, restoreSize fieldpath.Path
 
 	// sendsEvents says that a source reports its changes, so that it is seldom polled.
 	sendsEvents bool
@@ -54,6 +56,8 @@ type kind struct {
 	prepare func(spec map[string]any, hasRetention bool)
 	// caveat says what pruning cannot do for backups with that spec.
 	caveat func(spec map[string]any) string
+	// otherExpiry says how else than by pruning the data of backups with that spec can go.
+	otherExpiry func(spec map[string]any, hasRetention bool) string
 	// snapshots returns the selector of the VolumeSnapshots that hold a backup's data, if any do.
 	snapshots func(name string, fields map[string]any) string
 	// restores are the kinds of object that read from a backup.
@@ -88,6 +92,9 @@ var builtIn = map[schema.GroupKind]kind{
 		caveat: func(map[string]any) string {
 			return "pruning deletes only the Job and its pods; what the Job stored needs a retention of its own"
 		},
+		otherExpiry: func(map[string]any, bool) string {
+			return "whatever expires what the Jobs store must spare it too"
+		},
 		delete: deleteJob,
 	},
 	volumeSnapshots.GroupKind(): {
@@ -95,6 +102,7 @@ var builtIn = map[schema.GroupKind]kind{
 		succeeded:         fieldpath.OneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
 		cause:             ".status.error.message",
 		finished:          ".status.creationTime",
+		restoreSize:       ".status.restoreSize",
 		overdueIsHarmless: true,
 		restores:          []restoreKind{claimsFromSnapshots},
 	},
@@ -112,6 +120,7 @@ var builtIn = map[schema.GroupKind]kind{
 		check:               checkVeleroTTL,
 		prepare:             setVeleroTTL,
 		caveat:              veleroCaveat,
+		otherExpiry:         veleroExpiry,
 		restores:            []restoreKind{veleroRestores},
 		observeMore:         observeDeleteRequests,
 		delete:              requestVeleroDeletion,
@@ -124,6 +133,13 @@ var builtIn = map[schema.GroupKind]kind{
 		restores:  []restoreKind{recoveringClusters, claimsFromSnapshots}, // its snapshot has the backup's name
 		cause:     ".status['phase','error']",
 		finished:  ".status.stoppedAt",
+		restoreID: ".status.backupId",
+		otherExpiry: func(spec map[string]any, _ bool) string {
+			if spec["method"] == "volumeSnapshot" {
+				return ""
+			}
+			return "the retentionPolicy of its object store can still delete its data"
+		},
 		caveat: func(spec map[string]any) string {
 			if spec["method"] == "volumeSnapshot" {
 				return ""

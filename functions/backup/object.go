@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -47,6 +48,9 @@ type Backup struct {
 	cause     string
 	snapshots string // the selector of those that hold its data
 	deletedAt time.Time
+	// restoreID and restoreSize are what a drill's steps are told.
+	restoreID, restoreSize string
+	hasVerifiedLabel       bool
 	// isStuck says that it has failed, and is in the way of the next all the same.
 	isStuck bool
 	// halfDeleted says that its deletion began, and that nothing is going on with it.
@@ -131,6 +135,9 @@ func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
 	b.owners = o.OwnerReferences
 	b.MarkedKeep = policy.IsMarkedKeep(o)
 	b.ID = k.id.Text(o.Fields)
+	b.restoreID = cmp.Or(k.restoreID, k.id).Text(o.Fields)
+	b.restoreSize = k.restoreSize.Text(o.Fields)
+	b.hasVerifiedLabel = o.Labels[v1alpha1.LabelVerified] == "true"
 	b.Base = k.base.Text(o.Fields)
 	b.Expires = k.expires.Time(o.Fields)
 	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
@@ -181,7 +188,7 @@ func (s *Schedule) build(a Attempt, now time.Time) *unstructured.Unstructured {
 		ownLabels[v1alpha1.LabelCluster] = s.cluster
 	}
 	ownAnnotations := map[string]string{v1alpha1.AnnotationStarted: instant.Format(now)}
-	o.SetLabels(kmap.Union(template.Metadata.Labels, ownLabels))
+	o.SetLabels(kmap.Union(kmap.ExcludeKeys(template.Metadata.Labels, v1alpha1.LabelVerified), ownLabels))
 	o.SetAnnotations(kmap.Union(template.Metadata.Annotations, ownAnnotations))
 	if s.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !policy.IsMarkedKeep(o) {
 		o.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: s.APIVersion, Kind: s.Kind, Name: s.Name, UID: s.UID}})

@@ -44,7 +44,7 @@ func Observe(ctx context.Context, env pass.Env, stored []storedSchedule) ([]*Sch
 	if err != nil {
 		return nil, err
 	}
-	o.awaitBackups(o.schedules)
+	o.awaitBackups(ctx, o.schedules)
 	for _, s := range o.schedules {
 		o.complete(s)
 	}
@@ -91,12 +91,17 @@ func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (
 	return o, nil
 }
 
-// awaitBackups returns when these schedules have their backups, or a ReadFault.
-func (o *observation) awaitBackups(schedules []*Schedule) {
+// awaitBackups returns when these schedules have their backups, or a ReadFault, and the workloads that they need.
+func (o *observation) awaitBackups(ctx context.Context, schedules []*Schedule) {
 	kinds := sets.New[schema.GroupVersionKind]()
 	for _, s := range schedules {
 		kinds.Insert(templateKind(&s.Spec))
 	}
+	needy := slices.DeleteFunc(slices.Clone(schedules), func(s *Schedule) bool { return len(s.Spec.NeedsAwake) == 0 })
+	_ = kube.Each(o.client, needy, func(s *Schedule) error {
+		s.observeNeeded(ctx, o.client)
+		return nil
+	})
 	_ = kube.Each(o.client, kinds.UnsortedList(), func(name schema.GroupVersionKind) error {
 		if read, isWanted := o.kinds[name]; isWanted {
 			return read()
@@ -256,7 +261,8 @@ func (s *Schedule) claimQuery() kube.Query {
 }
 
 func readClaim(pvc *corev1.PersistentVolumeClaim) (claim, bool) {
-	return claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}, pvc.DeletionTimestamp == nil
+	_, isOfDrill := pvc.Labels[v1alpha1.LabelDrill]
+	return claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}, pvc.DeletionTimestamp == nil && !isOfDrill
 }
 
 func (o *observation) selectClaims(s *Schedule) {

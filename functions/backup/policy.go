@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
@@ -30,6 +31,9 @@ type Schedule struct {
 	Exclusions policy.Exclusions
 	// Invalid says why the schedule does nothing until it is mended.
 	Invalid error
+	// Drill is nil for a schedule without one. DrillInvalid says why it does not run, which stops no backup.
+	Drill        *drill.Drill
+	DrillInvalid error
 
 	// Resource is where its backups are served, and Backups are those that it made, newest first.
 	Resource kube.Resource
@@ -48,6 +52,7 @@ type Schedule struct {
 
 	// claims are what each slot backs up. A schedule without claimSelector has one, with no name.
 	claims []claim
+	needed []neededWorkload
 	// cluster is this cluster's identity, for a kind that other clusters see.
 	cluster string
 	// neededBases are the IDs that the template, or someone else's backup, builds on, each with which of those does.
@@ -66,7 +71,8 @@ type claim struct {
 
 // Validate returns what the function would find wrong with a schedule's spec.
 func Validate(s *v1alpha1.BackupSchedule) error {
-	return Parse(s, policy.Followed{}).Invalid
+	parsed := Parse(s, policy.Followed{})
+	return errors.Join(parsed.Invalid, parsed.DrillInvalid)
 }
 
 // Parse reads a whole schedule, without a cluster.
@@ -158,6 +164,10 @@ func (s *Schedule) parseSlots(followed policy.Followed) {
 			s.Slots, err = policy.BackupSources(s.BackupSchedule)[0].Slots(options, followed)
 		}
 		s.Exclusions = followed.Exclusions(s.Spec.ExcludeCalendars)
+		if s.Spec.Drill != nil && err == nil {
+			options.Exclude = slices.Concat(options.Exclude, s.Exclusions.Days)
+			s.Drill, s.DrillInvalid = drill.Parse(s.Spec.Drill, options)
+		}
 	})
 	s.Invalid = errors.Join(err, s.Invalid, s.share.Err())
 }

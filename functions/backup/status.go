@@ -75,6 +75,9 @@ func (d *Decision) health(writeFault *pass.Health) pass.Health {
 	if fault := cmp.Or(s.ReadFault, s.ClaimsFault, d.sourceFault(), d.blockedFault(), writeFault); fault != nil {
 		return *fault
 	}
+	if s.DrillInvalid != nil {
+		return pass.Invalid(fmt.Errorf("backups go on, but no drill: %w", s.DrillInvalid))
+	}
 	health := pass.Working(s.Spec.Switches)
 	if health == pass.Active && d.NextSlot.IsZero() && !s.Slots.FromJobs {
 		return pass.NoSlotLeft
@@ -116,7 +119,7 @@ func (d *Decision) describeKept(status *v1alpha1.BackupScheduleStatus) {
 
 func (d *Decision) warnings() []string {
 	s := d.schedule
-	warnings := slices.Clone(s.Exclusions.Warnings)
+	warnings := slices.Concat(s.Exclusions.Warnings, s.drillWarnings(d.Status.Drill), d.wakeWarnings())
 	if _, err := s.RunNow(); err != nil {
 		warnings = append(warnings, err.Error())
 	}

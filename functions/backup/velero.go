@@ -56,6 +56,17 @@ func veleroCaveat(spec map[string]any) string {
 	return ""
 }
 
+func veleroExpiry(spec map[string]any, hasRetention bool) string {
+	ttl, _ := veleroTTL(spec)
+	if ttl == 0 && !hasRetention {
+		ttl = 30 * duration.Day
+	}
+	if ttl > 0 && ttl < tenYears {
+		return fmt.Sprintf("Velero expires it after %s; set retention, and no ttl", duration.Format(ttl))
+	}
+	return ""
+}
+
 type deleteRequest struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`

@@ -62,7 +62,7 @@ func (w *writer) createAll(ctx context.Context) error {
 		Slot:    created[0].Slot,
 		Message: fmt.Sprintf("created %s %s", s.Resource.Kind, wording.FirstFew(names, ", ")),
 	}
-	if created[0].Retry == 0 { // a retry is not late for its slot
+	if created[0].Retry == 0 && !w.hasWaitedToWake { // those are not late for their slot
 		outcome.Done = w.pass.Now()
 	}
 	w.actions = append(w.actions, outcome)

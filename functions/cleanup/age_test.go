@@ -55,6 +55,16 @@ func TestWhenAnObjectExpiresByAge(t *testing.T) {
 	}
 }
 
+func TestAnEntryByAgeDoesNotDependOnWhatOthersHaveRead(t *testing.T) {
+	for _, end := range []ending{{}, {outcome: Succeeded, time: noon}} {
+		s := sceneOf(t, "resources: [{apiVersion: batch/v1, kind: Job, maxAge: 1d}]")
+		s.add(kube.Jobs, "it", ofCronJob, end)
+		if got := s.fates(); got != "Managed" {
+			t.Errorf("read as %s: got %s", end, got)
+		}
+	}
+}
+
 func TestAnAnnouncedObjectGoesWhenItExpires(t *testing.T) {
 	s := sceneOf(t, secrets("maxAge: 7d, notice: 1d"))
 	o := s.add(kube.Secrets, "it", "", ending{})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -21,27 +22,15 @@ type Decision struct {
 
 	// matching are the policies that match some object, and pushing those of them whose keepLast counts it.
 	matching, pushing []*Policy
-	// withdrawn are the objects whose announcements no longer hold.
-	withdrawn []*Object
 }
 
 // Await reads the kinds that the policies of a namespace name, or waits for another namespace that is reading them.
 func (o *Observation) Await(namespace string) {
-	for _, kind := range o.kindsIn(namespace) {
-		o.readings[kind]()
-	}
-}
-
-// kindsIn includes the kinds of cluster-wide policies that do not act here, which may have announced something before.
-func (o *Observation) kindsIn(namespace string) []schema.GroupKind {
-	var kinds []schema.GroupKind
-	for _, e := range entriesOf(slices.Concat(o.Policies[namespace], o.Policies[""])) {
-		isOfUse := e.Age != nil || e.Policy.reach.Includes(namespace, o.namespaceLabels)
-		if _, isRead := o.readings[e.Kind]; isRead && isOfUse && !slices.Contains(kinds, e.Kind) {
-			kinds = append(kinds, e.Kind)
+	for _, e := range entriesOf(o.actingIn(namespace)) {
+		if read, isRead := o.readings[e.Kind]; isRead {
+			read()
 		}
 	}
-	return kinds
 }
 
 // Decide makes no request, once Await has returned. All namespaces of an Observation take the same now.
@@ -59,12 +48,25 @@ func (o *Observation) Decide(namespace string, now time.Time) Decision {
 			d.Warnings[p] = append(d.Warnings[p], historyWarnings(s.entry, o.cronJobs.In(namespace, ""))...)
 		}
 	}
-	for _, kind := range o.kindsIn(namespace) {
-		if read := o.readings[kind](); read.errIn(namespace) == nil {
-			d.withdrawn = append(d.withdrawn, toWithdraw(read.in(namespace), d.Verdicts, now)...)
+	return d
+}
+
+// withdrawn returns the objects whose announcements no longer hold. It also
+// looks at the kinds of cluster-wide policies that do not act here, since they may have before.
+func (o *Observation) withdrawn(namespace string, verdicts []Verdict, now time.Time) []*Object {
+	kinds := sets.New[schema.GroupKind]()
+	for _, e := range entriesOf(slices.Concat(o.Policies[namespace], o.Policies[""])) {
+		if _, isRead := o.readings[e.Kind]; isRead && e.Age != nil {
+			kinds.Insert(e.Kind)
 		}
 	}
-	return d
+	var objects []*Object
+	for kind := range kinds {
+		if read := o.readings[kind](); read.errIn(namespace) == nil {
+			objects = append(objects, read.in(namespace)...)
+		}
+	}
+	return toWithdraw(objects, verdicts, now)
 }
 
 func (d *Decision) note(s selection) {

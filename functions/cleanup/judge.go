@@ -67,6 +67,9 @@ func (e *Entry) keepsManaged(o *Object) *Reason {
 	if e.Age != nil {
 		return because("Managed", "%s would create it again; managedJobs: Delete overrides that", o.recreatedBy)
 	}
+	if o.isNotMissed {
+		return nil
+	}
 	return because("Managed", "%s would create and run it again; managedJobs: Delete overrides that", o.recreatedBy)
 }
 

@@ -40,10 +40,10 @@ func (l *leftoverWork) Decide(context.Context) ([]pass.Task, time.Time) {
 func (l *leftoverWork) find(ctx context.Context) ([]*Object, error) {
 	c := l.pass.Kube
 	resources, err := c.Permitted(ctx, l.namespace, "list", "patch", "delete")
-	if err != nil {
+	if len(resources) == 0 {
 		return nil, err
 	}
-	announced := slices.Concat(kube.Map(c, resources, func(r kube.Resource) []*Object { return l.announcedOf(ctx, r) })...)
+	announced := slices.Concat(kube.Map(c, resources, func(r kube.Served) []*Object { return l.announcedOf(ctx, r.Resource) })...)
 	if len(announced) == 0 {
 		return nil, nil
 	}

@@ -56,7 +56,14 @@ func (e *Entry) selectFrom(read reading, namespace string, share *pass.Share) se
 	if err := read.errIn(namespace); err != nil {
 		return selection{entry: e, err: unavailable(e, read.kind, err)}
 	}
-	s := e.selectAmong(read.in(namespace), share)
+	objects := read.in(namespace)
+	if read.kind.resource.ClusterScoped {
+		// A Namespace goes by the labels of the version that would be deleted, which may be newer than the list of labels.
+		objects = slices.DeleteFunc(objects, func(o *Object) bool {
+			return !e.Policy.reach.Includes(o.name, policy.NamespaceLabels{o.name: o.labels})
+		})
+	}
+	s := e.selectAmong(objects, share)
 	if err := policy.CheckPlural(read.kind.resource, e.spec.Resource); err != nil && s.err == nil {
 		s.err = unavailable(e, read.kind, err)
 	}

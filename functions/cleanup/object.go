@@ -33,6 +33,8 @@ type Object struct {
 	// recreatedBy names what would create it again.
 	recreatedBy   string
 	hasController bool
+	// isNotMissed says that its controller does not make it again once it has finished.
+	isNotMissed bool
 }
 
 func (o *Object) ref() kube.Ref {
@@ -62,14 +64,14 @@ func newObject(k *kind, source metav1.Object, end ending) *Object {
 		exempt:    exemption(k, source),
 	}
 	controller := metav1.GetControllerOfNoCopy(source)
-	o.hasController = controller != nil
-	switch {
-	case controller == nil:
+	if controller == nil {
 		o.recreatedBy = deployToolOf(source)
-	case end.outcome != unfinished && isOneOf(*controller, k.notMadeAgainBy):
+		return o
+	}
+	o.hasController = true
+	o.recreatedBy = controller.Kind + " " + controller.Name
+	if o.isNotMissed = isOneOf(*controller, k.notMadeAgainBy); o.isNotMissed {
 		o.group = controller.Name
-	default:
-		o.recreatedBy = controller.Kind + " " + controller.Name
 	}
 	return o
 }
@@ -80,6 +82,7 @@ func isOneOf(owner metav1.OwnerReference, kinds []schema.GroupKind) bool {
 
 func exemption(k *kind, source metav1.Object) *Reason {
 	_, isMemberJob := source.GetLabels()[v1alpha1.LabelSpread]
+	_, isStep := source.GetLabels()[v1alpha1.LabelDrill]
 	switch {
 	case policy.IsMarkedKeep(source):
 		return because("Marked", "it is marked %s", v1alpha1.Keep)
@@ -87,6 +90,8 @@ func exemption(k *kind, source metav1.Object) *Reason {
 		return because(reasonProtected, "it is one of Upkeep's own")
 	case isBackup(source):
 		return because("Backup", "it is a backup, which only its schedule's retention removes")
+	case isStep:
+		return because("Backup", "it is a step of a drill, which removes it")
 	case isMemberJob:
 		return because("MemberJob", "it is a share of a spread Job, and goes with that")
 	}

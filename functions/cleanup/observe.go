@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -40,6 +41,10 @@ type Observation struct {
 	waiters  map[string][]policy.Waiter
 	cronJobs kube.Gathered[cronJob]
 
+	// isTaken, unless nil, reports whether an earlier pass is working on the object with that UID.
+	isTaken func(uid string) bool
+	// busyIn has the namespaces in which such objects were left out.
+	busyIn    sync.Map
 	dueCounts sync.Map // by kind, a function that returns its dueCounts in all namespaces
 }
 
@@ -47,7 +52,7 @@ type Observation struct {
 func observeScope(ctx context.Context, p *pass.Pass) (*Observation, error) {
 	switch scope := p.Scope; {
 	case scope.IsPing():
-		return observeNamespace(ctx, p.Env, scope.Namespace, scope.Name)
+		return observeNamespace(ctx, p, scope.Namespace, scope.Name)
 	case scope.IsAbout(policy.CleanupPolicies):
 		return observePolicy(ctx, p, policy.CleanupPolicies)
 	case scope.IsAbout(policy.ClusterCleanupPolicies):
@@ -78,7 +83,7 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 	if err != nil {
 		return nil, err
 	}
-	return Observe(ctx, p.Env, policies, p.Scope.Namespace)
+	return observeAll(ctx, p.Env, policies, p.Scope.Namespace, p.IsTaken)
 }
 
 // observeJob answers a change to a Job. One that is not finished costs one read.
@@ -133,16 +138,16 @@ func observeAround(ctx context.Context, env pass.Env, namespace string, kind sch
 }
 
 // observeNamespace reads the objects of a namespace, or of all, for the policies of that name, or for all.
-func observeNamespace(ctx context.Context, env pass.Env, namespace, name string) (*Observation, error) {
-	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, namespace)
+func observeNamespace(ctx context.Context, p *pass.Pass, namespace, name string) (*Observation, error) {
+	policies, err := policy.ListActingIn[policy.Cleanup](ctx, p.Kube, PolicyKinds, namespace)
 	if err != nil {
 		return nil, err
 	}
-	isInScope := func(p storedPolicy) bool { return name == "" || p.Object.Name == name }
+	isInScope := func(s storedPolicy) bool { return name == "" || s.Object.Name == name }
 	if !slices.ContainsFunc(policies, isInScope) {
 		return nil, nil
 	}
-	o, err := Observe(ctx, env, policies, namespace)
+	o, err := observeAll(ctx, p.Env, policies, namespace, p.IsTaken)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +162,14 @@ func observeNamespace(ctx context.Context, env pass.Env, namespace, name string)
 // Observe reads what the policies need in a namespace, or in all if that is empty.
 // It reads Jobs at once, and each other kind, under ctx, when it is first needed.
 func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespace string) (*Observation, error) {
+	return observeAll(ctx, env, policies, namespace, nil)
+}
+
+func observeAll(
+	ctx context.Context, env pass.Env, policies []storedPolicy, namespace string, isTaken func(string) bool,
+) (*Observation, error) {
 	o := newObservation(policies, env.OwnNamespaces())
+	o.isTaken = isTaken
 	o.extent = oneNamespace
 	if namespace == "" {
 		o.extent = allNamespaces
@@ -166,7 +178,7 @@ func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespa
 		return nil, err
 	}
 	for kind, entries := range o.entriesByKind() {
-		r := reader{env: env, entries: entries, queries: placesOf(entries, namespace)}
+		r := reader{env: env, entries: entries, queries: placesOf(entries, namespace), leavesOut: o.leavesOut}
 		if kind != kube.Jobs.GroupKind() {
 			o.planReading(ctx, r)
 		} else if err := o.readJobs(ctx, r, namespace); err != nil {
@@ -174,6 +186,15 @@ func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespa
 		}
 	}
 	return o, nil
+}
+
+// leavesOut keeps a sweep that starts beside a long one from holding all of that one's objects in memory too.
+func (o *Observation) leavesOut(object metav1.Object) bool {
+	if o.isTaken == nil || !o.isTaken(string(object.GetUID())) {
+		return false
+	}
+	o.busyIn.Store(object.GetNamespace(), true)
+	return true
 }
 
 // placesOf returns where the entries act, within a namespace or within all.

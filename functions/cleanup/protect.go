@@ -78,15 +78,19 @@ func findKeepers(ctx context.Context, c *kube.Client) ([]keeper, error) {
 }
 
 // findBackupKinds returns the built-in ones that are installed. A backup can outlive its schedule, and then
-// nothing says which other kinds have some. So it adds all the custom kinds that the install lets us list.
+// nothing says which other kinds have some. So it adds all those that the install lets us list.
 func findBackupKinds(ctx context.Context, c *kube.Client) ([]kube.Resource, error) {
-	found, err := c.Permitted(ctx, "", "list")
+	permitted, err := c.Permitted(ctx, "", "list")
 	if err != nil {
 		return nil, err
 	}
-	found = slices.DeleteFunc(found, func(r kube.Resource) bool {
-		return r.ClusterScoped || !policy.IsCustom(r.Group) || slices.Contains(policy.BackupKinds, r.GroupKind())
-	})
+	var found []kube.Resource
+	for _, r := range permitted {
+		canBeABackup := !r.ClusterScoped && slices.Contains(r.Verbs, "create") && r.Group != v1alpha1.GroupVersion.Group
+		if canBeABackup && !slices.Contains(policy.BackupKinds, r.GroupKind()) {
+			found = append(found, r.Resource)
+		}
+	}
 	for _, name := range policy.BackupKinds {
 		r, err := c.Discover(ctx, name.WithVersion(""), "")
 		if errors.Is(err, kube.ErrNotInstalled) {

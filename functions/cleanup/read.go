@@ -21,6 +21,8 @@ type reader struct {
 	withLabels bool
 	// withUnfinished keeps the objects that have not finished, or never do.
 	withUnfinished bool
+	// leavesOut, unless nil, picks the finished work that an earlier pass is deleting.
+	leavesOut func(metav1.Object) bool
 }
 
 // A reading is the objects of one kind.
@@ -47,10 +49,14 @@ func readKind(ctx context.Context, r reader) reading {
 	return read
 }
 
+// pageSize is smaller than usual, since a page of whole Pods would be much of a pass's memory.
+const pageSize = 250
+
 func (r reader) gather(ctx context.Context) kube.Gathered[*Object] {
 	r.queries = slices.Clone(r.queries)
 	for i, q := range r.queries {
 		r.queries[i] = r.kind.queryFor(q)
+		r.queries[i].PageSize = pageSize
 	}
 	isForFinishedWork := func(e *Entry) bool { return e.Age == nil }
 	hasOutcome := func(e *Entry) bool { return e.outcome != nil }
@@ -84,7 +90,7 @@ func gatherBy[T any, P kube.ObjectPointer[T]](endOf func(P) ending) func(context
 		}
 		return kube.Gather[T, P](ctx, r.env.Kube, r.kind.resource, queries, func(source *T) (*Object, bool) {
 			end := endOf(source)
-			if end.outcome == unfinished && !r.withUnfinished {
+			if !r.withUnfinished && (end.outcome == unfinished || r.leavesOut != nil && r.leavesOut(P(source))) {
 				return nil, false
 			}
 			return r.keep(P(source), end)
@@ -120,7 +126,7 @@ func (r reader) keep(source metav1.Object, end ending) (*Object, bool) {
 		return nil, false
 	}
 	o := newObject(r.kind, source, end)
-	if !r.withLabels {
+	if !r.withLabels && !r.kind.resource.ClusterScoped {
 		o.labels = nil
 	}
 	return o, true

@@ -91,6 +91,10 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 			finding.Ready.Message = before.Message
 		}
 	}
+	if finding.Ready.Lasting && finding.FaultStands && pass.IsRetrying(changed) && finding.Ready.Reason == before.Reason {
+		// Beside the entry's fault there is a write that has failed, and that this pass has not tried.
+		finding.Ready = pass.Working(p.Spec.Switches)
+	}
 	if finding.Ready.Reason == reasonKindUnavailable {
 		finding.Next = instant.Earliest(finding.Next, nextLookForKind(status, now))
 	}

@@ -33,6 +33,8 @@ type namespaceWork struct {
 	decision Decision
 	results  []result // one for each verdict
 	tallies  tallies  // nil until the namespace is done
+	// isBusy says that some objects were left to an earlier pass.
+	isBusy bool
 }
 
 func (n *namespaceWork) Name() string {
@@ -69,7 +71,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 
 // TidyUp implements pass.Tidier.
 func (n *namespaceWork) TidyUp() []pass.Task {
-	return withdrawals(n.pass.Env, n.decision.withdrawn)
+	return withdrawals(n.pass.Env, n.seen.withdrawn(n.name, n.decision.Verdicts, n.now))
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {
@@ -78,11 +80,13 @@ func (n *namespaceWork) Policies() []policy.Policy {
 
 func (n *namespaceWork) Statuses(context.Context) []pass.Status {
 	n.tallies = n.count()
+	_, n.isBusy = n.seen.busyIn.Load(n.name)
 	var statuses []pass.Status
 	for _, p := range n.seen.recorded(n.name) {
 		t := n.tallies.of(p)
+		t.busy = t.busy || n.isBusy
 		if t.isConcerned || n.seen.extent != oneObject {
-			statuses = append(statuses, newStatus(p, *t, n.seen.sawAllObjectsOf(p), n.now))
+			statuses = append(statuses, newStatus(p, *t, n.seen.sawAllObjectsOf(p) && !n.isBusy, n.now))
 		}
 	}
 	return statuses
@@ -105,9 +109,9 @@ func (c *clusterWideWork) Statuses(context.Context) []pass.Status {
 		total := newTally()
 		sawAll := c.seen.sawAllObjectsOf(p)
 		for _, n := range c.namespaces {
-			if n.tallies == nil {
-				sawAll = false
-			} else if t := n.tallies[p]; t != nil {
+			sawAll = sawAll && n.tallies != nil && !n.isBusy
+			total.busy = total.busy || n.isBusy
+			if t := n.tallies[p]; t != nil {
 				total.add(t)
 			}
 		}

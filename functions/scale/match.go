@@ -81,7 +81,7 @@ func (f *targetFinder) collect() {
 		hasLeftovers := d.letGoBy != nil && (d.hasSaved() || !d.IsTidy())
 		if len(d.Policies) > 0 || hasLeftovers {
 			d.namespaceAwakeUntil = f.observation.awakeUntil[f.name]
-			all = append(all, d.Target)
+			all = append(all, d.withWakeRequests(f.observation.wakeRequests[f.name]))
 		}
 	}
 	var order *stageOrder

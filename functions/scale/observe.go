@@ -33,6 +33,8 @@ type Observation struct {
 	namespaceLabels policy.NamespaceLabels
 	// awakeUntil has that annotation of each Namespace with one.
 	awakeUntil map[string]string
+	// wakeRequests are by namespace.
+	wakeRequests map[string][]policy.WakeRequest
 	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
 	checksSleepPaths bool
 	// unproven are the kinds of the policies that are new or failing. Only their paths are worth a request.
@@ -67,6 +69,12 @@ func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, 
 	if err != nil {
 		return nil, err
 	}
+	if len(acting) > 0 {
+		o.wakeRequests, err = policy.ListWakeRequests(ctx, env.Kube, kube.Query{Namespace: o.onlyNamespace(acting)})
+		if err != nil {
+			return nil, err
+		}
+	}
 	var sources []policy.Source
 	for _, p := range all {
 		sources = append(sources, policy.ScaleSources(p.Scale)...)
@@ -100,16 +108,21 @@ func parseAll(policies, peers []storedPolicy, ownNamespaces []string) []*Policy 
 	return all
 }
 
+// onlyNamespace returns the one in which the policies are observed, or "" if there are more.
+func (o *Observation) onlyNamespace(policies []*Policy) string {
+	name := cmp.Or(o.within, policies[0].Namespace)
+	if o.within == "" && slices.ContainsFunc(policies, func(p *Policy) bool { return p.Namespace != name }) {
+		return ""
+	}
+	return name
+}
+
 // readNamespaces reads those in which the policies may act.
 func (o *Observation) readNamespaces(ctx context.Context, policies []*Policy) error {
 	if len(policies) == 0 {
 		return nil
 	}
-	name := cmp.Or(o.within, policies[0].Namespace)
-	if o.within == "" && slices.ContainsFunc(policies, func(p *Policy) bool { return p.Namespace != name }) {
-		name = ""
-	}
-	namespaces, err := kube.All[corev1.Namespace](ctx, o.client, kube.Namespaces, kube.Query{Name: name})
+	namespaces, err := kube.All[corev1.Namespace](ctx, o.client, kube.Namespaces, kube.Query{Name: o.onlyNamespace(policies)})
 	// A policy of one namespace can do without, as it must where scale has been granted only that namespace.
 	areOptional := !slices.ContainsFunc(policies, func(p *Policy) bool { return policy.IsClusterWide(p) })
 	if areOptional && apierrors.IsForbidden(err) {

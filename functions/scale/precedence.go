@@ -40,7 +40,7 @@ func (a ActiveRule) Goal() sizing.Goal {
 	if a.beneath != nil && !a.beneath.Goal().Sleeps() {
 		goal = a.beneath.Goal()
 	}
-	goal.AtLeastOriginal = a.Rule == awakeUntilRule
+	goal.AtLeastOriginal = a.Hold == HoldAwake
 	return goal
 }
 
@@ -53,12 +53,13 @@ func (a ActiveRule) isOrHasRunningHold() bool {
 	return isHold(cmp.Or(a.beneath, &a).Rule) && a.Hold != ""
 }
 
-// HoldAwake is the Hold of a workload under upkeep.dev/awake-until.
+// HoldAwake is the Hold of a workload under upkeep.dev/awake-until, or one that is woken for a backup.
 const HoldAwake = "awake"
 
 // The rules that no policy spells out. All give the original size.
 var (
 	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
+	needsAwakeRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "needsAwake", Restore: true}}
 	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
 	letGoRule      = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "no longer a target", Restore: true}}
 )
@@ -85,13 +86,17 @@ func byPrecedence(t Target, policies []*Policy, now time.Time) (ActiveRule, bool
 	return ActiveRule{}, false
 }
 
-// keptAwake holds a workload at its original size, or above, until the time in its annotation.
+// keptAwake holds a workload at its original size, or above, until the time in its annotation, or while a backup needs it.
 func keptAwake(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
+	rule := awakeUntilRule
 	if t.WakeEnd(now).IsZero() {
-		return ActiveRule{}, false
+		rule = needsAwakeRule
+		if !t.isWokenForBackup(policies, now) {
+			return ActiveRule{}, false
+		}
 	}
 	// Some policy has to report the change, and the first is the same in every pass.
-	awake := ActiveRule{Policy: policies[0], Rule: awakeUntilRule, Hold: HoldAwake}
+	awake := ActiveRule{Policy: policies[0], Rule: rule, Hold: HoldAwake}
 	beneath, found := runningHold(t, policies, now)
 	if !found {
 		beneath, found = latestSlot(t, policies, now)

@@ -48,6 +48,7 @@ func (f *Function) Watches() []pass.Watch {
 		{Resource: policy.ScaleSchedules},
 		{Resource: policy.ClusterScaleSchedules},
 		{Resource: policy.Calendars},
+		{Resource: policy.BackupSchedules},
 		{Resource: kube.Namespaces},
 		{Resource: kube.Jobs},
 		pass.UsersPingSources,

@@ -48,12 +48,12 @@ func observeWork(ctx context.Context, p *pass.Pass, policies, peers []storedPoli
 	return newWork(p, seen), nil
 }
 
-// namespaceChangedIn returns the only namespace that an event concerns, if it is for a workload or a Namespace.
+// namespaceChangedIn returns the only namespace that an event concerns, if it is for a workload, a Namespace or a BackupSchedule.
 func namespaceChangedIn(scope pass.Scope) string {
 	if scope.IsAbout(kube.Namespaces) {
 		return scope.Name
 	}
-	if builtInKind(scope.Kind) != nil {
+	if builtInKind(scope.Kind) != nil || scope.IsAbout(policy.BackupSchedules) {
 		return scope.Namespace
 	}
 	return ""
@@ -82,6 +82,9 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 	if p.Scope.IsAbout(kube.Namespaces) && !p.Scope.Gone {
 		return policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, p.Scope.Name)
 	}
+	if p.Scope.IsAbout(policy.BackupSchedules) {
+		return policiesForBackup(ctx, p)
+	}
 	var all []storedPolicy
 	for _, kind := range PolicyKinds {
 		policies, err := pass.PoliciesInScope[policy.Scale](ctx, p.Kube, p.Scope, kind, policy.ScaleSources)
@@ -91,6 +94,17 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 		all = append(all, policies...)
 	}
 	return all, nil
+}
+
+// policiesForBackup answers a change to a BackupSchedule. One without needsAwake costs one read.
+func policiesForBackup(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) {
+	if !p.Scope.Gone {
+		requests, err := policy.ListWakeRequests(ctx, p.Kube, p.Scope.Query())
+		if len(requests) == 0 {
+			return nil, err
+		}
+	}
+	return policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, p.Scope.Namespace)
 }
 
 // policiesOfWorkload answers a change to a workload, or an autoscaler. Most changes are our own resizes,

@@ -9,6 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -32,6 +33,8 @@ type Target struct {
 	order *stageOrder
 	// namespaceAwakeUntil is the annotation of its Namespace.
 	namespaceAwakeUntil string
+	// wakeRequests are those of the BackupSchedules that have it in their needsAwake.
+	wakeRequests []policy.WakeRequest
 	// leftTo is the ScaledObject that sizes its workload, if its policies do not list that.
 	leftTo *Object
 	// hasTwoSleeps says that its policies put it to sleep in different ways.

@@ -48,7 +48,7 @@ func (t Target) graceEnd(p *Policy) time.Time {
 
 // NextTime returns when something comes to an end for this target alone, or zero.
 func (t Target) NextTime(now time.Time) time.Time {
-	next := t.WakeEnd(now)
+	next := instant.Earliest(t.WakeEnd(now), t.nextWakeChange(now))
 	for _, p := range t.Policies {
 		next = instant.EarliestAfter(now, next, t.graceEnd(p))
 	}

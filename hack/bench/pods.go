@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -39,23 +38,36 @@ func (b *bench) measurePods(n, rounds int) {
 	for range rounds {
 		pods := b.createFinishedPods(n)
 		size = len(b.kubectl("get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s", pods[0].Namespace, pods[0].Name)))
-		deletions := b.watchChanges(kube.Pods, watch.Deleted, n)
 		start := time.Now()
 		stopPinging := b.keepPinging(upkeep, alarmDelay)
-		upkeepTimes = append(upkeepTimes, b.timeToLastChange(deletions, start))
+		upkeepTimes = append(upkeepTimes, b.timeUntilNoPods(start))
 		stopPinging()
 
 		pods = b.createFinishedPods(n)
-		deletions = b.watchChanges(kube.Pods, watch.Deleted, n)
 		start = time.Now()
 		b.must(kube.Each(bareClient, pods, func(pod kube.Ref) error {
 			return bareClient.Metadata.Resource(pod.GVR()).Namespace(pod.Namespace).Delete(b.ctx, pod.Name, metav1.DeleteOptions{})
 		}))
-		bareTimes = append(bareTimes, b.timeToLastChange(deletions, start))
+		bareTimes = append(bareTimes, b.timeUntilNoPods(start))
 	}
 	work := fmt.Sprintf("%d finished Pods of %.1f KiB", n, float64(size)/1024)
 	b.printRow(work, "time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "peak memory", "%s", b.peakMemory(upkeep))
+}
+
+// timeUntilNoPods asks five times a second. A watch falls behind so many large objects, and the server then ends it.
+func (b *bench) timeUntilNoPods(start time.Time) time.Duration {
+	for {
+		left, err := b.Kube.Metadata.Resource(kube.Pods.GVR()).List(b.ctx, metav1.ListOptions{Limit: 1})
+		b.must(err)
+		if len(left.Items) == 0 {
+			return time.Since(start)
+		}
+		if time.Since(start) > 5*time.Minute {
+			b.must(fmt.Errorf("%s was not deleted", kube.Pods.Of(&left.Items[0])))
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
 }
 
 // createFinishedPods creates n Pods that succeeded an hour ago.

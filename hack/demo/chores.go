@@ -6,9 +6,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // showChores applies examples/demo, and follows what scale, cleanup and backup do with it.
@@ -43,6 +47,16 @@ func (d *demo) showChores(ctx context.Context) error {
 	finishReport := func() error {
 		return d.EndJob(ctx, "default", "report", corev1.PodSucceeded)
 	}
+	drillOf := func(schedule string, want v1alpha1.DrillResult) func() error {
+		return func() error {
+			s, err := kube.Get[v1alpha1.BackupSchedule](ctx, d.Kube, policy.BackupSchedules.Ref("drills", schedule))
+			if err != nil {
+				return err
+			}
+			verified := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionVerified)
+			return checkEqual(ptr.Deref(verified, metav1.Condition{}).Reason, string(want))
+		}
+	}
 	report := kube.Query{Name: "report"}
 	backups := kube.Query{Selector: v1alpha1.LabelSchedule + "=dump"}
 
@@ -58,6 +72,8 @@ func (d *demo) showChores(ctx context.Context) error {
 		{"scale: night has come, and web has 0 pods", webHasPods(0)},
 		{"backup: schedule dump has created a Job", jobCountIs(backups, 1)},
 		{"scale: morning has come, and web has its 3 pods back", webHasPods(3)},
+		{"backup: a drill has read the backup of schedule sound, which is now verified", drillOf("sound", v1alpha1.DrillVerified)},
+		{"backup: that of schedule cut succeeded too, but has failed its drill", drillOf("cut", v1alpha1.DrillUnrestorable)},
 	})
 	if err != nil {
 		return err
@@ -65,5 +81,8 @@ func (d *demo) showChores(ctx context.Context) error {
 	if err := d.showKubectl(ctx, "get", "upkeep"); err != nil {
 		return err
 	}
-	return d.showKubectl(ctx, "events", "--for", "scaleschedule/short-day")
+	if err := d.showKubectl(ctx, "events", "--for", "scaleschedule/short-day"); err != nil {
+		return err
+	}
+	return d.showUpkeep(ctx, "backups", "-n", "drills")
 }

@@ -58,6 +58,7 @@ func run(ctx context.Context, mode string) error {
 	}
 	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback.")
 	fmt.Println("There is no kubelet, so no container runs: a Job ends when its pod's phase is set by hand.")
+	fmt.Println("Only in namespace drills, a stand-in runs each pod's command as a local process.")
 	cluster, err := testbed.Start(ctx, inRoot("config/crd"))
 	if err != nil {
 		return err
@@ -66,6 +67,14 @@ func run(ctx context.Context, mode string) error {
 	if err := cluster.StartControllers(ctx, controllers); err != nil {
 		return err
 	}
+	if _, err := cluster.Kubectl(ctx, "", "create", "namespace", "drills"); err != nil {
+		return err
+	}
+	kubelet, err := cluster.StartKubelet(ctx, "drills")
+	if err != nil {
+		return err
+	}
+	defer kubelet.Stop()
 	upkeep, err := cluster.StartUpkeep(ctx, inRoot("bin/upkeep"), "run", cluster.Config)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -30,6 +31,13 @@ func (d *demo) runSteps(ctx context.Context, steps []step) error {
 func (d *demo) showKubectl(ctx context.Context, args ...string) error {
 	out, err := d.Kubectl(ctx, "", args...)
 	fmt.Printf("\n$ kubectl %s\n%s\n", strings.Join(args, " "), out)
+	return err
+}
+
+// showUpkeep does the same for Upkeep's command line.
+func (d *demo) showUpkeep(ctx context.Context, args ...string) error {
+	out, err := exec.CommandContext(ctx, inRoot("bin/upkeep"), append(args, "--kubeconfig", d.Kubeconfig)...).CombinedOutput()
+	fmt.Printf("\n$ upkeep %s\n%s\n", strings.Join(args, " "), out)
 	return err
 }
 

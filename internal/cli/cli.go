@@ -77,6 +77,8 @@ func (p *program) rootCommand(executable string) *cobra.Command {
 		p.restoreCommand(),
 		p.extendCommand(),
 		p.triggerCommand(),
+		p.backupsCommand(),
+		p.recoverCommand(),
 		p.doctorCommand(),
 		p.serveCommand(),
 		p.runCommand(),

@@ -24,9 +24,22 @@ const (
 )
 
 type triggerFlags struct {
+	drill   bool
 	wait    bool
 	timeout duration.Flag
 }
+
+// A trigger is for a backup, or for a drill.
+type trigger struct {
+	noun     string
+	request  func(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error)
+	progress func(ctx context.Context, env pass.Env, namespace, name string, slot time.Time) (string, bool, error)
+}
+
+var (
+	backupTrigger = trigger{noun: "slot", request: runnow.Request, progress: runnow.Progress}
+	drillTrigger  = trigger{noun: "drill", request: runnow.RequestDrill, progress: runnow.DrillProgress}
+)
 
 type triggerResult struct {
 	overview.ID
@@ -37,16 +50,18 @@ type triggerResult struct {
 func (p *program) triggerCommand() *cobra.Command {
 	var flags triggerFlags
 	cmd := &cobra.Command{
-		Use:   "trigger NAME [--wait]",
-		Short: "Have a BackupSchedule make a backup now",
+		Use:   "trigger NAME [--drill] [--wait]",
+		Short: "Have a BackupSchedule make a backup now, or run its drill",
 		Example: "  upkeep trigger nightly -n db\n" +
-			"  upkeep trigger nightly -n db --wait --timeout 1h && ./migrate.sh",
+			"  upkeep trigger nightly -n db --wait --timeout 1h && ./migrate.sh\n" +
+			"  upkeep trigger nightly -n db --drill --wait",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return p.trigger(cmd.Context(), args[0], flags)
 		},
 	}
+	cmd.Flags().BoolVar(&flags.drill, "drill", false, "restore and check the newest success, in place of making a backup")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
 	cmd.Flags().Var(&flags.timeout, "timeout", "the longest to wait, or 0s for no limit; the backup goes on")
 	return cmd
@@ -60,7 +75,11 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 	if err != nil {
 		return err
 	}
-	slot, err := runnow.Request(ctx, c.env, c.namespace, name)
+	kind := backupTrigger
+	if flags.drill {
+		kind = drillTrigger
+	}
+	slot, err := kind.request(ctx, c.env, c.namespace, name)
 	if err != nil {
 		return err
 	}
@@ -69,10 +88,10 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 	result := triggerResult{
 		ID:      id,
 		Slot:    slot,
-		Message: fmt.Sprintf("%s has a slot at %s", id, instant.Format(slot)),
+		Message: fmt.Sprintf("%s has a %s at %s", id, kind.noun, instant.Format(slot)),
 	}
 	if flags.wait {
-		result.Message, err = p.waitForBackup(ctx, c.env, result, time.Duration(flags.timeout))
+		result.Message, err = p.waitFor(ctx, c.env, kind, result, time.Duration(flags.timeout))
 		if err != nil {
 			return err
 		}
@@ -80,15 +99,15 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 	return p.printResult(result, func() { p.stdout.Line("%s", result.Message) })
 }
 
-// waitForBackup prints the backup's progress, and returns the message of its success. Its failure is the error.
-func (p *program) waitForBackup(
-	ctx context.Context, env pass.Env, triggered triggerResult, timeout time.Duration,
+// waitFor prints the progress of a backup or a drill, and returns the message of its success. Its failure is the error.
+func (p *program) waitFor(
+	ctx context.Context, env pass.Env, kind trigger, triggered triggerResult, timeout time.Duration,
 ) (string, error) {
 	start := time.Now()
 	printedAt := start
 	printed := ""
 	for {
-		message, done, err := runnow.Progress(ctx, env, triggered.Namespace, triggered.Name, triggered.Slot)
+		message, done, err := kind.progress(ctx, env, triggered.Namespace, triggered.Name, triggered.Slot)
 		outage := kube.IsUnavailable(err) && ctx.Err() == nil
 		switch {
 		case outage:
@@ -110,7 +129,7 @@ func (p *program) waitForBackup(
 		}
 		select {
 		case <-ctx.Done():
-			return "", errors.New("interrupted; the backup goes on")
+			return "", errors.New("interrupted; Upkeep goes on with it")
 		case <-time.After(pollInterval):
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,6 +53,12 @@ func (f Path) Text(fields map[string]any) string {
 func (f Path) Time(fields map[string]any) time.Time {
 	t, _ := time.Parse(time.RFC3339, f.Text(fields))
 	return t
+}
+
+// Number returns false unless the path finds a whole number.
+func (f Path) Number(fields map[string]any) (_ int64, found bool) {
+	number, err := strconv.ParseInt(f.Text(fields), 10, 64)
+	return number, err == nil
 }
 
 // branches counts the alternatives in each pair of brackets, and multiplies them out.

@@ -25,7 +25,8 @@ func (c *Client) May(ctx context.Context, verb string, r Resource) (bool, error)
 }
 
 // Permitted returns the resources on which RBAC gives us all of the verbs in a namespace, or in the default one.
-func (c *Client) Permitted(ctx context.Context, namespace string, verbs ...string) ([]Resource, error) {
+// If a group does not answer, it returns the rest with the error.
+func (c *Client) Permitted(ctx context.Context, namespace string, verbs ...string) ([]Served, error) {
 	review := &authorizationv1.SelfSubjectRulesReview{}
 	review.Spec.Namespace = cmp.Or(namespace, metav1.NamespaceDefault)
 	if err := c.ask(ctx, selfRulesReviews, review); err != nil {
@@ -38,11 +39,11 @@ func (c *Client) Permitted(ctx context.Context, namespace string, verbs ...strin
 		})
 	}
 	served, err := c.ServedInGroups(ctx, func(group string) bool { return mayAll(group, "") })
-	var permitted []Resource
+	var permitted []Served
 	for _, s := range served {
 		lacksAVerb := slices.ContainsFunc(verbs, func(verb string) bool { return !slices.Contains(s.Verbs, verb) })
 		if !lacksAVerb && mayAll(s.Group, s.Plural) {
-			permitted = append(permitted, s.Resource)
+			permitted = append(permitted, s)
 		}
 	}
 	return permitted, err

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 )
 
 // ErrNotInstalled means that the cluster does not serve a kind.
@@ -72,7 +74,7 @@ func (c *Client) versionsOf(ctx context.Context, kind schema.GroupVersionKind) (
 }
 
 // ServedInGroups returns the resources of the groups that are wanted, each in the best version that has it.
-// It leaves out a group that does not answer.
+// If a group does not answer, it returns the rest with the error.
 func (c *Client) ServedInGroups(ctx context.Context, isWanted func(group string) bool) ([]Served, error) {
 	var list metav1.APIGroupList // each has its best version first
 	if err := c.getPath(ctx, "/apis", &list); err != nil {
@@ -80,9 +82,13 @@ func (c *Client) ServedInGroups(ctx context.Context, isWanted func(group string)
 	}
 	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 	groups := slices.DeleteFunc(slices.Insert(list.Groups, 0, core), func(g metav1.APIGroup) bool { return !isWanted(g.Name) })
+	var failure atomic.Pointer[error]
 	inGroups := Map(c, groups, func(group metav1.APIGroup) (found []Served) {
 		for _, version := range group.Versions {
-			all, _ := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
+			all, err := c.ServedIn(ctx, schema.GroupVersion{Group: group.Name, Version: version.Version})
+			if IgnoreNotFound(err) != nil {
+				failure.Store(new(fmt.Errorf("asking what group %q has: %w", group.Name, err)))
+			}
 			for _, served := range all {
 				if !slices.ContainsFunc(found, func(better Served) bool { return better.Plural == served.Plural }) {
 					found = append(found, served)
@@ -91,7 +97,7 @@ func (c *Client) ServedInGroups(ctx context.Context, isWanted func(group string)
 		}
 		return found
 	})
-	return slices.Concat(inGroups...), nil
+	return slices.Concat(inGroups...), ptr.Deref(failure.Load(), nil)
 }
 
 // Served is a resource as discovery describes it.

@@ -157,7 +157,8 @@ func newGathered[U any](queries []Query, answers []answer[U]) Gathered[U] {
 
 // covering returns one query that selects all that these do.
 func covering(queries []Query) Query {
-	wide := Query{Namespace: queries[0].Namespace, Selector: queries[0].Selector, Fields: queries[0].Fields}
+	wide := queries[0]
+	wide.Name = ""
 	for _, q := range queries {
 		if q.Namespace != wide.Namespace {
 			wide.Namespace = ""

@@ -81,8 +81,15 @@ func tell(t Task, err error) {
 	})
 }
 
+// IsTaken reports whether an earlier pass is working on the task with that key, and so will see it through.
+func (p *Pass) IsTaken(key string) bool {
+	_, taken := p.loop.reserved.Load(key)
+	return taken
+}
+
 // reserve takes on the tasks that no other pass has.
 func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
+	free = make([]Task, 0, len(tasks))
 	for _, t := range tasks {
 		taken := false
 		if t.Key != "" {

@@ -103,18 +103,26 @@ func measureCleanup(spec *v1alpha1.ClusterCleanupPolicySpec) []measure {
 }
 
 func measureBackup(spec *v1alpha1.BackupScheduleSpec) []measure {
-	template := spec.Template
-	all := []measure{
-		measureSelector("claimSelector", spec.ClaimSelector),
-		{"template.metadata.labels", len(template.Metadata.Labels), maxTemplateMarks, "entries"},
-		{"template.metadata.annotations", len(template.Metadata.Annotations), maxTemplateMarks, "entries"},
-		{"template.spec", len(template.Spec.Raw), maxEmbeddedSpec, "bytes"},
-	}
+	all := append(measureTemplate("", spec.Template, spec.Outcome), measureSelector("claimSelector", spec.ClaimSelector))
 	if spec.AfterJob != nil {
 		all = append(all, measureSelector("afterJob.selector", spec.AfterJob.Selector))
 	}
-	if outcome := spec.Outcome; outcome != nil {
-		all = append(all, measureValues("outcome.succeeded", &outcome.Succeeded), measureValues("outcome.failed", outcome.Failed))
+	for i, step := range ptr.Deref(spec.Drill, v1alpha1.Drill{}).Steps {
+		field := fmt.Sprintf("drill.steps[%d].", i)
+		all = append(all, measureTemplate(field, step.Template, step.Outcome)...)
+	}
+	return all
+}
+
+func measureTemplate(prefix string, template v1alpha1.BackupTemplate, outcome *v1alpha1.BackupOutcome) []measure {
+	all := []measure{
+		{prefix + "template.metadata.labels", len(template.Metadata.Labels), maxTemplateMarks, "entries"},
+		{prefix + "template.metadata.annotations", len(template.Metadata.Annotations), maxTemplateMarks, "entries"},
+		{prefix + "template.spec", len(template.Spec.Raw), maxEmbeddedSpec, "bytes"},
+	}
+	if outcome != nil {
+		all = append(all,
+			measureValues(prefix+"outcome.succeeded", &outcome.Succeeded), measureValues(prefix+"outcome.failed", outcome.Failed))
 	}
 	return all
 }

@@ -92,6 +92,11 @@ var mustHappen = []string{
 	"work: ConfigMap deleted",
 	"work: backup created",
 	"work: backup pruned",
+	"work: backup verified",
+	"work: step created",
+	"work: step deleted",
+	"work: woken for a backup",
+	"work: put back to sleep",
 	"work: share created",
 }
 

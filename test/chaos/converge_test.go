@@ -24,12 +24,10 @@ const heartbeatInterval = 10 * time.Minute
 // A back-off can last until that heartbeat. So that the test need not wait for it,
 // the functions run in process here, by a clock that is that much later.
 func (s *simulation) checkConvergence() {
-	for _, job := range s.listJobs(hub, kube.Query{}) {
-		if !isFinished(job) && !isSpreadParent(job) {
-			s.finishJob(hub, job, batchv1.JobComplete)
-		}
-	}
 	now := restoreSlotAfter(time.Now().Add(heartbeatInterval))
+	// These take several steps. Only they are pinged meanwhile, so that all else gets just one heartbeat.
+	s.checkDrillsEndAndTheDatabaseSleeps(now)
+	s.finishRunningJobs()
 	rigs := s.newJudgedRigs(now)
 
 	runHeartbeat(rigs, now)
@@ -47,6 +45,14 @@ func (s *simulation) checkConvergence() {
 	}
 	s.checkInvariantAtRest(rigs, now)
 	s.checkExpiredObjectsAreGone(now.Add(time.Minute))
+}
+
+func (s *simulation) finishRunningJobs() {
+	for _, job := range s.listJobs(hub, kube.Query{}) {
+		if !isFinished(job) && !isSpreadParent(job) {
+			s.finishJob(hub, job, batchv1.JobComplete)
+		}
+	}
 }
 
 // restoreSlotAfter returns the slot of the rule "up" in the cycle that follows the one that t is in.

@@ -22,10 +22,13 @@ func (s *simulation) judgeJobCreation(cluster *testbed.Cluster, job *batchv1.Job
 	}
 	s.createdJobs[id] = true
 
-	if cluster == hub {
-		s.judgeNewBackup(job)
-	} else {
+	switch {
+	case cluster != hub:
 		s.judgeNewShare(job)
+	case job.Labels[v1alpha1.LabelDrill] != "":
+		s.judgeNewStep(job)
+	default:
+		s.judgeNewBackup(job)
 	}
 }
 
@@ -61,6 +64,10 @@ func (s *simulation) judgeJobDeletion(name string, now time.Time, send sendFunc)
 	}
 
 	job := found[0]
+	if job.Labels[v1alpha1.LabelDrill] != "" {
+		s.count("work: step deleted")
+		return
+	}
 	if !isFinished(job) || isProtected(job) {
 		s.recordViolation("wrong deletion of %s, with conditions %v and marks %v %v",
 			name, job.Status.Conditions, job.Labels, job.Annotations)
@@ -85,6 +92,7 @@ func (s *simulation) judgeJobDeletion(name string, now time.Time, send sendFunc)
 
 func (s *simulation) judgePrunedBackup(pruned *batchv1.Job) {
 	s.count("work: backup pruned")
+	s.judgePruningOfProven(pruned)
 	if !isComplete(pruned) {
 		return
 	}

@@ -78,6 +78,10 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 		f.judgeJobCreation(f.cluster, &job, send)
 	case route == "DELETE jobs" && onHub:
 		f.judgeJobDeletion(name, now, send)
+	case route == "PATCH jobs" && onHub:
+		f.judgeLabelling(name, send)
+	case route == "PATCH deployments" && name == sleeperName:
+		f.judgeSleeper(send)
 	case route == "PATCH dsworkers":
 		f.judgeOriginalSize("custom resource", workers, name, workerOriginalSize, send)
 	case route == "PATCH horizontalpodautoscalers":

@@ -37,6 +37,7 @@ func (s *simulation) createObjects() {
 	s.Policy("CleanupPolicy", "ttl",
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
 	s.createExpiryPolicies()
+	s.createDrills()
 	for _, name := range backupSchedules {
 		s.Policy("BackupSchedule", name, `
   schedule: "*/3 * * * * *",

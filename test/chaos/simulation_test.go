@@ -2,12 +2,13 @@ package chaos
 
 import (
 	"fmt"
-	"k8s.io/apimachinery/pkg/types"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -32,6 +33,7 @@ type simulation struct {
 	originalReplicas map[string]int32 // The key is the Deployment's name.
 	createdJobs      map[string]bool  // It holds every backup and share that was ever created.
 	completionsGiven map[string]int32 // The key is the parent of the shares.
+	drillOfSlot      map[string]string
 	noticeBegan      map[types.UID]time.Time
 
 	environment *environment
@@ -50,6 +52,7 @@ func newSimulation(t *testing.T) *simulation {
 		originalReplicas: map[string]int32{},
 		createdJobs:      map[string]bool{},
 		completionsGiven: map[string]int32{},
+		drillOfSlot:      map[string]string{},
 		noticeBegan:      map[types.UID]time.Time{},
 		random:           rand.New(rand.NewPCG(*seed, 0)),
 		counts:           map[string]int{},

@@ -31,6 +31,7 @@ func (s *simulation) simulateUsers(tick int) {
 	}
 	if s.oneIn(3) {
 		s.runEnvironmentsPods()
+		s.runSleepersPods()
 	}
 	for _, member := range members {
 		s.advanceJobs(member)

@@ -140,6 +140,28 @@ func TestHalfAnAnnouncementCountsForNothing(t *testing.T) {
 	}
 }
 
+func TestAWriteByAnotherDoesNotRestartAnAnnouncement(t *testing.T) {
+	r := cleaning(t)
+	addSecret(r.Bed, "old", "")
+	r.Policy("CleanupPolicy", "age", oldSecrets)
+	r.Before(http.MethodPost, "/events", func() { r.Patch(r.Ref(kube.Secrets, "old"), "metadata: {labels: {seen: by-a-controller}}") })
+	r.Equal("the next run", r.At("Mon 10:00").Ping(), day("Mon 11:00:01"))
+	r.At("Mon 11:00:01").Ping()
+	r.Equal("Secrets", r.Names(kube.Secrets), "[]")
+}
+
+func TestAFailedDeletionBesideAnUnavailableKindComesToRest(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "all", `succeeded: {ttl: 1h}, resources: [{apiVersion: v1, kind: ConfigMap, maxAge: 1h}]`)
+	r.FinishedJob("stuck", complete, day("Mon 09:00"))
+	r.Refuse(http.MethodDelete, "/jobs/")
+	r.At("Mon 10:00").Ping()
+	r.At("Mon 10:00:05").Ping()
+	r.Contains(r.Ready(policy.CleanupPolicies, "all"), "KindUnavailable", "Job "+r.NS+"/stuck")
+	r.Equal("the next run", r.Ping(), day("Mon 10:00:15"))
+	r.AtRest()
+}
+
 func TestAnObjectThatIsExtendedAtTheLastMomentStays(t *testing.T) {
 	r := cleaning(t)
 	addSecret(r.Bed, "old", "")
@@ -212,6 +234,7 @@ func TestExtend(t *testing.T) {
 	addSecret(r.Bed, "due", "janitor/ttl: 0s")
 	addSecret(r.Bed, "later", expiresAt("Tue 10:00"))
 	addSecret(r.Bed, "plain", "")
+	addSecret(r.Bed, "garbled", "upkeep.dev/expires: never")
 	r.Policy("CleanupPolicy", "age", `resources: [{apiVersion: v1, kind: Secret, annotated: true}]`)
 	r.Ping()
 	r.Contains(editor.upkeep("status"), "has announced the deletion of 1 Secret")
@@ -222,12 +245,13 @@ func TestExtend(t *testing.T) {
 	r.Equal("the time until it is announced again", untilNotice, 71*time.Hour)
 
 	for args, want := range map[string]string{
-		"secret/plain":  "it does not expire, and under CleanupPolicy " + r.NS + "/age this would make it",
-		"secret/absent": "not found",
-		"sekret/due":    `no kind "sekret"`,
-		"node/a":        "never expires",
-		"due":           "not KIND/NAME",
-		"ns/" + r.NS:    "forbidden",
+		"secret/plain":   "under CleanupPolicy " + r.NS + "/age, this would be what makes it expire",
+		"secret/garbled": "keeps it for good",
+		"secret/absent":  "not found",
+		"sekret/due":     `no kind "sekret"`,
+		"node/a":         "never expires",
+		"due":            "not KIND/NAME",
+		"ns/" + r.NS:     "forbidden",
 	} {
 		out := editor.run("", "extend", args)
 		r.Contains(out.stderr, want)

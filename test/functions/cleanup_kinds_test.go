@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"upkeep.dev/upkeep/api/v1alpha1"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"

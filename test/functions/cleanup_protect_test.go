@@ -67,6 +67,18 @@ func TestNamespacesExpireUnlessTheyHoldWhatMustStay(t *testing.T) {
 	r.Equal("the counts", asJSON(status.ByKind), `[{"kind":"Namespace","deleted":1,"waiting":0,"announced":0,"kept":6}]`)
 }
 
+func TestANamespaceWhoseLabelIsRemovedInMidPassStays(t *testing.T) {
+	r := cleaning(t)
+	preview := r.Namespace(r.NS+"-a", map[string]string{"env": r.NS})
+	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {env: %s}},
+  failed: {ttl: 1h}, resources: [{apiVersion: v1, kind: Namespace, maxAge: 7d}]`, r.NS)
+	r.At("Mon 10:00").Pass(pass.Scope{Name: r.NS})
+	// Jobs are read after the labels of all namespaces, and before the Namespaces that may go.
+	r.Before(http.MethodGet, "/apis/batch/v1/jobs", func() { r.Run("label", "namespace", preview.NS, "env-") })
+	r.At("Tue 10:00").Pass(pass.Scope{Name: r.NS})
+	r.Equal("whether it is being deleted", harness.Get[kube.Metadata](r.Bed, kube.Namespaces, preview.NS).DeletionTimestamp != nil, false)
+}
+
 func TestSystemNamespacesStayEvenIfTheyAreNamed(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS, `resources: [{apiVersion: v1, kind: Namespace, maxAge: 1s}], namespaceSelector: {

@@ -10,7 +10,10 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -121,6 +124,7 @@ func TestEveryExampleAndEveryManifestInTheDocsApplies(t *testing.T) {
 			applyAsDryRun(b, object)
 			if object.GetKind() == policy.BackupSchedules.Kind {
 				applyTemplateAsDryRun(b, object)
+				applyStepsAsDryRun(b, object)
 			}
 		}
 	}
@@ -180,4 +184,16 @@ func applyTemplateAsDryRun(b *harness.Bed, backupSchedule *unstructured.Unstruct
 		b.Must(unstructured.SetNestedField(trial.Object, "data", "spec", "source", "persistentVolumeClaimName"))
 	}
 	applyAsDryRun(b, trial)
+}
+
+func applyStepsAsDryRun(b *harness.Bed, backupSchedule *unstructured.Unstructured) {
+	b.Helper()
+	var typed v1alpha1.BackupSchedule
+	b.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(backupSchedule.Object, &typed))
+	typed.UID = "uid"
+	if parsed := backup.Parse(&typed, policy.Followed{}); parsed.Drill != nil {
+		for _, step := range parsed.Drill.Steps {
+			applyAsDryRun(b, step.Sample(&typed))
+		}
+	}
 }

@@ -1,7 +1,7 @@
 // Package testbed starts real control planes on loopback, for the tests, the
 // benchmarks and the demo. It never reads the user's kubeconfig.
 //
-// There is no kubelet, so pods stay Pending until EndJob gives them a phase.
+// There is no kubelet, so pods stay Pending until EndJob gives them a phase, or a Kubelet runs them.
 package testbed
 
 import (

@@ -45,6 +45,8 @@ type Backup struct {
 	// MayBeSuccess says that it does not read as a success, but might be the last one on record.
 	MayBeSuccess bool
 	MarkedKeep   bool
+	// Verified says that it has passed a drill, and UnderDrill that one is restoring it.
+	Verified, UnderDrill bool
 	// MustStay, unless empty, says why it may not be pruned. It still counts for the rules.
 	MustStay string
 	Deleting bool
@@ -167,6 +169,19 @@ func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
 	if len(successes) > 0 {
 		r.keepRecent(successes, kept)
 		r.keepPeriods(successes, kept)
+	}
+	if r.AreSet() {
+		keepProven(backups, kept)
+	}
+}
+
+// keepProven goes by the label, and not by the outcome, which a typo in the spec could hide.
+func keepProven(backups []Backup, kept reasons) {
+	if i := slices.IndexFunc(backups, func(b Backup) bool { return b.Verified }); i >= 0 {
+		kept.add(backups[i], "the newest verified")
+	}
+	if i := slices.IndexFunc(backups, func(b Backup) bool { return b.UnderDrill }); i >= 0 {
+		kept.add(backups[i], "under a drill")
 	}
 }
 

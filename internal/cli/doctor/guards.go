@@ -29,7 +29,7 @@ var guardsOf = map[string][]string{
 	"cleanup": {
 		"upkeep-cleanup-author", "upkeep-cleanup-ttl", "upkeep-cleanup-announcement", "upkeep-cleanup-guard", "upkeep-limits",
 	},
-	"backup": {"upkeep-backup-author", "upkeep-limits"},
+	"backup": {"upkeep-backup-author", "upkeep-backup-drill-author", "upkeep-backup-guard", "upkeep-limits"},
 	"spread": {"upkeep-spread-author", "upkeep-spread-guard"},
 }
 

@@ -103,6 +103,21 @@ func backupUses(ctx context.Context, c *kube.Client) ([]use, error) {
 		template := s.Spec.Template
 		kind := groupKind(template.APIVersion, template.Kind)
 		uses = append(uses, use{policy: policy.Ref(s), kind: kind, rights: toBackUp, howToGrant: howToGrantBackup})
+		also := func(apiVersion, kind string, verbs ...string) {
+			uses = append(uses, use{
+				policy:     policy.Ref(s),
+				kind:       groupKind(apiVersion, kind),
+				rights:     func(r kube.Resource) []right { return []right{{resource: r, verbs: verbs}} },
+				howToGrant: howToGrantBackup,
+				variant:    fmt.Sprint(verbs),
+			})
+		}
+		for _, step := range ptr.Deref(s.Spec.Drill, v1alpha1.Drill{}).Steps {
+			also(step.Template.APIVersion, step.Template.Kind, "get", "create", "delete")
+		}
+		for _, workload := range s.Spec.NeedsAwake {
+			also(workload.APIVersion, workload.Kind, "get")
+		}
 	}
 	return uses, err
 }

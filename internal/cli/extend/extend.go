@@ -23,7 +23,7 @@ import (
 // Resolve reads names as kubectl does, such as ns/preview-42 or pipelineruns.tekton.dev/build-7.
 func Resolve(ctx context.Context, c *kube.Client, namespace string, names []string) ([]kube.Ref, error) {
 	served, err := c.ServedInGroups(ctx, func(string) bool { return true })
-	if err != nil {
+	if len(served) == 0 {
 		return nil, err
 	}
 	var refs []kube.Ref
@@ -68,7 +68,11 @@ func Until(ctx context.Context, env pass.Env, ref kube.Ref, until time.Time, pol
 		if err := policies.checkItExpiresAlready(ctx, env, ref, object); err != nil {
 			return err
 		}
-		before, _ := cleanup.ParseExpires(object.Annotations[v1alpha1.AnnotationExpires])
+		text, isSet := object.Annotations[v1alpha1.AnnotationExpires]
+		before, isReadable := cleanup.ParseExpires(text)
+		if isSet && !isReadable {
+			return fmt.Errorf("its %s cannot be read, which keeps it for good; correct or remove that first", v1alpha1.AnnotationExpires)
+		}
 		until = instant.Latest(until, before)
 
 		patch := kube.PatchOf(kube.VersionOf(object))
@@ -83,11 +87,10 @@ func Until(ctx context.Context, env pass.Env, ref kube.Ref, until time.Time, pol
 	return until, err
 }
 
-// checkItExpiresAlready guards against the one surprise in extending: under an entry
-// with annotated, the annotation that should keep an object would be what makes it expire.
+// checkItExpiresAlready guards against the one surprise in extending: under an entry with
+// annotated, the annotation that should keep an object would be what makes it expire, or do so sooner.
 func (p Policies) checkItExpiresAlready(ctx context.Context, env pass.Env, ref kube.Ref, object *kube.Metadata) error {
-	_, isAnnounced := object.Annotations[v1alpha1.AnnotationDeletingAt]
-	if isAnnounced || cleanup.AsksToExpire(object) {
+	if cleanup.AsksToExpire(object) {
 		return nil
 	}
 	namespace := cmp.Or(ref.Namespace, ref.Name)
@@ -97,25 +100,26 @@ func (p Policies) checkItExpiresAlready(ctx context.Context, env pass.Env, ref k
 		labels[namespace] = read.Labels
 	}
 
-	var byAnnotation *cleanup.Policy
+	var byAge []*cleanup.Entry
 	for _, stored := range p.Visible {
-		parsed := cleanup.Parse(stored, env.OwnNamespaces())
-		for _, e := range parsed.Entries {
-			if !e.Takes(ref.GroupKind(), object, namespace, labels) {
-				continue
-			}
-			if e.Age != nil && e.Age.Annotated {
-				byAnnotation = parsed
-			} else if !parsed.Spec.DryRun {
-				return nil
+		for _, e := range cleanup.Parse(stored, env.OwnNamespaces()).Entries {
+			if e.Age != nil && e.Takes(ref.GroupKind(), object, namespace, labels) {
+				byAge = append(byAge, e)
 			}
 		}
 	}
-	if byAnnotation != nil {
-		return fmt.Errorf("it does not expire, and under %s this would make it; if you mean that, annotate it with %s yourself",
-			byAnnotation, v1alpha1.AnnotationExpires)
+	for _, e := range byAge {
+		// Among equals the later time counts, so an entry with maxAge that this one does not outrank still has its way.
+		holdsItsOwn := func(other *cleanup.Entry) bool {
+			isOutranked := policy.IsClusterWide(other.Policy) && !policy.IsClusterWide(e.Policy)
+			return !other.Age.Annotated && !other.Policy.Spec.DryRun && !isOutranked
+		}
+		if e.Age.Annotated && !slices.ContainsFunc(byAge, holdsItsOwn) {
+			return fmt.Errorf("under %s, this would be what makes it expire; if you mean that, annotate it with %s yourself",
+				e.Policy, v1alpha1.AnnotationExpires)
+		}
 	}
-	if p.SomeAreHidden || err != nil {
+	if _, isAnnounced := object.Annotations[v1alpha1.AnnotationDeletingAt]; !isAnnounced && (p.SomeAreHidden || err != nil) {
 		p.Warn("you cannot see all that decides about %s. If a policy takes annotated %s, it now expires, even if it did not before",
 			ref, ref.Plural)
 	}

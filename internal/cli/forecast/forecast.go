@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -57,8 +58,24 @@ type Fate struct {
 // A Track is the size of one target over time.
 type Track struct {
 	Target string
-	Zone   *time.Location
-	Points []Point
+	// Namespace is the target's. It is empty for what a dry run would do.
+	Namespace string
+	Zone      *time.Location
+	Points    []Point
+}
+
+// SleeperAt returns a target that is asleep in a namespace at that time, or "" if none is.
+func (f *Forecast) SleeperAt(namespace string, t time.Time) string {
+	for _, track := range f.Tracks {
+		if track.Namespace != namespace {
+			continue
+		}
+		next := sort.Search(len(track.Points), func(i int) bool { return track.Points[i].Time.After(t) })
+		if next > 0 && track.Points[next-1].Height == 0 {
+			return track.Target
+		}
+	}
+	return ""
 }
 
 // Unknown is the height of a size that only a cluster could tell.

@@ -78,7 +78,7 @@ func healthOf(p *Policy, now time.Time) pass.Health {
 	}
 
 	isReady := ready.Status == metav1.ConditionTrue
-	for _, aboutBackups := range []string{v1alpha1.ConditionFresh, v1alpha1.ConditionBackedUp} {
+	for _, aboutBackups := range []string{v1alpha1.ConditionFresh, v1alpha1.ConditionBackedUp, v1alpha1.ConditionVerified} {
 		condition := meta.FindStatusCondition(p.Status.Conditions, aboutBackups)
 		if isReady && condition != nil && condition.Status == metav1.ConditionFalse {
 			return pass.Health{Reason: condition.Reason, Message: condition.Message}

@@ -24,6 +24,9 @@ type kinds struct {
 // discover leaves out a group that does not answer.
 func discover(ctx context.Context, c *kube.Client) (kinds, error) {
 	all, err := c.ServedInGroups(ctx, func(group string) bool { return group != "" })
+	if len(all) == 0 {
+		return kinds{}, err
+	}
 	found := kinds{shortNames: map[kube.Resource][]string{}}
 	for _, served := range all {
 		if served.ClusterScoped {
@@ -39,7 +42,7 @@ func discover(ctx context.Context, c *kube.Client) (kinds, error) {
 			found.custom = append(found.custom, served.Resource)
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 // read returns the objects of a namespace, or of all. Those that a sleep has put to sleep come last,

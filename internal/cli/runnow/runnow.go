@@ -1,4 +1,4 @@
-// Package runnow is what `trigger` does: it asks a BackupSchedule for a backup, and follows that.
+// Package runnow is what `trigger` does: it asks a BackupSchedule for a backup or a drill, and follows that.
 package runnow
 
 import (
@@ -23,10 +23,16 @@ import (
 )
 
 // Request asks for a backup now, and returns its slot. A request that is still waiting is joined.
-func Request(ctx context.Context, env pass.Env, namespace, name string) (slot time.Time, err error) {
-	ref := policy.BackupSchedules.Ref(namespace, name)
+func Request(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error) {
+	return untilStored(policy.BackupSchedules.Ref(namespace, name), func(ref kube.Ref) (time.Time, error) {
+		return request(ctx, env, ref)
+	})
+}
+
+// untilStored repeats a request that meets a write by someone else.
+func untilStored(ref kube.Ref, ask func(kube.Ref) (time.Time, error)) (slot time.Time, err error) {
 	err = pass.Repeat(apierrors.IsConflict, func() (err error) {
-		slot, err = request(ctx, env, ref)
+		slot, err = ask(ref)
 		return err
 	})
 	if apierrors.IsConflict(err) {
@@ -60,9 +66,13 @@ func request(ctx context.Context, env pass.Env, ref kube.Ref) (time.Time, error)
 	lastTaken := instant.Latest(
 		instant.OrZero(status.LastRunNow), instant.OrZero(status.LastRunNowSlot), instant.OrZero(status.LastScheduleTime))
 	slot := instant.Latest(now, lastTaken.Add(time.Second))
+	return slot, annotate(ctx, env, s, v1alpha1.AnnotationRunNow, slot)
+}
+
+func annotate(ctx context.Context, env pass.Env, s *backup.Schedule, key string, slot time.Time) error {
 	patch := kube.PatchOf(kube.VersionOf(s))
-	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunNow: new(instant.Format(slot))}
-	return slot, env.Kube.Patch(ctx, ref, patch, nil)
+	patch.Metadata.Annotations = map[string]*string{key: new(instant.Format(slot))}
+	return env.Kube.Patch(ctx, policy.BackupSchedules.Of(s), patch, nil)
 }
 
 // Progress says how the backup of a requested slot is doing. Its failure is the error.

@@ -28,7 +28,7 @@ func Backup(ctx context.Context, env pass.Env, stored []storedSchedule, out *for
 	if err != nil {
 		return err
 	}
-	return addSchedules(schedules, out)
+	return Schedules(schedules, out)
 }
 
 // BackupOffline adds the backups to come.
@@ -37,10 +37,11 @@ func BackupOffline(stored []storedSchedule, followed policy.Followed, out *forec
 	for _, one := range stored {
 		schedules = append(schedules, backup.Parse(one.Object, followed))
 	}
-	return addSchedules(schedules, out)
+	return Schedules(schedules, out)
 }
 
-func addSchedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
+// Schedules adds some that have been read.
+func Schedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
 	for _, s := range schedules {
 		part := out.Add(s, s.Spec.Switches, s.Spec.TimeZone, s.Spec.ExcludeDates, s.Invalid)
 		if fault := cmp.Or(s.ReadFault, s.ClaimsFault); fault != nil {
@@ -57,8 +58,40 @@ func addSchedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
 		if err := newBackupSimulator(s, part, out).run(); err != nil {
 			return fmt.Errorf("%s: %w", part.Ref, err)
 		}
+		warnOfSleep(s, part, out)
+		addDrills(s, part, out)
 	}
 	return nil
+}
+
+// warnOfSleep goes by the sizes that are in the forecast, so scale's part must come first.
+func warnOfSleep(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) {
+	if len(s.Spec.NeedsAwake) > 0 {
+		return
+	}
+	for _, step := range part.Steps {
+		if sleeper := out.SleeperAt(s.Namespace, step.Time); sleeper != "" {
+			part.Note(fmt.Sprintf("the backup of %s is due while %s sleeps; if it needs that, add it to needsAwake",
+				step.Time.In(part.Zone).Format("Mon 2 Jan 15:04"), sleeper))
+			return
+		}
+	}
+}
+
+func addDrills(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) {
+	switch {
+	case s.DrillInvalid != nil:
+		part.Note("its drill is invalid: " + s.DrillInvalid.Error())
+	case s.Drill == nil || s.Spec.Suspend || s.Spec.DryRun:
+	case s.Drill.Slots == nil:
+		part.Note("a drill follows each success")
+	default:
+		slot := s.Drill.Slots.Next(out.From.Add(-time.Second))
+		for count := 0; out.Covers(slot) && count < forecast.MaxSteps; count++ {
+			part.Steps = append(part.Steps, forecast.Step{Time: slot, Rule: "drill", What: []string{"restore the newest success, and check it"}})
+			slot = s.Drill.Slots.Next(slot)
+		}
+	}
 }
 
 // A backupSimulator takes one schedule through the period, in a world where everything works at once.
@@ -74,6 +107,7 @@ func newBackupSimulator(s *backup.Schedule, part *forecast.Policy, out *forecast
 	simulated := *s
 	simulated.BackupSchedule = s.DeepCopy()
 	simulated.Spec.DryRun = false
+	simulated.Spec.NeedsAwake = nil
 	simulated.Status.Retry = nil
 	return &backupSimulator{
 		schedule: &simulated, existing: s.Backups, fates: map[string]forecast.Fate{}, part: part, out: out,

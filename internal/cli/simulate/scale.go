@@ -136,11 +136,12 @@ func (s *scaleSimulator) followAll(targets []scale.Target) error {
 
 // follow takes a target through the period under the live policies, and under dryRun, unless nil, as if that were live.
 func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
-	track := forecast.Track{Target: t.Ref().String()}
+	track := forecast.Track{Target: t.Ref().String(), Namespace: t.Ref().Namespace}
 	t.Policies = t.LivePolicies()
 	if dryRun != nil {
 		t.Policies = append(t.Policies, dryRun)
 		track.Target = fmt.Sprintf("%s, were %s no dry run", track.Target, dryRun.Name)
+		track.Namespace = ""
 	}
 	if len(t.Policies) == 0 {
 		return nil

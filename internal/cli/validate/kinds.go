@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,7 +28,7 @@ var checksByKind = map[kube.Resource][]check{
 	policy.ClusterScaleSchedules:  {typed(scale.Validate), typed(withinLimits[*policy.Scale])},
 	policy.CleanupPolicies:        {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
 	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
-	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplate), typed(withinLimits[*v1alpha1.BackupSchedule])},
+	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.BackupSchedule])},
 	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
 	policy.Calendars:              {typed(policy.ValidateCalendar)},
 	kube.Jobs:                     {typed(spread.Validate)},
@@ -71,9 +72,20 @@ func validateMemberCluster(member *v1alpha1.MemberCluster) error {
 	return err
 }
 
-// validateJobTemplate finds the typos that would otherwise show only at the first slot.
-func validateJobTemplate(backupSchedule *v1alpha1.BackupSchedule) error {
-	template := backupSchedule.Spec.Template
+// validateJobTemplates finds the typos that would otherwise show only at the first slot, or the first drill.
+func validateJobTemplates(backupSchedule *v1alpha1.BackupSchedule) error {
+	errs := []error{validateJobTemplate("spec.template", backupSchedule.Spec.Template)}
+	if parsed := backup.Parse(backupSchedule, policy.Followed{}); parsed.Drill != nil {
+		for i, step := range parsed.Drill.Steps {
+			// A variable may stand where a quantity has to.
+			step.Template.Spec.Raw, _ = json.Marshal(step.Sample(backupSchedule).Object["spec"])
+			errs = append(errs, validateJobTemplate(fmt.Sprintf("spec.drill.steps[%d].template", i), step.Template))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func validateJobTemplate(field string, template v1alpha1.BackupTemplate) error {
 	templateType := metav1.TypeMeta{APIVersion: template.APIVersion, Kind: template.Kind}
 	if templateType != kube.Jobs.TypeMeta() || len(template.Spec.Raw) == 0 {
 		return nil
@@ -83,7 +95,7 @@ func validateJobTemplate(backupSchedule *v1alpha1.BackupSchedule) error {
 		err = unknownFields[0]
 	}
 	if err != nil {
-		return fmt.Errorf("spec.template.spec is not a Job's: %w", err)
+		return fmt.Errorf("%s.spec is not a Job's: %w", field, err)
 	}
 	return nil
 }

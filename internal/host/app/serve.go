@@ -6,16 +6,24 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
 	"knative.dev/pkg/logging"
 )
 
+// gcPercent is half of Go's default. A pass mostly waits for the API server, so it has more time to spare than memory.
+const gcPercent = 50
+
 // Serve receives events until ctx ends, then shuts down in order.
 func (a *App) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(logging.WithLogger(ctx, a.Log))
 	defer stop()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.settings.ListenAddress)
 	if err != nil {
 		return fmt.Errorf("%w; choose another LISTEN_ADDRESS", err)

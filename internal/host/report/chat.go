@@ -12,7 +12,7 @@ import (
 )
 
 // chatOutcomes are those that somebody should act on. A function reports each once, when it comes about.
-var chatOutcomes = []string{"Failed", "Stale", "Announced"}
+var chatOutcomes = []string{"Failed", "Stale", "Unrestorable", "Announced"}
 
 // chatEscaper keeps a message inside its code block. Slack reads mentions and links in angle brackets even there.
 var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")

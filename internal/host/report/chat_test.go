@@ -43,3 +43,33 @@ func TestChatGetsFailuresAsPlainText(t *testing.T) {
 		t.Errorf("from a dead webhook: got %v, want an error without its URL", err)
 	}
 }
+
+func TestAWebhookThatHangsCostsTheWorkNothing(t *testing.T) {
+	arrived, release := make(chan string, 100), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var message chatMessage
+		_ = json.NewDecoder(r.Body).Decode(&message)
+		heading, _, _ := strings.Cut(message.Text, "\n")
+		arrived <- heading
+		<-release
+	}))
+	defer server.Close()
+	q := newQueue("chat", chat{url: server.URL}.send)
+
+	// These are more than are sent at once, and none is answered until all have been reported.
+	names := []string{"Unrestorable", "Announced", "Stale", "Failed", "Failed", "Failed", "Verified", "Deleted"}
+	for _, name := range names {
+		q.add(t.Context(), &record{Outcome: pass.Outcome{Name: name}, function: "f"})
+	}
+	close(release)
+	q.close(t.Context())
+	close(arrived)
+	var got []string
+	for heading := range arrived {
+		got = append(got, strings.TrimPrefix(heading, "Upkeep f: "))
+	}
+	slices.Sort(got)
+	if want := []string{"announced", "failed", "failed", "failed", "stale", "unrestorable"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

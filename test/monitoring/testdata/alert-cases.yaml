@@ -97,3 +97,30 @@
     - exp_labels: {severity: critical, namespace: shop, name: db}
       exp_annotations: {summary: BackupSchedule shop/db has no success within its freshWithin}
   - {alertname: UpkeepBackupStale, eval_time: 15m, exp_alerts: []}
+
+- name: a failed drill fires at once, and a schedule that waits for its first does not
+  interval: 1m
+  input_series:
+  - {series: 'upkeep_policy_condition{namespace="shop", name="db", type="Verified", reason="Unrestorable"}', values: "_x5 0x5"}
+  - {series: 'upkeep_policy_condition{namespace="shop", name="new", type="Verified", reason="NoDrillYet"}', values: "0x10"}
+  alert_rule_test:
+  - {alertname: UpkeepBackupUnrestorable, eval_time: 4m, exp_alerts: []}
+  - alertname: UpkeepBackupUnrestorable
+    eval_time: 6m
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, name: db, type: Verified}
+      exp_annotations: {summary: a backup of BackupSchedule shop/db failed its drill; its Verified condition says why}
+
+- name: backups fire as soon as verifiedUntil has passed, until a drill passes, and never without a drill
+  interval: 1m
+  input_series:
+  - {series: 'upkeep_policy_verified_until{namespace="shop", name="db"}', values: "600x14 3600x5"}
+  - {series: 'upkeep_policy_verified_until{namespace="shop", name="no-drill"}', values: "0x20"}
+  alert_rule_test:
+  - {alertname: UpkeepBackupUnverified, eval_time: 10m, exp_alerts: []}
+  - alertname: UpkeepBackupUnverified
+    eval_time: 11m
+    exp_alerts:
+    - exp_labels: {severity: critical, namespace: shop, name: db}
+      exp_annotations: {summary: BackupSchedule shop/db has gone two drills without one that passed}
+  - {alertname: UpkeepBackupUnverified, eval_time: 15m, exp_alerts: []}

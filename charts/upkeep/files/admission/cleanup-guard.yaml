@@ -30,8 +30,9 @@ spec:
   - name: isCopy
     expression: >-
       has(object.metadata.ownerReferences) ||
-      (oldObject == null ? variables.seal != '' :
-        request.resource.group == 'apps' && request.resource.resource == 'deployments' && object.spec.template != oldObject.spec.template)
+      variables.seal != '' && (oldObject == null || !variables.seal.startsWith(object.metadata.uid)) ||
+      oldObject != null && request.resource.group == 'apps' && request.resource.resource == 'deployments' &&
+        object.spec.template != oldObject.spec.template
   # The second case is `upkeep run` with an administrator's kubeconfig, or an account that an overlay has renamed.
   - name: isCleanup
     expression: >-

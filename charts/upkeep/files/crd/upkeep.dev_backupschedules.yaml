@@ -26,6 +26,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Fresh")].status
       name: Fresh
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      type: string
     - jsonPath: .status.run.phase
       name: Run
       type: string
@@ -190,6 +193,131 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              drill:
+                description: Drill proves that the backups can be restored.
+                properties:
+                  schedule:
+                    description: Schedule is as the backups', in the same zone. Without
+                      it, a drill follows every success.
+                    maxLength: 512
+                    type: string
+                  steps:
+                    description: Steps are created in order, each once the one before
+                      has succeeded.
+                    items:
+                      description: DrillStep is an object named $(UPKEEP_DRILL)-<name>,
+                        in the schedule's namespace.
+                      properties:
+                        name:
+                          maxLength: 24
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        outcome:
+                          description: Outcome says how to tell that the step has
+                            ended. A kind that is not built in needs it.
+                          properties:
+                            failed:
+                              description: 'Failed may be left out: a backup then
+                                fails only by its timeout.'
+                              properties:
+                                jsonPath:
+                                  description: 'JSONPath picks the field as kubectl
+                                    does: .status.phase, with or without braces.'
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                values:
+                                  items:
+                                    type: string
+                                  maxItems: 32
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - jsonPath
+                              - values
+                              type: object
+                            succeeded:
+                              description: FieldMatch holds when a field of an object
+                                has one of some values.
+                              properties:
+                                jsonPath:
+                                  description: 'JSONPath picks the field as kubectl
+                                    does: .status.phase, with or without braces.'
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                values:
+                                  items:
+                                    type: string
+                                  maxItems: 32
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - jsonPath
+                              - values
+                              type: object
+                          required:
+                          - succeeded
+                          type: object
+                        template:
+                          description: |-
+                            Template has $(UPKEEP_BACKUP), $(UPKEEP_DRILL), $(UPKEEP_CLAIM), $(UPKEEP_RESTORE_SIZE)
+                            and $(UPKEEP_BACKUP_ID) replaced in its string values.
+                          properties:
+                            apiVersion:
+                              maxLength: 253
+                              pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                              type: string
+                            kind:
+                              maxLength: 63
+                              pattern: ^[A-Za-z][A-Za-z0-9]*$
+                              type: string
+                            metadata:
+                              description: TemplateMetadata is copied to each backup.
+                              properties:
+                                annotations:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                                labels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                              type: object
+                            resource:
+                              description: Resource is the kind's plural, where that
+                                is not its name with s, es or ies.
+                              maxLength: 63
+                              pattern: ^[a-z][-a-z0-9]*$
+                              type: string
+                            spec:
+                              description: Spec is the backup's spec, as its own kind
+                                defines it.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - apiVersion
+                          - kind
+                          type: object
+                      required:
+                      - name
+                      - template
+                      type: object
+                    maxItems: 4
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  timeout:
+                    description: Timeout is for all the steps for one backup. The
+                      default is 1h.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                required:
+                - steps
+                type: object
               dryRun:
                 description: DryRun makes the policy report what it would do, and
                   change nothing but its own status.
@@ -218,6 +346,38 @@ spec:
                 maxLength: 32
                 pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                 type: string
+              needsAwake:
+                description: NeedsAwake are workloads that are woken for each backup
+                  if Upkeep has put them to sleep, and sleep again afterwards.
+                items:
+                  description: WorkloadRef names a workload in the same namespace.
+                  properties:
+                    apiVersion:
+                      maxLength: 253
+                      pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
+                      type: string
+                    kind:
+                      maxLength: 63
+                      pattern: ^[A-Za-z][A-Za-z0-9]*$
+                      type: string
+                    name:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    resource:
+                      description: Resource is the kind's plural, where that is not
+                        its name with s, es or ies.
+                      maxLength: 63
+                      pattern: ^[a-z][-a-z0-9]*$
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
               outcome:
                 description: Outcome says how to tell that a backup has ended. A kind
                   that is not built in needs it.
@@ -485,6 +645,115 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              drill:
+                description: Drill records the drills' slots, and the latest drill.
+                properties:
+                  lastDrillNow:
+                    description: LastDrillNow is the last value of upkeep.dev/drill-now
+                      that was taken.
+                    format: date-time
+                    type: string
+                  lastSlot:
+                    description: 'LastSlot is the last one that was taken: of the
+                      drill''s schedule or, without that, of a backup.'
+                    format: date-time
+                    type: string
+                  run:
+                    description: Run is the drill that is going on, or was last.
+                    properties:
+                      backup:
+                        type: string
+                      claimed:
+                        description: Claimed is when a copy of Upkeep took on creating
+                          the last of them. It is unset once that has been seen.
+                        format: date-time
+                        type: string
+                      left:
+                        description: Left are the namespaces into which Velero has
+                          restored. Deleting a Restore leaves them.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      message:
+                        description: Message goes with the result.
+                        type: string
+                      name:
+                        description: Name is its $(UPKEEP_DRILL).
+                        type: string
+                      pending:
+                        description: Pending names the claims whose turn in this slot
+                          is still to come.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      phase:
+                        description: DrillPhase is how far a drill has come.
+                        enum:
+                        - Running
+                        - CleaningUp
+                        - Ended
+                        type: string
+                      problem:
+                        description: Problem says why a step cannot be read or deleted
+                          just now.
+                        type: string
+                      result:
+                        description: DrillResult is what a drill has shown.
+                        enum:
+                        - Verified
+                        - Unrestorable
+                        - NotRun
+                        - Abandoned
+                        type: string
+                      slot:
+                        format: date-time
+                        type: string
+                      slotHasFailed:
+                        description: SlotHasFailed says that this drill, or that of
+                          an earlier claim in this slot, has not passed.
+                        type: boolean
+                      started:
+                        format: date-time
+                        type: string
+                      steps:
+                        description: Steps are those that it has created, or is about
+                          to.
+                        items:
+                          description: DrillObject is the object of a step.
+                          properties:
+                            apiVersion:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - backup
+                    - name
+                    - phase
+                    - slot
+                    - started
+                    type: object
+                  specHash:
+                    description: SpecHash covers spec.drill, and SpecTime is when
+                      that last changed. Earlier slots do not count.
+                    type: string
+                  specTime:
+                    format: date-time
+                    type: string
+                required:
+                - specHash
+                - specTime
+                type: object
               failingNamespaces:
                 description: FailingNamespaces are those in which a cluster-wide policy
                   backs off. It is unset if they are over 100.
@@ -559,10 +828,33 @@ spec:
                   finished.
                 format: date-time
                 type: string
+              lastVerified:
+                description: LastVerified is the last backup to pass a drill.
+                properties:
+                  backup:
+                    type: string
+                  duration:
+                    description: Duration is how long the drill took, and so about
+                      how long a restore takes.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - backup
+                - duration
+                - time
+                type: object
               missedSlots:
                 description: MissedSlots counts the slots so far that got no backup.
                 format: int64
                 type: integer
+              needsAwake:
+                description: NeedsAwake says that the spec has that field. scale lists
+                  only the schedules that do.
+                type: boolean
               nextSlot:
                 description: NextSlot is the next slot to take. It is in the past
                   while a slot waits, which no edit then drops.
@@ -641,6 +933,38 @@ spec:
                   not count.
                 format: date-time
                 type: string
+              verifiedUntil:
+                description: VerifiedUntil is when two drills in a row will have failed,
+                  or not have run.
+                format: date-time
+                type: string
+              wakeRequest:
+                description: WakeRequest is set while a backup needs those workloads.
+                properties:
+                  since:
+                    format: date-time
+                    type: string
+                  slot:
+                    description: Slot is that of the backup.
+                    format: date-time
+                    type: string
+                  until:
+                    description: Until is when the request lapses, unless it is renewed.
+                      So they sleep again even if backup never runs again.
+                    format: date-time
+                    type: string
+                  waitingFor:
+                    description: WaitingFor are those that the backup waits for, or
+                      has waited for in vain.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - since
+                - slot
+                - until
+                type: object
               warnings:
                 description: Warnings are the first few things that work, but perhaps
                   not as meant.
@@ -652,6 +976,8 @@ spec:
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .status.needsAwake
     served: true
     storage: true
     subresources:

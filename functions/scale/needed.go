@@ -1,0 +1,55 @@
+package scale
+
+import (
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// This file is scale's half of a BackupSchedule's needsAwake.
+
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
+
+// afterBackupSlot is when to look for a backup's request, should its event not come.
+const afterBackupSlot = 5 * time.Second
+
+// withWakeRequests returns the target with those of its namespace's requests that are for it.
+func (t Target) withWakeRequests(requests []policy.WakeRequest) Target {
+	for _, r := range requests {
+		if slices.ContainsFunc(t.Members(), func(o *Object) bool { return o.Scales == nil && r.IsFor(o.Ref) }) {
+			t.wakeRequests = append(t.wakeRequests, r)
+		}
+	}
+	return t
+}
+
+// isWokenForBackup reports whether a backup needs the target, which would otherwise sleep.
+// One that is awake by its rules is left alone, so that a backup by day changes nothing.
+func (t Target) isWokenForBackup(policies []*Policy, now time.Time) bool {
+	if !slices.ContainsFunc(t.wakeRequests, func(r policy.WakeRequest) bool { return r.Until.After(now) }) {
+		return false
+	}
+	if t.AppliedHold() == HoldAwake || t.Workload != nil && t.Workload.HasSaved && t.Workload.IsAsleep() {
+		return true
+	}
+	for _, check := range []func(Target, []*Policy, time.Time) (ActiveRule, bool){runningHold, endOfHold, latestSlot} {
+		if active, found := check(t, policies, now); found {
+			return active.Goal().Sleeps() && NeedOf(t, active, now) != Nothing
+		}
+	}
+	return false
+}
+
+// nextWakeChange returns when a request lapses, or a new one can be expected.
+func (t Target) nextWakeChange(now time.Time) time.Time {
+	var next time.Time
+	for _, r := range t.wakeRequests {
+		next = instant.EarliestAfter(now, next, r.Until)
+		if !r.NextSlot.IsZero() {
+			next = instant.EarliestAfter(now, next, r.NextSlot.Add(afterBackupSlot))
+		}
+	}
+	return next
+}

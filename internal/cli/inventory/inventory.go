@@ -1,0 +1,98 @@
+// Package inventory is what `backups` shows: each backup, and what becomes of it.
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/simulate"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+)
+
+// lookAhead is how far retention is followed, to say when a backup goes.
+const lookAhead = 35 * duration.Day
+
+// A Backup is one line of the list. docs/cli.md promises these fields.
+type Backup struct {
+	Namespace string    `json:"namespace"`
+	Schedule  string    `json:"schedule"`
+	Kind      string    `json:"kind"`
+	Name      string    `json:"name"`
+	Claim     string    `json:"claim,omitempty"`
+	Started   time.Time `json:"started"`
+	// Outcome is Running, Succeeded or Failed.
+	Outcome  string `json:"outcome"`
+	Verified bool   `json:"verified"`
+	// Message says why the backup, or its last drill, has failed.
+	Message string `json:"message,omitempty"`
+	// Reason says why it stays for now, or why it does not.
+	Reason string `json:"reason"`
+	// Goes is when it is deleted, if the backups to come succeed. It is left out if that is not within 35 days.
+	Goes time.Time `json:"goes,omitzero"`
+}
+
+// Of returns a schedule's backups, newest first.
+func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
+	if s.Invalid != nil {
+		return nil, s.Invalid
+	}
+	if s.ReadFault != nil {
+		return nil, errors.New(s.ReadFault.Message)
+	}
+	decision := backup.Decide(s, now)
+	reasons := map[string]string{}
+	for _, v := range decision.Verdicts {
+		reasons[v.Name] = v.Reason
+	}
+	goes := whenTheyGo(s, now)
+
+	var list []Backup
+	for _, b := range decision.Backups {
+		line := Backup{
+			Namespace: s.Namespace,
+			Schedule:  s.Name,
+			Kind:      s.Resource.Kind,
+			Name:      b.Name,
+			Claim:     b.Claim,
+			Started:   b.Started,
+			Outcome:   "Running",
+			Verified:  b.Verified,
+			Message:   failedDrillOf(s, b.Name),
+			Reason:    cmp.Or(reasons[b.Name], "it is being deleted"),
+			Goes:      goes[s.Resource.Ref(s.Namespace, b.Name).String()],
+		}
+		if b.Outcome == retention.Succeeded {
+			line.Outcome = "Succeeded"
+		} else if b.HasFailed() {
+			line.Outcome = "Failed"
+			line.Message = decision.DescribeFailure(b)
+		}
+		list = append(list, line)
+	}
+	return list, nil
+}
+
+// whenTheyGo asks what `plan` does, so that the two cannot disagree. It knows nothing of a schedule with too many slots.
+func whenTheyGo(s *backup.Schedule, now time.Time) map[string]time.Time {
+	out := &forecast.Forecast{Now: now, From: now, Until: now.Add(lookAhead)}
+	goes := map[string]time.Time{}
+	if err := simulate.Schedules([]*backup.Schedule{s}, out); err == nil {
+		for _, fate := range out.Policies[0].Fates {
+			goes[fate.Object] = fate.Goes
+		}
+	}
+	return goes
+}
+
+func failedDrillOf(s *backup.Schedule, name string) string {
+	drills := s.Status.Drill
+	if drills == nil || drills.Run == nil || drills.Run.Backup != name || drills.Run.Result != v1alpha1.DrillUnrestorable {
+		return ""
+	}
+	return drills.Run.Message
+}
