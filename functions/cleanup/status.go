@@ -65,6 +65,11 @@ func byName(a, b schema.GroupKind) int {
 // describe puts what the pass found and did into the status of changed.
 func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) pass.Finding {
 	status := &changed.Status
+	before := pass.FaultOf(changed)
+	if !sawAll && before.Reason == reasonTooMany {
+		// Those that it has seen may look as if they were waiting, only because it could not count the rest.
+		t.byKind = map[schema.GroupKind]standing{}
+	}
 	if !sawAll {
 		t = t.onTopOf(status)
 	}
@@ -83,7 +88,6 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 		Warnings:    t.warnings,
 		Next:        t.next,
 	}
-	before := pass.FaultOf(changed)
 	if isOfWholeEntry := before.Reason == reasonTooMany || before.Reason == reasonKindUnavailable; isOfWholeEntry && !sawAll {
 		// Only a pass that sees all of an entry's objects can say that this has ended.
 		finding.FaultStands = true

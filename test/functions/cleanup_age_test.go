@@ -196,7 +196,6 @@ func TestMaxDeletionsCountsAcrossNamespaces(t *testing.T) {
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS),
 		"False TooMany: 3 Secrets are due by age, such as Secret "+b.NS+"/", "resources[0].maxDeletions is 2")
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "")
-	r.Pass(sweep)
 	r.Equal("writes while it lasts", r.Writes(func() { r.At("Tue 09:00").Pass(sweep) }), "[]")
 
 	apply(3)
