@@ -56,7 +56,7 @@ type BackupScheduleStatus struct {
 	// +optional
 	Kept []KeptBackup `json:"kept,omitempty"`
 
-	// NeedsAwake says that the spec has that field. scale lists only the schedules that do.
+	// NeedsAwake says that the spec has that field, and is no dry run. scale lists only the schedules that do.
 	// +optional
 	NeedsAwake bool `json:"needsAwake,omitempty"`
 	// WakeRequest is set while a backup needs those workloads.

@@ -852,8 +852,8 @@ spec:
                 format: int64
                 type: integer
               needsAwake:
-                description: NeedsAwake says that the spec has that field. scale lists
-                  only the schedules that do.
+                description: NeedsAwake says that the spec has that field, and is
+                  no dry run. scale lists only the schedules that do.
                 type: boolean
               nextSlot:
                 description: NextSlot is the next slot to take. It is in the past

@@ -48,7 +48,8 @@ func (f *Function) Watches() []pass.Watch {
 	}
 }
 
-// observeScope is the function's pass.Observer. A Job concerns the schedule that made it, as a backup or for a drill, and those that follow it.
+// observeScope is the function's pass.Observer.
+// A Job concerns the schedule that made it, as a backup or for a drill, and those that follow it.
 func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	scope := p.Scope
 	if scope.IsAbout(kube.Jobs) && slotInName.MatchString(scope.Name) {

@@ -79,7 +79,7 @@ func Decide(s *Schedule, now time.Time) Decision {
 		return d
 	}
 	d.dateSpec()
-	d.Status.NeedsAwake = len(s.Spec.NeedsAwake) > 0
+	d.Status.NeedsAwake = len(s.Spec.NeedsAwake) > 0 && !s.Spec.DryRun
 	if s.ReadFault == nil {
 		d.judgeBackups()
 		d.advanceRun()

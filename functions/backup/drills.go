@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -106,14 +107,20 @@ func (s *Schedule) drillSituation(stored *v1alpha1.BackupSchedule) drill.Situati
 	if s.Invalid == nil && s.DrillInvalid == nil && !s.Spec.Suspend && !s.Spec.DryRun {
 		situation.Drill = s.Drill
 	}
+	sizes := map[string]string{}
 	for _, c := range s.claims {
+		sizes[c.name] = c.size
 		situation.Claims = append(situation.Claims, c.name)
 	}
 	for _, b := range s.Backups {
 		if b.Outcome != retention.Succeeded || b.Deleting {
 			continue
 		}
-		situation.Successes = append(situation.Successes, drill.Backup{Name: b.Name, Claim: b.Claim, ID: b.restoreID, RestoreSize: b.restoreSize})
+		success := drill.Backup{Name: b.Name, Claim: b.Claim, ID: b.restoreID, RestoreSize: b.restoreSize}
+		if b.restoreSize == "" || b.restoreSize == "0" { // not every driver says
+			success.RestoreSize = sizes[b.Claim]
+		}
+		situation.Successes = append(situation.Successes, success)
 		if situation.LastSuccessfulSlot.IsZero() && !s.hasMoreToCome(stored.Status.Run, b.Slot) {
 			situation.LastSuccessfulSlot = b.Slot
 		}
@@ -150,10 +157,11 @@ func (w *drillWork) record(ctx context.Context, d drill.Decision) error {
 	news := d.News
 	if d.Verify != "" {
 		err := w.label(ctx, d.Verify)
-		if apierrors.IsForbidden(err) {
-			news = append(news, pass.Warned(fmt.Sprintf("backup %s has passed its drill, but cannot be labelled so: %v", d.Verify, err)))
-		} else if err != nil {
+		if kube.IsStale(err) || kube.IsUnavailable(err) {
 			return err
+		}
+		if err != nil { // the drill must end all the same, and lastVerified keeps the backup
+			news = append(news, pass.Warned(fmt.Sprintf("backup %s has passed its drill, but cannot be labelled so: %v", d.Verify, err)))
 		}
 	}
 	changed := w.withStatus(d.Status)
@@ -190,7 +198,9 @@ func (w *drillWork) create(ctx context.Context, d drill.Decision) {
 	isRefused := err != nil && !kube.IsUnavailable(err) && !apierrors.IsInternalError(err)
 	if err == nil {
 		err = w.pass.Kube.Create(ctx, resource, object)
-		isRefused = apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+		// The last drill's objects count against a quota until they are gone. Only its words tell that from a lasting refusal.
+		isOverQuota := err != nil && strings.Contains(err.Error(), "exceeded quota")
+		isRefused = apierrors.IsForbidden(err) && !isOverQuota || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 	}
 	switch {
 	case isRefused:

@@ -262,7 +262,9 @@ func (s *Schedule) claimQuery() kube.Query {
 
 func readClaim(pvc *corev1.PersistentVolumeClaim) (claim, bool) {
 	_, isOfDrill := pvc.Labels[v1alpha1.LabelDrill]
-	return claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}, pvc.DeletionTimestamp == nil && !isOfDrill
+	c := claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}
+	c.size = pvc.Spec.Resources.Requests.Storage().String()
+	return c, pvc.DeletionTimestamp == nil && !isOfDrill
 }
 
 func (o *observation) selectClaims(s *Schedule) {

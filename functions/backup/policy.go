@@ -67,6 +67,7 @@ type claim struct {
 	name    string
 	created time.Time
 	labels  labels.Set
+	size    string
 }
 
 // Validate returns what the function would find wrong with a schedule's spec.

@@ -53,6 +53,10 @@ func (d *Decision) describe(changed *v1alpha1.BackupSchedule, result applied, ac
 		Next:        d.NextSlot,
 		News:        slices.Concat(planned, d.describeFreshness(status)),
 	}
+	// A fault of the backups themselves comes first, and must keep its back-off.
+	if s.DrillInvalid != nil && finding.Ready.OK && !finding.FaultStands && !s.Spec.Suspend {
+		finding.Ready = pass.Invalid(fmt.Errorf("backups go on, but no drill: %w", s.DrillInvalid))
+	}
 	if d.hasSeenBackups() {
 		d.describeKept(status)
 		finding.Warnings = d.warnings()
@@ -74,9 +78,6 @@ func (d *Decision) health(writeFault *pass.Health) pass.Health {
 	}
 	if fault := cmp.Or(s.ReadFault, s.ClaimsFault, d.sourceFault(), d.blockedFault(), writeFault); fault != nil {
 		return *fault
-	}
-	if s.DrillInvalid != nil {
-		return pass.Invalid(fmt.Errorf("backups go on, but no drill: %w", s.DrillInvalid))
 	}
 	health := pass.Working(s.Spec.Switches)
 	if health == pass.Active && d.NextSlot.IsZero() && !s.Slots.FromJobs {

@@ -108,11 +108,12 @@ func (d *Decision) requestWake() {
 		return
 	}
 	// A template that the server refuses may stay so for days, and must not keep the workloads awake.
-	isRefused := d.isClaimed() && pass.FaultOf(s).Reason == reasonCreateFailed
+	isRefused := d.isClaimed() && IsCreateFault(pass.FaultOf(s))
 	request := status.WakeRequest
 	hasLapsed := request == nil || !request.Until.After(d.now)
 	isForThisSlot := request != nil && request.Slot.Equal(&status.Run.Slot)
 	if hasLapsed && isForThisSlot && isRefused {
+		d.tryWhileAsleep()
 		return
 	}
 	if hasLapsed || !isForThisSlot && !d.isWaitingToWake() {
@@ -126,6 +127,15 @@ func (d *Decision) requestWake() {
 	if len(d.Create) > 0 {
 		d.awaitWake(request)
 	}
+}
+
+// tryWhileAsleep makes the next attempt a dry run. If the server accepts that, the next pass asks again.
+func (d *Decision) tryWhileAsleep() {
+	if len(d.Create) > 0 && !pass.IsBackingOff(d.schedule, d.now) {
+		d.trial = &d.Create[0]
+		d.lookAgainAt(pass.NextMultiple(d.now, wakePoll))
+	}
+	d.Create = nil
 }
 
 func (d *Decision) hasBackupUnderWay() bool {
@@ -167,6 +177,9 @@ func (d *Decision) wakeWarnings() []string {
 		case w.isMissing:
 			warnings = append(warnings, fmt.Sprintf("needsAwake: there is no %s", w.name))
 		}
+	}
+	if deadline := d.schedule.startingDeadline; d.Status.NeedsAwake && deadline > 0 && deadline <= longestWake {
+		warnings = append(warnings, "needsAwake may wait for 10m, and a wait past startingDeadline skips the backup; make that longer")
 	}
 	if request := d.Status.WakeRequest; request != nil && len(request.WaitingFor) > 0 && !d.isWaitingToWake() {
 		warnings = append(warnings,

@@ -100,6 +100,20 @@ func TestTheFateOfOtherFinishedWork(t *testing.T) {
 	}
 }
 
+func TestOnlyADeletionThatWasCutOffIsMadeAgain(t *testing.T) {
+	for metadata, want := range map[string]bool{
+		"deletionGracePeriodSeconds: 0":                  true,
+		"deletionGracePeriodSeconds: 0, finalizers: [a]": false,
+		"deletionGracePeriodSeconds: 30":                 false,
+		"name: a-namespace":                              false,
+	} {
+		pod := decode[corev1.Pod](t, "metadata: {deletionTimestamp: %s, %s}", at("10:00"), metadata)
+		if _, got := (reader{kind: &kind{}}).keep(pod, ending{}); got != want {
+			t.Errorf("%s: got %t", metadata, got)
+		}
+	}
+}
+
 func TestKeepLastCountsForEachPipeline(t *testing.T) {
 	s := sceneOf(t, "resources: [{apiVersion: tekton.dev/v1, kind: PipelineRun, succeeded: {keepLast: 1}}]")
 	for i, pipeline := range []string{"build", "build", "test"} {

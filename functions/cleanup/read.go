@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
@@ -122,7 +123,9 @@ func (r reader) gatherFields(ctx context.Context) kube.Gathered[*Object] {
 
 // keep returns false for an object that is being deleted.
 func (r reader) keep(source metav1.Object, end ending) (*Object, bool) {
-	if source.GetDeletionTimestamp() != nil {
+	// The server deletes a Pod in two writes. If our request was cut off in between, only another one finishes that.
+	isHalfDeleted := ptr.Deref(source.GetDeletionGracePeriodSeconds(), 1) == 0 && len(source.GetFinalizers()) == 0
+	if source.GetDeletionTimestamp() != nil && !isHalfDeleted {
 		return nil, false
 	}
 	o := newObject(r.kind, source, end)

@@ -192,7 +192,8 @@ func health(p *Policy, t tally) pass.Health {
 // nextLookForKind is soon at first, since a grant often follows the message that asks for it, and then left to the heartbeat.
 func nextLookForKind(status *v1alpha1.CleanupPolicyStatus, now time.Time) time.Time {
 	since := now.Truncate(time.Second)
-	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Reason == reasonKindUnavailable {
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.Reason == reasonKindUnavailable {
 		since = ready.LastTransitionTime.UTC()
 	}
 	if now.Sub(since) >= lastPoll {

@@ -12,9 +12,6 @@ import (
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
 
-// afterBackupSlot is when to look for a backup's request, should its event not come.
-const afterBackupSlot = 5 * time.Second
-
 // withWakeRequests returns the target with those of its namespace's requests that are for it.
 func (t Target) withWakeRequests(requests []policy.WakeRequest) Target {
 	for _, r := range requests {
@@ -28,7 +25,7 @@ func (t Target) withWakeRequests(requests []policy.WakeRequest) Target {
 // isWokenForBackup reports whether a backup needs the target, which would otherwise sleep.
 // One that is awake by its rules is left alone, so that a backup by day changes nothing.
 func (t Target) isWokenForBackup(policies []*Policy, now time.Time) bool {
-	if !slices.ContainsFunc(t.wakeRequests, func(r policy.WakeRequest) bool { return r.Until.After(now) }) {
+	if !slices.ContainsFunc(t.wakeRequests, func(r policy.WakeRequest) bool { return r.HoldsAt(now) }) {
 		return false
 	}
 	if t.AppliedHold() == HoldAwake || t.Workload != nil && t.Workload.HasSaved && t.Workload.IsAsleep() {
@@ -42,14 +39,11 @@ func (t Target) isWokenForBackup(policies []*Policy, now time.Time) bool {
 	return false
 }
 
-// nextWakeChange returns when a request lapses, or a new one can be expected.
+// nextWakeChange returns when a request lapses, or a new one begins. So none depends on an event.
 func (t Target) nextWakeChange(now time.Time) time.Time {
 	var next time.Time
 	for _, r := range t.wakeRequests {
-		next = instant.EarliestAfter(now, next, r.Until)
-		if !r.NextSlot.IsZero() {
-			next = instant.EarliestAfter(now, next, r.NextSlot.Add(afterBackupSlot))
-		}
+		next = instant.Earliest(next, r.NextChange(now))
 	}
 	return next
 }

@@ -84,7 +84,8 @@ func (p *program) printBackups(all []inventory.Backup, now time.Time) {
 		if !b.Goes.IsZero() {
 			goes = instant.Format(b.Goes)
 		}
-		rows = append(rows, []string{b.Namespace, b.Name, kubeduration.HumanDuration(now.Sub(b.Started)), b.Outcome, verified, goes, b.Reason})
+		age := kubeduration.HumanDuration(now.Sub(b.Started))
+		rows = append(rows, []string{b.Namespace, b.Name, age, b.Outcome, verified, goes, b.Reason})
 	}
 	p.stdout.Table(rows)
 	for _, b := range all {

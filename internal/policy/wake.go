@@ -32,6 +32,7 @@ type needySchedule struct {
 		NeedsAwake []v1alpha1.WorkloadRef `json:"needsAwake"`
 	} `json:"spec"`
 	Status struct {
+		NeedsAwake  bool                  `json:"needsAwake"`
 		NextSlot    *metav1.Time          `json:"nextSlot"`
 		WakeRequest *v1alpha1.WakeRequest `json:"wakeRequest"`
 	} `json:"status"`
@@ -45,7 +46,7 @@ func ListWakeRequests(ctx context.Context, c *kube.Client, q kube.Query) (map[st
 		if s.Status.WakeRequest != nil {
 			r.Until = s.Status.WakeRequest.Until.UTC()
 		}
-		return r, len(r.workloads) > 0
+		return r, s.Status.NeedsAwake
 	})
 	// An install whose CRDs or roles are from an earlier release has no such requests, and its resizes must go on.
 	if apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
@@ -56,6 +57,20 @@ func ListWakeRequests(ctx context.Context, c *kube.Client, q kube.Query) (map[st
 		byNamespace[r.namespace] = append(byNamespace[r.namespace], r)
 	}
 	return byNamespace, err
+}
+
+// slotGrace is how long a slot that is due stands for the request that its backup is about to make.
+const slotGrace = time.Minute
+
+// HoldsAt reports whether the workloads are needed at that time. That starts with the slot itself,
+// or a rule with the same slot could put them to sleep under a backup that has found them ready.
+func (r WakeRequest) HoldsAt(now time.Time) bool {
+	return r.Until.After(now) || !r.NextSlot.After(now) && r.NextSlot.Add(slotGrace).After(now)
+}
+
+// NextChange returns when HoldsAt may next give another answer, or zero.
+func (r WakeRequest) NextChange(now time.Time) time.Time {
+	return instant.EarliestAfter(now, r.Until, r.NextSlot, r.NextSlot.Add(slotGrace))
 }
 
 // IsFor reports whether the request names an object of its namespace, as the resource on which admission checked its author.

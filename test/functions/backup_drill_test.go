@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
@@ -15,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 var veleroRestoreKind = kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"}
@@ -67,7 +69,7 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
   drill: {schedule: "@date 2101-01-03 02:30", steps: [`+dataStep+`, `+checkStep+`]}`)
 	atHour(r, 2).Ping()
 	setStatus(r, snapshots, slot(2)+"-a", "readyToUse: true, restoreSize: 3Gi")
-	setStatus(r, snapshots, slot(2)+"-b", "readyToUse: true, restoreSize: 4Gi")
+	setStatus(r, snapshots, slot(2)+"-b", "readyToUse: true")
 	r.Equal("the next run", r.At("Mon 02:29").Ping(), day("Mon 02:30"))
 	r.Contains(verified(r), "Unknown NoDrillYet")
 
@@ -88,6 +90,7 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 	}
 	r.Equal("the order of deletion", deleted, "[check data]")
 	r.Equal("the next", drillRun(r).Backup, slot(2)+"-b")
+	r.Contains(r.Content(kube.Claims, drillRun(r).Name+"-data"), "1Gi")
 	r.Contains(verified(r), "Unknown")
 
 	finishCheck(r.At("Mon 03:10"), complete)
@@ -142,6 +145,32 @@ func TestADrillSurvivesACrashAtEachWrite(t *testing.T) {
 		r.Contains(verified(r), "True Verified")
 		r.Equal("how often that was reported", strings.Count(r.Reported(), "Verified: "), 1)
 	}
+}
+
+func TestADrillEndsThoughItsBackupCannotBeLabelled(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", jobsWithDrill)
+	backUpAt(r, 1)
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		if request.Method == http.MethodPatch {
+			testbed.Refuse(w, http.StatusUnprocessableEntity, metav1.StatusReasonInvalid)
+			return
+		}
+		server.ServeHTTP(w, request)
+	})
+	finishCheck(r, complete)
+	r.Contains(r.Reported(), "cannot be labelled so")
+	r.Equal("the last verified", backupStatus(r).LastVerified.Backup, slot(1))
+	r.AtRest()
+}
+
+func TestAnInvalidDrillLeavesTheBackOffAlone(t *testing.T) {
+	r := backingUp(t)
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", drill: {steps: [%s]}", dataStep)
+	r.Refuse(http.MethodPost, "/jobs")
+	atHour(r, 1).Ping()
+	r.Contains(r.Ready(policy.BackupSchedules, "db"), "CreateFailed")
+	r.AtRest()
 }
 
 func TestADrillLeavesAloneWhatItDidNotMake(t *testing.T) {

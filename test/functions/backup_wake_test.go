@@ -49,7 +49,7 @@ func TestADatabaseIsWokenForItsBackupAndSleepsAgain(t *testing.T) {
 	n := newSleepyNamespace(t, "02:00")
 	n.Equal("at night", n.at("Mon 20:00"), "0 0")
 	n.RunPods("db")
-	n.Equal("when scale looks, should no event come", n.scale.Ping(), day("Tue 02:00:05"))
+	n.Equal("when scale looks, should no event come", n.scale.Ping(), day("Tue 02:00"))
 
 	n.Equal("at the slot", n.at("Tue 02:00"), "2 0")
 	n.Contains(n.scale.Reported(), `rule "needsAwake": Deployment `+n.NS+"/db 0 -> 2")
@@ -75,13 +75,6 @@ func TestADatabaseSleepsAgainThoughBackupNeverRunsAgain(t *testing.T) {
 		"the schedule is deleted": func(n sleepyNamespace) {
 			n.Run("delete", "backupschedule", "db")
 			n.scale.Ping()
-		},
-		"the backup is refused": func(n sleepyNamespace) {
-			n.RunPods("db")
-			n.Refuse(http.MethodPost, "/jobs")
-			for _, time := range []string{"Tue 02:01", "Tue 02:11", "Tue 02:21", "Tue 02:31"} {
-				n.at(time)
-			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,6 +111,32 @@ func TestABackupByDayChangesNothingUntilNightComes(t *testing.T) {
 	n.Equal("at night, while it runs", n.at("Tue 20:00"), "5 0")
 	n.Finish(backupStatus(n.Rig).LastBackup, failed, day("Tue 20:05"))
 	n.Equal("afterwards", n.at("Tue 20:05"), "0 0")
+}
+
+func TestARuleWithTheBackupsSlotWaitsForIt(t *testing.T) {
+	n := newSleepyNamespace(t, "20:00")
+	n.at("Tue 08:00")
+	n.scale.At("Tue 20:00").Ping()
+	n.Equal("db, before backup has asked", n.Replicas("db"), 2)
+	n.Equal("once it has", n.at("Tue 20:00"), "2 0")
+}
+
+func TestABackupThatWasLongRefusedWakesItsDatabaseAgain(t *testing.T) {
+	n := newSleepyNamespace(t, "02:00")
+	n.at("Mon 20:00")
+	n.at("Tue 02:00")
+	n.RunPods("db")
+	n.Refuse(http.MethodPost, "/jobs")
+	for _, time := range []string{"Tue 02:01", "Tue 02:11", "Tue 02:21"} {
+		n.at(time)
+	}
+	n.Equal("while it is refused", n.at("Tue 02:31"), "0 0")
+	n.AtRest()
+	n.RunPods("db")
+	n.Proxy.SetHook(nil)
+	n.at("Tue 02:41")
+	n.Equal("once it would be accepted", n.at("Tue 02:41:05"), "2 0")
+	n.Equal("backups before it is ready", n.Names(kube.Jobs), "[]")
 }
 
 func TestAWorkloadThatItsOwnerHasStoppedStaysStopped(t *testing.T) {

@@ -109,6 +109,8 @@ func (d *Decision) advance(wasEdited bool) {
 	switch {
 	case d.in.Drill == nil || wasEdited:
 		d.abandon("the schedule was edited or suspended")
+	case len(run.Steps) == 0 || len(run.Steps) > len(d.in.Drill.Steps):
+		d.abandon("its status does not fit its steps")
 	case d.in.AreUnknown:
 		d.waitDespite("the backups cannot be read")
 	case i < 0:
@@ -133,7 +135,7 @@ func (d *Decision) follow(i int) {
 		d.end(v1alpha1.DrillNotRun, fmt.Sprintf("step %q was deleted before it was seen to finish", step.Name))
 	case !isMadeBy(seen.Object, d.in.Schedule, run.Name):
 		d.dropLastStep()
-		d.end(v1alpha1.DrillNotRun, fmt.Sprintf("step %q: an object named %s exists, which the drill did not make", step.Name, seen.Object.Name))
+		d.end(v1alpha1.DrillNotRun, fmt.Sprintf("an object named %s exists, which the drill did not make", seen.Object.Name))
 	default:
 		run.Claimed = nil
 		run.Problem = ""
@@ -228,7 +230,7 @@ func (d *Decision) claim(i int) {
 	d.wait()
 }
 
-// cleanUp deletes the steps, the last first. One that is being deleted is in nobody's way, since the next drill has other names.
+// cleanUp deletes the steps, the last first. It does not wait for a finalizer, since the next drill has other names.
 func (d *Decision) cleanUp() {
 	run := d.run()
 	run.Problem = ""

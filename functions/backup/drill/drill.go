@@ -109,7 +109,8 @@ func (s *Step) parseOutcome() (err error) {
 func (d *Drill) Warnings() []string {
 	var warnings []string
 	if !slices.ContainsFunc(d.Steps, Step.usesTheBackup) {
-		warnings = append(warnings, "no step of the drill has $(UPKEEP_BACKUP) or $(UPKEEP_BACKUP_ID), so it may not check the backup at all")
+		warnings = append(warnings,
+			"no step of the drill has $(UPKEEP_BACKUP) or $(UPKEEP_BACKUP_ID), so it may not check the backup at all")
 	}
 	if slices.ContainsFunc(d.Steps, func(s Step) bool { return s.kind.leaves != nil }) {
 		warnings = append(warnings, "Velero leaves the namespaces that a drill restores into, named in status.drill.run.left; "+

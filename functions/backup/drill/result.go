@@ -31,7 +31,8 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 		d.Verify = run.Backup
 		d.Status.LastVerified = &v1alpha1.Verification{Backup: run.Backup, Time: *instant.ToAPI(d.now), Duration: v1alpha1.Duration(took)}
 	case v1alpha1.DrillUnrestorable:
-		outcome = pass.Outcome{Name: "Unrestorable", Warning: true, Message: fmt.Sprintf("backup %s failed its drill: %s", run.Backup, cause)}
+		message := fmt.Sprintf("backup %s failed its drill: %s", run.Backup, cause)
+		outcome = pass.Outcome{Name: "Unrestorable", Warning: true, Message: message}
 	case v1alpha1.DrillNotRun:
 		outcome = pass.Failed(fmt.Sprintf("the drill of backup %s could not be run: %s", run.Backup, cause))
 	case v1alpha1.DrillAbandoned:

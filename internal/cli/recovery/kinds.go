@@ -85,6 +85,10 @@ func (r recovery) postgresCluster(ctx context.Context) (*unstructured.Unstructur
 	spec := fields{"instances": 1, "storage": fields{"size": "10Gi"}}
 	maps.Copy(spec, like)
 
+	if r.text(".spec.method") != "volumeSnapshot" {
+		r.warn("the new Cluster replays the archived WAL to its end, damage included; " +
+			"to stop sooner, set bootstrap.recovery.recoveryTarget.targetTime")
+	}
 	source := fields{"backup": fields{"name": r.backup.Name}}
 	if r.text(".spec.method") == "plugin" {
 		source = fields{"source": originalName, "recoveryTarget": fields{"backupID": r.text(".status.backupId")}}

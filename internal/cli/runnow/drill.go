@@ -75,7 +75,7 @@ func DrillProgress(ctx context.Context, env pass.Env, namespace, name string, sl
 		return "waiting for Upkeep to start the drill", false, nil
 	case run.Slot.Time.Before(slot):
 		// A later drill has replaced ours, and goes by its backup's slot. The condition has the result.
-	case run.Phase == v1alpha1.DrillRunning:
+	case run.Phase == v1alpha1.DrillRunning && len(run.Steps) > 0:
 		last := run.Steps[len(run.Steps)-1]
 		return fmt.Sprintf("restoring %s: waiting for %s %s", run.Backup, last.Kind, last.Name), false, nil
 	case len(run.Pending) > 0:

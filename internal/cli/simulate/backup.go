@@ -88,7 +88,7 @@ func addDrills(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast
 	default:
 		slot := s.Drill.Slots.Next(out.From.Add(-time.Second))
 		for count := 0; out.Covers(slot) && count < forecast.MaxSteps; count++ {
-			part.Steps = append(part.Steps, forecast.Step{Time: slot, Rule: "drill", What: []string{"restore the newest success, and check it"}})
+			part.Steps = append(part.Steps, forecast.Step{Time: slot, Rule: "drill", What: []string{"restore and check a backup"}})
 			slot = s.Drill.Slots.Next(slot)
 		}
 	}
