@@ -139,7 +139,8 @@ func TestWhichRuleIsInForce(t *testing.T) {
 		steps string // "time=size" for each pass, starting from 4
 	}{
 		"down all weekend": {
-			specs: []string{`rules: [{name: up, schedule: "30 6 * * 1-5", restore: true}, {name: down, schedule: "10 22 * * *", replicas: 0}]`},
+			specs: []string{`rules: [{name: up, schedule: "30 6 * * 1-5", restore: true},
+  {name: down, schedule: "10 22 * * *", replicas: 0}]`},
 			steps: "12-25 22:10=0,12-26 12:00=0,12-27 12:00=0,12-28 06:30=4",
 		},
 		"holidays": {

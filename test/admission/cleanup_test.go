@@ -13,6 +13,8 @@ import (
 	"upkeep.dev/upkeep/test/harness"
 )
 
+const anOwner = "ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: b}]"
+
 func tryPatch(b *harness.Bed, as *rest.Config, ref kube.Ref, patch string) string {
 	b.Helper()
 	client, err := kube.New(as, kube.Options{})
@@ -88,7 +90,7 @@ func TestOnlyCleanupAnnouncesAndItChangesNothingElse(t *testing.T) {
 		patch, want string
 	}{
 		{tenant, secret, seal, notOurs},
-		{tenant, secret, strings.Replace(seal, "{labels", "{ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: b}], labels", 1), notOurs},
+		{tenant, secret, strings.Replace(seal, "{labels", "{"+anOwner+", labels", 1), notOurs},
 		{cleanup, secret, seal, "allowed"},
 		{tenant, secret, strings.Replace(announce, "2027", "2020", 1), notOurs},
 		{tenant, secret, "stringData: {password: b}", "allowed"},
@@ -111,8 +113,8 @@ func TestACopyOfAnAnnouncementFailsNoWrite(t *testing.T) {
 	const time = `annotations: {upkeep.dev/deleting-at: "2027-01-04T12:00:00Z"}`
 	for metadata, want := range map[string]string{
 		time: "upkeep-cleanup-announcement",
-		time + ", labels: {upkeep.dev/announced: another-uid-0}":                   "allowed",
-		time + ", ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: b}]": "allowed",
+		time + ", labels: {upkeep.dev/announced: another-uid-0}": "allowed",
+		time + ", " + anOwner: "allowed",
 	} {
 		b.Equal(metadata, outcome(b.Try(b.Config, "{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, "+metadata+"}}", "All")), want)
 	}

@@ -56,7 +56,8 @@ func TestScaleCanChangeOnlyWhatEachKindSleepsBy(t *testing.T) {
 		},
 		harness.ScaledObjects: {
 			refused: []string{`spec: {scaleTargetRef: {name: other}}`, `metadata: {annotations: {autoscaling.keda.sh/paused: "true"}}`},
-			allowed: []string{`spec: {minReplicaCount: 1, maxReplicaCount: 2}`, `metadata: {annotations: {autoscaling.keda.sh/paused-replicas: "0"}}`},
+			allowed: []string{`spec: {minReplicaCount: 1, maxReplicaCount: 2}`,
+				`metadata: {annotations: {autoscaling.keda.sh/paused-replicas: "0"}}`},
 		},
 		harness.PostgresClusters: {
 			refused: []string{`spec: {imageName: other}`, `metadata: {annotations: {cnpg.io/fencedInstances: "[]"}}`},

@@ -124,9 +124,10 @@ var rightsTable = map[string]struct {
 		has:     []string{patchHPAs},
 	},
 	"set a custom kind's field": {
-		attempt: applies("ScaleSchedule", `targets: [{apiVersion: example.com/v1, kind: Cache, name: c, sleep: {path: .spec.a, value: 1}}], `+lunch),
-		needs:   []string{"patch example.com caches"},
-		has:     []string{"patch example.com caches/scale"},
+		attempt: applies("ScaleSchedule",
+			`targets: [{apiVersion: example.com/v1, kind: Cache, name: c, sleep: {path: .spec.a, value: 1}}], `+lunch),
+		needs: []string{"patch example.com caches"},
+		has:   []string{"patch example.com caches/scale"},
 	},
 	"move the bounds of a workload's autoscaler": {
 		attempt: applies("ScaleSchedule", web+", "+lunch), needs: []string{resizeWeb, patchHPAs},

@@ -27,7 +27,8 @@ const (
 var drilledSchedules = []string{"proven-a", "proven-b", "proven-c"}
 
 func (s *simulation) createDrills() {
-	step := `template: {apiVersion: batch/v1, kind: Job, metadata: {labels: {of: $(UPKEEP_BACKUP)}}, spec: {template: ` + harness.PodTemplate + `}}`
+	step := `template: {apiVersion: batch/v1, kind: Job, metadata: {labels: {of: $(UPKEEP_BACKUP)}},
+  spec: {template: ` + harness.PodTemplate + `}}`
 	for _, name := range drilledSchedules {
 		s.Policy("BackupSchedule", name, oftenJobs+`, retention: {keepLast: 1, keepFailed: 0},
   drill: {steps: [{name: one, %[1]s}, {name: two, %[1]s}]}`, step)

@@ -171,7 +171,8 @@ func (s *simulation) checkExpiredObjectsAreGone(now time.Time) {
 	}
 	pods, err := kube.All[corev1.Pod](s.Ctx, hub.Kube, kube.Pods, kube.Query{Namespace: s.NS})
 	s.Must(err)
-	s.Equal("whether cleanup missed a Pod", slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed }), false)
+	s.Equal("whether cleanup missed a Pod",
+		slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed }), false)
 	s.Contains(s.Ready(policy.ClusterCleanupPolicies, s.NS), "False TooMany: 4 ConfigMaps")
 }
 

@@ -118,6 +118,7 @@ func TestATeamSeesOneEventForEachSlotOfAClusterPolicy(t *testing.T) {
 	b.Eventually("the last stage", func() any { return b.Replicas("db") }, 0)
 	b.Must(u.Stop())
 	b.Equal("Events", b.Events(b.NS), "[Normal Scaled]")
-	b.Contains(b.Run("get", "events"), `rule "night": Deployment `+b.NS+`/web 3 -> 0; the other stages follow; to work on, run: upkeep wake`)
+	b.Contains(b.Run("get", "events"),
+		`rule "night": Deployment `+b.NS+`/web 3 -> 0; the other stages follow; to work on, run: upkeep wake`)
 	b.Equal("Events where nothing changed", untouched.Events(b.NS), "[]")
 }

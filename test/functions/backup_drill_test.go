@@ -96,8 +96,10 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 	finishCheck(r.At("Mon 03:10"), complete)
 	r.Contains(r.Reported(), "Verified: backup "+slot(2)+"-a was restored and checked in 34m")
 	r.Contains(verified(r), "True Verified")
-	r.Equal("lastVerified", asJSON(backupStatus(r).LastVerified), `{"backup":"`+slot(2)+`-b","time":"2101-01-03T03:10:00Z","duration":"6m"}`)
-	r.Equal("the labelled", remaining(r.Bed, snapshots, kube.Query{Namespace: r.NS, Selector: "upkeep.dev/verified=true"}, slot(2)), "[-a -b]")
+	r.Equal("lastVerified", asJSON(backupStatus(r).LastVerified),
+		`{"backup":"`+slot(2)+`-b","time":"2101-01-03T03:10:00Z","duration":"6m"}`)
+	r.Equal("the labelled", remaining(r.Bed, snapshots, kube.Query{Namespace: r.NS, Selector: "upkeep.dev/verified=true"}, slot(2)),
+		"[-a -b]")
 	r.Equal("what is left", remaining(r.Bed, kube.Claims, kube.Query{Namespace: r.NS}, ""), "[a b]")
 	r.AtRest()
 }

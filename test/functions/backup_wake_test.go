@@ -153,7 +153,8 @@ func TestAHibernatedClusterIsWokenForItsBackup(t *testing.T) {
 	r.Object(harness.PostgresClusters, "main", "", "instances: 1")
 	r.Policy("ClusterScaleSchedule", r.NS, "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}, targets: [%s], %s",
 		r.NS, harness.All(harness.PostgresClusters), nights)
-	applyHourlyBackup(r, cnpgBackups, "cluster: {name: main}", "needsAwake: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: main}]")
+	applyHourlyBackup(r, cnpgBackups, "cluster: {name: main}",
+		"needsAwake: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, name: main}]")
 	hibernation := func() string {
 		scaler.Event(policy.BackupSchedules, "db")
 		return harness.Get[kube.Metadata](r.Bed, harness.PostgresClusters, "main").Annotations["cnpg.io/hibernation"]

@@ -61,7 +61,8 @@ func TestANewPolicyAnnouncesBeforeItDeletes(t *testing.T) {
 	r.Equal("its Events", r.Events("old"), "[Warning Expiring]")
 	r.Contains(r.Reported(), "Announced: will delete 1 Secret: Secret "+r.NS+"/old at 2101-01-03T11:00:01Z",
 		"Warned: Secret "+r.NS+"/garbled is kept because its annotation upkeep.dev/expires is not a time")
-	r.Equal("the counts", asJSON(statusOfCleanup(r.Bed, "age").ByKind), `[{"kind":"Secret","deleted":0,"waiting":2,"announced":1,"kept":1}]`)
+	r.Equal("the counts", asJSON(statusOfCleanup(r.Bed, "age").ByKind),
+		`[{"kind":"Secret","deleted":0,"waiting":2,"announced":1,"kept":1}]`)
 	r.At("Mon 11:00").AtRest()
 
 	next := r.At("Mon 11:00:01").Ping()
@@ -190,7 +191,8 @@ func TestMaxDeletionsCountsAcrossNamespaces(t *testing.T) {
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "Mon 11:00:01")
 
 	addSecret(b, "two", "")
-	r.Equal("when a pass over one namespace wants a sweep", r.At("Mon 12:00").Pass(pass.Scope{Namespace: a.NS}).After(day("Mon 12:00")), false)
+	r.Equal("when a pass over one namespace wants a sweep",
+		r.At("Mon 12:00").Pass(pass.Scope{Namespace: a.NS}).After(day("Mon 12:00")), false)
 	r.Pass(sweep)
 	r.Pass(pass.Scope{Namespace: a.NS})
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS),
@@ -238,7 +240,8 @@ func TestExtend(t *testing.T) {
 	r.Ping()
 	r.Contains(editor.upkeep("status"), "has announced the deletion of 1 Secret")
 
-	r.Contains(editor.upkeep("extend", "secret/due", "Secrets/later", "--for", "3d"), "/later stays until at least 2101-01-04T10:00:00Z", "exit 0")
+	r.Contains(editor.upkeep("extend", "secret/due", "Secrets/later", "--for", "3d"),
+		"/later stays until at least 2101-01-04T10:00:00Z", "exit 0")
 	r.Equal("the announcement", deletingAt(r.Bed, kube.Secrets, "due"), "")
 	untilNotice := time.Until(r.Ping()).Round(time.Hour)
 	r.Equal("the time until it is announced again", untilNotice, 71*time.Hour)

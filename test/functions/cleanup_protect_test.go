@@ -103,7 +103,8 @@ func TestANamespaceStaysIfWhatItHoldsCannotBeSeen(t *testing.T) {
 func TestAClaimThatAnythingRefersToStays(t *testing.T) {
 	r := cleaning(t)
 	pod := func(claim string) string {
-		return "restartPolicy: Never, containers: [{name: main, image: a}], volumes: [{name: v, persistentVolumeClaim: {claimName: " + claim + "}}]"
+		return "restartPolicy: Never, containers: [{name: main, image: a}], " +
+			"volumes: [{name: v, persistentVolumeClaim: {claimName: " + claim + "}}]"
 	}
 	asleep := "replicas: 0, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {%s}}"
 	workload := func(claim string) string {
@@ -111,7 +112,8 @@ func TestAClaimThatAnythingRefersToStays(t *testing.T) {
 	}
 	r.Object(kube.Pods, "debug", "", pod("of-pod"))
 	r.Object(kube.Deployments, "web", "", workload("of-deployment"))
-	r.Object(kube.CronJobs, "report", "", `suspend: true, schedule: "@daily", jobTemplate: {spec: {template: {spec: {`+pod("of-cronjob")+`}}}}`)
+	r.Object(kube.CronJobs, "report", "", `suspend: true, schedule: "@daily",
+  jobTemplate: {spec: {template: {spec: {`+pod("of-cronjob")+`}}}}`)
 	r.Object(kube.StatefulSets, "db", "", workload("absent")+`, volumeClaimTemplates: [
   {metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`)
 	for _, name := range []string{"of-pod", "of-deployment", "of-cronjob", "data-db-12", "of-operator", "data-db-old-0", "unused"} {

@@ -60,7 +60,8 @@ func TestRecoverASnapshot(t *testing.T) {
 	r := backingUp(t)
 	user := newOperator(r.Bed)
 	for _, name := range []string{"a", "b"} {
-		r.Object(kube.Claims, name, "", "storageClassName: fast, volumeName: pv, accessModes: [ReadWriteMany], resources: {requests: {storage: 2Gi}}")
+		r.Object(kube.Claims, name, "",
+			"storageClassName: fast, volumeName: pv, accessModes: [ReadWriteMany], resources: {requests: {storage: 2Gi}}")
 	}
 	applyHourlyBackup(r, snapshots, "", "claimSelector: {}")
 	atHour(r, 1).Ping()
@@ -82,12 +83,15 @@ func TestRecoverVeleroAndCloudNativePG(t *testing.T) {
 	atHour(r, 1).Ping()
 	setStatus(r, veleroBackups, slot(1), "phase: Completed")
 	administrator := &cliUser{bed: r.Bed, kubeconfig: r.Kubeconfig}
-	r.Contains(recoverAs(r, administrator, "--name", "copy"), "backupName: "+slot(1), "shop: copy-shop", "till: copy-till", "backupschedules.upkeep.dev")
+	r.Contains(recoverAs(r, administrator, "--name", "copy"), "backupName: "+slot(1), "shop: copy-shop", "till: copy-till",
+		"backupschedules.upkeep.dev")
 
 	const plugin = "name: barman-cloud.cloudnative-pg.io"
 	for method, want := range map[string][]string{
-		"method: volumeSnapshot":                                {"name: " + slot(1)},
-		"method: plugin, pluginConfiguration: {" + plugin + "}": {"backupID: 21010103T010002", "barmanObjectName: store", "serverName: main"},
+		"method: volumeSnapshot": {"name: " + slot(1)},
+		"method: plugin, pluginConfiguration: {" + plugin + "}": {
+			"backupID: 21010103T010002", "barmanObjectName: store", "serverName: main", "replays the archived WAL",
+		},
 	} {
 		r := backingUp(t)
 		r.Object(harness.PostgresClusters, "main", "", `instances: 3, storage: {size: 7Gi}, bootstrap: {initdb: {database: shop}},
@@ -108,7 +112,8 @@ func TestRecoverVeleroAndCloudNativePG(t *testing.T) {
 func TestTriggerExitsWithTheDrillsResult(t *testing.T) {
 	r := backingUp(t)
 	editor := newEditor(r.Bed)
-	r.Policy("BackupSchedule", "db", `schedule: "@date 2101-01-01", `+jobTemplate+`, drill: {schedule: "@date 2101-01-01", steps: [`+checkStep+`]}`)
+	r.Policy("BackupSchedule", "db", `schedule: "@date 2101-01-01", `+jobTemplate+`,
+  drill: {schedule: "@date 2101-01-01", steps: [`+checkStep+`]}`)
 	r.Contains(editor.upkeep("trigger", "db", "--drill"), "has no backup to restore yet", "exit 1")
 	r.FinishedJob("db-20200101t000000", complete, time.Now(), "labels: {upkeep.dev/schedule: db}")
 

@@ -102,7 +102,8 @@ func TestEachKindSleepsAndComesBackExactlyAsItWas(t *testing.T) {
 			}
 			r.Contains(user.upkeep("restore"), "exit 0")
 			r.Equal("after upkeep restore", r.Content(s.resource, "it"), original)
-			r.Equal("labels of ours", strings.Contains(r.Run("get", s.resource.Plural+"."+s.resource.Group, "it", "-o", "yaml"), "upkeep"), false)
+			stored := r.Run("get", s.resource.Plural+"."+s.resource.Group, "it", "-o", "yaml")
+			r.Equal("labels of ours", strings.Contains(stored, "upkeep"), false)
 		})
 	}
 }
@@ -125,8 +126,10 @@ func TestScheduledBounds(t *testing.T) {
 		want []string
 	}{
 		{scaledObject("", "", ""), "minReplicas: 4", []string{`{"minReplicaCount":4,`}},
-		{scaledObject("", "minReplicaCount: 5, maxReplicaCount: 9", ""), "maxReplicas: 2", []string{`"maxReplicaCount":2,"minReplicaCount":2`}},
-		{scaledObject("", "minReplicaCount: 2, maxReplicaCount: 3", ""), "replicas: 7", []string{`"maxReplicaCount":7,"minReplicaCount":7`}},
+		{scaledObject("", "minReplicaCount: 5, maxReplicaCount: 9", ""), "maxReplicas: 2",
+			[]string{`"maxReplicaCount":2,"minReplicaCount":2`}},
+		{scaledObject("", "minReplicaCount: 2, maxReplicaCount: 3", ""), "replicas: 7",
+			[]string{`"maxReplicaCount":7,"minReplicaCount":7`}},
 		{scaledObject("", "minReplicaCount: 2", ""), "minReplicas: 0", []string{`"minReplicaCount":0`}},
 		{scaledObject("", "minReplicaCount: 2, idleReplicaCount: 0", ""), "minReplicas: 0", []string{`"minReplicaCount":1`}},
 		{revision(""), "minReplicas: 2, maxReplicas: 8", []string{`min-scale":"2"`, `max-scale":"8"`}},
@@ -219,7 +222,8 @@ func TestADeployAtNightNeitherFailsNorIsLost(t *testing.T) {
 			// What Upkeep still owns are its own marks, on which no deploy can conflict.
 			for _, entry := range harness.Get[unstructured.Unstructured](r.Bed, c.resource, "it").GetManagedFields() {
 				if fields := string(entry.FieldsV1.GetRawBytes()); entry.Manager == kube.FieldManager {
-					r.Equal("whether Upkeep owns more in "+fields, regexp.MustCompile("f:spec|f:cnpg|f:autoscaling").MatchString(fields), false)
+					r.Equal("whether Upkeep owns more in "+fields,
+						regexp.MustCompile("f:spec|f:cnpg|f:autoscaling").MatchString(fields), false)
 				}
 			}
 			c.deployed.create(r.Bed)
@@ -272,7 +276,8 @@ func TestAnAutoscalerGivesNoSayOverAnObjectThatSleepsByAField(t *testing.T) {
 	cache("size: 1").create(r.Bed)
 	r.Object(kube.Autoscalers, "lever", "", "maxReplicas: 2, scaleTargetRef: {apiVersion: sleepy.example.com/v1, kind: Cache, name: it}")
 	r.Policy("ScaleSchedule", "owner", "targets: [%s], %s", harness.All(harness.Caches, harness.CacheSleep), office)
-	r.Policy("ScaleSchedule", "other", `targets: [%s], rules: [{name: r, schedule: "0 12 * * *", replicas: 0}]`, harness.All(kube.Autoscalers))
+	r.Policy("ScaleSchedule", "other", `targets: [%s], rules: [{name: r, schedule: "0 12 * * *", replicas: 0}]`,
+		harness.All(kube.Autoscalers))
 	// Nor does a dry run that would put it to sleep in another way.
 	r.Policy("ScaleSchedule", "trial", "dryRun: true, targets: [%s], %s",
 		harness.All(harness.Caches, "sleep: {path: .spec.runtime.paused, value: 1}"), office)

@@ -78,7 +78,8 @@ func TestEnforceLeavesANewTargetAloneForItsGracePeriod(t *testing.T) {
 	r := scaling(t)
 	r.Deployment("web", 3)
 	created := harness.Get[appsv1.Deployment](r.Bed, kube.Deployments, "web").CreationTimestamp.UTC()
-	r.Policy("ScaleSchedule", "p", web+`, enforce: true, gracePeriod: 30m, rules: [{name: off2, schedule: "@date 2020-01-01", replicas: 0}]`)
+	r.Policy("ScaleSchedule", "p", web+`, enforce: true, gracePeriod: 30m,
+  rules: [{name: off2, schedule: "@date 2020-01-01", replicas: 0}]`)
 	end := created.Add(30 * time.Minute)
 	r.Equal("the next look", r.AtTime(end.Add(-time.Second)).Ping(), end)
 	r.Equal("size", r.Replicas("web"), 3)
