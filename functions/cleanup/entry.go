@@ -158,11 +158,11 @@ func (e *Entry) Takes(kind schema.GroupKind, object metav1.Object, namespace str
 }
 
 // endOf returns how an object has ended, as this entry sees it.
-func (e *Entry) endOf(o *Object) ending {
+func (e *Entry) endOf(o *Object) *ending {
 	if e.outcome != nil {
-		return e.outcome.endOf(o.fields)
+		return new(e.outcome.endOf(o.fields))
 	}
-	return o.end
+	return &o.end
 }
 
 // name is for messages.

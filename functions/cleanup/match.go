@@ -26,7 +26,7 @@ type selection struct {
 // A match is an object, with its ending as the entry sees it.
 type match struct {
 	*Object
-	end ending
+	end *ending
 }
 
 // actingIn returns the policies that act in a namespace, its own first.
@@ -83,7 +83,7 @@ func (e *Entry) selectAmong(objects []*Object, share *pass.Share) selection {
 		// What a policy means that has used up its share of the time is not known, so it keeps everything.
 		s.matches = nil
 		for _, object := range objects {
-			s.matches = append(s.matches, match{Object: object, end: object.end})
+			s.matches = append(s.matches, match{Object: object, end: &object.end})
 		}
 	}
 	return s
@@ -101,7 +101,9 @@ func (o *Observation) markUnseen(selections []selection, namespace string) {
 			unseenBy = findUnseen(jobs, o.cronJobs.In(namespace, ""), o.waiters[namespace])
 		}
 		for i, m := range s.matches {
-			s.matches[i].end.unseenBy = unseenBy[m.version.UID]
+			if by := unseenBy[m.version.UID]; by != "" {
+				s.matches[i].end = &ending{outcome: m.end.outcome, time: m.end.time, unseenBy: by}
+			}
 		}
 	}
 }

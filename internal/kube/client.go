@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,7 +46,8 @@ type Client struct {
 	rest       *rest.RESTClient
 	slots      *requestSlots
 	clock      clock
-	discovered sync.Map // the resources that Discover has found
+	longRuns   atomic.Int64 // the calls of Each that are going on with many items
+	discovered sync.Map     // the resources that Discover has found
 }
 
 // New returns a client for the server in config. It makes no request.

@@ -90,7 +90,7 @@ type Loop struct {
 	// deciding gives each namespace one processor at most, however many passes there are.
 	deciding *keyed.Limiter[string]
 	// reserved holds the keys of the tasks that passes have taken on.
-	reserved sync.Map
+	reserved keyed.Set[string]
 	// rewriting has passes take turns at a status over which they have had a conflict.
 	rewriting *keyed.Limiter[types.UID]
 }

@@ -44,7 +44,7 @@ func IsFault(err error) bool {
 	return err != nil && !errors.Is(err, ErrPostponed)
 }
 
-// Do runs one namespace's tasks side by side, in order of their starts.
+// Do runs one namespace's tasks side by side, in order of their starts. It takes over the slice.
 //
 // The caller calls release when it has recorded the failures. Until then no other pass
 // tries those tasks, since it would not know that it should back off.
@@ -53,7 +53,7 @@ func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
 	errs := kube.Map(p.Kube, free, func(t Task) error {
 		err := p.run(ctx, t)
 		if err == nil {
-			p.loop.reserved.Delete(t.Key)
+			p.loop.reserved.Free(t.Key)
 		}
 		return err
 	})
@@ -67,7 +67,7 @@ func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
 	return func() {
 		for i, t := range free {
 			if errs[i] != nil {
-				p.loop.reserved.Delete(t.Key)
+				p.loop.reserved.Free(t.Key)
 			}
 		}
 	}
@@ -83,22 +83,17 @@ func tell(t Task, err error) {
 
 // IsTaken reports whether an earlier pass is working on the task with that key, and so will see it through.
 func (p *Pass) IsTaken(key string) bool {
-	_, taken := p.loop.reserved.Load(key)
-	return taken
+	return p.loop.reserved.Has(key)
 }
 
 // reserve takes on the tasks that no other pass has.
 func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
-	free = make([]Task, 0, len(tasks))
+	free = tasks[:0] // there may be tens of thousands
 	for _, t := range tasks {
-		taken := false
-		if t.Key != "" {
-			_, taken = p.loop.reserved.LoadOrStore(t.Key, true)
-		}
-		if taken {
-			busy = append(busy, t)
-		} else {
+		if t.Key == "" || p.loop.reserved.Take(t.Key) {
 			free = append(free, t)
+		} else {
+			busy = append(busy, t)
 		}
 	}
 	return free, busy

@@ -14,8 +14,8 @@ import (
 	"knative.dev/pkg/logging"
 )
 
-// gcPercent is half of Go's default. A pass mostly waits for the API server, so it has more time to spare than memory.
-const gcPercent = 50
+// gcPercent is well below Go's default of 100. A pass mostly waits for the API server, so it has more time to spare than memory.
+const gcPercent = 40
 
 // Serve receives events until ctx ends, then shuts down in order.
 func (a *App) Serve(ctx context.Context) error {
