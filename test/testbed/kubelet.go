@@ -106,7 +106,7 @@ func (k *Kubelet) runContainer(ctx context.Context, pod *corev1.Pod) (string, er
 	}
 	// env looks for the command on the pod's PATH, and not on ours.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", slices.Concat(container.Command, container.Args)...)
-	cmd.Env = append(env, "PATH="+k.path, "HOME=/nonexistent")
+	cmd.Env = slices.Concat(env, []string{"PATH=" + k.path, "HOME=/nonexistent"})
 	cmd.Dir = k.dir
 	if container.WorkingDir != "" {
 		cmd.Dir = mounts.Replace(container.WorkingDir)

@@ -71,7 +71,8 @@ func (w *world) pass() time.Time {
 		}
 		w.Schedule.Status = *d.Status
 		for _, news := range d.News {
-			w.log = append(w.log, news.Name+" "+strings.Fields(news.Message[strings.Index(news.Message, "backup"):])[1])
+			_, rest, _ := strings.Cut(news.Message, "backup ")
+			w.log = append(w.log, news.Name+" "+strings.Fields(rest)[0])
 		}
 		switch {
 		case d.Create == nil && d.Delete == nil:
