@@ -33,9 +33,10 @@ generate: ## Regenerate the CRDs, the functions' roles, the deep-copy code and t
 	$(CONTROLLER_GEN) rbac:roleName=upkeep-spread paths=./functions/spread output:rbac:dir=config/spread/base
 	hack/chart-files.sh
 
+# The linter's cache holds absolute paths. One that is shared with another checkout reports that one's files.
 lint: ## Lint the code, the release's configuration, the workflows and the chart
 	@hack/tools.sh golangci-lint goreleaser actionlint helm
-	.tools/bin/golangci-lint run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache .tools/bin/golangci-lint run ./...
 	.tools/bin/goreleaser check
 	.tools/bin/actionlint
 	.tools/bin/helm lint --strict charts/upkeep
