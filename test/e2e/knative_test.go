@@ -157,7 +157,8 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 	knative := harness.StartKnative(b, binary)
 	var writes atomic.Int64
 	knative.Hook = func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.Method != http.MethodGet {
+		// To ask for one's own rights is a POST that stores nothing.
+		if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/selfsubjectrulesreviews") {
 			writes.Add(1)
 		}
 		server.ServeHTTP(w, r)

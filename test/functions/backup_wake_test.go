@@ -159,7 +159,7 @@ func TestAHibernatedClusterIsWokenForItsBackup(t *testing.T) {
 		scaler.Event(policy.BackupSchedules, "db")
 		return harness.Get[kube.Metadata](r.Bed, harness.PostgresClusters, "main").Annotations["cnpg.io/hibernation"]
 	}
-	scaler.At("Mon 02:00")
+	scaler.At("Mon 02:00").Event(policy.ClusterScaleSchedules, r.NS)
 	r.Equal("before", hibernation(), "on")
 	r.RunPostgres("main", true)
 	atHour(r, 2).Ping()

@@ -3,6 +3,8 @@ package monitoring
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,15 +73,34 @@ func applyPolicies(b *harness.Bed) {
 	b.Policy("MemberCluster", "no-secret", `%s, kubeconfigSecretRef: {name: missing}`, noNamespace)
 	b.Policy("BackupSchedule", "fresh", `%s, %s, freshWithin: 7d`, muchLater, jobTemplate)
 	b.Policy("BackupSchedule", "failed", `%s, %s, freshWithin: 10m`, muchLater, jobTemplate)
-	b.Patch(b.Ref(policy.BackupSchedules, "failed"),
-		"metadata: {annotations: {%s: %q}}", v1alpha1.AnnotationRunNow, instant.Format(time.Now()))
+	b.Policy("BackupSchedule", "unrestorable", `%s, %s, drill: {steps: [{name: check, %[2]s}]}`, muchLater, jobTemplate)
 }
 
-// waitForChores makes the one backup fail, and waits until the status of each policy tells how it fared.
+// backUpNow runs a schedule's backup to that end.
+func backUpNow(b *harness.Bed, name string, phase corev1.PodPhase) {
+	b.Helper()
+	b.Patch(b.Ref(policy.BackupSchedules, name),
+		"metadata: {annotations: {%s: %q}}", v1alpha1.AnnotationRunNow, instant.Format(time.Now()))
+	endJob(b, func(job string) bool { return strings.HasPrefix(job, name) }, phase)
+}
+
+func endJob(b *harness.Bed, isMeant func(name string) bool, phase corev1.PodPhase) {
+	b.Helper()
+	b.Eventually("the Job exists", func() any { return slices.ContainsFunc(b.Names(kube.Jobs), isMeant) }, true)
+	jobs := b.Names(kube.Jobs)
+	b.End(jobs[slices.IndexFunc(jobs, isMeant)], phase)
+}
+
+// waitForChores makes one backup fail, and the drill of another. It waits until the status of each policy tells how it fared.
 func waitForChores(b *harness.Bed) {
 	b.Helper()
-	b.Eventually("the number of backups", func() any { return len(b.Names(kube.Jobs)) }, 1)
-	b.End(b.Names(kube.Jobs)[0], corev1.PodFailed)
+	backUpNow(b, "failed", corev1.PodFailed)
+	backUpNow(b, "unrestorable", corev1.PodSucceeded)
+	endJob(b, func(job string) bool { return strings.HasSuffix(job, "-check") }, corev1.PodFailed)
+	hasFailed := func() any {
+		return strings.Contains(b.Condition(policy.BackupSchedules, "unrestorable", "Verified"), "Unrestorable")
+	}
+	b.Eventually("the drill has failed", hasFailed, true)
 	b.Eventually("the size of web", func() any { return b.Replicas("web") }, 0)
 
 	waitForCondition := func(resource kube.Resource, name, conditionType string) {

@@ -112,6 +112,7 @@ func alertsFire(b *harness.Bed) []queryCheck {
 	expect("UpkeepOverdue", "ScaleSchedule", "busy", inNamespace)
 	expect("UpkeepPolicyUnseen", "CleanupPolicy", "edited", inNamespace)
 	expect("UpkeepBackupFailed", "BackupSchedule", "failed", inNamespace)
+	expect("UpkeepBackupUnrestorable", "BackupSchedule", "unrestorable", inNamespace)
 	expect("UpkeepBackupStale", "BackupSchedule", "failed", inNamespace)
 	return []queryCheck{check}
 }
