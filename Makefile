@@ -25,12 +25,13 @@ build: ## Build bin/upkeep
 	go build -tags $(TAGS) -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
 	@ln -sf upkeep bin/kubectl-upkeep
 
-generate: ## Regenerate the CRDs, the functions' roles, the deep-copy code and the chart's copies
+generate: ## Regenerate the CRDs, their JSON Schemas, the functions' roles, the deep-copy code and the chart's copies
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	for f in scale cleanup backup; do \
 	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
 	done
 	$(CONTROLLER_GEN) rbac:roleName=upkeep-spread paths=./functions/spread output:rbac:dir=config/spread/base
+	go run ./hack/schemas
 	hack/chart-files.sh
 
 # The linter's cache holds absolute paths. One that is shared with another checkout reports that one's files.

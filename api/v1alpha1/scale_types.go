@@ -123,6 +123,9 @@ type Target struct {
 	// +listType=atomic
 	// +optional
 	Except []Exception `json:"except,omitempty"`
+	// Optional makes it neither a failure nor a warning if nothing is found, or the kind is not installed.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
 	// Stage orders the targets of a namespace. They wake from the lowest stage up, and go to 0 from the highest down.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=9

@@ -30,6 +30,7 @@ func TestWhenAnObjectExpiresByAge(t *testing.T) {
 		"janitor/expires":              {annotated, with("janitor/expires: 2027-01-04T13:30"), "1h30m"},
 		"of several, the latest":       {annotated, with("janitor/ttl: 1h, upkeep.dev/expires: 2027-01-05"), "12h"},
 		"forever":                      {annotated, with("janitor/ttl: forever, janitor/expires: 2027-01-05"), "Marked"},
+		"0 is forever to kube-janitor": {annotated, with("janitor/ttl: 0s"), "Marked"},
 		"what kube-janitor would keep": {annotated, with("janitor/ttl: 1h30m"), "BadAnnotation"},
 		"a TTL past all limits":        {annotated, with("janitor/ttl: 99999999999999w"), "BadAnnotation"},
 		"an empty one":                 {annotated, with(`upkeep.dev/expires: ""`), "BadAnnotation"},

@@ -52,19 +52,30 @@ func (o *Observation) readCronJobs(ctx context.Context, c *kube.Client, queries 
 	return o.cronJobs.Failure(anyError)
 }
 
-// historyWarnings names the CronJobs whose own history limit removes Jobs that the entry means to keep.
-// They are only advice, so they end without a fault when they have used up a share of the time.
-func historyWarnings(e *Entry, cronJobs []cronJob) []string {
-	var warnings []string
+// A ShortHistory is a CronJob's own limit, which removes Jobs that a policy means to keep.
+type ShortHistory struct {
+	CronJob kube.Ref
+	outcome Outcome
+	limit   int
+}
+
+func (h ShortHistory) String() string {
+	return fmt.Sprintf("%s has %s %d, so it can delete %s Jobs sooner than this policy would; raise that limit",
+		h.CronJob, historyFields[h.outcome], h.limit, h.outcome)
+}
+
+// shortHistories is only advice, so it ends without a fault when it has used up a share of the time.
+func shortHistories(e *Entry, cronJobs []cronJob) []ShortHistory {
+	var found []ShortHistory
 	var share pass.Share
 	for _, cron := range cronJobs {
 		share.Spend(func() {
 			if e.matches(cron.sampleJobName(), cron.jobLabels) {
-				warnings = append(warnings, cron.warningsFor(e)...)
+				found = append(found, cron.tooShortFor(e)...)
 			}
 		})
 	}
-	return warnings
+	return found
 }
 
 // sampleJobName is like those that the CronJob gives its Jobs: its own, and a minute since 1970.
@@ -72,21 +83,19 @@ func (c cronJob) sampleJobName() string {
 	return fmt.Sprintf("%s-%d", c.ref.Name, c.created.Unix()/60)
 }
 
-func (c cronJob) warningsFor(e *Entry) []string {
+func (c cronJob) tooShortFor(e *Entry) []ShortHistory {
 	runs, err := schedule.Parse(c.schedule, schedule.Options{})
 	if err != nil {
 		return nil
 	}
-	var warnings []string
+	var found []ShortHistory
 	beforeFirst := runs.Next(c.created).Add(-time.Second)
 	for outcome, expiry := range e.Expiries {
 		limit := c.historyLimits[outcome]
 		runsWithinTTL := runs.Count(beforeFirst, beforeFirst.Add(expiry.TTL), min(limit+1, mostRuns))
 		if max(expiry.KeepLast, runsWithinTTL) > limit {
-			warnings = append(warnings, fmt.Sprintf(
-				"%s has %s %d, so it can delete %s Jobs sooner than this policy would; raise that limit",
-				c.ref, historyFields[outcome], limit, outcome))
+			found = append(found, ShortHistory{CronJob: c.ref, outcome: outcome, limit: limit})
 		}
 	}
-	return warnings
+	return found
 }

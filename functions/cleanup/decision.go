@@ -19,6 +19,8 @@ type Decision struct {
 	// Faults say why a policy cannot do some of its work here.
 	Faults   map[*Policy][]error
 	Warnings map[*Policy][]string
+	// ShortHistories are further warnings, of which a large cluster can have thousands.
+	ShortHistories map[*Policy][]ShortHistory
 
 	// matching are the policies that match some object, and pushing those of them whose keepLast counts it.
 	matching, pushing []*Policy
@@ -40,12 +42,14 @@ func (o *Observation) Decide(namespace string, now time.Time) Decision {
 		Verdicts: o.applyLimits(decide(selections), now),
 		Faults:   map[*Policy][]error{},
 		Warnings: map[*Policy][]string{},
+
+		ShortHistories: map[*Policy][]ShortHistory{},
 	}
 	for _, s := range selections {
 		d.note(s)
 		if s.entry.Kind == kube.Jobs.GroupKind() {
 			p := s.entry.Policy
-			d.Warnings[p] = append(d.Warnings[p], historyWarnings(s.entry, o.cronJobs.In(namespace, ""))...)
+			d.ShortHistories[p] = append(d.ShortHistories[p], shortHistories(s.entry, o.cronJobs.In(namespace, ""))...)
 		}
 	}
 	return d

@@ -131,12 +131,15 @@ func (m marks) endOfJanitorTTL(created time.Time) (time.Time, *Reason) {
 	if !m.has(janitorTTL) {
 		return time.Time{}, nil
 	}
-	if m[janitorTTL] == "forever" {
+	if strings.EqualFold(m[janitorTTL], "forever") {
 		return time.Time{}, because("Marked", "its annotation %s says forever", janitorTTL)
 	}
 	ttl, err := duration.Parse(m[janitorTTL])
 	if err != nil || !janitorDuration.MatchString(m[janitorTTL]) {
 		return time.Time{}, unreadable(janitorTTL, "forever, or a number with s, m, h, d or w")
+	}
+	if ttl == 0 {
+		return time.Time{}, because("Marked", "its annotation %s is 0, which kube-janitor reads as forever", janitorTTL)
 	}
 	return created.Add(ttl), nil
 }

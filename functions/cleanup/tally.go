@@ -106,6 +106,12 @@ func (n *namespaceWork) count() tallies {
 	for p, warnings := range d.Warnings {
 		all.of(p).warnings = append(all.of(p).warnings, warnings...)
 	}
+	for p, histories := range d.ShortHistories {
+		t := all.of(p)
+		for _, history := range histories {
+			t.warnings = append(t.warnings, history.String())
+		}
+	}
 	for p, errs := range d.Faults {
 		t := all.of(p)
 		t.obstacles = append(t.obstacles, errs...)

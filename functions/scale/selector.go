@@ -46,6 +46,12 @@ func parseSelector(field string, target v1alpha1.Target) (TargetSelector, error)
 	return s, errors.Join(errs...)
 }
 
+// ValidateTarget returns what the function would find wrong with one entry of spec.targets.
+func ValidateTarget(target v1alpha1.Target) error {
+	_, err := parseSelector("target", target)
+	return err
+}
+
 func (s TargetSelector) kindKey() kindKey {
 	return kindKey{GroupKind: s.GroupKind, sleep: s.sleep}
 }
@@ -117,7 +123,9 @@ func (p *Policy) Unmatched(inEachNamespace [][]Match) (failures []v1alpha1.Targe
 				total = Match{Count: total.Count + matches[i].Count, Err: cmp.Or(total.Err, matches[i].Err)}
 			}
 		}
-		if total.Err == nil && total.Count > 0 {
+		isFound := total.Err == nil && total.Count > 0
+		isAbsent := total.Err == nil && total.Count == 0 || errors.Is(total.Err, kube.ErrNotInstalled)
+		if isFound || isAbsent && s.Optional {
 			continue
 		}
 		failure, isHarmless := missing(s, p.Namespace), s.Name == ""

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if err == nil {
 		return 0
 	}
-	p.printError(err)
+	if !errors.Is(err, errReported) {
+		p.printError(err)
+	}
 	return p.exitCode(ctx, err)
 }
 

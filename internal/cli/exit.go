@@ -23,6 +23,9 @@ type exitError struct {
 	code int
 }
 
+// errReported ends a command that has printed its error itself.
+var errReported = errors.New("the error has been reported")
+
 // usageError is for a wrong flag or argument.
 func usageError(format string, args ...any) error {
 	return exitError{error: fmt.Errorf(format, args...), code: exitUsage}

@@ -1,8 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/migrate"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -19,65 +20,104 @@ import (
 func (p *program) importCommand() *cobra.Command {
 	var files []string
 	var zone string
+	var fromCluster bool
 	cmd := &cobra.Command{
-		Use:   "import -f FILE --time-zone ZONE",
-		Short: "Print policies for CronHPA, NebulaCronBackup and Velero Schedule objects",
-		Example: "  kubectl get cronhpa -A -o yaml | upkeep import -f - --time-zone Asia/Shanghai > policies.yaml\n" +
-			"  upkeep import -f velero/ --time-zone UTC | upkeep plan -f -",
+		Use:   "import (--from-cluster | -f FILE) [--time-zone ZONE]",
+		Short: "Print policies that replace other tools' schedules and rules",
+		Long: "Print policies that replace those of kube-green, kube-downscaler, GoKubeDownscaler, kube-janitor, snapscheduler, " +
+			"CloudNativePG, Velero, NebulaGraph and CronHPA. It changes nothing, and warns of all that it cannot carry over.",
+		Example: "  upkeep import --from-cluster > policies.yaml\n" +
+			"  upkeep import -f clusters/prod/ | upkeep plan -f -",
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := schedule.Zone(zone); err != nil {
+				return usageError("--time-zone %q is unknown; give the old controller's, such as UTC or Asia/Shanghai", zone)
+			}
+			if fromCluster {
+				return p.importCluster(cmd.Context(), zone)
+			}
 			return p.importFiles(files, zone)
 		},
 	}
 	addFilenameFlag(cmd, &files)
+	cmd.Flags().BoolVar(&fromCluster, "from-cluster", false, "read the cluster, or the namespace of -n, and end with the steps to switch")
 	cmd.Flags().StringVar(&zone, "time-zone", "",
-		"the zone that the old controller runs in; CronHPA ships with Asia/Shanghai")
-	requireFlags(cmd, "filename", "time-zone")
+		"the zone of schedules that name none: that of the old controller. CronHPA needs it, and ships with Asia/Shanghai")
+	cmd.MarkFlagsOneRequired("filename", "from-cluster")
+	cmd.MarkFlagsMutuallyExclusive("filename", "from-cluster")
 	return cmd
 }
 
-// importFiles prints all that it can convert, even if it has to leave some files or objects out.
 func (p *program) importFiles(files []string, zone string) error {
-	if _, err := schedule.Zone(zone); err != nil || zone == "" {
-		return usageError("--time-zone %q is unknown; give the old controller's, such as UTC or Asia/Shanghai", zone)
+	found, readErr := manifest.Read(files, p.stdin, migrate.Interest)
+	result := migrate.Convert(migrate.Sources{Objects: found.Objects, Zone: zone, Now: time.Now()})
+	err := errors.Join(readErr, p.printImported(result))
+	p.reportSkipped(found.Skipped, result.Unused)
+	if len(result.Policies) == 0 && err == nil {
+		p.warn("there is nothing to convert among %s", wording.Count(len(found.Objects), "object"))
 	}
-	objects, readErr := manifest.Read(files, p.stdin)
-	policies, convertErr := p.convertAll(objects, zone)
-	nothingToImport := len(policies) == 0 && readErr == nil && convertErr == nil
-	if nothingToImport {
-		p.warn("there is no CronHorizontalPodAutoscaler, NebulaCronBackup or Velero Schedule among %s",
-			wording.Count(len(objects), "object"))
-	}
-	printErr := p.printManifests(policies)
-	return errors.Join(readErr, convertErr, printErr)
+	return err
 }
 
-func (p *program) convertAll(sources []*manifest.Object, zone string) ([]unstructured.Unstructured, error) {
+func (p *program) importCluster(ctx context.Context, zone string) error {
+	// The old tools work across a cluster, so the context's namespace does not narrow the search.
+	p.connection.allNamespaces = p.connection.allNamespaces || p.connection.namespace() == ""
+	c, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := migrate.ReadCluster(ctx, c.env.Kube, c.namespace)
+	if err != nil {
+		return err
+	}
+	now := c.env.Now()
+	result := migrate.Convert(migrate.Sources{Objects: found.Objects, Cluster: found, Zone: zone, Now: now})
+	result.Warnings = slices.Concat(found.Warnings, result.Warnings)
+	result.LeftOut = slices.Concat(found.Unread, result.LeftOut)
+	err = p.printImported(result)
+	if len(result.Policies) == 0 {
+		p.warn("found nothing to convert in %s", c.namespaceInWords())
+		return err
+	}
+	if err != nil {
+		// The steps come last, where they are seen.
+		p.printError(err)
+		err = errReported
+	}
+	p.printSteps(result.Steps(now))
+	return err
+}
+
+// printImported prints all that was converted, and returns what was left out.
+func (p *program) printImported(result migrate.Result) error {
+	for _, warning := range result.Warnings {
+		p.warn("%s", warning)
+	}
 	var policies []unstructured.Unstructured
-	var errs []error
-	sourceOf := map[overview.ID]*manifest.Object{}
-	for _, source := range sources {
-		converted, warnings, err := migrate.Convert(source, zone, time.Now())
-		for _, warning := range warnings {
-			p.warn("%s: %s", source, warning)
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s is left out: %w", source, err))
-			continue
-		}
-		if converted == nil {
-			continue
-		}
-		id := idOfObject(converted)
-		if earlier, taken := sourceOf[id]; taken {
-			err := fmt.Errorf("%s is left out: its policy would replace that of %s; rename one", source, earlier)
-			errs = append(errs, err)
-			continue
-		}
-		sourceOf[id] = source
+	for _, converted := range result.Policies {
 		policies = append(policies, converted.Unstructured)
 	}
-	return policies, errors.Join(errs...)
+	return errors.Join(append(result.LeftOut, p.printManifests(policies))...)
+}
+
+// printSteps writes a shell script, to standard error since the policies have standard output.
+func (p *program) printSteps(steps []migrate.Step) {
+	// Pasted without these, the commands would act on another cluster.
+	var sameCluster []string
+	if p.connection.kubeconfig != "" {
+		sameCluster = append(sameCluster, "--kubeconfig", p.connection.kubeconfig)
+	}
+	if name := p.connection.overrides.CurrentContext; name != "" {
+		sameCluster = append(sameCluster, "--context", name)
+	}
+	p.stderr.Line("")
+	p.stderr.Styled(terminal.Bold, "# The steps to switch")
+	for i, step := range steps {
+		p.stderr.Styled(terminal.Bold, "# %d. %s", i+1, step.Text)
+		for _, command := range step.Commands {
+			p.stderr.Line("%s", slices.Insert(command, 2, sameCluster...))
+		}
+	}
 }
 
 // printManifests writes objects as kubectl apply takes them: as YAML documents or, with -o json, as a List.

@@ -97,7 +97,9 @@ func (p *program) planCluster(ctx context.Context, from string, length time.Dura
 }
 
 func (p *program) planFiles(files []string, from string, length time.Duration) (*forecast.Forecast, error) {
-	inputs, err := p.readPlanInputs(files)
+	// The policies' zone is not known yet, but UTC is near enough to tell which dates have passed.
+	roughlyFrom, _ := parseFrom(from, nil, time.Now())
+	inputs, err := p.readPlanInputs(files, roughlyFrom)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -86,16 +87,18 @@ func (c *cluster) planInputs(ctx context.Context) (*planInputs, error) {
 }
 
 // readPlanInputs refuses files that validate would refuse, since a cluster would not take them either.
-func (p *program) readPlanInputs(files []string) (*planInputs, error) {
-	objects, readErr := manifest.Read(files, p.stdin)
+func (p *program) readPlanInputs(files []string, from time.Time) (*planInputs, error) {
+	found, readErr := manifest.Read(files, p.stdin, validate.Interest)
 	errs := []error{readErr}
-	faults, _ := p.findFaults(objects)
-	for _, f := range faults {
+	checked := p.checkPolicies(found.Objects, from)
+	p.reportSkipped(found.Skipped, 0)
+	for _, f := range checked.faults {
 		errs = append(errs, errors.New(f.String()))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	objects := slices.DeleteFunc(found.Objects, func(o *manifest.Object) bool { return slices.Contains(checked.incomplete, o) })
 	return decodePlanInputs(objects, cmp.Or(p.connection.namespace(), metav1.NamespaceDefault))
 }
 

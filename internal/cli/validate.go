@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,70 +24,86 @@ type fault struct {
 }
 
 func (f fault) String() string {
-	return fmt.Sprintf("%s: %s", f.object, f.Message)
+	return fmt.Sprintf("%s: %s", f.object.At(f.Line), f.Message)
 }
 
 func (p *program) validateCommand() *cobra.Command {
 	var files []string
+	var strict bool
 	cmd := &cobra.Command{
 		Use:     "validate -f FILE",
 		Short:   "Check policies without a cluster",
-		Example: "  upkeep validate -f policies/\n  kustomize build . | upkeep validate -f -",
+		Example: "  upkeep validate -f policies/\n  kustomize build . | upkeep validate --strict -f -",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return p.validateFiles(files)
+			return p.validateFiles(files, strict)
 		},
 	}
 	addFilenameFlag(cmd, &files)
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 1 for a warning too")
 	requireFlags(cmd, "filename")
 	return cmd
 }
 
-func (p *program) validateFiles(files []string) error {
+func (p *program) validateFiles(files []string, strict bool) error {
 	// A file that cannot be read does not keep the others from being checked.
-	objects, readErr := manifest.Read(files, p.stdin)
-	faults, checked := p.findFaults(objects)
-	printErr := p.printResult(faults, func() {
-		for _, f := range faults {
+	found, readErr := manifest.Read(files, p.stdin, validate.Interest)
+	checked := p.checkPolicies(found.Objects, time.Now())
+	p.reportSkipped(found.Skipped, len(found.Objects)-checked.count)
+	printErr := p.printResult(checked.faults, func() {
+		for _, f := range checked.faults {
 			p.stdout.Line("%s", f)
 		}
-		if len(faults) == 0 && readErr == nil {
-			p.stdout.Line("checked %s, and found no fault", wording.Count(checked, "Upkeep object"))
+		if len(checked.faults) == 0 && readErr == nil {
+			p.stdout.Line("checked %s, and found no fault", wording.Count(checked.count, "Upkeep object"))
 		}
 	})
-	if len(faults) > 0 {
-		return errors.Join(readErr, fmt.Errorf("found %s", wording.Count(len(faults), "fault")))
+	switch {
+	case len(checked.faults) > 0:
+		return errors.Join(readErr, fmt.Errorf("found %s", wording.Count(len(checked.faults), "fault")))
+	case strict && p.warnings.Len() > 0:
+		return errors.Join(readErr, fmt.Errorf("found %s, which --strict does not allow", wording.Count(p.warnings.Len(), "warning")))
 	}
 	return errors.Join(readErr, printErr)
 }
 
-// findFaults checks the objects that are meant for Upkeep, and counts them.
-func (p *program) findFaults(objects []*manifest.Object) (faults []fault, checked int) {
+// checkedPolicies is what checkPolicies has found.
+type checkedPolicies struct {
+	count  int
+	faults []fault
+	// incomplete are those that have variables.
+	incomplete []*manifest.Object
+}
+
+// checkPolicies checks the objects that are meant for Upkeep, and prints their warnings.
+func (p *program) checkPolicies(objects []*manifest.Object, applied time.Time) checkedPolicies {
 	// The slice is never nil, so that JSON has an empty array in place of null.
-	faults = []fault{}
+	checked := checkedPolicies{faults: []fault{}}
 	seen := map[overview.ID]*manifest.Object{}
 	for _, object := range objects {
 		if !validate.IsForUpkeep(object) {
 			continue
 		}
-		checked++
+		checked.count++
 		id := idOfObject(object)
 		if earlier, found := seen[id]; found {
 			p.warn("%s would replace %s", object, earlier)
 		}
 		seen[id] = object
-		for _, message := range validate.Faults(object) {
-			faults = append(faults, fault{
-				File:    object.File,
-				Line:    object.Line,
-				ID:      id,
-				Message: message,
-				object:  object,
-			})
+
+		report := validate.Check(object, applied)
+		for _, f := range report.Faults {
+			checked.faults = append(checked.faults, fault{File: object.File, Line: f.Line, ID: id, Message: f.Message, object: object})
+		}
+		for _, warning := range report.Warnings {
+			p.warn("%s: %s", object.At(warning.Line), warning.Message)
+		}
+		if report.IsIncomplete {
+			checked.incomplete = append(checked.incomplete, object)
 		}
 	}
-	if checked == 0 && len(objects) > 0 {
+	if checked.count == 0 && len(objects) > 0 {
 		p.warn("nothing is for Upkeep among %s", wording.Count(len(objects), "object"))
 	}
-	return faults, checked
+	return checked
 }

@@ -28,6 +28,7 @@ var (
 	Events       = namespaced("", "v1", "Event", "events")
 	Claims       = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Pods         = namespaced("", "v1", "Pod", "pods")
+	ConfigMaps   = namespaced("", "v1", "ConfigMap", "configmaps")
 	Secrets      = namespaced("", "v1", "Secret", "secrets")
 	Namespaces   = ClusterScoped("", "v1", "Namespace", "namespaces")
 

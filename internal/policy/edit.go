@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -47,4 +48,15 @@ func Hash(values ...any) string {
 	data, _ := json.Marshal(values) // API types always marshal
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:8])
+}
+
+// RecordedEdit returns the last edit of a policy's slots that its status records, or zero.
+func RecordedEdit(p Policy) time.Time {
+	switch p := p.(type) {
+	case *Scale:
+		return instant.OrZero(p.Status.SpecTime)
+	case *v1alpha1.BackupSchedule:
+		return instant.OrZero(p.Status.SpecTime)
+	}
+	return time.Time{}
 }

@@ -47,7 +47,7 @@ func TestAdmissionAndValidateAgreeOnTheLimits(t *testing.T) {
 
 func faultsIn(b *harness.Bed, text string) []string {
 	b.Helper()
-	objects, err := manifest.Read([]string{"-"}, strings.NewReader(text))
+	found, err := manifest.Read([]string{"-"}, strings.NewReader(text), validate.Interest)
 	b.Must(err)
-	return validate.Faults(objects[0])
+	return validate.Faults(found.Objects[0])
 }

@@ -66,7 +66,7 @@ func (d document) decodeYAML() (content, error) {
 		err = yamlv2.Unmarshal(data, &value)
 	}
 	if err != nil {
-		return content{}, fmt.Errorf("it is not valid YAML: %w%s", d.inFileTerms(err), d.hint())
+		return content{}, d.syntaxError(err)
 	}
 	if err := checkLimits(value); err != nil {
 		return content{}, err
@@ -74,11 +74,27 @@ func (d document) decodeYAML() (content, error) {
 
 	converted, err := yaml.YAMLToJSON(data)
 	if err != nil {
-		return content{}, err
+		return content{}, errors.New("it has a key that is not text, or a number that JSON cannot hold; put that in quotes")
 	}
 	decoded, err := decodeJSON(converted)
 	decoded.repeatedKey = repeatedKey
 	return decoded, err
+}
+
+var errTemplate = errors.New("it is a template; fill it in first, as with: helm template CHART | upkeep COMMAND -f -")
+
+// unquotedAction finds "{{" outside quotes. Within them, it may be any program's text.
+var unquotedAction = regexp.MustCompile(`(?m)^[^"'#\n]*\{\{`)
+
+func (d document) syntaxError(err error) error {
+	if unquotedAction.MatchString(d.text) {
+		return errTemplate
+	}
+	// The parser would print such a key as a Go value.
+	if strings.Contains(err.Error(), "invalid map key") {
+		return errors.New("it has a mapping or a list as a key; put a value that starts with { or [ in quotes")
+	}
+	return fmt.Errorf("it is not valid YAML: %w%s", d.inFileTerms(err), d.hint())
 }
 
 // usesMerge reports whether the document has a "<<" key. Such a document repeats keys on purpose, to override them.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,11 +23,23 @@ type Object struct {
 	// Repeated names a key that the document has twice. Reading does not fail
 	// on that, because the object may be of a kind that the caller skips.
 	Repeated error
+	// InFolder says that the user named only a folder above its file.
+	InFolder bool
+
+	place place
 }
 
 func (o *Object) String() string {
-	name := path.Join(o.GetNamespace(), o.GetName())
-	return strings.TrimSpace(fmt.Sprintf("%s:%d: %s %s", o.File, o.Line, o.GetKind(), name))
+	return o.At(o.Line)
+}
+
+// At names the object, and one line of its file. An object from a cluster has no file.
+func (o *Object) At(line int) string {
+	name := strings.TrimSpace(o.GetKind() + " " + path.Join(o.GetNamespace(), o.GetName()))
+	if o.File == "" {
+		return name
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s:%d: %s", o.File, line, name))
 }
 
 // Into decodes the object into a typed value.
@@ -37,19 +51,27 @@ func (o *Object) Into(value any) error {
 	return kjson.Unmarshal(data, value)
 }
 
+// An item is an object, with its path in the document.
+type item struct {
+	object unstructured.Unstructured
+	path   []string
+}
+
+var errBareValue = errors.New("this is not a Kubernetes object, but a bare value")
+
 // objectsIn returns the value itself, or its items if it is a List or an array.
 // On an error it also returns the objects that came before.
 //
 // The API server leaves out the type of the items in a list such as a JobList, so those get itemType.
-func objectsIn(value any, itemType metav1.TypeMeta) ([]unstructured.Unstructured, error) {
+func objectsIn(value any, itemType metav1.TypeMeta, path []string) ([]item, error) {
 	switch value := value.(type) {
 	case nil:
 		return nil, nil
 
 	case []any:
-		var objects []unstructured.Unstructured
-		for _, item := range value {
-			found, err := objectsIn(item, itemType)
+		var objects []item
+		for i, element := range value {
+			found, err := objectsIn(element, itemType, append(slices.Clip(path), strconv.Itoa(i)))
 			objects = append(objects, found...)
 			if err != nil {
 				return objects, err
@@ -62,14 +84,15 @@ func objectsIn(value any, itemType metav1.TypeMeta) ([]unstructured.Unstructured
 		items, hasItems := value["items"]
 		itemKind, isList := strings.CutSuffix(object.GetKind(), "List")
 		if isList && hasItems {
-			return objectsIn(items, metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: itemKind})
+			itemType := metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: itemKind}
+			return objectsIn(items, itemType, append(slices.Clip(path), "items"))
 		}
 		if object.GetKind() == "" && itemType.Kind != "" {
 			object.SetGroupVersionKind(itemType.GroupVersionKind())
 		}
-		return []unstructured.Unstructured{object}, nil
+		return []item{{object: object, path: path}}, nil
 
 	default:
-		return nil, errors.New("this is not a Kubernetes object, but a bare value")
+		return nil, errBareValue
 	}
 }

@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,13 +18,40 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// extensions are those of the files that are read from a folder.
-var extensions = []string{".yaml", ".yml", ".json"}
+// An Interest says which documents a command is looking for. A folder holds many others, and their faults are not its business.
+type Interest struct {
+	// Words are in lower case. A document that has one of them is meant for the command, even if it cannot be read.
+	Words []string
+	// KindOf, if set, may give a kind to a document that has none.
+	KindOf func(document map[string]any) string
+}
+
+func (i Interest) isMentionedIn(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(i.Words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// Found is what the files hold.
+type Found struct {
+	Objects []*Object
+	// Skipped are the documents in folders that are not whole objects.
+	Skipped []Skipped
+}
+
+// A Skipped document is a template, a patch, or the like.
+type Skipped struct {
+	File string
+	Line int
+	// What is a noun, such as "Helm template".
+	What string
+	// IsOfInterest says that it seems to be meant for the command.
+	IsOfInterest bool
+}
 
 // Read reads files, folders with all below them, and "-" for stdin.
 // It goes on past what it cannot read, so it may return both objects and an error.
-func Read(paths []string, stdin io.Reader) ([]*Object, error) {
-	var r reader
+func Read(paths []string, stdin io.Reader, interest Interest) (Found, error) {
+	r := reader{interest: interest}
 	for _, path := range paths {
 		if path == "-" {
 			r.readStream(source{name: "standard input"}, stdin)
@@ -34,16 +59,20 @@ func Read(paths []string, stdin io.Reader) ([]*Object, error) {
 			r.readPath(path)
 		}
 	}
-	if len(r.errs) == 0 && len(r.objects) == 0 {
-		return nil, fmt.Errorf("%s: there are no objects in it", strings.Join(paths, ", "))
+	r.skipPatches()
+	if len(r.errs) == 0 && len(r.Objects) == 0 && len(r.Skipped) == 0 {
+		return Found{}, fmt.Errorf("%s: there are no objects in it", strings.Join(paths, ", "))
 	}
-	return r.objects, errors.Join(r.errs...)
+	return r.Found, errors.Join(r.errs...)
 }
 
 // A reader collects the objects and the errors of many files.
 type reader struct {
-	objects []*Object
-	errs    []error
+	Found
+	interest Interest
+	errs     []error
+	// patchFiles are those that a kustomization applies as patches.
+	patchFiles []string
 }
 
 // A source is a file, or standard input.
@@ -72,30 +101,6 @@ func (r *reader) readPath(path string) {
 	}
 }
 
-// filesBelow lists the YAML and JSON files below a folder, except for hidden ones such as those in .git.
-func filesBelow(folder string) ([]string, error) {
-	// Without the separator, WalkDir would not enter a folder that is a symbolic link.
-	root := folder + string(filepath.Separator)
-	var names []string
-	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == root {
-			return err
-		}
-		hidden := strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if hidden || entry.IsDir() {
-			return nil
-		}
-		if slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names, err
-}
-
 func (r *reader) readFile(from source) {
 	file, err := os.Open(from.name)
 	if err != nil {
@@ -112,8 +117,19 @@ func (r *reader) readStream(from source, stream io.Reader) {
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", from.name, err))
 		return
 	}
+	if from.inFolder && hasTemplateAction(text) && isInChart(from.name) {
+		r.skip(from, document{text: text, line: 1}, helmTemplate)
+		return
+	}
 	for _, doc := range split(text) {
-		if err := r.readDocument(from, doc); err != nil {
+		err := r.readDocument(from, doc)
+		switch {
+		case err == nil:
+		case from.inFolder && errors.Is(err, errTemplate):
+			r.skip(from, doc, helmTemplate)
+		case from.inFolder && (errors.Is(err, errBareValue) || !r.interest.isMentionedIn(doc.text)):
+			r.skip(from, doc, otherDocument)
+		default:
 			r.errs = append(r.errs, fmt.Errorf("%s:%d: %w", from.name, doc.line, err))
 		}
 	}
@@ -124,24 +140,46 @@ func (r *reader) readDocument(from source, doc document) error {
 	if err != nil {
 		return err
 	}
-	found, err := objectsIn(content.value, metav1.TypeMeta{})
-	for _, object := range found {
-		r.add(from, &Object{Unstructured: object, File: from.name, Line: doc.line, Repeated: content.repeatedKey})
+	items, err := objectsIn(content.value, metav1.TypeMeta{}, nil)
+	lines := newLineFinder(doc)
+	for _, item := range items {
+		object := &Object{Unstructured: item.object, File: from.name, Line: doc.line, Repeated: content.repeatedKey}
+		object.InFolder = from.inFolder
+		object.place = place{lines: lines, path: item.path}
+		r.add(from, doc, object)
 	}
 	return err
 }
 
-func (r *reader) add(from source, object *Object) {
+func (r *reader) add(from source, doc document, object *Object) {
+	if object.GetKind() == "" && r.interest.KindOf != nil {
+		if kind := r.interest.KindOf(object.Object); kind != "" {
+			object.SetKind(kind)
+		}
+	}
+	r.patchFiles = append(r.patchFiles, patchFilesOf(object)...)
+
 	hasType := object.GetKind() != "" || object.GetAPIVersion() != ""
-	if hasType {
-		r.objects = append(r.objects, object)
-		return
+	kindIsMistyped := object.Object["Kind"] != nil && r.interest.isMentionedIn(doc.text)
+	switch {
+	case from.inFolder && isEncrypted(object):
+		r.skip(from, doc, encryptedFile)
+	case hasType:
+		r.Objects = append(r.Objects, object)
+	case from.inFolder && !kindIsMistyped:
+		r.skip(from, doc, otherDocument)
+	default:
+		r.errs = append(r.errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind, in lower case", object))
 	}
-	kindIsMistyped := object.Object["Kind"] != nil
-	if from.inFolder && !kindIsMistyped {
-		return
+}
+
+func (r *reader) skip(from source, doc document, what string) {
+	skipped := Skipped{File: from.name, Line: doc.line, What: what}
+	skipped.IsOfInterest = what != otherDocument && r.interest.isMentionedIn(doc.text)
+	// A list of JSON patches has many items, and is still one document.
+	if last := len(r.Skipped) - 1; last < 0 || r.Skipped[last] != skipped {
+		r.Skipped = append(r.Skipped, skipped)
 	}
-	r.errs = append(r.errs, fmt.Errorf("%s this is not a Kubernetes object: it has no kind, in lower case", object))
 }
 
 // plainLines gives all lines one ending. It also drops the byte-order marks

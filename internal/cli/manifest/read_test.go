@@ -7,7 +7,8 @@ import (
 )
 
 func readString(text string) ([]*Object, error) {
-	return Read([]string{"-"}, strings.NewReader(text))
+	found, err := Read([]string{"-"}, strings.NewReader(text), Interest{})
+	return found.Objects, err
 }
 
 func TestDocumentsAndTheirLines(t *testing.T) {

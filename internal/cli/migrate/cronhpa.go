@@ -18,17 +18,6 @@ import (
 // maxRuleName is the length of the longest name that the schema allows for a rule.
 const maxRuleName = 63
 
-// These are the positions of the fields in a schedule that starts with seconds.
-const (
-	secondField = iota
-	minuteField
-	hourField
-	dayField
-	monthField
-	weekdayField
-	fieldCount
-)
-
 type cronHPASpec struct {
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 	ExcludeDates   []string                                  `json:"excludeDates"`
@@ -56,6 +45,9 @@ func convertCronHPA(c *conversion) (policy.Policy, error) {
 	if err := c.decodeSpec(&old); err != nil {
 		return nil, err
 	}
+	if c.Zone == "" {
+		return nil, errors.New("give --time-zone: CronHPA goes by its controller's zone, which ships as Asia/Shanghai")
+	}
 	target := c.convertTarget(old.ScaleTargetRef)
 	excludeDates, err := c.convertExcludeDates(old.ExcludeDates)
 	if err != nil {
@@ -67,7 +59,7 @@ func convertCronHPA(c *conversion) (policy.Policy, error) {
 	}
 
 	converted := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta()}
-	converted.Spec.TimeZone = c.zone
+	converted.Spec.TimeZone = c.Zone
 	converted.Spec.Targets = []v1alpha1.Target{target}
 	converted.Spec.ExcludeDates = excludeDates
 	converted.Spec.Rules = rules
@@ -89,7 +81,7 @@ func (c *conversion) convertTarget(old autoscalingv2.CrossVersionObjectReference
 	}
 	isUsualKind := target.Kind == kube.Deployments.Kind || target.Kind == kube.StatefulSets.Kind
 	if !isAppsGroup || !isUsualKind {
-		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/scale.md`, target.Kind)
+		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/targets.md`, target.Kind)
 	}
 	return target
 }
@@ -97,7 +89,7 @@ func (c *conversion) convertTarget(old autoscalingv2.CrossVersionObjectReference
 func (c *conversion) convertExcludeDates(entries []string) (v1alpha1.ExcludeDates, error) {
 	var converted v1alpha1.ExcludeDates
 	for _, entry := range entries {
-		fields := cronHPAFields(entry)
+		fields := secondsFirstFields(entry)
 		expression := strings.Join(fields, " ")
 		_, err := schedule.ParseDays([]string{expression})
 		if err != nil || len(fields) != fieldCount {
@@ -132,7 +124,7 @@ func (c *conversion) convertJobs(jobs []cronHPAJob) ([]v1alpha1.ScaleRule, error
 			c.warn("job %q is left out: it has runOnce, and has run", job.Name)
 			continue
 		}
-		if err := checkDayFields(cronHPAFields(job.Schedule)); err != nil {
+		if err := checkDayFields(secondsFirstFields(job.Schedule)); err != nil {
 			return nil, fmt.Errorf("job %q: %w", job.Name, err)
 		}
 		rule := v1alpha1.ScaleRule{Replicas: job.TargetSize, Once: job.RunOnce}
@@ -165,9 +157,9 @@ func (c *conversion) ruleName(job cronHPAJob, earlier []cronHPAJob) string {
 }
 
 func (c *conversion) ruleSchedule(job cronHPAJob) string {
-	fields := cronHPAFields(job.Schedule)
+	fields := secondsFirstFields(job.Schedule)
 	text := strings.Join(fields, " ")
-	slots, err := c.parseSchedule(text, c.zone)
+	slots, err := c.parseSchedule(text, c.Zone)
 	if err != nil {
 		// The schedule is reported when the finished policy is validated.
 		return text
@@ -179,39 +171,8 @@ func (c *conversion) ruleSchedule(job cronHPAJob) string {
 			job.Name, job.Schedule, text)
 	case fields[0] == "@every":
 		c.warn("job %q: @every now counts from the policy's creation", job.Name)
-	case slots.Next(c.now).IsZero():
+	case slots.Next(c.Now).IsZero():
 		c.warn("job %q: its date has passed, so it will not run; CronHPA ignores the year", job.Name)
 	}
 	return text
-}
-
-// cronHPAFields adds the weekday that CronHPA lets users leave out.
-// Its five fields start with seconds, while Upkeep would take them to start with minutes.
-func cronHPAFields(text string) []string {
-	fields := cronFields(text)
-	lacksWeekday := len(fields) == fieldCount-1 && !isDescriptor(fields)
-	if lacksWeekday {
-		return append(fields, "*")
-	}
-	return fields
-}
-
-// checkDayFields refuses a day and a weekday that would pick other days in Upkeep than in CronHPA.
-func checkDayFields(fields []string) error {
-	if len(fields) != fieldCount {
-		return nil
-	}
-	day := fields[dayField]
-	weekday := fields[weekdayField]
-	bothSet := !isWildcard(day) && !isWildcard(weekday)
-	hasStep := strings.HasPrefix(day, "*/") || strings.HasPrefix(weekday, "*/")
-	if bothSet && hasStep {
-		return errors.New("with a step in a day field, CronHPA needs both day fields to match, " +
-			"and Upkeep either; use only one of them")
-	}
-	return nil
-}
-
-func isWildcard(field string) bool {
-	return field == "*" || field == "?"
 }

@@ -1,61 +1,165 @@
 // Package migrate turns other tools' schedules into policies that mean the same, and never delete more.
+// Whatever it cannot carry over, it names.
 package migrate
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"knative.dev/pkg/kmap"
-	sigsjson "sigs.k8s.io/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/validate"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// A conversion is the work on one object.
-type conversion struct {
-	source   *manifest.Object
-	zone     string
-	now      time.Time
-	warnings []string
+// A format is a kind of which each object becomes one policy.
+type format struct {
+	kube.Resource
+	// convert returns the policy without its name.
+	convert func(*conversion) (policy.Policy, error)
 }
 
-// A converter returns the policy for a conversion's source, without a name.
-type converter func(*conversion) (policy.Policy, error)
+var (
+	sleepInfos = kube.Resource{Group: "kube-green.com", Version: "v1alpha1", Kind: "SleepInfo", Plural: "sleepinfos"}
 
-var converters = map[schema.GroupKind]converter{
-	{Group: "autoscaling.alibabacloud.com", Kind: "CronHorizontalPodAutoscaler"}: convertCronHPA,
-	{Group: "apps.nebula-graph.io", Kind: "NebulaCronBackup"}:                    convertNebula,
-	{Group: "velero.io", Kind: "Schedule"}:                                       convertVelero,
-}
-
-// Convert returns the policy for another tool's object, or nil if it does not know the object's kind.
-// The zone is that in which the old controller ran.
-func Convert(source *manifest.Object, zone string, now time.Time) (_ *manifest.Object, warnings []string, _ error) {
-	kind := source.GroupVersionKind().GroupKind()
-	convert, known := converters[kind]
-	if !known {
-		return nil, nil, checkForTypo(kind)
+	formats = []format{
+		{sleepInfos, convertSleepInfo},
+		{other("autoscaling.alibabacloud.com/v1beta1", "CronHorizontalPodAutoscaler"), convertCronHPA},
+		{other("apps.nebula-graph.io/v1alpha1", "NebulaCronBackup"), convertNebula},
+		{other("velero.io/v1", "Schedule"), convertVelero},
+		{other("snapscheduler.backube/v1", "SnapshotSchedule"), convertSnapshotSchedule},
+		{other("postgresql.cnpg.io/v1", "ScheduledBackup"), convertScheduledBackup},
 	}
-	c := &conversion{source: source, zone: zone, now: now}
-	converted, err := c.run(convert)
-	return converted, c.warnings, err
+)
+
+// other returns a namespaced kind with a regular plural.
+func other(apiVersion, kind string) kube.Resource {
+	name := schema.FromAPIVersionAndKind(apiVersion, kind)
+	return kube.Resource{Group: name.Group, Version: name.Version, Kind: kind, Plural: strings.ToLower(wording.Plural(kind))}
+}
+
+// Interest picks the documents of a folder that seem to be an old tool's.
+var Interest = manifest.Interest{
+	Words: []string{
+		"kind: sleepinfo", "kind: cronhorizontalpodautoscaler", "kind: nebulacronbackup", "kind: schedule",
+		"kind: snapshotschedule", "downscaler/", "janitor/", "jmespath:",
+	},
+	KindOf: kindOfBareRules,
+}
+
+// Sources are what there is to convert.
+type Sources struct {
+	Objects []*manifest.Object
+	// Cluster is nil if they come from files.
+	Cluster *Cluster
+	// Zone is that in which the old controllers run, if the user has named it.
+	Zone string
+	Now  time.Time
+}
+
+// A Result is all that comes of the sources.
+type Result struct {
+	Policies []*manifest.Object
+	Warnings []string
+	// LeftOut has an error for each object or rule that has no policy, and should have.
+	LeftOut []error
+	// Unused counts the objects that are none of an old tool's business.
+	Unused int
+	// Switch is how to go from the old tools to the policies.
+	Switch Switch
+}
+
+// An importer is the work on all the sources.
+type importer struct {
+	Sources
+	Result
+	used     sets.Set[*manifest.Object]
+	byName   map[objectName]*manifest.Object
+	imported map[objectName]importedPolicy
+}
+
+type objectName struct {
+	schema.GroupKind
+	namespace, name string
+}
+
+func nameOf(object *manifest.Object) objectName {
+	return objectName{kindOf(object), object.GetNamespace(), object.GetName()}
+}
+
+func kindOf(object *manifest.Object) schema.GroupKind {
+	return object.GroupVersionKind().GroupKind()
+}
+
+type importedPolicy struct {
+	policy, source *manifest.Object
+}
+
+// Convert goes on past what it has to leave out.
+func Convert(sources Sources) Result {
+	in := &importer{
+		Sources:  sources,
+		used:     sets.New[*manifest.Object](),
+		byName:   map[objectName]*manifest.Object{},
+		imported: map[objectName]importedPolicy{},
+	}
+	for _, object := range in.Objects {
+		in.byName[nameOf(object)] = object
+	}
+	for _, object := range in.Objects {
+		in.convertObject(object)
+	}
+	in.convertDownscaler()
+	in.convertJanitor()
+	in.warnOfTheRest()
+	return in.Result
+}
+
+// find returns nil if the object is not among the sources.
+func (in *importer) find(kind kube.Resource, namespace, name string) *manifest.Object {
+	return in.byName[objectName{kind.GroupKind(), namespace, name}]
+}
+
+func (in *importer) convertObject(source *manifest.Object) {
+	i := slices.IndexFunc(formats, func(f format) bool { return f.GroupKind() == kindOf(source) })
+	if i < 0 {
+		if err := checkForTypo(kindOf(source)); err != nil {
+			in.on(source).leaveOut(err)
+		}
+		return
+	}
+	c := in.on(source)
+	converted, err := formats[i].convert(c)
+	// A repeated key may be the cause of the converter's error, so it is the one to report.
+	if err = cmp.Or(source.Repeated, err); err != nil {
+		c.leaveOut(err)
+		return
+	}
+	converted.SetNamespace(source.GetNamespace())
+	converted.SetName(source.GetName())
+	c.warnOfMetadata()
+	if c.add(converted) {
+		in.Switch.carryOver = append(in.Switch.carryOver, c.carryOver...)
+		// Some own their backups, and a SleepInfo the Secret with its sizes.
+		in.Switch.release = append(in.Switch.release, kubectl("delete", formats[i].Resource, source, "--cascade=orphan"))
+	}
 }
 
 // checkForTypo refuses a kind that is nearly one of the known ones, which would otherwise be skipped in silence.
 func checkForTypo(kind schema.GroupKind) error {
 	singular := strings.TrimRight(kind.Kind, " .s")
-	for known := range converters {
+	for _, known := range formats {
 		if strings.EqualFold(known.Group, kind.Group) && strings.EqualFold(known.Kind, singular) {
 			return fmt.Errorf("its apiVersion or kind is mistyped; did you mean %s of %s?", known.Kind, known.Group)
 		}
@@ -63,24 +167,44 @@ func checkForTypo(kind schema.GroupKind) error {
 	return nil
 }
 
-func (c *conversion) run(convert converter) (*manifest.Object, error) {
-	converted, err := convert(c)
-	// A repeated key may be the cause of the converter's error, so it is the one to report.
-	if c.source.Repeated != nil {
-		return nil, c.source.Repeated
-	}
+// add puts a policy into the result, or leaves its source out. It reports whether the result has the policy.
+func (c *conversion) add(converted policy.Policy) bool {
+	object, err := asValidObject(converted)
 	if err != nil {
-		return nil, err
+		c.leaveOut(err)
+		return false
 	}
-	converted.SetNamespace(c.source.GetNamespace())
-	converted.SetName(c.source.GetName())
-	c.warnOfMetadata()
+	earlier, isTaken := c.imported[nameOf(object)]
+	switch {
+	case !isTaken:
+		c.imported[nameOf(object)] = importedPolicy{policy: object, source: c.source}
+		c.Policies = append(c.Policies, object)
+	case !reflect.DeepEqual(earlier.policy.Object, object.Object):
+		c.leaveOut(fmt.Errorf("its policy would replace that of %s; %s", earlier.source, wayOutOfClash(earlier.source, c.source)))
+		return false
+	}
+	for _, advice := range validate.Advice(object, c.Now) {
+		c.warn("%s", advice)
+	}
+	return true
+}
 
+func wayOutOfClash(first, second *manifest.Object) string {
+	if folder := filepath.Dir(second.File); folder != filepath.Dir(first.File) {
+		return "if they are for different clusters or namespaces, import each folder by itself, as with -f " + folder
+	}
+	if first.GetKind() != second.GetKind() {
+		return "import the two kinds apart, and rename one policy"
+	}
+	return "if they are for different clusters, import each file by itself; or else rename one"
+}
+
+func asValidObject(converted policy.Policy) (*manifest.Object, error) {
 	data, err := json.Marshal(converted)
 	if err != nil {
 		return nil, err
 	}
-	object := &manifest.Object{File: c.source.File, Line: c.source.Line}
+	object := &manifest.Object{}
 	if err := object.UnmarshalJSON(data); err != nil {
 		return nil, err
 	}
@@ -88,51 +212,4 @@ func (c *conversion) run(convert converter) (*manifest.Object, error) {
 		return nil, errors.New(strings.Join(faults, "; "))
 	}
 	return object, nil
-}
-
-func (c *conversion) warn(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
-}
-
-func (c *conversion) warnOfMetadata() {
-	annotations := kmap.ExcludeKeys(c.source.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	dropped := kmap.Union(c.source.GetLabels(), annotations)
-	if len(dropped) == 0 {
-		return
-	}
-	keys := slices.Sorted(maps.Keys(dropped))
-	c.warn("its labels and annotations are not carried over: %s", wording.FirstFew(keys, ", "))
-}
-
-// decodeSpec decodes the source's spec, and warns of each field that into does not have.
-func (c *conversion) decodeSpec(into any) error {
-	data, err := json.Marshal(c.source.Object["spec"])
-	if err != nil {
-		return err
-	}
-	unknownFields, err := sigsjson.UnmarshalStrict(data, into)
-	for _, field := range unknownFields {
-		c.warn("%v in spec is not carried over", field)
-	}
-	return err
-}
-
-// cronFields splits a schedule into its fields, in the usual letter case: MON, but @daily.
-func cronFields(text string) []string {
-	if isDescriptor(strings.Fields(text)) {
-		return strings.Fields(strings.ToLower(text))
-	}
-	return strings.Fields(strings.ToUpper(text))
-}
-
-// isDescriptor reports whether a schedule is written like "@daily" or "@every 1h".
-func isDescriptor(fields []string) bool {
-	return len(fields) > 0 && strings.HasPrefix(fields[0], "@")
-}
-
-// parseSchedule reads a schedule as a policy that is created now would.
-func (c *conversion) parseSchedule(text, zoneName string) (*schedule.Schedule, error) {
-	// An unknown zone is reported when the finished policy is validated.
-	zone, _ := schedule.Zone(zoneName)
-	return schedule.Parse(text, schedule.Options{Zone: zone, Created: c.now})
 }

@@ -11,9 +11,6 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// maxKeepFailed is the largest keepFailed that the schema allows.
-const maxKeepFailed = 1_000_000
-
 var nebulaBackup = metav1.TypeMeta{APIVersion: "apps.nebula-graph.io/v1alpha1", Kind: "NebulaBackup"}
 
 type nebulaCronBackupSpec struct {
@@ -38,6 +35,7 @@ func convertNebula(c *conversion) (policy.Policy, error) {
 	c.warn("deleting the NebulaCronBackup deletes its backups; " +
 		"use kubectl delete --cascade=orphan. Upkeep never prunes those")
 	converted.Spec.Suspend = old.Pause
+	converted.Spec.Template.Metadata = v1alpha1.TemplateMetadata{Labels: c.carry("labels"), Annotations: c.carry("annotations")}
 	converted.Spec.Retention = c.nebulaRetention(converted, old.MaxReservedTime)
 	return converted, nil
 }
@@ -57,29 +55,4 @@ func (c *conversion) nebulaRetention(converted *v1alpha1.BackupSchedule, maxRese
 		KeepWithin: v1alpha1.Duration(strings.TrimPrefix(maxReservedTime, "+")),
 		KeepFailed: &keepFailed,
 	}
-}
-
-// mostSlotsWithin returns the most slots that fall into any period of that length which starts in the coming year.
-func (c *conversion) mostSlotsWithin(converted *v1alpha1.BackupSchedule, length time.Duration) int32 {
-	slots, err := c.parseSchedule(converted.Spec.Schedule, converted.Spec.TimeZone)
-	if err != nil {
-		// The schedule is reported when the finished policy is validated.
-		return maxKeepFailed
-	}
-	end := c.now.AddDate(1, 0, 0).Add(length)
-	most := 1
-	seen := 0
-	var window []time.Time
-	for slot := slots.Next(c.now); !slot.IsZero() && slot.Before(end); slot = slots.Next(slot) {
-		if seen > maxKeepFailed {
-			return maxKeepFailed
-		}
-		seen++
-		window = append(window, slot)
-		for slot.Sub(window[0]) > length {
-			window = window[1:]
-		}
-		most = max(most, len(window))
-	}
-	return int32(min(most, maxKeepFailed))
 }

@@ -2,12 +2,13 @@ package migrate
 
 import (
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"knative.dev/pkg/kmap"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -34,17 +35,13 @@ func convertVelero(c *conversion) (policy.Policy, error) {
 	backupSpec := map[string]any{}
 	maps.Copy(backupSpec, old.Template)
 	delete(backupSpec, "metadata")
-	labels, _, _ := unstructured.NestedStringMap(old.Template, "metadata", "labels")
-	if name := c.source.GetName(); len(name) <= validation.LabelValueMaxLength {
-		labels = kmap.Union(labels, map[string]string{veleroScheduleLabel: name})
-	}
 
 	converted, err := c.newBackupSchedule(old.Schedule, veleroBackup, backupSpec)
 	if err != nil {
 		return nil, err
 	}
 	converted.Spec.Suspend = old.Paused
-	converted.Spec.Template.Metadata.Labels = labels
+	converted.Spec.Template.Metadata = c.veleroMetadata(old.Template)
 
 	c.warn("Velero still expires each backup by its ttl, even the last; replace ttl with retention to prevent that")
 	if old.UseOwnerReferences {
@@ -55,4 +52,25 @@ func convertVelero(c *conversion) (policy.Policy, error) {
 		c.warn("skipImmediately is not carried over: after a suspension, the latest missed slot runs")
 	}
 	return converted, nil
+}
+
+// veleroMetadata does as Velero: a backup has the template's labels or else the Schedule's, and likewise its annotations.
+func (c *conversion) veleroMetadata(template map[string]any) v1alpha1.TemplateMetadata {
+	marks := map[string]map[string]string{}
+	for _, which := range []string{"labels", "annotations"} {
+		if marks[which] = textMap(template, "metadata", which); len(marks[which]) == 0 {
+			marks[which] = c.carry(which)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(textMap(template, "metadata"))) {
+		if _, isKnown := marks[key]; !isKnown {
+			c.warn("unknown field %q in spec is not carried over", "template.metadata."+key)
+		}
+	}
+	if name := c.source.GetName(); len(name) <= validation.LabelValueMaxLength {
+		marks["labels"] = kmap.Union(marks["labels"], map[string]string{veleroScheduleLabel: name})
+	} else {
+		c.warn("its name is too long for label %s, so velero restore --from-schedule will not find the backups", veleroScheduleLabel)
+	}
+	return v1alpha1.TemplateMetadata{Labels: marks["labels"], Annotations: marks["annotations"]}
 }

@@ -3,6 +3,9 @@ package simulate
 import (
 	"context"
 	"fmt"
+	"path"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/forecast"
@@ -29,8 +32,12 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 			parts[stored.Object].Note("it is not ready: " + ready.Message)
 		}
 	}
+	shortHistories := map[*policy.Cleanup][]cleanup.ShortHistory{}
 	for _, name := range seen.Namespaces() {
 		decision := seen.Decide(name, out.Now)
+		for p, histories := range decision.ShortHistories {
+			shortHistories[p.Cleanup] = append(shortHistories[p.Cleanup], histories...)
+		}
 		for p, warnings := range decision.Warnings {
 			parts[p.Cleanup].Note(warnings...)
 		}
@@ -51,7 +58,25 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 			part.Fates = append(part.Fates, fate)
 		}
 	}
+	for p, histories := range shortHistories {
+		if len(histories) > 0 {
+			parts[p].Note(describeShortHistories(histories))
+		}
+	}
 	return nil
+}
+
+// describeShortHistories gives one note for them all, since one for each would bury the deletions.
+func describeShortHistories(histories []cleanup.ShortHistory) string {
+	if len(histories) == 1 {
+		return histories[0].String()
+	}
+	names := sets.New[string]()
+	for _, history := range histories {
+		names.Insert(path.Join(history.CronJob.Namespace, history.CronJob.Name))
+	}
+	return fmt.Sprintf("%s can delete Jobs sooner than this policy would: %s; raise successfulJobsHistoryLimit or failedJobsHistoryLimit",
+		wording.Count(names.Len(), "CronJob"), wording.FirstFew(sets.List(names), ", "))
 }
 
 // CleanupOffline can only put the policies into words, since their work depends on the objects.

@@ -24,10 +24,10 @@ import (
 type check func(*manifest.Object) error
 
 var checksByKind = map[kube.Resource][]check{
-	policy.ScaleSchedules:         {typed(scale.Validate), typed(withinLimits[*policy.Scale])},
-	policy.ClusterScaleSchedules:  {typed(scale.Validate), typed(withinLimits[*policy.Scale])},
-	policy.CleanupPolicies:        {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
-	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(withinLimits[*policy.Cleanup])},
+	policy.ScaleSchedules:         {typed(scale.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
+	policy.ClusterScaleSchedules:  {typed(scale.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
+	policy.CleanupPolicies:        {typed(cleanup.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
+	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
 	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.BackupSchedule])},
 	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
 	policy.Calendars:              {typed(policy.ValidateCalendar)},

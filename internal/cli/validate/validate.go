@@ -17,6 +17,9 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
+// Interest picks the documents of a folder that seem to be meant for Upkeep.
+var Interest = manifest.Interest{Words: []string{"upkeep.dev/v1", v1alpha1.SpreadManager, "scaleschedule"}}
+
 // IsForUpkeep reports whether an object is meant for Upkeep, even if its apiVersion is mistyped.
 func IsForUpkeep(object *manifest.Object) bool {
 	group, _, _ := strings.Cut(strings.ToLower(object.GetAPIVersion()), "/")

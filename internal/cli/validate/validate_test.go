@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,8 +26,9 @@ func FuzzFile(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		objects, _ := manifest.Read([]string{"-"}, bytes.NewReader(data))
-		for _, object := range objects {
+		found, _ := manifest.Read([]string{"-"}, bytes.NewReader(data), Interest)
+		for _, object := range found.Objects {
+			Check(object, time.Time{})
 			passes := IsForUpkeep(object) && len(Faults(object)) == 0
 			if !passes {
 				continue

@@ -997,6 +997,10 @@ spec:
                       maxLength: 253
                       minLength: 1
                       type: string
+                    optional:
+                      description: Optional makes it neither a failure nor a warning
+                        if nothing is found, or the kind is not installed.
+                      type: boolean
                     resource:
                       description: Resource is the kind's plural, where that is not
                         its name with s, es or ies.

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func sleepInfo(spec string) string {
+	return `{apiVersion: kube-green.com/v1alpha1, kind: SleepInfo, metadata: {name: x, namespace: dev},
+  spec: {weekdays: 1-5, sleepAt: 20:00, wakeUpAt: "08:00", ` + spec + `}}`
+}
+
+func annotated(kind, name, annotations string) string {
+	apiVersion := map[string]string{"Namespace": "v1", "Pod": "v1", "Job": "batch/v1", "CronJob": "batch/v1"}[kind]
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: dev, annotations: {%s}}}\n---\n",
+		cmp.Or(apiVersion, "apps/v1"), kind, name, annotations)
+}
+
+func oldTool(image, args string) string {
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: tool, namespace: tools},
+  spec: {template: {spec: {containers: [{image: "example.com/%s:1", args: [%s]}]}}}}`+"\n---\n", image, args)
+}
+
+func backupOf(apiVersion, kind, metadata, spec string) string {
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, %s}, spec: {%s}}", apiVersion, kind, metadata, spec)
+}
+
+const (
+	officeUptime = `downscaler/uptime: "Mon-Fri 08:00-20:00 Europe/Berlin"`
+	previewsRule = `{id: previews, resources: [namespaces], jmespath: "starts_with(metadata.name, 'pr-')", ttl: 4h}`
+)
+
+// importCases each have what is printed, with the policies as compact JSON, and what is not.
+var importCases = []struct {
+	name, source string
+	says, never  []string
+}{
+	{
+		name:   "SleepInfo: the defaults",
+		source: sleepInfo(""),
+		says:   []string{`"kind":"Deployment","optional":true,"selector":{}`, "StatefulSet", `"00 20 * * 1-5"`, `"UTC"`, "exit 0"},
+		never:  []string{"CronJob"},
+	},
+	{
+		name:   "SleepInfo: one weekday without quotes, and no wake",
+		source: `{apiVersion: kube-green.com/v1alpha1, kind: SleepInfo, metadata: {name: x}, spec: {weekdays: 5, sleepAt: "*:*/5"}}`,
+		says:   []string{`"*/5 * * * 5"`, "no rule in this policy wakes", "exit 0"},
+	},
+	{
+		name: "SleepInfo: any one name or label excludes, and all must include",
+		source: sleepInfo(`suspendStatefulSets: false, includeRef: [{matchLabels: {a: b}}, {matchLabels: {c: d}}],
+  excludeRef: [{apiVersion: apps/v1, kind: Deployment, name: api}, {matchLabels: {e: f, g: h}}, {kind: Deployment, name: bare}]`),
+		says: []string{
+			`"except":[{"name":"api"}]`, `"matchLabels":{"a":"b","c":"d"}`, `the entry for "bare" is not carried over`,
+			`{"key":"e","operator":"NotIn","values":["f"]},{"key":"g","operator":"NotIn","values":["h"]}`,
+		},
+		never: []string{"StatefulSet"},
+	},
+	{
+		name:   "SleepInfo: two names can never both match",
+		source: sleepInfo(`includeRef: [{apiVersion: apps/v1, kind: Deployment, name: a}, {apiVersion: apps/v1, kind: Deployment, name: b}]`),
+		says:   []string{"no Deployment sleeps, as before", `"kind":"StatefulSet"`},
+		never:  []string{`"kind":"Deployment"`},
+	},
+	{
+		name: "SleepInfo: patches",
+		source: sleepInfo(`suspendDeployments: false, patches: [
+  {target: {group: example.com, kind: Cache}, patch: "- {op: add, path: /spec/paused, value: true}"},
+  {target: {group: postgresql.cnpg.io, kind: Cluster}, patch: '[{op: add, path: /metadata/annotations/cnpg.io~1hibernation, value: "on"}]'},
+  {target: {group: apps, kind: Deployment}, patch: "- {op: add, path: /spec/replicas, value: 1}"}]`),
+		says:  []string{`"sleep":{"path":".spec.paused","value":true}`, `"kind":"Cluster"`, "the patch for Deployment.apps is not carried over"},
+		never: []string{`"kind":"Deployment"`},
+	},
+	{
+		name:   "SleepInfo: a field of the wrong type",
+		source: sleepInfo(`suspendCronJobs: "yes"`),
+		says:   []string{"spec.suspendCronJobs cannot be of type string", "exit 1"},
+		never:  []string{"Go struct"},
+	},
+	{
+		name: "downscaler: the same schedule, however it is written, shares a policy",
+		source: annotated("Deployment", "a", officeUptime) + annotated("StatefulSet", "b", `downscaler/downtime:
+  "Sat-Sun 00:00-24:00 Europe/Berlin,Mon-Fri 20:00-08:00 Europe/Berlin"`),
+		says:  []string{`"kind":"Deployment","name":"a"},{"apiVersion":"apps/v1","kind":"StatefulSet","name":"b"}`, `"0 8 * * MON-FRI"`, `"enforce":true`},
+		never: []string{"downscaler-b"},
+	},
+	{
+		name: "downscaler: a workload beats its Namespace",
+		source: annotated("Namespace", "dev", officeUptime) + annotated("Deployment", "same", officeUptime) +
+			annotated("Deployment", "spared", "downscaler/exclude: true") + annotated("Deployment", "small", "downscaler/downtime-replicas: 1") +
+			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%, downscaler/scale-children: 'true'"),
+		says: []string{
+			`"except":[{"name":"half"},{"name":"small"},{"name":"spared"}]`, `"maxReplicas":1`,
+			"dev/half is left out", "not carried over: downscaler/scale-children", "exit 1",
+		},
+		never: []string{"downscaler-same", "downscaler-spared"},
+	},
+	{
+		name: "downscaler: its flags",
+		source: oldTool("kube-downscaler", `"--include-resources=deployments,statefulsets,jobs", --grace-period, "60", --default-uptime=always`) +
+			annotated("Namespace", "dev", officeUptime) + annotated("CronJob", "c", officeUptime) + annotated("Job", "j", officeUptime),
+		says: []string{
+			`"kind":"StatefulSet"`, `"gracePeriod":"1m"`, "does not select jobs", "default-uptime=always is not carried over",
+			"CronJob dev/c: its annotations are not carried over", "Job dev/j is left out",
+		},
+	},
+	{
+		name:   "downscaler: two zones",
+		source: annotated("Deployment", "a", `downscaler/uptime: "Mon-Fri 08:00-20:00 UTC, Sat-Sat 08:00-12:00 Asia/Tokyo"`),
+		says:   []string{"a policy has one zone", "exit 1"},
+	},
+	{
+		name:   "janitor: bare rules",
+		source: "rules:\n- " + previewsRule + "\n- {id: unlabelled, resources: [deployments], jmespath: '!(spec.template.metadata.labels.app)', ttl: 4d}",
+		says:   []string{`"dryRun":true`, `"kind":"Namespace","maxAge":"4h","namePattern":"pr-*"`, `rule "unlabelled" is left out`, "exit 1"},
+		never:  []string{`"kind":"Deployment"`},
+	},
+	{
+		name:   "janitor: a rule behind one that keeps for ever",
+		source: `rules: [{id: pinned, resources: ["*"], jmespath: metadata.annotations.pinned, ttl: forever}, ` + previewsRule + `]`,
+		says:   []string{`rule "previews" is left out`, `the earlier rule "pinned" keeps longer`},
+		never:  []string{"ClusterCleanupPolicy"},
+	},
+	{
+		name: "janitor: its ConfigMap, its flags and its annotations",
+		source: oldTool("kube-janitor", `--rules-file=/r.yaml, "--exclude-namespaces=kube-system,pr-0", --delete-notification=7200`) +
+			annotated("Pod", "p", "janitor/ttl: 1h") +
+			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {r.yaml: %q}}", "rules: ["+previewsRule+"]"),
+		says: []string{`"NotIn","values":["kube-system","pr-0"]`, `"notice":"2h"`, `"annotated":true,"apiVersion":"v1","kind":"Pod"`, "exit 0"},
+	},
+	{
+		name:   "janitor: ages that do not count from creation",
+		source: oldTool("kube-janitor", "--deployment-time-annotation=deployed") + "rules: [" + previewsRule + "]",
+		says:   []string{"would delete sooner", "exit 1"},
+		never:  []string{"ClusterCleanupPolicy"},
+	},
+	{
+		name: "snapscheduler: the tighter limit",
+		source: backupOf("snapscheduler.backube/v1", "SnapshotSchedule", "", `schedule: "0 0 * * *", disabled: true,
+  retention: {expires: 168h, maxCount: 30}, snapshotTemplate: {snapshotClassName: fast, labels: {a: b}}`),
+		says: []string{
+			`"claimSelector":{}`, `{"keepFailed":8,"keepWithin":"168h"}`, `"suspend":true`, `"volumeSnapshotClassName":"fast"`,
+			`"labels":{"a":"b"}`, "maxCount is not carried over", "taken as UTC",
+		},
+	},
+	{
+		name: "CloudNativePG: seconds come first, even of five fields",
+		source: backupOf("postgresql.cnpg.io/v1", "ScheduledBackup", "annotations: {cnpg.io/volumeSnapshotDeadline: '5'}",
+			`schedule: "0 2 * * *", cluster: {name: db}, immediate: true, backupOwnerReference: self, online: false`),
+		says: []string{
+			`"schedule":"0 2 * * * *"`, `"method":"barmanObjectStore","online":false`, `"cnpg.io/volumeSnapshotDeadline":"5"`,
+			"seconds first", "immediate is not carried over", "backupOwnerReference is not carried over",
+		},
+	},
+	{
+		name: "Velero: the Schedule's labels go to its backups, but not a deploy tool's",
+		source: backupOf("velero.io/v1", "Schedule", "labels: {team: a, argocd.argoproj.io/instance: b}, annotations: {note: c}",
+			`schedule: "@daily", template: {metadata: {name: z}}`),
+		says: []string{
+			`"annotations":{"note":"c"},"labels":{"team":"a","velero.io/schedule-name":"x"}`,
+			"not carried over: argocd.argoproj.io/instance", "template.metadata.name",
+		},
+	},
+	{
+		name:   "CronHPA needs its zone",
+		source: cronHPA(`jobs: [{name: a, schedule: "@daily", targetSize: 1}]`),
+		says:   []string{"give --time-zone", "exit 1"},
+	},
+	{
+		name: "kinds that it cannot convert are named",
+		source: backupOf("k8up.io/v1", "Schedule", "", "") + "\n---\n" + backupOf("kyverno.io/v2", "CleanupPolicy", "", "") + "\n---\n" +
+			backupOf("keda.sh/v1alpha1", "ScaledObject", "", "triggers: [{type: cron}]") + "\n---\n" +
+			annotated("CronJob", "dump", "") + annotated("Deployment", "web", ""),
+		says: []string{
+			"Schedule x: import cannot", "CleanupPolicy x: import cannot", "cron trigger", "CronJobs are not converted: dev/dump",
+			"skipped 1 other object", "exit 0",
+		},
+	},
+}
+
+func TestImportOfEachFormat(t *testing.T) {
+	for _, test := range importCases {
+		t.Run(test.name, func(t *testing.T) {
+			got := run(t, test.source, "import", "-f", "-", "-o", "json")
+			var compact bytes.Buffer
+			if err := json.Compact(&compact, []byte(got.stdout)); err != nil {
+				t.Fatalf("%v in:\n%s", err, got)
+			}
+			got.stdout = compact.String()
+			expectContains(t, got.String(), test.says...)
+			for _, part := range test.never {
+				if strings.Contains(got.String(), part) {
+					t.Errorf("%q is in:\n%s", part, got)
+				}
+			}
+		})
+	}
+}
+
+// Whatever a file holds, import ends without a panic.
+func FuzzImport(f *testing.F) {
+	for _, test := range importCases {
+		f.Add(test.source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		if got := run(t, source, "import", "-f", "-"); got.exitCode > 1 {
+			t.Error(got)
+		}
+	})
+}

@@ -1,0 +1,186 @@
+package downscaler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/schedule"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+)
+
+// A Schedule is what some annotations come to.
+type Schedule struct {
+	// Spec has no targets. It has no rules either if the workload never sleeps.
+	Spec v1alpha1.ScaleScheduleSpec
+	// Replicas is the size in downtime.
+	Replicas int32
+	// Warnings say where Upkeep will differ.
+	Warnings []string
+}
+
+// Convert returns the rules that do, from now on, what the annotations did.
+func Convert(a Annotations, defaults Defaults, now time.Time) (Schedule, error) {
+	p, err := parse(a, defaults)
+	if err != nil {
+		return Schedule{}, err
+	}
+	now = now.Truncate(time.Minute)
+	dates := p.datesAfter(now)
+	usual := p.weekAt(dates[len(dates)-1])
+	exceptions, err := p.exceptionsTo(usual, dates)
+	if err != nil {
+		return Schedule{}, err
+	}
+	rules := slices.Concat(p.weeklyRules(usual), p.datedRules(exceptions, usual))
+	sleeps := func(r v1alpha1.ScaleRule) bool { return !r.Restore }
+	if !slices.ContainsFunc(rules, sleeps) {
+		return Schedule{}, nil
+	}
+
+	s := Schedule{Replicas: p.replicas}
+	s.Spec.Rules = rules
+	s.Spec.TimeZone = p.zone.String()
+	// Only enforce joins a span that has begun.
+	s.Spec.Enforce = !usual.has(leave) || len(exceptions) > 0 && exceptions[0].from.Equal(now)
+	if s.Spec.Enforce && p.grace > 0 {
+		s.Spec.GracePeriod = v1alpha1.Duration(duration.Format(p.grace))
+	}
+	s.Warnings = p.differences(usual, s.Spec.Enforce, now)
+	return s, nil
+}
+
+// A week has a want for each of its minutes.
+type week [minutesInWeek]want
+
+// weekAt returns the week as it would be if the dated spans stood still at that instant.
+func (p *parsed) weekAt(at time.Time) *week {
+	var w week
+	for minute := range w {
+		w[minute] = p.wantAt(at, minute)
+	}
+	return &w
+}
+
+func (w *week) has(wanted want) bool {
+	return slices.Contains(w[:], wanted)
+}
+
+func (w *week) isConstant() bool {
+	return !slices.ContainsFunc(w[:], func(other want) bool { return other != w[0] })
+}
+
+func (w *week) changesAt(minute int) bool {
+	return w[minute] != w[(minute+minutesInWeek-1)%minutesInWeek]
+}
+
+// weeklyRules are in the order of the day. Slots in a gap of the clocks fire together, and the later rule must win.
+func (p *parsed) weeklyRules(w *week) []v1alpha1.ScaleRule {
+	if w.isConstant() && w[0] == asleep {
+		return []v1alpha1.ScaleRule{p.rule(asleep, "always", "@daily")}
+	}
+	var rules []v1alpha1.ScaleRule
+	for timeOfDay := range minutesInDay {
+		for _, wanted := range []want{asleep, awake} {
+			var days []int
+			for day := range weekdays {
+				if minute := day*minutesInDay + timeOfDay; w[minute] == wanted && w.changesAt(minute) {
+					days = append(days, day)
+				}
+			}
+			if len(days) > 0 {
+				hour, minute := timeOfDay/60, timeOfDay%60
+				cron := fmt.Sprintf("%d %d * * %s", minute, hour, formatDays(days))
+				rules = append(rules, p.rule(wanted, fmt.Sprintf("%02d%02d", hour, minute), cron))
+			}
+		}
+	}
+	return rules
+}
+
+// formatDays writes rising days as a cron field, such as "MON-WED,SAT".
+func formatDays(days []int) string {
+	if len(days) == len(weekdays) {
+		return "*"
+	}
+	var field strings.Builder
+	for i, day := range days {
+		followsOne := slices.Contains(days, day-1)
+		switch {
+		case followsOne && slices.Contains(days, day+1):
+			continue
+		case followsOne:
+			field.WriteString("-")
+		case i > 0:
+			field.WriteString(",")
+		}
+		field.WriteString(weekdays[day])
+	}
+	return field.String()
+}
+
+// rule gives a maximum in place of a size, since a downscaler never raises one.
+func (p *parsed) rule(wanted want, suffix, slots string) v1alpha1.ScaleRule {
+	rule := v1alpha1.ScaleRule{Name: "sleep-" + suffix}
+	rule.Schedule = slots
+	switch {
+	case wanted == awake:
+		rule.Name = "wake-" + suffix
+		rule.Restore = true
+	case p.replicas == 0:
+		rule.Replicas = new(p.replicas)
+	default:
+		rule.MaxReplicas = new(p.replicas)
+	}
+	return rule
+}
+
+// differences are those between a downscaler and the rules.
+func (p *parsed) differences(usual *week, enforce bool, now time.Time) []string {
+	var warnings []string
+	switch {
+	case usual.has(leave) && enforce:
+		warnings = append(warnings, "Upkeep also keeps it down between the periods; use upkeep wake in place of kubectl scale")
+	case usual.has(leave):
+		warnings = append(warnings, "Upkeep resizes it when a period starts, from the next one on, and does not undo a change during one")
+	}
+	wraps := func(w weeklySpan) bool { return w.from > w.until }
+	for _, s := range p.spans {
+		if slices.ContainsFunc(s.weekly, wraps) {
+			warnings = append(warnings, "a span that ends before it starts is taken as both ends of each of its days, "+
+				"as GoKubeDownscaler does; kube-downscaler never matches one")
+			break
+		}
+	}
+	if len(p.spans[Exclude].weekly) > 0 {
+		warnings = append(warnings, "it is awake during the spans of "+Exclude+", whatever size it had before")
+	}
+	for _, change := range schedule.ClockChanges(p.zone, now, now.AddDate(1, 0, 0)) {
+		if p.isAffectedBy(change, usual) {
+			warnings = append(warnings, fmt.Sprintf("on %s the clocks skip or repeat one of its times; "+
+				"the downscaler would too, and Upkeep acts once", change.At.In(p.zone).Format(time.DateOnly)))
+		}
+	}
+	return warnings
+}
+
+// isAffectedBy finds a time in a repeated hour, and a period that may be lost in a skipped one.
+// A span that starts in a skipped hour is no trouble: it starts when the gap ends, as a slot does.
+func (p *parsed) isAffectedBy(change schedule.ClockChange, usual *week) bool {
+	first, length := minuteOfWeek(change.At, p.zone), int(change.By.Abs().Minutes())
+	if change.By > 0 {
+		if !usual.has(leave) {
+			return false
+		}
+		first += minutesInWeek - length
+		length++
+	}
+	for i := 1; i < length; i++ {
+		if usual.changesAt((first + i) % minutesInWeek) {
+			return true
+		}
+	}
+	return false
+}
