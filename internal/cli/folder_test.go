@@ -35,9 +35,10 @@ func TestWhatIsNotOursInAFolderIsSkippedAndCounted(t *testing.T) {
 		"prod/secret.yaml":            "apiVersion: ENC[AES256]\nkind: ENC[AES256]\nsops: {version: 3.9.0}\n",
 		"prod/flux.yaml":              strings.NewReplacer("name: night", "name: flux", "Europe/Berlin", "${ZONE}").Replace(night),
 		"hosts.json":                  `["a", "b"]`,
+		"latin1.json":                 "[\"caf\xe9\"]",
 		"broken.yaml":                 "a: [",
 	})
-	const skipped = "3 Helm templates, 1 SOPS-encrypted document, 1 kustomize patch document, 5 other documents"
+	const skipped = "3 Helm templates, 1 SOPS-encrypted document, 1 kustomize patch document, 6 other documents"
 
 	got := run(t, "", "validate", "-f", ".")
 	expectContains(t, got.String(), skipped, "checked 2 Upkeep objects", "exit 0",
@@ -56,6 +57,39 @@ func TestABrokenPolicyInAFolderIsStillAFault(t *testing.T) {
 	inFolder(t, map[string]string{"night.yaml": nightWith("  timeZone", "\ttimeZone"), "sleep.yaml": sleepInfo("]")})
 	expectContains(t, run(t, "", "validate", "-f", ".").String(), "night.yaml:1: it is not valid YAML", "exit 1")
 	expectContains(t, run(t, "", "import", "-f", ".").String(), "sleep.yaml:1: it is not valid YAML", "exit 1")
+}
+
+func TestAScriptExcusesNoFaultInAFolder(t *testing.T) {
+	const dump = `apiVersion: upkeep.dev/v1alpha1
+kind: BackupSchedule
+metadata: {name: db}
+spec:
+  schedule: "@daily"
+  template:
+    apiVersion: batch/v1
+    kind: Job
+    spec:
+      template:
+        spec:
+          containers:
+          - name: dump
+            args:
+            - |
+              pg_dump -h ${PGHOST}; kubectl get pods -o go-template={{.kind}}
+`
+	for name, text := range map[string]string{
+		"no schedule":      strings.Replace(dump, `schedule: "@daily"`, "", 1),
+		"an unknown field": strings.Replace(dump, "template:", "templat:", 1),
+		"no quotes":        strings.Replace(dump, `"@daily"`, "*/5 * * * *", 1),
+		"a bare item":      "kind: List\nitems: [bare, {apiVersion: upkeep.dev/v1alpha1}]",
+	} {
+		inFolder(t, map[string]string{"dump.yaml": text})
+		if got := run(t, "", "validate", "-f", "."); got.exitCode != 1 || strings.Contains(got.String(), "VARIABLE") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+	inFolder(t, map[string]string{"prod/dump.yaml": dump, "dev/dump.yaml": dump})
+	expectContains(t, run(t, "", "validate", "--strict", "-f", ".").String(), "exit 0")
 }
 
 func TestImportOfOneNameInSeveralFolders(t *testing.T) {

@@ -115,7 +115,10 @@ func (p *program) printSteps(steps []migrate.Step) {
 	for i, step := range steps {
 		p.stderr.Styled(terminal.Bold, "# %d. %s", i+1, step.Text)
 		for _, command := range step.Commands {
-			p.stderr.Line("%s", slices.Insert(command, 2, sameCluster...))
+			if command[0] == "kubectl" || command[0] == "upkeep" {
+				command = slices.Insert(command, 2, sameCluster...)
+			}
+			p.stderr.Line("%s", command)
 		}
 	}
 }

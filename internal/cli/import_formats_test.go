@@ -22,11 +22,17 @@ func annotated(kind, name, annotations string) string {
 
 func oldTool(image, args string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: tool, namespace: tools},
-  spec: {template: {spec: {containers: [{image: "example.com/%s:1", args: [%s]}]}}}}`+"\n---\n", image, args)
+  spec: {template: {spec: {containers: [{image: "example.com/%s:1", args: [%s]}],
+  volumes: [{name: rules, configMap: {name: rules}}]}}}}`+"\n---\n", image, args)
 }
 
 func backupOf(apiVersion, kind, metadata, spec string) string {
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, %s}, spec: {%s}}", apiVersion, kind, metadata, spec)
+}
+
+func rulesConfigMap(name, rule string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: tools}, data: {r.yaml: %q}}\n---\n",
+		name, "rules: ["+rule+"]")
 }
 
 const (
@@ -68,7 +74,7 @@ var importCases = []struct {
 	},
 	{
 		name: "SleepInfo: patches",
-		source: sleepInfo(`suspendDeployments: false, patches: [
+		source: sleepInfo(`patches: [
   {target: {group: example.com, kind: Cache}, patch: "- {op: add, path: /spec/paused, value: true}"},
   {target: {group: postgresql.cnpg.io, kind: Cluster}, patch: '[{op: add, path: /metadata/annotations/cnpg.io~1hibernation, value: "on"}]'},
   {target: {group: apps, kind: Deployment}, patch: "- {op: add, path: /spec/replicas, value: 1}"}]`),
@@ -109,6 +115,34 @@ var importCases = []struct {
 		},
 	},
 	{
+		name: "downscaler: GoKubeDownscaler excludes by any part of a name",
+		source: oldTool("gokubedownscaler", `--exclude-namespaces=prod, "--exclude-deployments=postgres,^redis-.+"`) +
+			annotated("Namespace", "dev", officeUptime) + annotated("Namespace", "dev-prod", officeUptime) +
+			annotated("Deployment", "postgres-main", "") + annotated("Deployment", "redis-a", ""),
+		says:  []string{`"except":[{"name":"postgres"},{"name":"postgres-main"},{"name":"redis-a"}]`, "and no later ones"},
+		never: []string{`"namespace":"dev-prod"`},
+	},
+	{
+		name: "downscaler: only what is included by name, and only as a dry run",
+		source: oldTool("gokubedownscaler", "--explicit-include, --dry-run") + annotated("Namespace", "dev", officeUptime) +
+			annotated("Deployment", "in", "downscaler/exclude: 'false'"),
+		says:  []string{`"name":"downscaler-in"`, `"dryRun":true`},
+		never: []string{"selector"},
+	},
+	{
+		name:   "downscaler: only some labels",
+		source: oldTool("kube-downscaler", "--matching-labels=sleep=yes") + annotated("Namespace", "dev", officeUptime),
+		says:   []string{"the policies would take more", "exit 1"},
+		never:  []string{"ScaleSchedule"},
+	},
+	{
+		name: "downscaler: what an operator owns",
+		source: `{apiVersion: apps/v1, kind: Deployment, metadata: {name: pooler, annotations: {` + officeUptime + `},
+  ownerReferences: [{kind: Pooler, name: db, controller: true}]}}`,
+		says:  []string{"since Pooler db owns it"},
+		never: []string{"ScaleSchedule"},
+	},
+	{
 		name:   "downscaler: two zones",
 		source: annotated("Deployment", "a", `downscaler/uptime: "Mon-Fri 08:00-20:00 UTC, Sat-Sat 08:00-12:00 Asia/Tokyo"`),
 		says:   []string{"a policy has one zone", "exit 1"},
@@ -129,14 +163,19 @@ var importCases = []struct {
 		name: "janitor: its ConfigMap, its flags and its annotations",
 		source: oldTool("kube-janitor", `--rules-file=/r.yaml, "--exclude-namespaces=kube-system,pr-0", --delete-notification=7200`) +
 			annotated("Pod", "p", "janitor/ttl: 1h") +
-			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {r.yaml: %q}}", "rules: ["+previewsRule+"]"),
-		says: []string{`"NotIn","values":["kube-system","pr-0"]`, `"notice":"2h"`, `"annotated":true,"apiVersion":"v1","kind":"Pod"`, "exit 0"},
+			rulesConfigMap("old", strings.Replace(previewsRule, "4h", "1m", 1)) + rulesConfigMap("rules", previewsRule),
+		says: []string{
+			`"NotIn","values":["kube-system","pr-0"]`, `"maxAge":"4h"`, `"notice":"2h"`,
+			`"annotated":true,"apiVersion":"v1","kind":"Pod"`, "tools/old: its rules are not carried over", "exit 0",
+		},
+		never: []string{`"1m"`},
 	},
 	{
-		name:   "janitor: ages that do not count from creation",
-		source: oldTool("kube-janitor", "--deployment-time-annotation=deployed") + "rules: [" + previewsRule + "]",
-		says:   []string{"would delete sooner", "exit 1"},
-		never:  []string{"ClusterCleanupPolicy"},
+		name: "janitor: ages that do not count from creation",
+		source: oldTool("kube-janitor", `-c, "python -m kube_janitor --deployment-time-annotation=deployed"`) +
+			"rules: [" + previewsRule + "]",
+		says:  []string{"would delete sooner", "exit 1"},
+		never: []string{"ClusterCleanupPolicy"},
 	},
 	{
 		name: "snapscheduler: the tighter limit",

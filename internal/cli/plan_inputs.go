@@ -99,12 +99,12 @@ func (p *program) readPlanInputs(files []string, from time.Time) (*planInputs, e
 		return nil, err
 	}
 	objects := slices.DeleteFunc(found.Objects, func(o *manifest.Object) bool { return slices.Contains(checked.incomplete, o) })
-	return decodePlanInputs(objects, cmp.Or(p.connection.namespace(), metav1.NamespaceDefault))
+	return p.decodePlanInputs(objects, cmp.Or(p.connection.namespace(), metav1.NamespaceDefault))
 }
 
 // decodePlanInputs takes the objects as a cluster would have them after kubectl apply:
 // each is in a namespace if its kind has one, none has a status, and the last of one name counts.
-func decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*planInputs, error) {
+func (p *program) decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*planInputs, error) {
 	inputs := &planInputs{}
 	applied := map[string]*manifest.Object{}
 	for _, object := range objects {
@@ -118,7 +118,11 @@ func decodePlanInputs(objects []*manifest.Object, defaultNamespace string) (*pla
 		}
 		object.SetNamespace(namespace)
 		delete(object.Object, "status")
-		applied[path.Join(object.GetKind(), namespace, object.GetName())] = object
+		key := path.Join(object.GetKind(), namespace, object.GetName())
+		if earlier := applied[key]; earlier != nil {
+			p.warn("%s would replace %s", object, earlier)
+		}
+		applied[key] = object
 	}
 
 	var errs []error

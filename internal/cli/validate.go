@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -86,7 +87,9 @@ func (p *program) checkPolicies(objects []*manifest.Object, applied time.Time) c
 		}
 		checked.count++
 		id := idOfObject(object)
-		if earlier, found := seen[id]; found {
+		// A repository often has the same policy once in each cluster's folder.
+		earlier := seen[id]
+		if earlier != nil && (!object.InFolder || filepath.Dir(earlier.File) == filepath.Dir(object.File)) {
 			p.warn("%s would replace %s", object, earlier)
 		}
 		seen[id] = object

@@ -21,6 +21,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 			text: "# one\n---\n" + nightWith("0 20 * * SAT", "0 20 * *"),
 			want: `standard input:12: ScaleSchedule shop/night: rule "down": schedule "0 20 * *" has 4`,
 		},
+		{text: nightWith("0 20 * * SAT", "0 20 ? * MON-FRI *"), want: "is written as for AWS"},
+		{text: nightWith("name: night", "name: night, labels: {a: 5}"), want: "metadata.labels: a value cannot be of type number"},
 		{text: night + "  timeZone: UTC\n", want: `key "timeZone" already set`},
 		{text: nightWith("  timeZone", "\ttimeZone"), want: "indent with spaces"},
 		{text: night + "# <<<<\n" + night, want: "put --- between"},

@@ -102,7 +102,11 @@ func parseFields(words []string) ([]selection, error) {
 	selected := make([]selection, len(fields))
 	for i := range fields {
 		var err error
-		if selected[i], err = fields[i].parse(words[i]); err != nil {
+		selected[i], err = fields[i].parse(words[i])
+		if cause, mend := writtenForAWS(words); err != nil && cause != "" {
+			return nil, fmt.Errorf("%s; %s", cause, mend)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -31,7 +31,7 @@ func switchOver(b *harness.Bed) cliOutput {
 	folder := b.TempDir()
 	b.Must(os.WriteFile(filepath.Join(folder, "policies.yaml"), []byte(imported.stdout), 0o600))
 	b.Cleanup(func() { _, _ = b.Kubectl(context.Background(), imported.stdout, "delete", "-f-") })
-	b.Shell(folder, "upkeep() { :; }"+steps)
+	b.Shell(folder, "upkeep() { :; }; sleep() { :; }"+steps)
 	return imported
 }
 
@@ -97,6 +97,27 @@ func TestSwitchingFromKubeGreenAtNight(t *testing.T) {
 			r.Equal("in the morning", sizes(), "3 2 0 1 false")
 		})
 	}
+}
+
+func TestTheStepsUndoAPatchThatIsNotCarriedOver(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Deployment("web", 1)
+	applySleepingSleepInfo(b, `{original-resource-info: '{"Deployment.apps": {"web": "{\"spec\":{\"replicas\":5}}"}}'}`)
+	b.Run("patch", "sleepinfo/nights", "--type=merge", "-p",
+		`{"spec": {"patches": [{"target": {"group": "apps", "kind": "Deployment"}, "patch": "[{op: add, path: /spec/replicas, value: 1}]"}]}}`)
+	b.Equal("the policy takes Deployments", strings.Contains(switchOver(b).stdout, "kind: Deployment"), false)
+	b.Equal("size", b.Replicas("web"), 5)
+}
+
+func TestImportOfOneNamespaceReadsTheControllersFlags(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Run("annotate", "namespace", b.NS, "janitor/ttl=1d")
+	tools := harness.New(t, cluster)
+	tools.Run("create", "deployment", "janitor", "--image=example.com/kube-janitor", "--", "janitor", "--deployment-time-annotation=deployed")
+	defer tools.Run("delete", "deployment", "janitor")
+	got := (&cliUser{bed: b, kubeconfig: b.Kubeconfig}).run("", "import", "--from-cluster")
+	b.Contains(got.String(), "would delete sooner", "exit 1")
+	b.Equal("policies", got.stdout, "")
 }
 
 func TestASleepInfoWhoseSizesCannotBeReadIsLeftOut(t *testing.T) {

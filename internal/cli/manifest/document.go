@@ -83,8 +83,8 @@ func (d document) decodeYAML() (content, error) {
 
 var errTemplate = errors.New("it is a template; fill it in first, as with: helm template CHART | upkeep COMMAND -f -")
 
-// unquotedAction finds "{{" outside quotes. Within them, it may be any program's text.
-var unquotedAction = regexp.MustCompile(`(?m)^[^"'#\n]*\{\{`)
+// unquotedAction finds "{{" where a line or a value starts. Elsewhere, it may be the text of a script.
+var unquotedAction = regexp.MustCompile(`(?m)^[ -]*([\w./-]+: +)?\{\{`)
 
 func (d document) syntaxError(err error) error {
 	if unquotedAction.MatchString(d.text) {

@@ -34,7 +34,7 @@ func newLineFinder(doc document) *lineFinder {
 // A Field is where a value is written.
 type Field struct {
 	Line int
-	// HasVariable says that the value has a ${VARIABLE}, which Flux or envsubst would replace.
+	// HasVariable says that it is one value, with a ${VARIABLE}, which Flux or envsubst would replace.
 	HasVariable bool
 }
 
@@ -52,7 +52,7 @@ func (o *Object) FieldAt(path ...string) Field {
 		}
 		node, line = child, childLine
 	}
-	return Field{Line: o.place.lines.line + line - 1, HasVariable: hasVariable(node)}
+	return Field{Line: o.place.lines.line + line - 1, HasVariable: strings.Contains(node.Value, "${")}
 }
 
 // childOf returns an item of a sequence with its line, or a value of a mapping with the line of its key.
@@ -73,8 +73,4 @@ func childOf(node *yaml.Node, step string) (child *yaml.Node, line int) {
 		}
 	}
 	return nil, 0
-}
-
-func hasVariable(node *yaml.Node) bool {
-	return strings.Contains(node.Value, "${") || slices.ContainsFunc(node.Content, hasVariable)
 }

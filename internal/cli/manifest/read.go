@@ -113,6 +113,10 @@ func (r *reader) readFile(from source) {
 
 func (r *reader) readStream(from source, stream io.Reader) {
 	text, err := readText(stream)
+	if err != nil && from.inFolder && text != "" && !r.interest.isMentionedIn(text) {
+		r.skip(from, document{line: 1}, otherDocument)
+		return
+	}
 	if err != nil {
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", from.name, err))
 		return
@@ -127,7 +131,7 @@ func (r *reader) readStream(from source, stream io.Reader) {
 		case err == nil:
 		case from.inFolder && errors.Is(err, errTemplate):
 			r.skip(from, doc, helmTemplate)
-		case from.inFolder && (errors.Is(err, errBareValue) || !r.interest.isMentionedIn(doc.text)):
+		case from.inFolder && !r.interest.isMentionedIn(doc.text):
 			r.skip(from, doc, otherDocument)
 		default:
 			r.errs = append(r.errs, fmt.Errorf("%s:%d: %w", from.name, doc.line, err))
@@ -187,17 +191,18 @@ func (r *reader) skip(from source, doc document, what string) {
 var plainLines = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "")
 
 // readText reads UTF-8, or UTF-16 with a byte-order mark, which is how PowerShell saves.
+// If it refuses the file, it returns the bytes that it has read with the error.
 func readText(stream io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(stream, MaxSize+1))
 	if err != nil {
 		return "", err
 	}
 	if len(data) > MaxSize {
-		return "", errors.New("it is over 16 MiB; split it")
+		return string(data), errors.New("it is over 16 MiB; split it")
 	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
-		return "", errors.New("it is not text in UTF-8; save it as that")
+		return string(data), errors.New("it is not text in UTF-8; save it as that")
 	}
 	return plainLines.Replace(string(text)), nil
 }

@@ -55,6 +55,7 @@ func ReadCluster(ctx context.Context, client *kube.Client, namespace string) (*C
 			rest = append(rest, kind.Resource)
 		}
 	}
+	c.readControllersElsewhere(ctx)
 	c.readNamedObjects(ctx)
 	if slices.ContainsFunc(c.Objects, isSignOfJanitor) {
 		c.readJanitorAnnotations(ctx, rest)
@@ -102,7 +103,7 @@ func (c *Cluster) readWhole(ctx context.Context, kind kube.Resource) {
 		object := objectOf(kind, *fields)
 		isWanted := kind != kube.ConfigMaps || isSignOfJanitor(object)
 		// A workload is kept for its size and its metadata, and a large cluster has many.
-		if containerOf(object, downscalerImage) == nil && containerOf(object, janitorImage) == nil && workloadKindOf(object).Kind != "" {
+		if !isController(object) && workloadKindOf(object).Kind != "" {
 			unstructured.RemoveNestedField(object.Object, "spec", "template", "spec")
 			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 		}
@@ -118,6 +119,29 @@ func (c *Cluster) readWhole(ctx context.Context, kind kube.Resource) {
 	}
 }
 
+// covers reports whether an object is in the namespace that was asked for, or is that Namespace.
+func (c *Cluster) covers(object *manifest.Object) bool {
+	return c.namespace == "" || cmp.Or(object.GetNamespace(), object.GetName()) == c.namespace
+}
+
+// readControllersElsewhere is for an import of one namespace, since their flags count there too.
+// A user who may not look gets the warning that they were not found.
+func (c *Cluster) readControllersElsewhere(ctx context.Context) {
+	if c.namespace == "" {
+		return
+	}
+	for _, kind := range []kube.Resource{kube.Deployments, kube.CronJobs} {
+		objects, err := kube.List(ctx, c.client, kind, kube.Query{}, func(fields *anyObject) (*manifest.Object, bool) {
+			object := objectOf(kind, *fields)
+			return object, !c.covers(object) && isController(object)
+		})
+		c.Objects = append(c.Objects, objects...)
+		if err != nil && !apierrors.IsForbidden(err) {
+			c.Unread = append(c.Unread, err)
+		}
+	}
+}
+
 func (c *Cluster) readOne(ctx context.Context, ref kube.Ref) error {
 	fields, err := kube.Find[anyObject](ctx, c.client, ref)
 	if fields != nil {
@@ -126,13 +150,18 @@ func (c *Cluster) readOne(ctx context.Context, ref kube.Ref) error {
 	return err
 }
 
-// readNamedObjects reads each SleepInfo's Secret, and the ConfigMaps from which the controllers have their variables.
+// readNamedObjects reads each SleepInfo's Secret, and the ConfigMaps from which the controllers have their settings.
 // One that may not be read is simply missing, and its conversion says what follows from that.
 func (c *Cluster) readNamedObjects(ctx context.Context) {
 	var refs []kube.Ref
 	for _, object := range c.Objects {
 		if kindOf(object) == sleepInfos.GroupKind() {
 			refs = append(refs, kube.Secrets.Ref(object.GetNamespace(), sleepSecretName(object.GetName())))
+		}
+		if !c.covers(object) {
+			for _, name := range mountedConfigMaps(object) {
+				refs = append(refs, kube.ConfigMaps.Ref(object.GetNamespace(), name))
+			}
 		}
 		container := cmp.Or(containerOf(object, downscalerImage), containerOf(object, janitorImage), &corev1.Container{})
 		for _, from := range container.EnvFrom {

@@ -28,22 +28,47 @@ type controller struct {
 	*manifest.Object
 	// settings are its flags and variables, by the name of the flag: DEFAULT_UPTIME is default-uptime.
 	settings map[string]string
+	image    string
+}
+
+// inPodOf returns the items of a list in the pod template of a Deployment or a CronJob.
+func inPodOf(object *manifest.Object, list string) []anyObject {
+	path := []string{"spec", "template", "spec", list}
+	switch kindOf(object) {
+	case kube.Deployments.GroupKind():
+	case kube.CronJobs.GroupKind():
+		path = append([]string{"spec", "jobTemplate"}, path...)
+	default:
+		return nil
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	items, _ := value.([]any)
+	var all []anyObject
+	for _, item := range items {
+		fields, _ := item.(anyObject)
+		all = append(all, fields)
+	}
+	return all
+}
+
+// mountedConfigMaps returns the names of those in a controller's volumes.
+func mountedConfigMaps(object *manifest.Object) []string {
+	var names []string
+	for _, volume := range inPodOf(object, "volumes") {
+		if name, _, _ := unstructured.NestedString(volume, "configMap", "name"); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isController(object *manifest.Object) bool {
+	return containerOf(object, downscalerImage) != nil || containerOf(object, janitorImage) != nil
 }
 
 // containerOf returns the one in a Deployment or a CronJob that runs the tool, or nil.
 func containerOf(object *manifest.Object, tool string) *corev1.Container {
-	podSpec := []string{"spec", "template", "spec"}
-	switch kindOf(object) {
-	case kube.Deployments.GroupKind():
-	case kube.CronJobs.GroupKind():
-		podSpec = append([]string{"spec", "jobTemplate"}, podSpec...)
-	default:
-		return nil
-	}
-	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, append(podSpec, "containers")...)
-	containers, _ := value.([]any)
-	for _, item := range containers {
-		fields, _ := item.(map[string]any)
+	for _, fields := range inPodOf(object, "containers") {
 		image, _ := fields["image"].(string)
 		if name := path.Base(image); strings.Contains(name, tool) && !strings.Contains(name, "webhook") {
 			var container corev1.Container
@@ -60,7 +85,7 @@ func (in *importer) findControllers(tool string) []controller {
 	var found []controller
 	for _, object := range in.Objects {
 		if container := containerOf(object, tool); container != nil {
-			found = append(found, controller{Object: object, settings: in.on(object).readSettings(container)})
+			found = append(found, controller{Object: object, settings: in.on(object).readSettings(container), image: container.Image})
 		}
 	}
 	return found
@@ -107,7 +132,14 @@ func (c *conversion) readSettings(container *corev1.Container) map[string]string
 			c.warn("variable %s has its value from elsewhere, so it is not carried over", variable.Name)
 		}
 	}
-	words := slices.Concat(container.Command, container.Args)
+	var words []string
+	for _, word := range slices.Concat(container.Command, container.Args) {
+		if isShellLine := strings.Contains(word, " --"); isShellLine {
+			words = append(words, strings.Fields(strings.NewReplacer(`"`, "", "'", "", "\\\n", " ").Replace(word))...)
+		} else {
+			words = append(words, word)
+		}
+	}
 	for i, word := range words {
 		flag, value, hasValue := strings.Cut(word, "=")
 		if !strings.HasPrefix(flag, "-") {
@@ -119,6 +151,12 @@ func (c *conversion) readSettings(container *corev1.Container) map[string]string
 		settings[strings.TrimLeft(flag, "-")] = value
 	}
 	return settings
+}
+
+// isOn is for a flag that takes no value.
+func (c controller) isOn(name string) bool {
+	value, isSet := c.settings[name]
+	return isSet && value != "false"
 }
 
 // list returns the items of a setting, or of its default.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -65,10 +64,10 @@ func (in *importer) convertDownscaler() {
 		Replicas:    settings["downtime-replicas"],
 		GracePeriod: settings["grace-period"],
 	}
-	in.warnOfSettings(d.controller, "write a ClusterScaleSchedule with overridable: true for it",
-		"default-uptime", "default-downtime", "upscale-period", "downscale-period", "force-uptime", "force-downtime")
-	in.warnOfSettings(d.controller, "check the policies against it",
-		"dry-run", "matching-labels", "deployment-time-annotation", "explicit-include", "scale-children", "upscale-target-only")
+	if err := d.checkFlags(); err != nil {
+		in.on(d.controller.Object).leaveOut(err)
+		return
+	}
 	for _, namespace := range d.groupByNamespace() {
 		d.convertNamespace(namespace)
 	}
@@ -86,7 +85,11 @@ func (d *downscalerImport) groupByNamespace() []*downscaledNamespace {
 	for _, object := range d.Objects {
 		annotations := downscalerAnnotations(object)
 		// In files, an object without annotations may be just the base that an overlay adds them to.
-		if len(annotations) == 0 && d.Cluster == nil {
+		if len(annotations) == 0 && d.Cluster == nil && !d.isExcludedByName(object) {
+			continue
+		}
+		// With one namespace, the controllers are read from the others too.
+		if d.Cluster != nil && !d.Cluster.covers(object) {
 			continue
 		}
 		if earlier := seen[nameOf(object)]; earlier != nil {
@@ -125,29 +128,4 @@ func (d *downscalerImport) scheduleOf(annotations downscaler.Annotations) (downs
 		d.schedules[key] = known
 	}
 	return known.Schedule, known.err
-}
-
-// passesOverNamespace reports whether the downscaler's flags keep it out of a namespace.
-func (d *downscalerImport) passesOverNamespace(name string) bool {
-	matches := func(pattern string) bool {
-		matched, _ := regexp.MatchString("^(?:"+pattern+")$", name) // a bad pattern matches nothing
-		return matched
-	}
-	only := d.controller.list("namespace", "")
-	isOutside := len(only) > 0 && !slices.Contains(only, name)
-	return name != "" && (isOutside || slices.ContainsFunc(d.controller.list("exclude-namespaces", "kube-system"), matches))
-}
-
-// passesOver reports whether the downscaler's flags keep it from a workload.
-// If they are not known, the workload's own annotations show that its kind was meant.
-func (d *downscalerImport) passesOver(workload *manifest.Object) bool {
-	if d.controller.Object == nil {
-		return !d.includes(workloadKindOf(workload)) && len(downscalerAnnotations(workload)) == 0
-	}
-	isExcluded := slices.Contains(d.controller.list("exclude-deployments", ""), workload.GetName())
-	return isExcluded || workload == d.controller.Object || !d.includes(workloadKindOf(workload))
-}
-
-func (d *downscalerImport) includes(kind kube.Resource) bool {
-	return slices.Contains(d.controller.list("include-resources", kube.Deployments.Plural), kind.Plural)
 }

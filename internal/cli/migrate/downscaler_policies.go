@@ -42,10 +42,17 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 	var own []*sharedSchedule
 	var excepted []*manifest.Object
 	for _, workload := range n.workloads {
+		// A selector does not pick what a controller owns, and that controller would undo each resize.
+		if owner := metav1.GetControllerOfNoCopy(workload); owner != nil {
+			if whole.selects(workload) || downscalerAnnotations(workload).HaveASetting() {
+				d.on(workload).warn("no policy takes it, since %s %s owns it", owner.Kind, owner.Name)
+			}
+			d.warnIfHeld(workload)
+			continue
+		}
 		spec := d.scheduleOfWorkload(workload, n)
 		hash := policy.Hash(spec)
-		// A selector does not pick what a controller owns.
-		isSelected := whole.selects(workload) && metav1.GetControllerOfNoCopy(workload) == nil
+		isSelected := whole.selects(workload)
 		if isSelected && hash == whole.hash {
 			whole.workloads = append(whole.workloads, workload)
 			continue
@@ -65,7 +72,7 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 	}
 
 	if len(whole.spec.Targets) > 0 {
-		whole.except(excepted, d.controller.list("exclude-deployments", ""))
+		whole.except(excepted, d.excludedNames())
 		if d.addPolicy(n.object, n.name, "downscaler", whole) {
 			d.release(kube.Namespaces, n.object)
 		}
@@ -82,8 +89,8 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 
 // scheduleOfNamespace has no targets unless the Namespace's own annotations put something to sleep.
 func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSchedule {
-	annotations, _ := downscalerAnnotations(n.object).Under(nil)
-	if !annotations.HaveASetting() {
+	annotations, _ := d.annotationsOfNamespace(n).Under(nil)
+	if !downscalerAnnotations(n.object).HaveASetting() {
 		return &sharedSchedule{}
 	}
 	c := d.on(n.object)
@@ -127,7 +134,7 @@ func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *down
 		}
 		return v1alpha1.ScaleScheduleSpec{}
 	}
-	merged, disputed := own.Under(downscalerAnnotations(n.object))
+	merged, disputed := own.Under(d.annotationsOfNamespace(n))
 	converted, err := d.scheduleOf(merged)
 	if err == nil {
 		converted.Spec.Rules, err = rulesForKind(workloadKindOf(workload), converted)
@@ -135,9 +142,12 @@ func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *down
 	// What follows from the Namespace alone has been said of that.
 	if own.HaveASetting() {
 		c := d.on(workload)
-		if len(disputed) > 0 {
+		if len(disputed) > 0 && !d.isGo() {
 			c.warn("its own annotations replace its Namespace's %s, as in GoKubeDownscaler; kube-downscaler would go by that too",
 				strings.Join(disputed, " and "))
+		}
+		if own.HaveForce() && !d.isGo() {
+			c.warn("its force-uptime or force-downtime counts, as in GoKubeDownscaler; kube-downscaler reads those only on a Namespace")
 		}
 		for _, warning := range converted.Warnings {
 			c.warn("%s", warning)
@@ -203,6 +213,7 @@ func (s *sharedSchedule) except(workloads []*manifest.Object, names []string) {
 
 func (d *downscalerImport) addPolicy(source *manifest.Object, namespace, name string, shared *sharedSchedule) bool {
 	converted := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta(), Spec: shared.spec}
+	converted.Spec.DryRun = d.controller.isOn("dry-run")
 	converted.Namespace = namespace
 	converted.Name = fmt.Sprintf("%.253s", name)
 	if !d.on(source).add(converted) {

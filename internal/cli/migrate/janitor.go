@@ -44,16 +44,31 @@ func (in *importer) convertJanitor() {
 		}
 	}
 	for _, source := range sources {
-		if holdsRules(source) {
+		switch {
+		case !holdsRules(source):
+		case j.isMounted(source):
 			j.convertRules(in.on(source))
+		default:
+			in.on(source).warn("its rules are not carried over, since %s does not mount it", j.controller)
 		}
 	}
 	j.convertAnnotations(sources)
 	if len(in.Switch.dryRuns) > 0 {
 		in.Switch.janitors = controllers
+		if in.Cluster != nil {
+			in.Switch.onlyNamespace = in.Cluster.namespace
+		}
 		in.Warnings = append(in.Warnings, "the cleanup policies are dry runs, and need a grant for each kind. Unlike kube-janitor, "+
 			"Upkeep gives notice, stops at maxDeletions, and lets an annotation only put a rule off: see docs/expiry.md")
 	}
+}
+
+// isMounted tells the rules in force from an old copy, or a tenant's. Without the controller, nothing can.
+func (j *janitorImport) isMounted(rules *manifest.Object) bool {
+	if j.controller.Object == nil || rules.GetKind() == bareRules {
+		return true
+	}
+	return rules.GetNamespace() == j.controller.GetNamespace() && slices.Contains(mountedConfigMaps(j.controller.Object), rules.GetName())
 }
 
 func (j *janitorImport) convertRules(c *conversion) {

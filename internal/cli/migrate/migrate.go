@@ -52,8 +52,8 @@ func other(apiVersion, kind string) kube.Resource {
 // Interest picks the documents of a folder that seem to be an old tool's.
 var Interest = manifest.Interest{
 	Words: []string{
-		"kind: sleepinfo", "kind: cronhorizontalpodautoscaler", "kind: nebulacronbackup", "kind: schedule",
-		"kind: snapshotschedule", "downscaler/", "janitor/", "jmespath:",
+		"kube-green.com/", "autoscaling.alibabacloud.com/", "nebulacronbackup", "velero.io/v1", "snapscheduler.backube/",
+		"scheduledbackup", "downscaler/", "janitor/", "jmespath",
 	},
 	KindOf: kindOfBareRules,
 }

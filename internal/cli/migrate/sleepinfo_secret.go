@@ -95,7 +95,9 @@ func (c *conversion) carryOverPatch(kind schema.GroupKind, name, patch string, t
 	hasSize := original.Spec.Replicas != nil || original.Spec.Suspend != nil
 	isPlain := slices.ContainsFunc([]kube.Resource{kube.Deployments, kube.StatefulSets, kube.CronJobs},
 		func(plain kube.Resource) bool { return plain.GroupKind() == kind })
-	if isPlain && hasSize {
+	// A patch of the user's own may have left it at any size.
+	hasOwnPatch := c.hasPatchFor(kind) && !slices.ContainsFunc(targets, func(t v1alpha1.Target) bool { return t.Kind == kind.Kind })
+	if isPlain && hasSize && !hasOwnPatch {
 		workload := c.byName[objectName{kind, namespace, name}]
 		// kube-green leaves alone what has been deleted or resized since it fell asleep.
 		if workload == nil || !sizeOf(workload).isAsleep() {

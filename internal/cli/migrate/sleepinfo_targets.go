@@ -62,6 +62,12 @@ func (c *conversion) sleepTargets(old sleepInfoSpec) ([]v1alpha1.Target, error) 
 			continue
 		default:
 			target.Name = included[0]
+			kind := schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind()
+			named := c.byName[objectName{kind, c.source.GetNamespace(), target.Name}]
+			if named != nil && !isTargeted(named, []v1alpha1.Target{{Kind: target.Kind, Selector: selector}}) {
+				c.warn("%s %s does not sleep, as before: includeRef names it, but its labels do not match", target.Kind, target.Name)
+				continue
+			}
 			if selector.Size() > 0 {
 				c.warn("%s %s now sleeps whatever its labels, since a target has a name or a selector", target.Kind, target.Name)
 			}
@@ -93,7 +99,11 @@ func (c *conversion) sleepingKinds(old sleepInfoSpec) []v1alpha1.Target {
 	for _, patch := range old.Patches {
 		target, err := patch.asTarget()
 		if err != nil {
-			c.warn("the patch for %s is not carried over: %v", patch.Target.String(), err)
+			c.warn("the patch for %s is not carried over, so those no longer sleep: %v", patch.Target.String(), err)
+			// In kube-green a patch replaces the built-in one, so the kind never went to 0.
+			kinds = slices.DeleteFunc(kinds, func(t v1alpha1.Target) bool {
+				return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind).GroupKind() == schema.GroupKind(patch.Target)
+			})
 		}
 		add(err == nil, target)
 	}

@@ -3,7 +3,6 @@ package migrate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/shell"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -20,21 +20,8 @@ import (
 // policiesFile is what the steps call the output.
 const policiesFile = "policies.yaml"
 
-// A Command is a program with its arguments.
-type Command []string
-
-var plainWord = regexp.MustCompile(`^[\w./:=,@-]+$`)
-
-// String quotes for a POSIX shell, so that text from the cluster stays text.
-func (c Command) String() string {
-	words := slices.Clone(c)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
+// A Command is one line of the steps.
+type Command = shell.Command
 
 func kubectl(verb string, kind kube.Resource, object *manifest.Object, args ...string) Command {
 	command := Command{"kubectl", verb}
@@ -54,6 +41,8 @@ type Switch struct {
 	// dryRuns are the names of the cleanup policies.
 	dryRuns  []string
 	janitors []controller
+	// onlyNamespace is set if the others stay with kube-janitor.
+	onlyNamespace string
 }
 
 // A Step is something for the user to do, with the commands that do it.
@@ -79,23 +68,27 @@ func (r Result) Steps(now time.Time) []Step {
 		instant.Format(nextSlot)))
 	add(len(s.carryOver) > 0, "Carry over the original sizes of what is asleep.", s.carryOver...)
 	add(len(s.release) > 0, "Take the work from the old tools. If Git holds these objects, change them there too.", s.release...)
-	add(s.hasDownscaler && len(s.wokenByDownscaler) == 0, "Give the downscaler a minute to wake anything that it has put to sleep since.")
-	add(len(s.wokenByDownscaler) > 0, "Wait until the downscaler has woken "+strings.Join(s.wokenByDownscaler, ", ")+".")
+	add(s.hasDownscaler, "Give the downscaler time to wake anything that it has put to sleep since the import.", Command{"sleep", "90"})
+	add(len(s.wokenByDownscaler) > 0, "Go on only when it has woken "+strings.Join(s.wokenByDownscaler, ", ")+".")
 	add(true, "Apply the policies, and check them.",
 		Command{"kubectl", "apply", "-f", policiesFile}, Command{"upkeep", "status", "-A"})
 	add(len(s.dryRuns) > 0, "Later, read what the cleanup policies would delete.", Command{"upkeep", "plan", "-A"})
 	// This step is words, so that pasting all the commands does not start deleting.
-	add(len(s.dryRuns) > 0, fmt.Sprintf("If that is right, stop %s, and remove dryRun from %s.",
-		s.describeJanitors(), strings.Join(s.dryRuns, ", ")))
+	add(len(s.dryRuns) > 0, fmt.Sprintf("If that is right, %s, and remove dryRun from %s.",
+		s.howToStopJanitor(), strings.Join(s.dryRuns, ", ")))
 	return steps
 }
 
-func (s Switch) describeJanitors() string {
+func (s Switch) howToStopJanitor() string {
 	var names []string
 	for _, one := range s.janitors {
 		names = append(names, one.String())
 	}
-	return cmp.Or(strings.Join(names, " and "), "kube-janitor")
+	janitor := cmp.Or(strings.Join(names, " and "), "kube-janitor")
+	if s.onlyNamespace != "" {
+		return fmt.Sprintf("add %s to the --exclude-namespaces of %s", s.onlyNamespace, janitor)
+	}
+	return "stop " + janitor
 }
 
 // surveyPolicies returns the kinds that an install has to opt in to, and the first slot of a scale rule.

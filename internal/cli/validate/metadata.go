@@ -3,6 +3,8 @@ package validate
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,4 +51,15 @@ func metadataFaults(value any) ([]string, error) {
 		faults = append(faults, err.Error())
 	}
 	return faults, nil
+}
+
+// explainMetadata is for metadata that cannot be decoded. Only the standard decoder names the field apart from Go's types.
+func explainMetadata(value any) string {
+	data, _ := json.Marshal(value) // it came from JSON
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(data, new(metav1.ObjectMeta)))
+	if !isMismatch {
+		return "metadata: it has a value that cannot be read, such as a time that is not in RFC 3339"
+	}
+	return fmt.Sprintf("%s: a value cannot be of type %s here; put numbers and booleans in quotes",
+		strings.TrimSuffix("metadata."+mismatch.Field, "."), mismatch.Value)
 }

@@ -32,12 +32,14 @@ func Check(object *manifest.Object, now time.Time) Report {
 	var report Report
 	for _, message := range Faults(object) {
 		field := object.FieldAt(fieldNamedIn(message, object)...)
+		// A script in a template has variables of its own, which excuse no other fault.
+		isFromVariable := field.HasVariable && !strings.Contains(message, unknownFieldWords) || strings.Contains(message, "${")
 		switch {
-		case field.HasVariable && object.InFolder:
+		case isFromVariable && object.InFolder:
 			report.IsIncomplete = true
 			report.Warnings = append(report.Warnings,
 				Finding{field.Line, "it cannot be fully checked until the ${VARIABLE} here is replaced"})
-		case field.HasVariable:
+		case isFromVariable:
 			report.Faults = append(report.Faults, Finding{field.Line, message + "; or replace its ${VARIABLE} first"})
 		default:
 			report.Faults = append(report.Faults, Finding{field.Line, message})

@@ -31,7 +31,7 @@ func serverFaults(object map[string]any, resource kube.Resource) (faults []strin
 	}
 	metadata, err := metadataFaults(object["metadata"])
 	if err != nil {
-		invalid = append(invalid, fmt.Sprintf("metadata: %v; put numbers and booleans in quotes", err))
+		invalid = append(invalid, explainMetadata(object["metadata"]))
 	}
 
 	faults = slices.Concat(unknown, metadata, invalid)
@@ -86,8 +86,10 @@ func unknownFields(object map[string]any, root *spec.Schema) []string {
 	return faults
 }
 
+const unknownFieldWords = "unknown field"
+
 func unknownField(path, key string, known []string) string {
-	return fmt.Sprintf("%s: unknown field; %s", childPath(path, key), suggest(key, known))
+	return fmt.Sprintf("%s: %s; %s", childPath(path, key), unknownFieldWords, suggest(key, known))
 }
 
 // allowsKey is true of every key if the schema names none, as that of matchLabels does.

@@ -64,6 +64,11 @@ func (a Annotations) HaveASetting() bool {
 	return slices.ContainsFunc(slices.Concat(settings...), a.has)
 }
 
+// HaveForce reports whether they have force-uptime or force-downtime.
+func (a Annotations) HaveForce() bool {
+	return a.has(forceUptime) || a.has(forceDowntime)
+}
+
 func (a Annotations) has(key string) bool {
 	_, isSet := a[key]
 	return isSet

@@ -1,0 +1,24 @@
+// Package shell writes commands for people to paste.
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Command is a program with its arguments.
+type Command []string
+
+var plainWord = regexp.MustCompile(`^[\w./:=,@-]+$`)
+
+// String quotes for a POSIX shell, so that text from the cluster stays text.
+func (c Command) String() string {
+	words := slices.Clone(c)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
