@@ -26,7 +26,7 @@ build: ## Build bin/upkeep
 	@ln -sf upkeep bin/kubectl-upkeep
 
 generate: ## Regenerate the CRDs, their JSON Schemas, the functions' roles, the deep-copy code and the chart's copies
-	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
+	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd
 	for f in scale cleanup backup; do \
 	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
 	done

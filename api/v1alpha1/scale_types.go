@@ -228,6 +228,8 @@ type ScaleScheduleStatus struct {
 	// autoscaler alone. It is unset for a spec that was stored before that rule, until the spec is edited.
 	// +optional
 	StrictTargets bool `json:"strictTargets,omitempty"`
+	// +optional
+	Savings *Savings `json:"savings,omitempty"`
 }
 
 // RuleStatus is the state of one rule.

@@ -1280,6 +1280,55 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              savings:
+                description: Savings are what a scale policy has freed. What it has
+                  added counts as negative. They are requests, and not a bill.
+                properties:
+                  current:
+                    description: Current is what it frees now. That is added to the
+                      days when it changes, so that an idle policy is never written.
+                    properties:
+                      cpu:
+                        description: CPU is in cores.
+                        type: number
+                      memoryGiB:
+                        type: number
+                      replicas:
+                        format: int64
+                        type: integer
+                      since:
+                        format: date-time
+                        type: string
+                    required:
+                    - cpu
+                    - memoryGiB
+                    - replicas
+                    - since
+                    type: object
+                  days:
+                    description: Days are those of the last 35 on which it freed or
+                      added anything, up to current.since.
+                    items:
+                      description: SavingsDay is the sum of one day.
+                      properties:
+                        cpuHours:
+                          type: number
+                        date:
+                          description: Date is in UTC, like 2027-01-31.
+                          type: string
+                        memoryGiBHours:
+                          type: number
+                        replicaHours:
+                          type: number
+                      required:
+                      - cpuHours
+                      - date
+                      - memoryGiBHours
+                      - replicaHours
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               specHash:
                 description: SpecHash covers the fields that decide the slots and
                   the targets.

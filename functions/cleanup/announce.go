@@ -24,7 +24,7 @@ import (
 // So after a crash in between, the next pass starts again, and no object goes that has had only half of its notice.
 func announceDeletion(ctx context.Context, env pass.Env, v *Verdict) (time.Time, error) {
 	at := v.GoesAt(env.Now().Add(time.Second))
-	marked, err := writeAnnouncement(ctx, env.Kube, v.ref(), v.version, new(instant.Format(at)), nil)
+	marked, err := writeAnnouncement(ctx, env.Kube, v.Ref(), v.version, new(instant.Format(at)), nil)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -36,12 +36,12 @@ func announceDeletion(ctx context.Context, env pass.Env, v *Verdict) (time.Time,
 	at = instant.Latest(at, v.GoesAt(env.Now())) // writes that were slow must not shorten the notice
 	text := instant.Format(at)
 	err = pass.Repeat(apierrors.IsConflict, func() error {
-		_, err := writeAnnouncement(ctx, env.Kube, v.ref(), marked, &text, new(v.By.seal(v.Object, text)))
+		_, err := writeAnnouncement(ctx, env.Kube, v.Ref(), marked, &text, new(v.By.seal(v.Object, text)))
 		if !apierrors.IsConflict(err) {
 			return err
 		}
 		// A controller may answer the annotation with a status. Whether the object goes is decided anew in any case.
-		current, readErr := kube.Find[kube.Metadata](ctx, env.Kube, v.ref())
+		current, readErr := kube.Find[kube.Metadata](ctx, env.Kube, v.Ref())
 		if current == nil || current.UID != marked.UID || current.Annotations[v1alpha1.AnnotationDeletingAt] != written {
 			return cmp.Or(readErr, kube.ErrChanged)
 		}
@@ -92,7 +92,7 @@ func withdrawals(env pass.Env, objects []*Object) []pass.Task {
 	for _, o := range objects {
 		withdraw := func(ctx context.Context) error {
 			log := logging.FromContext(ctx).With("uid", o.version.UID)
-			_, err := writeAnnouncement(ctx, env.Kube, o.ref(), o.version, nil, nil)
+			_, err := writeAnnouncement(ctx, env.Kube, o.Ref(), o.version, nil, nil)
 			if err == nil && !env.Kube.DryRun {
 				log.Infof("withdrew the announcement on %s", o)
 			} else if err != nil && !kube.IsStale(err) {

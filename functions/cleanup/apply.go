@@ -48,10 +48,10 @@ func deleteObject(ctx context.Context, env pass.Env, v *Verdict) error {
 		return err
 	}
 	p := v.By.Policy
-	if err := env.Kube.Delete(ctx, v.ref(), v.version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
+	if err := env.Kube.Delete(ctx, v.Ref(), v.version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
 		return err
 	}
-	env.LogDeletion(ctx, v.ref(), v.version.UID, policy.Ref(p), v.Why())
+	env.LogDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(p), v.Why())
 	return nil
 }
 

@@ -37,12 +37,13 @@ type Object struct {
 	isNotMissed bool
 }
 
-func (o *Object) ref() kube.Ref {
+// Ref returns its address.
+func (o *Object) Ref() kube.Ref {
 	return o.kind.resource.Ref(o.namespace, o.name)
 }
 
 func (o *Object) String() string {
-	return o.ref().String()
+	return o.Ref().String()
 }
 
 // home is the namespace whose team it belongs to. That of a Namespace is itself.

@@ -58,7 +58,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 		switch p := v.By.Policy; {
 		case due == wait:
 		case v.DryRunOf == p && n.seen.sawAllObjectsOf(p):
-			n.pass.LogPlannedDeletion(ctx, v.ref(), v.version.UID, policy.Ref(p), v.GoesAt(n.now), v.Why())
+			n.pass.LogPlannedDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(p), v.GoesAt(n.now), v.Why())
 		case !v.isLeftToThisPass(n.now):
 		case v.By.Age == nil || n.seen.sawAllObjectsOf(p):
 			tasks = append(tasks, n.task(i, due))

@@ -12,8 +12,11 @@ const hibernation = "cnpg.io/hibernation"
 
 type postgresCluster struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              postgresSize `json:"spec"`
-	Status            struct {
+	Spec              struct {
+		postgresSize
+		Resources customResources `json:"resources"`
+	} `json:"spec"`
+	Status struct {
 		ReadyInstances int32      `json:"readyInstances"`
 		Conditions     conditions `json:"conditions"`
 	} `json:"status"`
@@ -39,6 +42,7 @@ var postgresClusters = &Kind{
 	reader: readAs(func(c *postgresCluster, o *Object) {
 		o.Size = sizing.Exactly(c.Spec.Instances)
 		o.Size.Switch = switchIn(c.Annotations, hibernation, "on")
+		o.requests = requestsIn(c.Spec.Resources.parsed())
 		o.hasPods = c.Status.Conditions.statusOf(hibernation) != "True"
 		o.isReady = o.hasPods && c.Status.ReadyInstances >= c.Spec.Instances
 	}),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
@@ -30,7 +31,12 @@ type knativeService struct {
 
 type revision struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Status            struct {
+	Spec              struct {
+		Containers []struct {
+			Resources customResources `json:"resources"`
+		} `json:"containers"`
+	} `json:"spec"`
+	Status struct {
 		ActualReplicas int32 `json:"actualReplicas"`
 	} `json:"status"`
 }
@@ -81,6 +87,11 @@ func readRevision(r *revision, o *Object) {
 	o.Measure = sizing.OptionalBounds(0, defaults)
 
 	o.PartOf = &ID{Kind: kube.KnativeServices.GroupKind(), Namespace: r.Namespace, Name: r.Labels["serving.knative.dev/service"]}
+	var pod corev1.PodSpec
+	for _, c := range r.Spec.Containers {
+		pod.Containers = append(pod.Containers, corev1.Container{Resources: c.Resources.parsed()})
+	}
+	o.requests = requestsOfPod(&pod)
 	o.isReady = r.Status.ActualReplicas >= o.Size.Min
 	o.hasPods = r.Status.ActualReplicas > 0
 }

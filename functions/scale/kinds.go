@@ -77,6 +77,7 @@ var deployments = &Kind{
 	write:    writeReplicas,
 	reader: readAs(func(d *appsv1.Deployment, o *Object) {
 		o.Size = sizing.Exactly(ptr.Deref(d.Spec.Replicas, 1))
+		o.requests = requestsOfPod(&d.Spec.Template.Spec)
 		isCurrent := d.Status.ObservedGeneration >= d.Generation
 		o.isReady = isCurrent && d.Status.AvailableReplicas >= o.Size.Max
 		o.hasPods = d.Status.Replicas > 0 || ptr.Deref(d.Status.TerminatingReplicas, 0) > 0
@@ -90,6 +91,7 @@ var statefulSets = &Kind{
 	write:    writeReplicas,
 	reader: readAs(func(s *appsv1.StatefulSet, o *Object) {
 		o.Size = sizing.Exactly(ptr.Deref(s.Spec.Replicas, 1))
+		o.requests = requestsOfPod(&s.Spec.Template.Spec)
 		isCurrent := s.Status.ObservedGeneration >= s.Generation
 		o.isReady = isCurrent && s.Status.ReadyReplicas >= o.Size.Max
 		o.hasPods = s.Status.Replicas > 0

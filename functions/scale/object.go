@@ -38,6 +38,8 @@ type Object struct {
 	version    kube.Version
 	labels     labels.Set
 	created    time.Time
+	written    time.Time
+	requests   podRequests
 	controller *metav1.OwnerReference
 	markedKeep bool
 	awakeUntil string
@@ -78,6 +80,7 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		version:    kube.VersionOf(source),
 		labels:     source.GetLabels(),
 		created:    source.GetCreationTimestamp().UTC(),
+		written:    kube.LastWrite(source, ""),
 		controller: metav1.GetControllerOf(source),
 		markedKeep: policy.IsMarkedKeep(source),
 		awakeUntil: source.GetAnnotations()[v1alpha1.AnnotationAwakeUntil],

@@ -37,6 +37,8 @@ type Observation struct {
 	wakeRequests map[string][]policy.WakeRequest
 	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
 	checksSleepPaths bool
+	// knowsPeers says that it has all the policies that may share a target with those in the pass's scope.
+	knowsPeers bool
 	// unproven are the kinds of the policies that are new or failing. Only their paths are worth a request.
 	unproven sets.Set[kindKey]
 	// kinds has a function for each kind, which reads its objects the first time that it is called.

@@ -61,7 +61,7 @@ func (f *Function) Watches() []pass.Watch {
 
 // newWork gives the loop a namespaceWork for each namespace that was observed.
 func newWork(p *pass.Pass, seen *Observation) pass.Work {
-	wide := &clusterWideWork{pass: p, policies: withoutPeers(seen.ClusterWide), isOneNamespace: seen.within != ""}
+	wide := &clusterWideWork{pass: p, observation: seen, policies: withoutPeers(seen.ClusterWide), isOneNamespace: seen.within != ""}
 	work := pass.Work{ClusterWide: wide}
 	for _, n := range seen.Namespaces {
 		part := &namespaceWork{pass: p, Namespace: n}
@@ -135,7 +135,7 @@ func (n *namespaceWork) Policies() []policy.Policy {
 func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 	var statuses []pass.Status
 	for _, p := range withoutPeers(n.Own) {
-		statuses = append(statuses, newSummary(p, n.findings[p]).status(ctx))
+		statuses = append(statuses, newSummary(p, n.observation, n.findings[p]).status(ctx))
 	}
 	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
 		n.pass.WakeAt(n.next) // its policies get no status from this pass, which would have said so
@@ -145,9 +145,10 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 
 // clusterWideWork sums up each cluster-wide policy over the namespaces.
 type clusterWideWork struct {
-	pass       *pass.Pass
-	policies   []*Policy
-	namespaces []*namespaceWork
+	pass        *pass.Pass
+	observation *Observation
+	policies    []*Policy
+	namespaces  []*namespaceWork
 	// isOneNamespace says that the pass has not looked at the others.
 	isOneNamespace bool
 }
@@ -167,7 +168,7 @@ func (c *clusterWideWork) Statuses(ctx context.Context) []pass.Status {
 				parts = append(parts, &findings{unreached: true})
 			}
 		}
-		summary := newSummary(p, parts...)
+		summary := newSummary(p, c.observation, parts...)
 		if c.isOneNamespace {
 			statuses = append(statuses, summary.partialStatus(c.pass))
 		} else {

@@ -25,7 +25,7 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 		return pass.Work{}, err
 	}
 	within := namespaceChangedIn(p.Scope)
-	work, err := observeWork(ctx, p, policies, nil, within)
+	work, err := observeWork(ctx, p, policies, nil, within, p.Scope.IsSweep())
 	if err != nil || p.Scope.IsSweep() || !p.HasTasks(ctx, work) && !dependsOnPeers(work) {
 		return work, err
 	}
@@ -36,15 +36,18 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if err != nil {
 		return pass.Work{}, err
 	}
-	return observeWork(ctx, p, policies, peers, namespace)
+	return observeWork(ctx, p, policies, peers, namespace, true)
 }
 
-func observeWork(ctx context.Context, p *pass.Pass, policies, peers []storedPolicy, within string) (pass.Work, error) {
+func observeWork(
+	ctx context.Context, p *pass.Pass, policies, peers []storedPolicy, within string, knowsPeers bool,
+) (pass.Work, error) {
 	seen, err := Observe(ctx, p.Env, policies, peers, within)
 	if err != nil {
 		return pass.Work{}, err
 	}
 	seen.checksSleepPaths = true
+	seen.knowsPeers = knowsPeers
 	return newWork(p, seen), nil
 }
 

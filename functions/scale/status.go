@@ -40,10 +40,11 @@ type summary struct {
 	left int
 	// isIncomplete says that an earlier pass is still at some targets, or that this one does not know them all.
 	isIncomplete bool
+	knowsPeers   bool
 }
 
-func newSummary(p *Policy, namespaces ...*findings) summary {
-	s := summary{Policy: p}
+func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
+	s := summary{Policy: p, knowsPeers: seen.knowsPeers}
 	var matches [][]Match
 	for _, found := range namespaces {
 		if found == nil {
@@ -120,6 +121,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 	if s.Invalid == nil {
 		s.describeRules(status)
 	}
+	s.describeSavings(status)
 	if status.SpecHash != s.specHash { // if it is equal, another copy has dated the edit first
 		status.SpecHash = s.specHash
 		status.SpecTime = instant.ToAPI(s.lastEdit)

@@ -82,6 +82,7 @@ func (p *program) rootCommand(executable string) *cobra.Command {
 		p.triggerCommand(),
 		p.backupsCommand(),
 		p.recoverCommand(),
+		p.savingsCommand(),
 		p.doctorCommand(),
 		p.serveCommand(),
 		p.runCommand(),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,6 +47,7 @@ func (p *program) status(ctx context.Context, check bool) error {
 		} else {
 			p.printPolicyTable(report)
 		}
+		p.printSpreadJobs(report.Spread)
 		p.printProblems(report)
 	})
 	if check && !report.AllIsWell() {
@@ -66,7 +68,33 @@ func (c *cluster) statusReport(ctx context.Context) (*overview.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return overview.New(ctx, c.env, policies, workloads), nil
+	report := overview.New(ctx, c.env, policies, workloads)
+	c.addSpreadJobs(ctx, report)
+	return report, nil
+}
+
+// addSpreadJobs spares a cluster without members the list of all its Jobs.
+func (c *cluster) addSpreadJobs(ctx context.Context, report *overview.Report) {
+	isMember := func(p overview.PolicyReport) bool { return p.Kind == policy.MemberClusters.Kind }
+	if !c.forbidden.Has(policy.MemberClusters) && !slices.ContainsFunc(report.Policies, isMember) {
+		return
+	}
+	jobs, err := overview.ListSpreadJobs(ctx, c.env.Kube, c.namespace)
+	if err != nil {
+		c.warn("spread Jobs are left out: %v", err)
+	}
+	report.Spread = append(report.Spread, jobs...)
+}
+
+func (p *program) printSpreadJobs(jobs []overview.SpreadJob) {
+	for _, job := range jobs {
+		p.stdout.Line("%s", strings.TrimSuffix(fmt.Sprintf("%s is spread, and %s: %s", job.ID, job.State, job.Message), ": "))
+		var rows [][]string
+		for _, share := range job.Shares {
+			rows = append(rows, []string{"", share.Member, share.State, share.Progress(), share.Logs})
+		}
+		p.stdout.Table(rows)
+	}
 }
 
 func (p *program) printPolicyTable(report *overview.Report) {

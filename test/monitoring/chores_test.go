@@ -65,6 +65,7 @@ func recordChores(b *harness.Bed) recording {
 func applyPolicies(b *harness.Bed) {
 	b.Helper()
 	b.Deployment("web", 3)
+	b.Run("set", "resources", "deployment/web", "--requests=cpu=250m,memory=512Mi")
 	b.Policy("ScaleSchedule", "busy", `%s, rules: [{name: down, schedule: "@every 2s", replicas: 0}]`, webTarget)
 	b.Policy("ClusterScaleSchedule", "invalid",
 		`%s, %s, rules: [{name: down, schedule: never, replicas: 0}]`, noNamespace, webTarget)
@@ -118,6 +119,8 @@ func waitForChores(b *harness.Bed) {
 			waitForCondition(resource, name, v1alpha1.ConditionReady)
 		}
 	}
+	hasSavings := func() any { return harness.Get[policy.Scale](b, policy.ScaleSchedules, "busy").Status.Savings != nil }
+	b.Eventually("busy has savings", hasSavings, true)
 	// The lateness is counted before this Event is sent.
 	b.Eventually("scale's Events", func() any { return b.Events("busy") }, "[Normal Scaled]")
 }

@@ -129,6 +129,9 @@ func gaugeValue(field any) (float64, error) {
 	if number, isNumber := field.(int64); isNumber {
 		return float64(number), nil
 	}
+	if number, isNumber := field.(float64); isNumber {
+		return number, nil
+	}
 	moment, err := time.Parse(time.RFC3339, fmt.Sprint(field))
 	return float64(moment.Unix()), err
 }

@@ -39,6 +39,8 @@ type Policy struct {
 	Notes    []string
 	Steps    []Step
 	Fates    []Fate
+	// Savings are what it will free in the period. Only a cluster can tell.
+	Savings v1alpha1.SavedHours
 }
 
 // A Step is a slot that will be acted on.
@@ -51,6 +53,8 @@ type Step struct {
 // A Fate is what becomes of an object that exists now.
 type Fate struct {
 	Object, Why string
+	// Ref is set for an object that cleanup deals with.
+	Ref kube.Ref
 	// Goes is when the object is deleted. It is zero if the object stays.
 	Goes time.Time
 }
@@ -58,6 +62,7 @@ type Fate struct {
 // A Track is the size of one target over time.
 type Track struct {
 	Target string
+	Ref    kube.Ref
 	// Namespace is the target's. It is empty for what a dry run would do.
 	Namespace string
 	Zone      *time.Location
@@ -86,6 +91,9 @@ type Point struct {
 	Time   time.Time
 	Label  string
 	Height int32
+	// Freed is the number of replicas below the original size, or above it if negative. Rule gave the size, if one did.
+	Freed int64
+	Rule  string
 }
 
 // Covers reports whether t is in the period.

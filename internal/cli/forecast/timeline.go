@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/saved"
 	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -43,6 +45,9 @@ func (f *Forecast) Write(out *terminal.Writer) {
 		}
 		f.writeTimeline(out, p)
 		f.writeFates(out, p)
+		if p.Savings != (v1alpha1.SavedHours{}) {
+			out.Line("  %s; %s", saved.Describe(p.Savings), saved.Caveat)
+		}
 	}
 	f.writeCharts(out)
 }

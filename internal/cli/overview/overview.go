@@ -24,9 +24,12 @@ type Report struct {
 	Policies []PolicyReport `json:"policies"`
 	Stranded []Stranded     `json:"stranded"`
 	// Notes explain what is not as a policy asks, but is no fault.
-	Notes []Note `json:"notes"`
+	Notes  []Note      `json:"notes"`
+	Spread []SpreadJob `json:"spread"`
 
 	ReadAt time.Time `json:"-"`
+	// Workloads are all that can be resized, in order.
+	Workloads []*resize.Workload `json:"-"`
 }
 
 // An ID names an object in a command's output.
@@ -72,7 +75,8 @@ type Note struct {
 // New makes the report. It reads only the sizes of custom resources.
 func New(ctx context.Context, env pass.Env, policies []policy.Stored[Policy], workloads []*resize.Workload) *Report {
 	// The slices are never nil, so that JSON has empty arrays in place of null.
-	r := &Report{Policies: []PolicyReport{}, Stranded: []Stranded{}, Notes: []Note{}, ReadAt: env.Now()}
+	r := &Report{Policies: []PolicyReport{}, Stranded: []Stranded{}, Notes: []Note{}, Spread: []SpreadJob{}, ReadAt: env.Now()}
+	r.Workloads = workloads
 	for _, stored := range policies {
 		r.addPolicy(stored.Object)
 	}

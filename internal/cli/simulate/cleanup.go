@@ -50,7 +50,7 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 			if !v.IsOwn() {
 				continue
 			}
-			fate := forecast.Fate{Object: v.String(), Why: v.Why()}
+			fate := forecast.Fate{Object: v.String(), Ref: v.Ref(), Why: v.Why()}
 			if v.Kept == nil {
 				fate.Goes = v.GoesAt(out.Now)
 			}

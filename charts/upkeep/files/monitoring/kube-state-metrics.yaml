@@ -25,12 +25,24 @@ spec:
       name: observed_generation
       help: The generation that Upkeep has seen
       each: {type: Gauge, gauge: {path: [status, observedGeneration], nilIsZero: true}}
+    - &replicas
+      name: freed_replicas
+      help: The replicas that it frees now, less those that it adds
+      each: {type: Gauge, gauge: {path: [status, savings, current, replicas], nilIsZero: true}}
+    - &cpu
+      name: freed_cpu_cores
+      help: The CPU that those request
+      each: {type: Gauge, gauge: {path: [status, savings, current, cpu], nilIsZero: true}}
+    - &memory
+      name: freed_memory_gibibytes
+      help: The memory that those request
+      each: {type: Gauge, gauge: {path: [status, savings, current, memoryGiB], nilIsZero: true}}
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterScaleSchedule}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
     # Without this empty label, Prometheus would give the series the namespace of kube-state-metrics.
     commonLabels: &noNamespace {namespace: ""}
-    metrics: [*condition, *next, *generation, *observed]
+    metrics: [*condition, *next, *generation, *observed, *replicas, *cpu, *memory]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: CleanupPolicy}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name], namespace: [metadata, namespace]}
