@@ -47,6 +47,8 @@ test: control-plane ## Run all tests, on a real control plane, with the race det
 	go test -race -timeout 60m ./...
 	@[ -x .tools/bin/initdb ] || command -v initdb >/dev/null || \
 	  echo "Skipped test/postgres, the drill of a real database: there is no PostgreSQL. Get it with: hack/tools.sh initdb"
+	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || \
+	  echo "Skipped the tests of the page in a browser: there is no Chromium on PATH."
 
 test-oldest: control-plane ## Run the install and admission tests on the oldest Kubernetes that Upkeep supports
 	@hack/tools.sh helm
@@ -61,7 +63,7 @@ demo: build control-plane ## Show the three chores, and two restore drills, on a
 demo-spread: build control-plane ## Show one Job running across two member clusters
 	@go build -o bin/demo ./hack/demo && exec bin/demo spread
 
-dev: build control-plane ## Leave that control plane and Upkeep running, for your own kubectl
+dev: build control-plane ## Leave a sample cluster and Upkeep running, with its page
 	@go build -o bin/demo ./hack/demo && exec bin/demo dev
 
 bench: build control-plane ## Measure Upkeep beside its baselines: make bench [PARTS="scale cleanup"]

@@ -29,6 +29,7 @@ var parts = []struct {
 		b.measureDeletions(cleanupOptions{jobs: 2000, rounds: 3, detailed: true})
 	}},
 	{"pods", func(b *bench) { b.measurePods(20_000, 1) }},
+	{"page", func(b *bench) { b.measurePage(2000) }},
 	{"flood", (*bench).measureFlood},
 	{"scale-admission", func(b *bench) {
 		b.installAdmissionPolicies()

@@ -4,22 +4,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"time"
+
+	"upkeep.dev/upkeep/test/sample"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
-const devInstructions = "\n`upkeep run` is running." + ` In another terminal:
+const devInstructions = "\n`upkeep run` is running, on a sample cluster whose past is made up." + ` Its page is at
+
+  %s
+
+In another terminal:
 
   export KUBECONFIG=%s PATH=%s:%s:$PATH
-  kubectl apply -f examples/demo
-  kubectl get upkeep
+  kubectl get upkeep -A
 
 Ctrl-C stops it all. Upkeep's log follows.
 `
 
-// keepRunning says how to reach the cluster, and then prints Upkeep's log until Ctrl-C.
+// keepRunning fills the cluster, says how to reach it, and then prints Upkeep's log until Ctrl-C.
 func (d *demo) keepRunning(ctx context.Context) error {
-	fmt.Printf(devInstructions, d.Kubeconfig, inRoot("bin"), inRoot(".tools/bin"))
-	bytesPrinted := 0
+	fmt.Println("Filling it with a sample, and starting one more control plane as a member.")
+	if err := sample.Fill(ctx, d.Cluster); err != nil {
+		return err
+	}
+	page, address, err := testbed.StartPage(ctx, inRoot("bin/upkeep"), d.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	defer page.Kill()
+	fmt.Printf(devInstructions, address, d.Kubeconfig, inRoot("bin"), inRoot(".tools/bin"))
+	if hasDesktop := os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""; hasDesktop {
+		_ = exec.Command("xdg-open", address).Start() // if it cannot, the address has been printed
+	}
+
+	bytesPrinted := len(d.upkeep.Output())
 	for {
 		select {
 		case <-ctx.Done():

@@ -48,6 +48,7 @@ func (d *demo) showSpread(ctx context.Context) error {
 		{"us runs 2 pods, for 4 completions", progressIs(us, "2 active,  of 4")},
 		{"the demo marked the pods in eu Succeeded", finishShare(eu)},
 		{"the hub shows 12 of 16, and 2 active", progressIs(d.Cluster, "2 active, 12 of 16")},
+		{"upkeep status lists its shares", func() error { return d.showUpkeep(ctx, "status") }},
 		{"the demo marked the pods in us Succeeded", finishShare(us)},
 		{"the Job is Complete", kubectl("wait", "--for=condition=Complete", "job/render")},
 		{"as kubectl shows it", kubectl("get", "jobs,memberclusters")},

@@ -78,7 +78,7 @@ func (p *program) printBackups(all []inventory.Backup, now time.Time) {
 		if b.Verified {
 			verified = "yes"
 		}
-		if b.Message != "" && b.Outcome == "Succeeded" {
+		if b.HasFailedItsDrill() {
 			verified = "failed"
 		}
 		if !b.Goes.IsZero() {

@@ -31,15 +31,19 @@ type program struct {
 	commandStarted bool
 }
 
-// Main runs the command line, whose first word is the program's name, and returns the exit code.
-func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	p := &program{
+func newProgram(stdin io.Reader, stdout, stderr io.Writer) *program {
+	return &program{
 		stdin:     stdin,
 		stdout:    terminal.New(stdout),
 		stderr:    terminal.New(stderr),
 		rawStdout: stdout,
 		warnings:  sets.New[string](),
 	}
+}
+
+// Main runs the command line, whose first word is the program's name, and returns the exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	p := newProgram(stdin, stdout, stderr)
 	root := p.rootCommand(args[0])
 	root.SetArgs(args[1:])
 	root.SetOut(stdout)
@@ -83,6 +87,7 @@ func (p *program) rootCommand(executable string) *cobra.Command {
 		p.backupsCommand(),
 		p.recoverCommand(),
 		p.savingsCommand(),
+		p.uiCommand(),
 		p.doctorCommand(),
 		p.serveCommand(),
 		p.runCommand(),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -42,12 +43,21 @@ func (f *connectionFlags) namespace() string {
 	return f.overrides.Context.Namespace
 }
 
-// load applies the flags to the kubeconfig or, in a pod that has none, to the pod's account.
-func (f *connectionFlags) load() (config *rest.Config, namespace string, err error) {
+func (f *connectionFlags) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+}
 
+// clusterName returns what the user knows the cluster by: the address that they gave, or else the context.
+func (f *connectionFlags) clusterName() string {
+	config, _ := f.loader().RawConfig() // load has reported a file that cannot be read
+	return cmp.Or(f.overrides.ClusterInfo.Server, f.overrides.CurrentContext, config.CurrentContext, "this cluster")
+}
+
+// load applies the flags to the kubeconfig or, in a pod that has none, to the pod's account.
+func (f *connectionFlags) load() (config *rest.Config, namespace string, err error) {
+	loader := f.loader()
 	config, err = loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		err = errors.New("no cluster to talk to; set KUBECONFIG or --kubeconfig, or run in a pod")

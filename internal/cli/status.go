@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	kduration "k8s.io/apimachinery/pkg/util/duration"
 
 	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 func (p *program) statusCommand() *cobra.Command {
@@ -102,11 +101,11 @@ func (p *program) printPolicyTable(report *overview.Report) {
 	for _, entry := range report.Policies {
 		next := "-"
 		if entry.NextTime != nil {
-			next = relativeTime(entry.NextTime.Time, report.ReadAt)
+			next = wording.Relative(entry.NextTime.Time, report.ReadAt)
 		}
 		last := "-"
 		if action := entry.LastAction; action != nil {
-			last = fmt.Sprintf("%s: %.100s", relativeTime(action.Time.Time, report.ReadAt), action.Message)
+			last = fmt.Sprintf("%s: %.100s", wording.Relative(action.Time.Time, report.ReadAt), action.Message)
 		}
 		rows = append(rows, []string{entry.String(), entry.Reason, next, last})
 	}
@@ -123,20 +122,9 @@ func (p *program) printProblems(report *overview.Report) {
 		}
 	}
 	for _, workload := range report.Stranded {
-		kind := strings.ToLower(workload.Kind)
-		command := fmt.Sprintf("upkeep restore -n %s %s/%s", workload.Namespace, kind, workload.Name)
-		p.stdout.Styled(terminal.Red, "%s is left resized, %s; to get back %s: %s",
-			workload.ID, workload.Why, workload.Original, command)
+		p.stdout.Styled(terminal.Red, "%s is %s", workload.ID, workload.Explain())
 	}
 	for _, note := range report.Notes {
 		p.stdout.Line("%s: %s", note.ID, note.Message)
 	}
-}
-
-// relativeTime writes a time like "in 3h" or "5m ago".
-func relativeTime(t, now time.Time) string {
-	if t.Before(now) {
-		return kduration.HumanDuration(now.Sub(t)) + " ago"
-	}
-	return "in " + kduration.HumanDuration(t.Sub(now))
 }

@@ -4,6 +4,9 @@ package wording
 import (
 	"fmt"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
 )
 
 // Few is the most names or failures that a message or a status spells out.
@@ -45,4 +48,12 @@ func Shorten(message string) string {
 		message = message[:maxLength-3] + "..."
 	}
 	return strings.ToValidUTF8(message, "") // the cut may have split a character
+}
+
+// Relative writes a time like "in 3h" or "5m ago".
+func Relative(t, now time.Time) string {
+	if t.Before(now) {
+		return duration.HumanDuration(now.Sub(t)) + " ago"
+	}
+	return "in " + duration.HumanDuration(t.Sub(now))
 }

@@ -3,10 +3,12 @@ package testbed
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 
 	"k8s.io/client-go/rest"
 )
@@ -65,4 +67,25 @@ func (c *Cluster) StartUpkeep(
 		return nil, err
 	}
 	return upkeep, nil
+}
+
+var pageAddress = regexp.MustCompile(`(?m)^http://\S+`)
+
+// StartPage runs `binary ui` with a kubeconfig, and returns the address that it prints.
+func StartPage(ctx context.Context, binary, kubeconfig string) (_ *Process, address string, _ error) {
+	process, err := Spawn(binary, nil, "ui", "--kubeconfig", kubeconfig)
+	if err != nil {
+		return nil, "", err
+	}
+	err = process.waitUntilReady(ctx, func() error {
+		if address = pageAddress.FindString(process.Output()); address == "" {
+			return errors.New("it has printed no address")
+		}
+		return nil
+	})
+	if err != nil {
+		process.Kill()
+		return nil, "", err
+	}
+	return process, address, nil
 }

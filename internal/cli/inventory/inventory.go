@@ -36,8 +36,26 @@ type Backup struct {
 	Goes time.Time `json:"goes,omitzero"`
 }
 
+// HasFailedItsDrill reports whether the backup has succeeded, and could not be restored.
+func (b Backup) HasFailedItsDrill() bool {
+	return b.Outcome == "Succeeded" && b.Message != ""
+}
+
 // Of returns a schedule's backups, newest first.
 func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
+	list, err := AsTheyAre(s, now)
+	if len(list) == 0 {
+		return nil, err
+	}
+	goes := whenTheyGo(s, now)
+	for i, b := range list {
+		list[i].Goes = goes[s.Resource.Ref(s.Namespace, b.Name).String()]
+	}
+	return list, nil
+}
+
+// AsTheyAre is Of without Goes, which takes following the schedule for weeks.
+func AsTheyAre(s *backup.Schedule, now time.Time) ([]Backup, error) {
 	if s.Invalid != nil {
 		return nil, s.Invalid
 	}
@@ -49,7 +67,6 @@ func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
 	for _, v := range decision.Verdicts {
 		reasons[v.Name] = v.Reason
 	}
-	goes := whenTheyGo(s, now)
 
 	var list []Backup
 	for _, b := range decision.Backups {
@@ -64,7 +81,6 @@ func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
 			Verified:  b.Verified,
 			Message:   failedDrillOf(s, b.Name),
 			Reason:    cmp.Or(reasons[b.Name], "it is being deleted"),
-			Goes:      goes[s.Resource.Ref(s.Namespace, b.Name).String()],
 		}
 		if b.Outcome == retention.Succeeded {
 			line.Outcome = "Succeeded"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +65,12 @@ type Stranded struct {
 	ID
 	Original string `json:"original"`
 	Why      string `json:"why"`
+}
+
+// Explain goes on from the words "it is", and ends with the mend.
+func (s Stranded) Explain() string {
+	return fmt.Sprintf("left resized, %s; to get back %s: upkeep restore -n %s %s/%s",
+		s.Why, s.Original, s.Namespace, strings.ToLower(s.Kind), s.Name)
 }
 
 // A Note is about one policy or workload.

@@ -7,11 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -64,6 +67,19 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 		}
 	}
 	return nil
+}
+
+// AnnouncedForNamespace is for a user who cannot see the cluster policies, but can read what one has put on their Namespace.
+func AnnouncedForNamespace(ctx context.Context, c *kube.Client, name string, out *forecast.Forecast) {
+	ref := kube.Namespaces.Ref("", name)
+	namespace, _ := kube.Find[kube.Metadata](ctx, c, ref) // the user has been warned of what they cannot see
+	if name == "" || namespace == nil {
+		return
+	}
+	if at, isAnnounced := cleanup.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced {
+		fate := forecast.Fate{Object: ref.String(), Ref: ref, Why: "its deletion has been announced", Goes: instant.Latest(at, out.From)}
+		out.Policies = append(out.Policies, &forecast.Policy{Ref: policy.ClusterCleanupPolicies.Ref("", ""), Fates: []forecast.Fate{fate}})
+	}
 }
 
 // describeShortHistories gives one note for them all, since one for each would bury the deletions.

@@ -1,0 +1,163 @@
+package ui
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+)
+
+// A Command is one of the command line's, as a button asks for it.
+type Command struct {
+	// Verb is wake, extend, trigger or drill.
+	Verb      string
+	Namespace string
+	// Name is what the command takes as its argument. For wake it may be empty.
+	Name   string
+	Length string
+}
+
+// mostActions bounds those whose result can still be shown.
+const mostActions = 100
+
+// An action is one press of a button.
+type action struct {
+	id   string
+	done chan struct{}
+
+	mu     sync.Mutex
+	output bytes.Buffer
+	err    error
+}
+
+func (a *action) Write(data []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.output.Write(data)
+}
+
+func (a *action) isRunning() bool {
+	select {
+	case <-a.done:
+		return false
+	default:
+		return true
+	}
+}
+
+type actions struct {
+	mu     sync.Mutex
+	latest []*action
+}
+
+func (all *actions) add() *action {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	added := &action{id: rand.Text()[:10], done: make(chan struct{})}
+	all.latest = append(all.latest[max(0, len(all.latest)-mostActions):], added)
+	return added
+}
+
+func (all *actions) find(id string) *action {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if i := slices.IndexFunc(all.latest, func(a *action) bool { return a.id == id }); i >= 0 {
+		return all.latest[i]
+	}
+	return nil
+}
+
+// act starts a command, and sends the browser back to where the button was. A wake in stages may go on for minutes.
+func (s *Server) act(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
+	if subtle.ConstantTimeCompare([]byte(r.PostFormValue("token")), []byte(s.token)) != 1 {
+		http.Error(w, "That button is not from this run of upkeep ui. Load the page again.", http.StatusForbidden)
+		return
+	}
+	command := Command{
+		Verb:      r.PostFormValue("verb"),
+		Namespace: r.PostFormValue("namespace"),
+		Name:      r.PostFormValue("name"),
+		Length:    r.PostFormValue("for"),
+	}
+	// Without a namespace, a command would act in that of the user's context.
+	if len(validation.IsDNS1123Label(command.Namespace)) > 0 {
+		http.Error(w, "That is not the name of a namespace.", http.StatusBadRequest)
+		return
+	}
+
+	started := s.actions.add()
+	go func() {
+		defer close(started.done)
+		started.err = s.cluster.Do(ctx, command, started)
+		s.status.forget()
+		s.backups.forget()
+		s.deletions.forget()
+	}()
+	select {
+	case <-started.done:
+	case <-time.After(longestWait):
+	}
+
+	back, err := url.Parse(r.PostFormValue("back"))
+	if err != nil {
+		back = &url.URL{}
+	}
+	query := back.Query()
+	query.Set("action", started.id)
+	// Only the path is kept, so that the browser stays here.
+	here := url.URL{Path: path.Clean("/" + back.Path), RawQuery: query.Encode()}
+	http.Redirect(w, r, here.String(), http.StatusSeeOther)
+}
+
+// button is a form that runs a command. With lengths, it has a menu of them for --for.
+func (v *view) button(label, object string, command Command, lengths ...string) g.Node {
+	hidden := func(name, value string) g.Node { return h.Input(h.Type("hidden"), h.Name(name), h.Value(value)) }
+	return h.Form(h.Class("action"), h.Method("post"), h.Action("/actions"),
+		hidden("token", v.token),
+		hidden("back", v.here()),
+		hidden("verb", command.Verb),
+		hidden("namespace", command.Namespace),
+		hidden("name", command.Name),
+		h.Button(h.Type("submit"), h.Aria("label", label+" "+object), g.Text(label)),
+		g.If(len(lengths) > 0, h.Select(h.Name("for"), h.Aria("label", label+" "+object+" for how long"),
+			g.Map(lengths, func(length string) g.Node { return h.Option(h.Value(length), g.Text("for "+length)) }),
+		)),
+	)
+}
+
+// actionResult shows what the command has printed so far, or why it was refused.
+func (v *view) actionResult() g.Node {
+	a := v.actions.find(v.query.Get("action"))
+	if a == nil {
+		return nil
+	}
+	tone, title := "good", "Done"
+	var cause []string
+	if a.isRunning() {
+		tone, title = "info", "Working…"
+		v.isBusy = true
+	} else if a.err != nil {
+		tone, title = "bad", "That did not work"
+		cause = strings.Split(a.err.Error(), "\n")
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	lines := slices.Concat(cause, strings.Split(strings.TrimSpace(a.output.String()), "\n"))
+	return h.Div(h.ID("result"), h.Class("banner "+tone), h.Role("status"),
+		h.Strong(g.Text(title)),
+		h.A(h.Class("dismiss"), h.Href(v.here()), g.Text("Dismiss")),
+		g.Map(lines, func(line string) g.Node { return g.If(line != "", h.P(g.Text(line))) }),
+	)
+}

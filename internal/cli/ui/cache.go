@@ -1,0 +1,108 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// A Reader reads one part of the cluster, and warns of what the user may not see.
+type Reader[T any] func(ctx context.Context, warn func(format string, args ...any)) (T, error)
+
+const (
+	// freshFor is the least time for which a reading is shown without another.
+	freshFor = 3 * time.Second
+	// restFactor keeps the page from reading a large cluster for more than a fifth of the time.
+	restFactor = 4
+	// longestWait is how long a view waits for a new reading, before it shows the last.
+	longestWait = time.Second
+)
+
+// A reading is the last value that could be read.
+type reading[T any] struct {
+	value T
+	// at is zero if there has been none.
+	at       time.Time
+	warnings []string
+	// err is that of the last attempt.
+	err error
+}
+
+// A cache lets a view take the same short time however large the cluster is. It reads only while someone looks.
+type cache[T any] struct {
+	ctx  context.Context
+	read Reader[T]
+
+	mu         sync.Mutex
+	last       reading[T]
+	took       time.Duration
+	freshUntil time.Time
+	// changed is when a button last changed the cluster.
+	changed time.Time
+	// underWay is closed when the present read ends. It is nil if there is none.
+	underWay chan struct{}
+}
+
+func newCache[T any](ctx context.Context, read Reader[T]) *cache[T] {
+	return &cache[T]{ctx: ctx, read: read}
+}
+
+// refresh starts a read if one is due. It returns a channel to wait on, or nil, and whether the wait is likely to be short.
+func (c *cache[T]) refresh() (done <-chan struct{}, isQuick bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.underWay == nil && !time.Now().Before(c.freshUntil) {
+		c.underWay = make(chan struct{})
+		go c.readOnce()
+	}
+	return c.underWay, c.took < longestWait
+}
+
+func (c *cache[T]) readOnce() {
+	start := time.Now()
+	warnings := sets.New[string]()
+	value, err := c.read(c.ctx, func(format string, args ...any) { warnings.Insert(fmt.Sprintf(format, args...)) })
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last.err = err
+	if err == nil {
+		c.last = reading[T]{value: value, at: start, warnings: sets.List(warnings)}
+	}
+	c.took = time.Since(start)
+	if start.After(c.changed) {
+		c.freshUntil = time.Now().Add(max(freshFor, restFactor*c.took))
+	}
+	close(c.underWay)
+	c.underWay = nil
+}
+
+func (c *cache[T]) await() {
+	if done, _ := c.refresh(); done != nil {
+		<-done
+	}
+}
+
+// get waits for a new reading until ctx ends, if one is due.
+func (c *cache[T]) get(ctx context.Context) reading[T] {
+	if done, isQuick := c.refresh(); done != nil && isQuick {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.last
+}
+
+// forget makes the next view read again.
+func (c *cache[T]) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changed = time.Now()
+	c.freshUntil = time.Time{}
+}

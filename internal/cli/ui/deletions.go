@@ -1,0 +1,65 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	g "maragu.dev/gomponents"
+
+	"upkeep.dev/upkeep/internal/cli/forecast"
+)
+
+// extendLengths are the choices for `extend --for`. The first is the command's default.
+var extendLengths = []string{"1d", "3d", "7d"}
+
+// A deletion is one that `plan` foresees.
+type deletion struct {
+	forecast.Fate
+	by *forecast.Policy
+}
+
+// home is the namespace whose team it concerns. That of a Namespace is itself.
+func (d deletion) home() string {
+	return cmp.Or(d.Ref.Namespace, d.Ref.Name)
+}
+
+// allDeletions returns those of the coming week, the soonest first.
+func (v *view) allDeletions() []deletion {
+	var all []deletion
+	plan := v.deletions.value
+	for _, p := range plan.Policies {
+		for _, fate := range p.Fates {
+			if plan.Covers(fate.Goes) {
+				all = append(all, deletion{Fate: fate, by: p})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b deletion) int { return cmp.Or(a.Goes.Compare(b.Goes), cmp.Compare(a.Object, b.Object)) })
+	return all
+}
+
+func (v *view) upcomingDeletions() page {
+	deletions, pager := paged(v, filtered(v.allDeletions(), func(d deletion) bool { return v.matches(d.Object, d.by.Ref.Name) }))
+	return page{title: "Deletions", subtitle: "What cleanup will delete in the next seven days, if nothing changes.", section: "/deletions",
+		body: []g.Node{card("About to be deleted", v.filter("Kind, name or policy"), v.deletionTable(deletions), pager)}}
+}
+
+func (v *view) deletionTable(deletions []deletion) g.Node {
+	if len(deletions) == 0 {
+		return v.emptyOr("Nothing is about to be deleted", "No cleanup policy that you can see has anything due in the next seven days.")
+	}
+	return table([]string{"Object", "Goes", "Why", ""}, deletions, func(d deletion) []g.Node {
+		when := titled(v.relative(d.Goes), v.clock(d.Goes))
+		if !d.Goes.After(v.now) {
+			when = g.Text("now")
+		}
+		name := d.Ref.GVR().GroupResource().String() + "/" + d.Ref.Name
+		return []g.Node{
+			titled(g.Text(d.Ref.Name), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
+			g.Group{when, g.If(d.by.DryRun, badge("info", "Dry run"))},
+			titled(g.Text(d.Why), strings.TrimSpace(d.by.Ref.String())),
+			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: name}, extendLengths...),
+		}
+	})
+}

@@ -1,0 +1,134 @@
+package ui
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+// mostOnOverview is how many rows of each list the first page has.
+const mostOnOverview = 6
+
+// A concern is something that needs attention.
+type concern struct {
+	overview.ID
+	tone, reason, message string
+}
+
+// concerns returns the faults, which are what fails `status --check`, and then the warnings.
+func (v *view) concerns() (faults, warnings []concern) {
+	for _, p := range v.status.value.Policies {
+		if !p.Healthy {
+			faults = append(faults, concern{p.ID, "bad", p.Reason, p.Message})
+		}
+		for _, warning := range p.Warnings {
+			warnings = append(warnings, concern{p.ID, "warn", "Warning", warning})
+		}
+	}
+	for _, job := range v.status.value.Spread {
+		if job.State == "HeldUp" {
+			warnings = append(warnings, concern{job.ID, "warn", job.State, job.Message})
+		}
+	}
+	return append(faults, v.strandedConcerns(v.status.value.Stranded)...), warnings
+}
+
+func (v *view) strandedConcerns(stranded []overview.Stranded) []concern {
+	var all []concern
+	for _, s := range stranded {
+		all = append(all, concern{s.ID, "bad", "Left resized", "It is " + s.Explain()})
+	}
+	return all
+}
+
+func (v *view) concernList(concerns []concern) g.Node {
+	return h.Ul(h.Class("concerns"), g.Map(concerns, func(c concern) g.Node {
+		return h.Li(badge(c.tone, c.reason), titled(anchor(v.linkTo(c.ID), c.String()), c.message))
+	}))
+}
+
+func (v *view) overview() page {
+	faults, warnings := v.concerns()
+	concerns := slices.Concat(faults, warnings)
+	attention := empty("All is well", "Every policy is healthy, and no workload is left resized.")
+	switch {
+	case v.status.at.IsZero():
+		attention = empty("Not known", "The policies have not been read.")
+	case len(concerns) > 0:
+		attention = v.concernList(firstFew(concerns, 4))
+	case len(v.status.value.Policies) == 0:
+		attention = empty("No policies that you can see", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
+	}
+	environments := v.environments()
+	deletions := v.allDeletions()
+	more := func(count int, address string) g.Node {
+		return g.If(count > 0, anchor(address, "All "+saved.Number(float64(count))))
+	}
+
+	return page{title: "Overview", section: "/", body: []g.Node{
+		v.overviewTiles(faults, warnings, environments, deletions),
+		card("The week", more(len(environments), v.link("/week")), v.environmentTimeline(firstFew(environments, mostOnOverview))),
+		h.Div(h.Class("columns"),
+			card("Needs attention", more(len(concerns), v.link("/policies", "state", "attention")), attention),
+			card("Savings", anchor(v.link("/savings"), "Details"), v.savingsChart(saved.New(v.status.value.Scales, 14, saved.Prices{}, v.now))),
+		),
+		g.If(len(v.backups.value) > 0,
+			card("Backups", more(len(v.backups.value), v.link("/backups")), v.backupTable(firstFew(v.backups.value, mostOnOverview)))),
+		g.If(len(deletions) > 0,
+			card("About to be deleted", more(len(deletions), v.link("/deletions")), v.deletionTable(firstFew(deletions, mostOnOverview)))),
+	}}
+}
+
+func (v *view) overviewTiles(faults, warnings []concern, environments []*environment, deletions []deletion) g.Node {
+	count := func(n int) string { return saved.Number(float64(n)) }
+	outOf := func(n, all int) string { return count(n) + " of " + count(all) }
+	// What has not been read must not look like good news.
+	known := func(at time.Time, figure string) string {
+		if at.IsZero() {
+			return "–"
+		}
+		return figure
+	}
+	badIf := func(isBad bool) string {
+		if isBad {
+			return "bad"
+		}
+		return "plain"
+	}
+
+	scaled := filtered(environments, func(e *environment) bool { return len(e.workloads) > 0 })
+	asleep := filtered(scaled, func(e *environment) bool { return e.state() == stateAsleep })
+	week := saved.New(v.status.value.Scales, 7, saved.Prices{}, v.now).Total
+	schedules := filtered(v.status.value.Policies, func(p overview.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
+	healthy := filtered(schedules, func(p overview.PolicyReport) bool { return p.Healthy })
+	verified := filtered(v.backups.value, func(s *backup.Schedule) bool {
+		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified)
+	})
+	live := filtered(deletions, func(d deletion) bool { return !d.by.DryRun })
+	soon := filtered(live, func(d deletion) bool { return d.Goes.Before(v.now.Add(duration.Day)) })
+
+	at := v.status.at
+	return h.Div(h.Class("tiles"),
+		tile(v.link("/policies", "state", "attention"), badIf(len(faults) > 0), "Needs attention",
+			known(at, count(len(faults))), "and "+wording.Count(len(warnings), "warning")),
+		tile(v.link("/week", "state", stateAsleep), "plain", "Namespaces asleep",
+			known(at, outOf(len(asleep), len(scaled))), wording.Count(v.freedNow().Replicas, "replica")+" freed now"),
+		tile(v.link("/savings", "since", "7d"), "plain", "CPU hours freed",
+			known(at, saved.Number(week.CPUHours)), "of requests, in 7 days"),
+		tile(v.link("/backups"), badIf(len(healthy) < len(schedules)), "Backups healthy",
+			known(at, outOf(len(healthy), len(schedules))), count(len(verified))+" proven to restore"),
+		tile(v.link("/deletions"), "plain", "Deletions in 24 hours",
+			known(v.deletions.at, count(len(soon))), count(len(live))+" in 7 days"),
+	)
+}

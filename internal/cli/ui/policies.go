@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"fmt"
+	"path"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
+	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+func (v *view) policies() page {
+	onlyTroubled := v.query.Get("state") == "attention"
+	rows := filtered(v.status.value.Policies, func(p overview.PolicyReport) bool {
+		return v.matches(p.String()) && (!onlyTroubled || !p.Healthy || len(p.Warnings) > 0)
+	})
+	policies, pager := paged(v, rows)
+	list := v.emptyOr("No policies", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
+	if len(policies) > 0 {
+		list = v.policyTable(policies)
+	}
+	states := menu("state", "Health", v.query.Get("state"), "", "Any health", "attention", "Faults and warnings")
+	stranded := filtered(v.status.value.Stranded, func(s overview.Stranded) bool { return v.matches(s.String()) })
+	return page{title: "Policies", subtitle: "The health of each, what it last did, and what comes next.", section: "/policies", body: []g.Node{
+		card("All policies", v.filter("Kind, name or namespace", states), list, pager),
+		g.If(len(stranded) > 0, card("Left resized", muted(wording.Count(len(stranded), "workload")),
+			v.concernList(firstFew(v.strandedConcerns(stranded), pageSize)))),
+	}}
+}
+
+func (v *view) policyTable(policies []overview.PolicyReport) g.Node {
+	return table([]string{"Policy", "Health", "Last", "Next"}, policies, func(p overview.PolicyReport) []g.Node {
+		last := muted("nothing yet")
+		if p.LastAction != nil {
+			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", p.LastAction.Message))
+		}
+		messages := p.Warnings
+		if !p.Healthy {
+			messages = append([]string{p.Message}, messages...)
+		}
+		health := h.Div(h.Class("titled"), healthBadge(p), g.Map(messages, func(text string) g.Node { return h.Small(g.Text(text)) }))
+		return []g.Node{v.policyName(p.ID), health, last, v.relative(instant.OrZero(p.NextTime))}
+	})
+}
+
+func healthBadge(p overview.PolicyReport) g.Node {
+	switch {
+	case !p.Healthy:
+		return badge("bad", p.Reason)
+	case len(p.Warnings) > 0:
+		return badge("warn", p.Reason+", with a warning")
+	case p.Reason == pass.Active.Reason:
+		return badge("good", p.Reason)
+	}
+	return badge("plain", p.Reason)
+}
+
+func (v *view) policyName(id overview.ID) g.Node {
+	if id.Namespace == "" {
+		return titled(g.Text(id.Name), id.Kind)
+	}
+	return titled(anchor(v.linkTo(id), id.Name), id.Kind+" in "+id.Namespace)
+}
+
+// linkTo returns the view that says most about an object.
+func (v *view) linkTo(id overview.ID) string {
+	switch {
+	case id.Kind == policy.BackupSchedules.Kind:
+		return v.link(path.Join("/backups", id.Namespace, id.Name))
+	case id.Kind == kube.Jobs.Kind:
+		return v.link("/jobs", "q", id.Name)
+	case id.Namespace == "":
+		return v.link("/policies", "q", id.String())
+	}
+	return v.link("/namespaces/" + id.Namespace)
+}

@@ -1,0 +1,132 @@
+// Package ui is the page of `upkeep ui`. It draws what `status`, `plan`, `backups` and `savings` work out, and decides nothing.
+//
+// It builds its HTML with gomponents, which escapes all text. html/template would keep the linker
+// from dropping unused methods, and so cost each function a fifth more memory.
+package ui
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"embed"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+//go:embed static
+var static embed.FS
+
+// A Cluster is what the page shows and does. All of it is the commands' own code, with the user's own rights.
+type Cluster struct {
+	// Name is for the page's header.
+	Name string
+	// Namespace is the only one that is shown, or empty for all.
+	Namespace string
+	Kube      *kube.Client
+
+	Status    Reader[*Status]
+	Backups   Reader[[]*backup.Schedule]
+	Deletions Reader[*forecast.Forecast]
+	// Do runs a command, and writes what that prints.
+	Do func(ctx context.Context, command Command, out io.Writer) error
+}
+
+// Status is what `status` and `savings` read.
+type Status struct {
+	*overview.Report
+	Scales []*policy.Scale
+}
+
+// A Server is the handler of the whole page.
+type Server struct {
+	cluster Cluster
+	// hosts are the values of the Host header that are ours.
+	hosts []string
+	// token is in each form. Another site cannot read a page, and so cannot know it.
+	token string
+
+	status    *cache[*Status]
+	backups   *cache[[]*backup.Schedule]
+	deletions *cache[*forecast.Forecast]
+	actions   actions
+	// drawing is held while a view is made, since the functions' deciding code is not written to share its values.
+	drawing sync.Mutex
+
+	routes http.Handler
+}
+
+// New returns the server for a listener at that address on loopback. What it starts ends with ctx.
+func New(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Server {
+	s := &Server{
+		cluster:   cluster,
+		hosts:     []string{address.String(), net.JoinHostPort("localhost", strconv.Itoa(address.Port))},
+		token:     rand.Text(),
+		status:    newCache(ctx, cluster.Status),
+		backups:   newCache(ctx, cluster.Backups),
+		deletions: newCache(ctx, cluster.Deletions),
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/", http.FileServerFS(static))
+	mux.Handle("GET /{$}", s.show((*view).overview))
+	mux.Handle("GET /week", s.show((*view).week))
+	mux.Handle("GET /namespaces/{namespace}", s.show((*view).namespace))
+	mux.Handle("GET /savings", s.show((*view).savings))
+	mux.Handle("GET /backups", s.show((*view).backupSchedules))
+	mux.Handle("GET /backups/{namespace}/{name}", s.show((*view).backupSchedule))
+	mux.Handle("GET /deletions", s.show((*view).upcomingDeletions))
+	mux.Handle("GET /jobs", s.show((*view).spreadJobs))
+	mux.Handle("GET /policies", s.show((*view).policies))
+	mux.Handle("GET /", s.show((*view).notFound))
+	mux.HandleFunc("POST /actions", func(w http.ResponseWriter, r *http.Request) { s.act(ctx, w, r) })
+	s.routes = http.NewCrossOriginProtection().Handler(mux)
+	return s
+}
+
+// Warm reads the cluster once, so that the first view is as quick as the rest.
+func (s *Server) Warm() {
+	var reads sync.WaitGroup
+	reads.Go(s.status.await)
+	reads.Go(s.backups.await)
+	reads.Go(s.deletions.await)
+	reads.Wait()
+}
+
+// contentPolicy lets the page load nothing from outside, run no inline script, and be framed by no other.
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A site can make its own name lead to loopback, and the browser would then take this page for that site's.
+	if !slices.Contains(s.hosts, r.Host) {
+		http.Error(w, "This page answers only at http://"+s.hosts[0]+"/", http.StatusForbidden)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Security-Policy", contentPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	s.routes.ServeHTTP(w, r)
+}
+
+func (s *Server) show(draw func(*view) page) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := s.newView(r)
+		s.drawing.Lock()
+		defer s.drawing.Unlock()
+		drawn := draw(v)
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(cmp.Or(drawn.code, http.StatusOK))
+		_ = v.document(drawn).Render(w) // the browser has gone, and there is nobody to tell
+	}
+}

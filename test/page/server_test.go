@@ -1,0 +1,133 @@
+package page
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/inventory"
+	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/test/harness"
+)
+
+func decoded[T any](b *harness.Bed, args ...string) (result T) {
+	b.Helper()
+	b.Must(json.Unmarshal([]byte(upkeep(b, append(args, "-o", "json")...)), &result))
+	return result
+}
+
+func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
+	b := harness.New(t, cluster)
+	address, _ := serve(b)
+
+	status := decoded[overview.Report](b, "status", "-A")
+	policies := get(b, address+"/policies")
+	for _, p := range status.Policies {
+		b.Contains(policies, ">"+p.Name+"<", p.Reason)
+	}
+	share := status.Spread[0].Shares[0]
+	b.Equal("the command for the logs", share.Logs, "kubectl logs --context eu -n default job/render")
+	b.Contains(get(b, address+"/jobs"), share.Logs, "0 of 16 done, 4 active")
+	b.Contains(upkeep(b, "status"), "Job default/render is spread, and Running", share.Logs)
+
+	backups := decoded[[]inventory.Backup](b, "backups", "reports", "-n", "databases")
+	b.Equal("backups", len(backups) >= 13, true)
+	schedule := get(b, address+"/backups/databases/reports")
+	for _, backup := range backups {
+		b.Contains(schedule, backup.Name, backup.Reason, backup.Message)
+	}
+
+	deletions, week := get(b, address+"/deletions"), get(b, address+"/namespaces/storefront?tz=UTC")
+	kinds := map[string]bool{}
+	for _, entry := range decoded[[]forecast.Entry](b, "plan", "-A", "--for", "4d") {
+		switch {
+		case strings.HasSuffix(entry.Kind, "CleanupPolicy"):
+			b.Contains(deletions, entry.Deletes, entry.Reason)
+		case entry.Name == "traffic" && entry.Rule == "evening":
+			b.Contains(week, `Raised (8) by rule "evening", `+entry.Time.Format("Mon 15:04"))
+		default:
+			continue
+		}
+		kinds[entry.Kind] = true
+	}
+	b.Equal("the kinds that were compared", len(kinds), 3)
+
+	report := decoded[saved.Report](b, "savings", "-A", "--since", "14d")
+	b.Equal("the first day has savings", report.Days[0].CPUHours > 0, true)
+	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", saved.Number(report.Days[0].CPUHours)), saved.Caveat)
+}
+
+var tokenField = regexp.MustCompile(`name="token" value="(\w+)"`)
+
+func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Deployment("web", 1)
+	address, _ := serve(b)
+	b.Equal("it is on loopback", strings.HasPrefix(address, "http://127.0.0.1:"), true)
+	token := tokenField.FindStringSubmatch(get(b, address+"/week"))[1]
+	press := func(token string, change func(*http.Request)) string {
+		form := url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"}, "back": {"//example.com/week"}}
+		request, err := http.NewRequest(http.MethodPost, address+"/actions", strings.NewReader(form.Encode()))
+		b.Must(err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		change(request)
+		// The redirect is looked at, and not followed.
+		reply, err := http.DefaultTransport.RoundTrip(request)
+		b.Must(err)
+		b.Must(reply.Body.Close())
+		where, _, _ := strings.Cut(reply.Header.Get("Location"), "?")
+		return fmt.Sprint(reply.StatusCode, where)
+	}
+	isAwake := func() any {
+		return harness.Get[kube.Metadata](b, kube.Deployments, "web").Annotations[v1alpha1.AnnotationAwakeUntil] != ""
+	}
+
+	otherHost := func(r *http.Request) { r.Host = "example.com" }
+	b.Equal("another Host", press(token, otherHost), 403)
+	b.Equal("another Origin", press(token, func(r *http.Request) { r.Header.Set("Origin", "https://example.com") }), 403)
+	b.Equal("another port", press(token, func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "same-site") }), 403)
+	b.Equal("no token", press("", func(*http.Request) {}), 403)
+	b.Equal("a link", press(token, func(r *http.Request) { r.Method = http.MethodGet }), 404)
+	b.Equal("woken by any of those", isAwake(), false)
+	b.Equal("its own button", press(token, func(*http.Request) {}), "303/week")
+	b.Eventually("woken", isAwake, true)
+
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	b.Must(err)
+	otherHost(request)
+	code, body := send(b, request)
+	b.Equal("reading with another Host", fmt.Sprint(code, strings.Contains(body, token)), "403 false")
+}
+
+func TestEmptyAndErrorStates(t *testing.T) {
+	b := harness.New(t, cluster)
+	address, _ := serve(b, asDeveloper(b, b.NS)...)
+	for view, want := range map[string]string{
+		"/":                       "No policies that you can see",
+		"/week":                   "Nothing is scheduled",
+		"/week?q=x":               "Nothing matches",
+		"/week?tz=Mars":           `timeZone "Mars" is unknown`,
+		"/savings":                "Nothing has been freed yet",
+		"/savings?cpu-price=free": `"free" is not a price`,
+		"/backups":                "No BackupSchedule",
+		"/backups/a/b":            "There is no such page",
+		"/deletions":              "Nothing is about to be deleted",
+		"/jobs":                   "No Job is spread",
+		"/namespaces/" + b.NS:     "Nothing is scheduled here",
+	} {
+		b.Contains(get(b, address+view), want, "you may not list clusterscaleschedules")
+	}
+
+	address, _ = serve(b, "--as", "nobody", "-n", b.NS)
+	refused := get(b, address)
+	b.Contains(refused, "Policies and workloads cannot be read", `User "nobody" cannot list`, "Not known")
+	b.Equal("it says that all is well", strings.Contains(refused, "All is well"), false)
+}
