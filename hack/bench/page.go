@@ -46,7 +46,8 @@ spec:
 		times = append(times, time.Since(asked))
 	}
 	b.printRow(fmt.Sprintf("the page, for %d namespaces of five Deployments", namespaces), fmt.Sprintf("one view, %d times", len(times)),
-		"median %s, most %s; %s to start", formatMilliseconds(median(times)), formatMilliseconds(slices.Max(times)), formatMilliseconds(startup))
+		"median %s, most %s; %s to start", formatMilliseconds(median(times)), formatMilliseconds(slices.Max(times)),
+		formatMilliseconds(startup))
 }
 
 func load(address string) error {

@@ -30,13 +30,14 @@ func TestWhatIsNotOursInAFolderIsSkippedAndCounted(t *testing.T) {
 		"chart/templates/policy.yaml": nightWith("name: night", `name: "{{ .Release.Name }}"`),
 		"loose.yaml":                  "kind: Service\nmetadata:\n  name: {{ name }}\n",
 		"prod/kustomization.yaml":     "patches: [{path: ./pause.yaml}, {path: ops.yaml}]\n",
-		"prod/pause.yaml":             "{apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule, metadata: {name: night}, spec: {suspend: true}}",
-		"prod/ops.yaml":               "- {op: add, path: /spec/suspend, value: true}\n- {op: remove, path: /spec/timeZone}\n",
-		"prod/secret.yaml":            "apiVersion: ENC[AES256]\nkind: ENC[AES256]\nsops: {version: 3.9.0}\n",
-		"prod/flux.yaml":              strings.NewReplacer("name: night", "name: flux", "Europe/Berlin", "${ZONE}").Replace(night),
-		"hosts.json":                  `["a", "b"]`,
-		"latin1.json":                 "[\"caf\xe9\"]",
-		"broken.yaml":                 "a: [",
+		"prod/pause.yaml": "{apiVersion: upkeep.dev/v1alpha1, kind: ScaleSchedule, metadata: {name: night}, " +
+			"spec: {suspend: true}}",
+		"prod/ops.yaml":    "- {op: add, path: /spec/suspend, value: true}\n- {op: remove, path: /spec/timeZone}\n",
+		"prod/secret.yaml": "apiVersion: ENC[AES256]\nkind: ENC[AES256]\nsops: {version: 3.9.0}\n",
+		"prod/flux.yaml":   strings.NewReplacer("name: night", "name: flux", "Europe/Berlin", "${ZONE}").Replace(night),
+		"hosts.json":       `["a", "b"]`,
+		"latin1.json":      "[\"caf\xe9\"]",
+		"broken.yaml":      "a: [",
 	})
 	const skipped = "3 Helm templates, 1 SOPS-encrypted document, 1 kustomize patch document, 6 other documents"
 

@@ -67,10 +67,11 @@ var importCases = []struct {
 		never: []string{"StatefulSet"},
 	},
 	{
-		name:   "SleepInfo: two names can never both match",
-		source: sleepInfo(`includeRef: [{apiVersion: apps/v1, kind: Deployment, name: a}, {apiVersion: apps/v1, kind: Deployment, name: b}]`),
-		says:   []string{"no Deployment sleeps, as before", `"kind":"StatefulSet"`},
-		never:  []string{`"kind":"Deployment"`},
+		name: "SleepInfo: two names can never both match",
+		source: sleepInfo(`includeRef: [{apiVersion: apps/v1, kind: Deployment, name: a}, {apiVersion: apps/v1, kind: ` +
+			`Deployment, name: b}]`),
+		says:  []string{"no Deployment sleeps, as before", `"kind":"StatefulSet"`},
+		never: []string{`"kind":"Deployment"`},
 	},
 	{
 		name: "SleepInfo: patches",
@@ -78,7 +79,8 @@ var importCases = []struct {
   {target: {group: example.com, kind: Cache}, patch: "- {op: add, path: /spec/paused, value: true}"},
   {target: {group: postgresql.cnpg.io, kind: Cluster}, patch: '[{op: add, path: /metadata/annotations/cnpg.io~1hibernation, value: "on"}]'},
   {target: {group: apps, kind: Deployment}, patch: "- {op: add, path: /spec/replicas, value: 1}"}]`),
-		says:  []string{`"sleep":{"path":".spec.paused","value":true}`, `"kind":"Cluster"`, "the patch for Deployment.apps is not carried over"},
+		says: []string{`"sleep":{"path":".spec.paused","value":true}`, `"kind":"Cluster"`,
+			"the patch for Deployment.apps is not carried over"},
 		never: []string{`"kind":"Deployment"`},
 	},
 	{
@@ -91,13 +93,15 @@ var importCases = []struct {
 		name: "downscaler: the same schedule, however it is written, shares a policy",
 		source: annotated("Deployment", "a", officeUptime) + annotated("StatefulSet", "b", `downscaler/downtime:
   "Sat-Sun 00:00-24:00 Europe/Berlin,Mon-Fri 20:00-08:00 Europe/Berlin"`),
-		says:  []string{`"kind":"Deployment","name":"a"},{"apiVersion":"apps/v1","kind":"StatefulSet","name":"b"}`, `"0 8 * * MON-FRI"`, `"enforce":true`},
+		says: []string{`"kind":"Deployment","name":"a"},{"apiVersion":"apps/v1","kind":"StatefulSet","name":"b"}`,
+			`"0 8 * * MON-FRI"`, `"enforce":true`},
 		never: []string{"downscaler-b"},
 	},
 	{
 		name: "downscaler: a workload beats its Namespace",
 		source: annotated("Namespace", "dev", officeUptime) + annotated("Deployment", "same", officeUptime) +
-			annotated("Deployment", "spared", "downscaler/exclude: true") + annotated("Deployment", "small", "downscaler/downtime-replicas: 1") +
+			annotated("Deployment", "spared", "downscaler/exclude: true") +
+			annotated("Deployment", "small", "downscaler/downtime-replicas: 1") +
 			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%, downscaler/scale-children: 'true'"),
 		says: []string{
 			`"except":[{"name":"half"},{"name":"small"},{"name":"spared"}]`, `"maxReplicas":1`,
@@ -107,7 +111,8 @@ var importCases = []struct {
 	},
 	{
 		name: "downscaler: its flags",
-		source: oldTool("kube-downscaler", `"--include-resources=deployments,statefulsets,jobs", --grace-period, "60", --default-uptime=always`) +
+		source: oldTool("kube-downscaler",
+			`"--include-resources=deployments,statefulsets,jobs", --grace-period, "60", --default-uptime=always`) +
 			annotated("Namespace", "dev", officeUptime) + annotated("CronJob", "c", officeUptime) + annotated("Job", "j", officeUptime),
 		says: []string{
 			`"kind":"StatefulSet"`, `"gracePeriod":"1m"`, "does not select jobs", "default-uptime=always is not carried over",
@@ -148,10 +153,12 @@ var importCases = []struct {
 		says:   []string{"a policy has one zone", "exit 1"},
 	},
 	{
-		name:   "janitor: bare rules",
-		source: "rules:\n- " + previewsRule + "\n- {id: unlabelled, resources: [deployments], jmespath: '!(spec.template.metadata.labels.app)', ttl: 4d}",
-		says:   []string{`"dryRun":true`, `"kind":"Namespace","maxAge":"4h","namePattern":"pr-*"`, `rule "unlabelled" is left out`, "exit 1"},
-		never:  []string{`"kind":"Deployment"`},
+		name: "janitor: bare rules",
+		source: "rules:\n- " + previewsRule +
+			"\n- {id: unlabelled, resources: [deployments], jmespath: '!(spec.template.metadata.labels.app)', ttl: 4d}",
+		says: []string{`"dryRun":true`, `"kind":"Namespace","maxAge":"4h","namePattern":"pr-*"`, `rule "unlabelled" is left out`,
+			"exit 1"},
+		never: []string{`"kind":"Deployment"`},
 	},
 	{
 		name:   "janitor: a rule behind one that keeps for ever",

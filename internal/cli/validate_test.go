@@ -64,20 +64,22 @@ spec:
 	backupWith := func(old, replacement string) string { return strings.Replace(backup, old, replacement, 1) }
 	inList := "kind: List\nitems:\n- {apiVersion: v1, kind: Pod}\n- " + strings.ReplaceAll(nightWith("Berlin", "Bern"), "\n", "\n  ")
 	linesByText := map[string]string{
-		nightWith("kind: Deployment", "kind: deployment"): `5: ScaleSchedule shop/night: spec.targets[0].kind: there is no kind "deployment"; write Deployment`,
-		nightWith("apps/v1", "v1"):                        "5: ScaleSchedule shop/night: spec.targets[0].apiVersion: v1 has no Deployment",
-		nightWith("name: web", `name: "web-*"`):           `5: ScaleSchedule shop/night: spec.targets[0].name: "web-*" is not read as a pattern`,
-		nightWith("Berlin", "Bern"):                       "6: ",
-		nightWith("2027-03-29", "02-30"):                  "7: ",
-		nightWith("replicas: 0", "replicas: -1"):          "10: ",
-		nightWith("ScaleSchedule", "Scale"):               "2: ",
-		backupWith("name: db", "name: DB"):                "4: ",
-		backupWith("@daily", "@dialy"):                    "6: ",
-		backupWith("app: db", "a b: c"):                   "8: ",
-		backupWith("keepLast", "keeplast"):                "12: ",
-		backupWith("@weekly", "1 2"):                      "14: ",
-		backupWith("batch/v1", "example.com/v1"):          "16: ",
-		inList:                                            "9: ",
+		nightWith("kind: Deployment", "kind: deployment"): `5: ScaleSchedule shop/night: spec.targets[0].kind: ` +
+			`there is no kind "deployment"; write Deployment`,
+		nightWith("apps/v1", "v1"): "5: ScaleSchedule shop/night: spec.targets[0].apiVersion: v1 has no Deployment",
+		nightWith("name: web", `name: "web-*"`): `5: ScaleSchedule shop/night: spec.targets[0].name: ` +
+			`"web-*" is not read as a pattern`,
+		nightWith("Berlin", "Bern"):              "6: ",
+		nightWith("2027-03-29", "02-30"):         "7: ",
+		nightWith("replicas: 0", "replicas: -1"): "10: ",
+		nightWith("ScaleSchedule", "Scale"):      "2: ",
+		backupWith("name: db", "name: DB"):       "4: ",
+		backupWith("@daily", "@dialy"):           "6: ",
+		backupWith("app: db", "a b: c"):          "8: ",
+		backupWith("keepLast", "keeplast"):       "12: ",
+		backupWith("@weekly", "1 2"):             "14: ",
+		backupWith("batch/v1", "example.com/v1"): "16: ",
+		inList:                                   "9: ",
 		`{"apiVersion": "upkeep.dev/v1alpha1", "kind": "CleanupPolicy", "metadata": {"name": "x"},` + "\n\t" +
 			`"spec": {"resources": [` + "\n\t\t" + `{"apiVersion": "v1", "kind": "pods", "maxAge": "1d"}]}}`: "3: ",
 	}
@@ -89,14 +91,16 @@ spec:
 func TestWarningsChangeTheExitCodeOnlyWithStrict(t *testing.T) {
 	withNight := func(schedule string) string { return nightWith("0 20 * * SAT", schedule) }
 	warningsByText := map[string]string{
-		withNight("0 20 * * ? *"):                                        "so it fires every hour, as at 00:20, 01:20 and 02:20",
-		withNight("* 20 * * *"):                                          "has * as its minute, so it fires every 1m, as at 20:00, 20:01 and 20:02",
-		withNight("*/90 * * * *"):                                        "so it fires every hour",
-		withNight("0 0 */7 * *"):                                         "so it fires every 3d to 7d",
-		withNight("0 8 1-7 * MON"):                                       "either may match",
-		withNight("0 0 31 * *"):                                          "write L for the last day",
-		withNight("@date 2020-01-01"):                                    "is in the past",
-		nightWith("restore: true", "replicas: 0"):                        `:9: ScaleSchedule shop/night: rule "up": it goes to 0, and no rule in this policy wakes`,
+		withNight("0 20 * * ? *"): "so it fires every hour, as at 00:20, 01:20 and 02:20",
+		withNight("* 20 * * *"): "has * as its minute, so it fires every 1m, " +
+			"as at 20:00, 20:01 and 20:02",
+		withNight("*/90 * * * *"):     "so it fires every hour",
+		withNight("0 0 */7 * *"):      "so it fires every 3d to 7d",
+		withNight("0 8 1-7 * MON"):    "either may match",
+		withNight("0 0 31 * *"):       "write L for the last day",
+		withNight("@date 2020-01-01"): "is in the past",
+		nightWith("restore: true", "replicas: 0"): `:9: ScaleSchedule shop/night: rule "up": ` +
+			`it goes to 0, and no rule in this policy wakes`,
 		nightWith("name: web", `selector: {}, except: [{name: "db-*"}]`): `name "db-*" matches nothing`,
 	}
 	for text, want := range warningsByText {
@@ -115,7 +119,8 @@ func TestWhatMeansWhatItSaysHasNoWarning(t *testing.T) {
 		nightWith("apps/v1, kind: Deployment", "v1, kind: ReplicationController"),
 		strings.ReplaceAll(nightWith("restore: true", "replicas: 0"), "replicas: 0", "replicas: 0, holdFor: 8h"),
 	}
-	for _, schedule := range []string{"0 8 ? * fri-mon", "* 9-17 * * *", "*/15 */6 */2 * *", "30 0 20 * * ?", "0 0 31 12 *", "@date 2999-01-01"} {
+	for _, schedule := range []string{"0 8 ? * fri-mon", "* 9-17 * * *", "*/15 */6 */2 * *", "30 0 20 * * ?", "0 0 31 12 *",
+		"@date 2999-01-01"} {
 		texts = append(texts, nightWith("0 20 * * SAT", schedule))
 	}
 	for _, text := range texts {

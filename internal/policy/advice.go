@@ -77,7 +77,8 @@ func adviseOnSlots(prefix string, when v1alpha1.When, zone string, written time.
 		advice = append(advice, prefix+surprise)
 	}
 	if date := schedule.DateOf(when.Schedule, zone); !date.IsZero() && date.Before(written) {
-		advice = append(advice, fmt.Sprintf("%sschedule %q is in the past, so it will not fire; change or remove it", prefix, when.Schedule))
+		advice = append(advice, fmt.Sprintf("%sschedule %q is in the past, so it will not fire; change or remove it", prefix,
+			when.Schedule))
 	}
 	if when.AfterJob != nil {
 		advice = append(advice, adviseOnName(prefix+"afterJob.", when.AfterJob.Name))

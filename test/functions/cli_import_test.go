@@ -84,7 +84,8 @@ func TestSwitchingFromKubeGreenAtNight(t *testing.T) {
 			applyCronJob(r.Bed, "report", true)
 			applySleepingSleepInfo(r.Bed, secretData)
 			sizes := func() string {
-				return fmt.Sprint(r.Replicas("web"), r.Replicas("gateway"), r.Replicas("stopped"), r.Replicas("raised"), isSuspended(r.Bed, "report"))
+				return fmt.Sprint(r.Replicas("web"), r.Replicas("gateway"), r.Replicas("stopped"), r.Replicas("raised"),
+					isSuspended(r.Bed, "report"))
 			}
 
 			r.Equal("exit code", switchOver(r.Bed).exitCode, 0)
@@ -104,7 +105,8 @@ func TestTheStepsUndoAPatchThatIsNotCarriedOver(t *testing.T) {
 	b.Deployment("web", 1)
 	applySleepingSleepInfo(b, `{original-resource-info: '{"Deployment.apps": {"web": "{\"spec\":{\"replicas\":5}}"}}'}`)
 	b.Run("patch", "sleepinfo/nights", "--type=merge", "-p",
-		`{"spec": {"patches": [{"target": {"group": "apps", "kind": "Deployment"}, "patch": "[{op: add, path: /spec/replicas, value: 1}]"}]}}`)
+		`{"spec": {"patches": [{"target": {"group": "apps", "kind": "Deployment"}, "patch": "[{op: add, path: `+
+			`/spec/replicas, value: 1}]"}]}}`)
 	b.Equal("the policy takes Deployments", strings.Contains(switchOver(b).stdout, "kind: Deployment"), false)
 	b.Equal("size", b.Replicas("web"), 5)
 }
@@ -113,7 +115,8 @@ func TestImportOfOneNamespaceReadsTheControllersFlags(t *testing.T) {
 	b := harness.New(t, cluster)
 	b.Run("annotate", "namespace", b.NS, "janitor/ttl=1d")
 	tools := harness.New(t, cluster)
-	tools.Run("create", "deployment", "janitor", "--image=example.com/kube-janitor", "--", "janitor", "--deployment-time-annotation=deployed")
+	tools.Run("create", "deployment", "janitor", "--image=example.com/kube-janitor", "--", "janitor",
+		"--deployment-time-annotation=deployed")
 	defer tools.Run("delete", "deployment", "janitor")
 	got := (&cliUser{bed: b, kubeconfig: b.Kubeconfig}).run("", "import", "--from-cluster")
 	b.Contains(got.String(), "would delete sooner", "exit 1")
@@ -145,7 +148,8 @@ func TestSwitchingFromADownscalerAtNight(t *testing.T) {
 		r.Deployment(name, replicas)
 	}
 	applyCronJob(r.Bed, "report", true)
-	r.Object(kube.Autoscalers, "scaled", "", "minReplicas: 1, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled}")
+	r.Object(kube.Autoscalers, "scaled", "",
+		"minReplicas: 1, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled}")
 	annotate("namespace/"+r.NS, "uptime=Mon-Fri 08:00-20:00 UTC")
 	annotate("deployment/web", "original-replicas=3")
 	annotate("deployment/small", "downtime-replicas=1", "original-replicas=5")

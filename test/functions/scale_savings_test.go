@@ -41,7 +41,7 @@ func TestSavingsCostNoWriteOfTheirOwn(t *testing.T) {
 	r.At("Tue 08:00").Crash(pass.Scope{Namespace: r.NS}, 1)
 	r.Equal("size", r.Replicas("web"), 4)
 	r.At("Tue 11:00").Pass(pass.Scope{})
-	r.Equal("savings", *savingsOf(r.Bed, "office"), "{[{2101-01-03 {16 8 32}} {2101-01-04 {32 16 64}}] nil}")
+	r.Equal("savings", *savingsOf(r.Bed, "office"), "{[{2101-01-03 {16 8 32}} {2101-01-04 {32 16 64}}] <nil>}")
 }
 
 func TestATargetCountsForOnePolicy(t *testing.T) {
@@ -70,7 +70,8 @@ func TestSavingsAndPlanOnTheCommandLine(t *testing.T) {
   {date: %q, replicaHours: 48, cpuHours: 24, memoryGiBHours: 96}]}`, date(20), date(2))
 	b.Contains(viewer.upkeep("savings", "--since", "30d"), "1,048", "524", "2,096", "not a bill", "exit 0")
 	json := strings.Join(strings.Fields(viewer.run("", "savings", "-o", "json", "--cpu-price", "0.5", "--memory-price", "0.25").stdout), "")
-	b.Equal("JSON starts with the total", strings.HasPrefix(json, `{"total":{"replicaHours":48,"cpuHours":24,"memoryGiBHours":96,"cost":36}`), true)
+	b.Equal("JSON starts with the total",
+		strings.HasPrefix(json, `{"total":{"replicaHours":48,"cpuHours":24,"memoryGiBHours":96,"cost":36}`), true)
 	b.Contains(viewer.upkeep("savings", "--since", "36d"), "as far as a status goes back", "exit 2")
 	b.Contains(viewer.upkeep("savings", "--cpu-price", "-1"), "is not a price", "exit 2")
 }

@@ -125,7 +125,8 @@ func TestTheOtherButtons(t *testing.T) {
 	br.open("/backups")
 	br.press("Back up databases/orders")
 	br.awaitText("BackupSchedule databases/orders has a slot at")
-	b.Eventually("the backup has succeeded", func() any { return status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded }, true)
+	b.Eventually("the backup has succeeded",
+		func() any { return status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded }, true)
 	br.press("Drill databases/orders")
 	br.awaitText("has a drill at")
 	b.Eventually("the verified backup", func() any { return status().LastVerified.Backup }, status().LastBackup)
@@ -137,7 +138,8 @@ func TestTextFromTheClusterStaysText(t *testing.T) {
 	const markup = `<img src=x>'></title><b>`
 	b.Deployment("web", 2)
 	b.Policy("ScaleSchedule", "named", `enforce: true, %s, rules: [{name: %q, schedule: "@daily", replicas: 1}]`, harness.WebTarget, markup)
-	b.Policy("ScaleSchedule", "invalid", `targets: [{apiVersion: apps/v1, kind: Deployment, name: other}], rules: [{name: r, schedule: %q, replicas: 1}]`, markup)
+	b.Policy("ScaleSchedule", "invalid", `targets: [{apiVersion: apps/v1, kind: Deployment, name: other}], rules: [{name: r, `+
+		`schedule: %q, replicas: 1}]`, markup)
 	b.Eventually("size", func() any { return b.Replicas("web") }, 1)
 	address, _ := serve(b, "-n", b.NS)
 	br := newBrowser(b, address)

@@ -74,7 +74,8 @@ func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {
 	b.Equal("it is on loopback", strings.HasPrefix(address, "http://127.0.0.1:"), true)
 	token := tokenField.FindStringSubmatch(get(b, address+"/week"))[1]
 	press := func(token string, change func(*http.Request)) string {
-		form := url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"}, "back": {"//example.com/week"}}
+		form := url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"},
+			"back": {"//example.com/week"}}
 		request, err := http.NewRequest(http.MethodPost, address+"/actions", strings.NewReader(form.Encode()))
 		b.Must(err)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")

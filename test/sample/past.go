@@ -26,7 +26,8 @@ const databases = "databases"
 func addFinishedJob(ctx context.Context, c *testbed.Cluster, metadata metav1.ObjectMeta, hasFailed bool, ended time.Time) error {
 	job := &batchv1.Job{ObjectMeta: metadata}
 	job.Spec.ManagedBy = new("example.com/sample")
-	job.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "main", Image: "busybox"}}}
+	job.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever,
+		Containers: []corev1.Container{{Name: "main", Image: "busybox"}}}
 	if err := c.Kube.Create(ctx, kube.Jobs, job); err != nil {
 		return err
 	}
@@ -38,7 +39,8 @@ func addFinishedJob(ctx context.Context, c *testbed.Cluster, metadata metav1.Obj
 		types = []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed}
 	}
 	for _, kind := range types {
-		status.Conditions = append(status.Conditions, batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: at})
+		status.Conditions = append(status.Conditions,
+			batchv1.JobCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: at})
 	}
 	return c.Kube.Patch(ctx, kube.Jobs.Of(job).Sub("status"), statusPatch[batchv1.JobStatus]{status}, nil)
 }
@@ -76,7 +78,9 @@ spec:
       template:
         apiVersion: batch/v1
         kind: Job
-        spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: check, image: busybox, command: [%[3]q]}]}}}`
+        spec:
+          backoffLimit: 0
+          template: {spec: {restartPolicy: Never, containers: [{name: check, image: busybox, command: [%[3]q, $(UPKEEP_BACKUP)]}]}}`
 
 // addBackups gives two schedules two weeks of backups. The drill of one will pass, and that of the other fail.
 func addBackups(ctx context.Context, c *testbed.Cluster, now time.Time) error {

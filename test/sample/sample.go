@@ -52,7 +52,8 @@ func Fill(ctx context.Context, c *testbed.Cluster) error {
 	now := time.Now().UTC().Truncate(time.Second)
 	var documents []string
 	for _, n := range namespaces {
-		documents = append(documents, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {env: %s}}}", n.name, n.env))
+		documents = append(documents,
+			fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {env: %s}}}", n.name, n.env))
 		for name, replicas := range n.deployments {
 			documents = append(documents, fmt.Sprintf(deploymentYAML, n.name, name, replicas))
 		}

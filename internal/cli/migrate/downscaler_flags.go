@@ -73,10 +73,12 @@ func (d *downscalerImport) checkFlags() error {
 		"default-uptime", "default-downtime", "upscale-period", "downscale-period", "force-uptime", "force-downtime")
 	d.warnOfSettings(d.controller, "check the policies against it", "deployment-time-annotation", "scale-children", "upscale-target-only")
 	if patterns := d.controller.settings["exclude-deployments"]; patterns != "" && d.isGo() {
-		d.on(d.controller.Object).warn("the policies except the workloads that exclude-deployments=%s matches now, and no later ones", patterns)
+		d.on(d.controller.Object).warn("the policies except the workloads that exclude-deployments=%s matches now, and no later ones",
+			patterns)
 	}
 	if labels := d.controller.settings["matching-labels"]; labels != "" {
-		return fmt.Errorf("with all downscaler/ annotations: it takes only workloads with matching-labels=%s, and the policies would take more", labels)
+		return fmt.Errorf("with all downscaler/ annotations: it takes only workloads with matching-labels=%s, "+
+			"and the policies would take more", labels)
 	}
 	return nil
 }

@@ -56,8 +56,9 @@ func (in *importer) warnOfTheRest() {
 		}
 	}
 	if len(cronJobs) > 0 {
-		in.Warnings = append(in.Warnings, fmt.Sprintf(`CronJobs are not converted: %s; for one that makes backups, see "By hand" in docs/migrating.md`,
-			wording.FirstFew(cronJobs, ", ")))
+		in.Warnings = append(in.Warnings,
+			fmt.Sprintf(`CronJobs are not converted: %s; for one that makes backups, see "By hand" in docs/migrating.md`,
+				wording.FirstFew(cronJobs, ", ")))
 	}
 }
 

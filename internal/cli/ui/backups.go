@@ -46,7 +46,8 @@ func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
 				v.backupButtons(s),
 			}
 		}),
-		legend("verified", "Verified", "succeeded", "Succeeded", "running", "Running", "unrestorable", "Failed its drill", "failed", "Failed"),
+		legend("verified", "Verified", "succeeded", "Succeeded", "running", "Running", "unrestorable", "Failed its drill", "failed",
+			"Failed"),
 	}
 }
 
@@ -146,7 +147,8 @@ func (v *view) backupSchedule() page {
 		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, backups, func(b inventory.Backup) []g.Node {
 			class, text := outcomeOf(b)
 			return []g.Node{
-				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), b.Message), g.Text(b.Reason), v.relative(b.Goes),
+				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), b.Message), g.Text(b.Reason),
+				v.relative(b.Goes),
 			}
 		})
 	}

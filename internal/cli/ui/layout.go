@@ -59,7 +59,8 @@ func (v *view) document(p page) g.Node {
 func (v *view) header(current string) g.Node {
 	var links g.Group
 	for _, section := range sections {
-		links = append(links, h.A(h.Href(v.link(section.path)), g.If(section.path == current, h.Aria("current", "page")), g.Text(section.name)))
+		links = append(links, h.A(h.Href(v.link(section.path)), g.If(section.path == current, h.Aria("current", "page")),
+			g.Text(section.name)))
 	}
 	scope := "all namespaces"
 	if v.cluster.Namespace != "" {

@@ -32,8 +32,8 @@ func (v *view) concerns() (faults, warnings []concern) {
 		if !p.Healthy {
 			faults = append(faults, concern{p.ID, "bad", p.Reason, p.Message})
 		}
-		for _, warning := range p.Warnings {
-			warnings = append(warnings, concern{p.ID, "warn", "Warning", warning})
+		if len(p.Warnings) > 0 {
+			warnings = append(warnings, concern{p.ID, "warn", wording.Count(len(p.Warnings), "warning"), p.Warnings[0]})
 		}
 	}
 	for _, job := range v.status.value.Spread {
@@ -66,7 +66,7 @@ func (v *view) overview() page {
 	case v.status.at.IsZero():
 		attention = empty("Not known", "The policies have not been read.")
 	case len(concerns) > 0:
-		attention = v.concernList(firstFew(concerns, 4))
+		attention = v.concernList(firstFew(concerns, mostOnOverview))
 	case len(v.status.value.Policies) == 0:
 		attention = empty("No policies that you can see", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	}
@@ -81,7 +81,8 @@ func (v *view) overview() page {
 		card("The week", more(len(environments), v.link("/week")), v.environmentTimeline(firstFew(environments, mostOnOverview))),
 		h.Div(h.Class("columns"),
 			card("Needs attention", more(len(concerns), v.link("/policies", "state", "attention")), attention),
-			card("Savings", anchor(v.link("/savings"), "Details"), v.savingsChart(saved.New(v.status.value.Scales, 14, saved.Prices{}, v.now))),
+			card("Savings", anchor(v.link("/savings"), "Details"),
+				v.savingsChart(saved.New(v.status.value.Scales, 14, saved.Prices{}, v.now))),
 		),
 		g.If(len(v.backups.value) > 0,
 			card("Backups", more(len(v.backups.value), v.link("/backups")), v.backupTable(firstFew(v.backups.value, mostOnOverview)))),
@@ -121,7 +122,7 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 	at := v.status.at
 	return h.Div(h.Class("tiles"),
 		tile(v.link("/policies", "state", "attention"), badIf(len(faults) > 0), "Needs attention",
-			known(at, count(len(faults))), "and "+wording.Count(len(warnings), "warning")),
+			known(at, count(len(faults))), count(len(warnings))+" with warnings"),
 		tile(v.link("/week", "state", stateAsleep), "plain", "Namespaces asleep",
 			known(at, outOf(len(asleep), len(scaled))), wording.Count(v.freedNow().Replicas, "replica")+" freed now"),
 		tile(v.link("/savings", "since", "7d"), "plain", "CPU hours freed",

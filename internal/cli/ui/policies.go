@@ -27,11 +27,12 @@ func (v *view) policies() page {
 	}
 	states := menu("state", "Health", v.query.Get("state"), "", "Any health", "attention", "Faults and warnings")
 	stranded := filtered(v.status.value.Stranded, func(s overview.Stranded) bool { return v.matches(s.String()) })
-	return page{title: "Policies", subtitle: "The health of each, what it last did, and what comes next.", section: "/policies", body: []g.Node{
-		card("All policies", v.filter("Kind, name or namespace", states), list, pager),
-		g.If(len(stranded) > 0, card("Left resized", muted(wording.Count(len(stranded), "workload")),
-			v.concernList(firstFew(v.strandedConcerns(stranded), pageSize)))),
-	}}
+	return page{title: "Policies", subtitle: "The health of each, what it last did, and what comes next.", section: "/policies",
+		body: []g.Node{
+			card("All policies", v.filter("Kind, name or namespace", states), list, pager),
+			g.If(len(stranded) > 0, card("Left resized", muted(wording.Count(len(stranded), "workload")),
+				v.concernList(firstFew(v.strandedConcerns(stranded), pageSize)))),
+		}}
 }
 
 func (v *view) policyTable(policies []overview.PolicyReport) g.Node {

@@ -48,7 +48,8 @@ func (v *view) timeline(lanes []lane) g.Node {
 				h.Div(h.Class("lane-action"), l.button),
 			)
 		}),
-		legend(stateAwake, "Awake", stateAsleep, "Asleep", stateReduced, "Reduced", stateRaised, "Raised", "backup", "Backup", "now", "Now"),
+		legend(stateAwake, "Awake", stateAsleep, "Asleep", stateReduced, "Reduced", stateRaised, "Raised",
+			"backup", "Backup", "past", "Past, or not resized"),
 	)
 }
 
@@ -57,7 +58,8 @@ func (v *view) axis() g.Node {
 	for day := range 7 {
 		start := v.startOfDay(day).In(v.zone)
 		middle := percent((v.across(start) + v.across(v.startOfDay(day+1))) / 2)
-		marks = append(marks, label("day wide", middle, "32", start.Format("Mon 2 Jan")), label("day narrow", middle, "32", start.Format("Mon")))
+		marks = append(marks, label("day wide", middle, "32", start.Format("Mon 2 Jan")),
+			label("day narrow", middle, "32", start.Format("Mon")))
 	}
 	now := percent(v.across(v.now))
 	return h.SVG(h.Role("img"), h.Aria("label", "Seven days from today, in "+v.zone.String()), marks,

@@ -78,10 +78,12 @@ func (v *view) namespace() page {
 	return page{title: name, subtitle: "Namespace", section: "/week", body: []g.Node{
 		g.Iff(len(e.workloads) > 0, func() g.Node { return v.summaryOf(e, o) }),
 		v.workloadsCard(e, o),
-		g.If(len(notes) > 0, card("Notes", nil, table([]string{"Object", "Note"}, firstFew(notes, pageSize), func(n overview.Note) []g.Node {
-			return []g.Node{titled(g.Text(n.Name), n.Kind), g.Text(n.Message)}
-		}))),
-		g.If(len(e.backups) > 0, card("Backups", anchor(v.link("/backups", "q", name), "All"), v.backupTable(firstFew(e.backups, pageSize)))),
+		g.If(len(notes) > 0, card("Notes", nil,
+			table([]string{"Object", "Note"}, firstFew(notes, pageSize), func(n overview.Note) []g.Node {
+				return []g.Node{titled(g.Text(n.Name), n.Kind), g.Text(n.Message)}
+			}))),
+		g.If(len(e.backups) > 0,
+			card("Backups", anchor(v.link("/backups", "q", name), "All"), v.backupTable(firstFew(e.backups, pageSize)))),
 		g.If(len(deletions) > 0, card("About to be deleted", anchor(v.link("/deletions", "q", name), "All"),
 			v.deletionTable(firstFew(deletions, pageSize)))),
 		g.If(len(own) > 0, card("Policies", nil, v.policyTable(firstFew(own, pageSize)))),

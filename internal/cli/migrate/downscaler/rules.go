@@ -155,7 +155,8 @@ func (p *parsed) differences(usual *week, enforce bool, now time.Time) []string 
 		}
 	}
 	if exclusion := p.spans[Exclude]; len(exclusion.weekly)+len(exclusion.dated) > 0 {
-		warnings = append(warnings, "it is awake during the spans of "+Exclude+", and sleeps outside them; kube-downscaler would always exclude it")
+		warnings = append(warnings,
+			"it is awake during the spans of "+Exclude+", and sleeps outside them; kube-downscaler would always exclude it")
 	}
 	if _, hasDowntime := p.spans[downtime]; hasDowntime && p.hasUptime || p.hasPeriods && (hasDowntime || p.hasUptime) {
 		warnings = append(warnings, "its schedules are combined as kube-downscaler does; GoKubeDownscaler refuses more than one")
