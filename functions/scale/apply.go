@@ -145,7 +145,7 @@ func (w *targetWork) refresh(ctx context.Context) error {
 
 func (w *targetWork) done(err error) {
 	if pass.IsFault(err) {
-		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.concerned()[0])
+		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.Concerned()[0])
 		w.results = append(w.results, w.attempting.failed(w.target.Ref(), err))
 		return
 	}

@@ -89,7 +89,7 @@ func (f *targetFinder) collect() {
 		order = newStageOrder(all, unreadEntries(f.Matches), f.observation.Now)
 	}
 	for _, t := range all {
-		if len(withoutPeers(t.concerned())) > 0 {
+		if len(withoutPeers(t.Concerned())) > 0 {
 			t.order = order
 			f.Targets = append(f.Targets, t)
 		}

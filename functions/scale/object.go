@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // An ID names an object in any version of its API.
@@ -80,7 +81,7 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		version:    kube.VersionOf(source),
 		labels:     source.GetLabels(),
 		created:    source.GetCreationTimestamp().UTC(),
-		written:    kube.LastWrite(source, ""),
+		written:    instant.Latest(kube.LastWrite(source, ""), kube.LastWrite(source, "scale")),
 		controller: metav1.GetControllerOf(source),
 		markedKeep: policy.IsMarkedKeep(source),
 		awakeUntil: source.GetAnnotations()[v1alpha1.AnnotationAwakeUntil],

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/savings"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -74,21 +77,32 @@ func (t Target) Credited(now time.Time) *Policy {
 // changeInSavings returns what the policy's targets free now.
 func (s summary) changeInSavings() savings.Change {
 	change := savings.Change{Now: s.now}
+	recorded := kube.LastWrite(s, "status")
 	for _, t := range s.targets {
 		if freed := t.Freed(); freed.Replicas != 0 && t.Credited(s.now) == s.Policy {
 			change.Freed = savings.Plus(change.Freed, freed)
 		}
 		// A change that this pass has not made is that of a deploy, a person, or a pass that crashed.
-		change.At = instant.Latest(change.At, t.AppliedSlot())
-		for _, o := range t.Objects() {
-			change.At = instant.Latest(change.At, o.written)
-		}
+		change.At = instant.Latest(change.At, t.AppliedSlot(), t.wokenAfter(recorded))
 	}
 	change.Freed = savings.Rounded(change.Freed)
 	if s.hasResized() {
 		change.At = s.now
 	}
 	return change
+}
+
+// wokenAfter returns when someone may have taken the target out of a rule's size, if that was after a time.
+// Any other write says nothing of when the savings changed, and must not erase the hours since.
+func (t Target) wokenAfter(recorded time.Time) time.Time {
+	var last time.Time
+	for _, o := range t.Objects() {
+		isAsResized := o.freedPods() != 0 && (o.ViaScale || podsAt(o.Size) == podsAt(o.ResizedTo))
+		if !isAsResized {
+			last = instant.Latest(last, o.written)
+		}
+	}
+	return instant.EarliestAfter(recorded, last)
 }
 
 func (s summary) hasResized() bool {
@@ -99,6 +113,11 @@ func (s summary) hasResized() bool {
 func (s summary) describeSavings(status *v1alpha1.ScaleScheduleStatus) {
 	// Without the other policies, a target that has two could count for both.
 	if !s.knowsPeers && s.IsActive() && !s.Spec.DryRun {
+		return
+	}
+	// After a conflict, the other pass may have seen later sizes than this one.
+	isRecordedByAnother := !equality.Semantic.DeepEqual(status.Savings, s.Status.Savings)
+	if isRecordedByAnother || s.hasUnreadKind {
 		return
 	}
 	if change := s.changeInSavings(); change.Freed != savings.CurrentOf(status.Savings).Freed {

@@ -217,3 +217,28 @@ func TestOnlyTheLastDaysAreKept(t *testing.T) {
 		t.Errorf("got %v", days)
 	}
 }
+
+func TestADeletionErasesNoHoursBeforeIt(t *testing.T) {
+	m := newMonth(t, 0)
+	m.now = at("12-21 20:00")
+	m.pass(2)
+	asleep := savings.CurrentOf(m.policies[0].Status.Savings).Replicas
+	// One that sleeps on gets a write that is not about its size.
+	m.targets[0].Workload.written = at("12-21 20:01")
+	m.targets = m.targets[:2]
+	m.now = at("12-21 23:00")
+	m.pass(2)
+	if got, want := m.counted()["2026-12-21"].ReplicaHours, float64(asleep)*3; got != want {
+		t.Errorf("counted %v replica-hours, want %v", got, want)
+	}
+}
+
+func TestAStalePassLeavesNewerSavingsAlone(t *testing.T) {
+	m := newMonth(t, 0)
+	stale := summary{Policy: m.policies[0], knowsPeers: true}
+	newer := savings.Record(nil, savings.Change{Freed: v1alpha1.Freed{Replicas: 3}, Now: at("12-21 20:00")})
+	reread := v1alpha1.ScaleScheduleStatus{Savings: newer}
+	if stale.describeSavings(&reread); reread.Savings != newer {
+		t.Errorf("it has put back %v", reread.Savings)
+	}
+}

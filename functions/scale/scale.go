@@ -113,7 +113,7 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target, checkPolicies: n.checkPolicies}
 	n.targets = append(n.targets, work)
-	for _, p := range target.concerned() {
+	for _, p := range target.Concerned() {
 		n.findings[p].targets = append(n.findings[p].targets, work)
 	}
 	if pass.OutOfTime(ctx) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -41,6 +42,8 @@ type summary struct {
 	// isIncomplete says that an earlier pass is still at some targets, or that this one does not know them all.
 	isIncomplete bool
 	knowsPeers   bool
+	// hasUnreadKind says that some targets are missing only because their server has not answered.
+	hasUnreadKind bool
 }
 
 func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
@@ -51,6 +54,7 @@ func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
 			continue
 		}
 		matches = append(matches, found.matches)
+		s.hasUnreadKind = s.hasUnreadKind || slices.ContainsFunc(found.matches, func(m Match) bool { return kube.IsUnavailable(m.Err) })
 		results := slices.Clone(found.removals)
 		s.isIncomplete = s.isIncomplete || found.unreached
 		for _, work := range found.targets {

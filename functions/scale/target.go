@@ -111,8 +111,8 @@ func (t Target) LivePolicies() []*Policy {
 	return slices.DeleteFunc(slices.Clone(t.Policies), func(p *Policy) bool { return p.Spec.DryRun })
 }
 
-// concerned returns the policies that may have something to say of the target.
-func (t Target) concerned() []*Policy {
+// Concerned returns the policies that may have something to say of the target.
+func (t Target) Concerned() []*Policy {
 	if t.letGoBy == nil {
 		return t.Policies
 	}
@@ -120,7 +120,7 @@ func (t Target) concerned() []*Policy {
 }
 
 func (t Target) liveOrLettingGo() []*Policy {
-	return slices.DeleteFunc(slices.Clone(t.concerned()), func(p *Policy) bool { return p.Spec.DryRun })
+	return slices.DeleteFunc(slices.Clone(t.Concerned()), func(p *Policy) bool { return p.Spec.DryRun })
 }
 
 // IsMarkedKeep reports whether any of its objects is marked hands off.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/install"
@@ -21,7 +22,8 @@ import (
 
 // A cluster is what a command works on, with the user's own rights.
 type cluster struct {
-	env pass.Env
+	env    pass.Env
+	config *rest.Config
 	// namespace is empty for all namespaces.
 	namespace string
 	warn      func(format string, args ...any)
@@ -52,6 +54,7 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 
 	c := &cluster{
 		env:       pass.Env{Kube: client, Now: client.Now},
+		config:    config,
 		namespace: namespace,
 		warn:      p.warn,
 		forbidden: sets.New[kube.Resource](),

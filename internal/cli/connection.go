@@ -20,6 +20,8 @@ type connectionFlags struct {
 	kubeconfig    string
 	overrides     clientcmd.ConfigOverrides
 	allNamespaces bool
+	// pinned, if set, is used in place of the kubeconfig, whose current context may change while a page is served.
+	pinned *rest.Config
 }
 
 func (p *program) addConnectionFlags(root *cobra.Command) {
@@ -57,6 +59,9 @@ func (f *connectionFlags) clusterName() string {
 
 // load applies the flags to the kubeconfig or, in a pod that has none, to the pod's account.
 func (f *connectionFlags) load() (config *rest.Config, namespace string, err error) {
+	if f.pinned != nil {
+		return rest.CopyConfig(f.pinned), f.namespace(), nil
+	}
 	loader := f.loader()
 	config, err = loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,21 +67,12 @@ func (c *cluster) statusReport(ctx context.Context) (*overview.Report, error) {
 		return nil, err
 	}
 	report := overview.New(ctx, c.env, policies, workloads)
-	c.addSpreadJobs(ctx, report)
-	return report, nil
-}
-
-// addSpreadJobs spares a cluster without members the list of all its Jobs.
-func (c *cluster) addSpreadJobs(ctx context.Context, report *overview.Report) {
-	isMember := func(p overview.PolicyReport) bool { return p.Kind == policy.MemberClusters.Kind }
-	if !c.forbidden.Has(policy.MemberClusters) && !slices.ContainsFunc(report.Policies, isMember) {
-		return
-	}
 	jobs, err := overview.ListSpreadJobs(ctx, c.env.Kube, c.namespace)
 	if err != nil {
 		c.warn("spread Jobs are left out: %v", err)
 	}
 	report.Spread = append(report.Spread, jobs...)
+	return report, nil
 }
 
 func (p *program) printSpreadJobs(jobs []overview.SpreadJob) {

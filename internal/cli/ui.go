@@ -62,10 +62,11 @@ func (p *program) serveUI(ctx context.Context, port uint16) error {
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port", err)
 	}
+	p.connection.pinned = c.config
 	page := ui.New(ctx, ui.Cluster{
 		Name:      p.connection.clusterName(),
 		Namespace: c.namespace,
-		Kube:      c.env.Kube,
+		Now:       c.env.Now,
 		Status:    readerOf(c, (*cluster).statusForPage),
 		Backups:   readerOf(c, (*cluster).backupsForPage),
 		Deletions: readerOf(c, (*cluster).deletionsForPage),
@@ -114,8 +115,8 @@ func (c *cluster) deletionsForPage(ctx context.Context) (*forecast.Forecast, err
 		return nil, err
 	}
 	for _, part := range plan.Policies {
-		for _, note := range part.Notes {
-			c.warn("%s: %s", part.Ref, note)
+		for _, fault := range part.Faults {
+			c.warn("%s: %v", part.Ref, fault)
 		}
 	}
 	if c.forbidden.Has(policy.ClusterCleanupPolicies) {
@@ -124,7 +125,7 @@ func (c *cluster) deletionsForPage(ctx context.Context) (*forecast.Forecast, err
 	return plan, nil
 }
 
-// runForPage runs a command just as if it had been typed, with the same connection flags.
+// runForPage runs a command just as if it had been typed, on the cluster that the page shows.
 func (p *program) runForPage(ctx context.Context, command ui.Command, out io.Writer) error {
 	run := newProgram(nil, out, out)
 	run.connection = p.connection

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
@@ -29,9 +32,21 @@ func (c *cluster) workloads(ctx context.Context) ([]*resize.Workload, error) {
 	seen := resize.Policies{Visible: policies, SomeAreHidden: someAreHidden}
 	workloads, warnings, err := resize.List(ctx, c.env, seen, c.namespace)
 	for _, warning := range warnings {
-		c.warn("%v", warning)
+		if isRefusedCustomKind(warning) {
+			c.warn("%s", warning.Error()) // most users may not list those, so the page takes it as no fault
+		} else {
+			c.warn("%v", warning)
+		}
 	}
 	return workloads, err
+}
+
+func isRefusedCustomKind(err error) bool {
+	refusal, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.IsForbidden(err) || refusal.ErrStatus.Details == nil {
+		return false
+	}
+	return policy.IsCustom(refusal.ErrStatus.Details.Group)
 }
 
 func chooseWorkloads(all []*resize.Workload, names []string, byDefault workloadFilter) ([]*resize.Workload, error) {

@@ -63,6 +63,7 @@ func TestEveryViewInLightAndDarkAndOnANarrowScreen(t *testing.T) {
 func parked(b *harness.Bed) {
 	b.Helper()
 	b.Deployment("web", 3)
+	b.Workload("StatefulSet", "no-target", 1)
 	b.Run("label", "namespace", b.NS, "env=on-demand")
 	b.Eventually("size", func() any { return b.Replicas("web") }, 0)
 	b.Cleanup(func() { _, _ = b.Kubectl(context.Background(), "", "delete", "deployments", "--all", "-n", b.NS) })
@@ -110,12 +111,12 @@ func TestTheOtherButtons(t *testing.T) {
 	br := newBrowser(b, address)
 
 	br.open("/deletions?q=" + b.NS)
-	br.do(chromedp.SetValue(chromedp.CSS("main select"), "3d"))
+	br.do(chromedp.Focus(chromedp.CSS("main select")), chromedp.KeyEvent(kb.ArrowDown))
 	br.press("Extend Job " + b.NS + "/report")
 	br.awaitText("stays until at least")
 	expires, err := time.Parse(time.RFC3339, harness.Get[kube.Metadata](b, kube.Jobs, "report").Annotations[v1alpha1.AnnotationExpires])
 	b.Must(err)
-	b.Equal("it is kept for", time.Until(expires).Round(time.Hour), 72*time.Hour)
+	b.Equal("it is kept for its TTL, and three days more", time.Until(expires).Round(time.Hour), 73*time.Hour)
 	b.Contains(br.value("location.search"), "q="+b.NS)
 
 	db := b.In("databases")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +17,9 @@ import (
 	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/saved"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 func decoded[T any](b *harness.Bed, args ...string) (result T) {
@@ -131,4 +135,32 @@ func TestEmptyAndErrorStates(t *testing.T) {
 	refused := get(b, address)
 	b.Contains(refused, "Policies and workloads cannot be read", `User "nobody" cannot list`, "Not known")
 	b.Equal("it says that all is well", strings.Contains(refused, "All is well"), false)
+}
+
+func TestAKindThatCannotBeReadIsNoGoodNews(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Policy("CleanupPolicy", "ttl", "succeeded: {ttl: 1h}")
+	b.User("partial", `{apiGroups: [upkeep.dev, batch], resources: ["*"], verbs: [get, list]}`)
+	b.Eventually("Ready", func() any { return strings.HasPrefix(b.Ready(policy.CleanupPolicies, "ttl"), "True") }, true)
+	address, _ := serve(b, "--as", "partial", "-n", b.NS)
+	page := get(b, address)
+	b.Contains(page, "Not everything could be read", `cannot list resource "deployments"`, "Not known")
+	b.Equal("it says that all is well", strings.Contains(page, "All is well"), false)
+}
+
+func TestAButtonActsOnTheClusterThatThePageShows(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Deployment("web", 1)
+	kubeconfig := filepath.Join(b.TempDir(), "config")
+	b.Must(os.WriteFile(kubeconfig, testbed.Kubeconfig(b.Config), 0o600))
+	address, _ := serve(b, "--kubeconfig", kubeconfig)
+	token := tokenField.FindStringSubmatch(get(b, address+"/week"))[1]
+
+	b.Must(os.WriteFile(kubeconfig, []byte("current-context: another"), 0o600))
+	reply, err := http.PostForm(address+"/actions",
+		url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"}})
+	b.Must(err)
+	b.Must(reply.Body.Close())
+	isAwake := func() any { return strings.Contains(get(b, reply.Request.URL.String()), "/web, awake until") }
+	b.Eventually("the page says that it is awake", isAwake, true)
 }

@@ -37,8 +37,10 @@ type Policy struct {
 	// Excluded holds the excluded days by rule. Those under the empty name apply to all rules.
 	Excluded map[string]schedule.Days
 	Notes    []string
-	Steps    []Step
-	Fates    []Fate
+	// Faults are those of the notes that say why some objects are not known.
+	Faults []error
+	Steps  []Step
+	Fates  []Fate
 	// Savings are what it will free in the period. Only a cluster can tell.
 	Savings v1alpha1.SavedHours
 }

@@ -79,7 +79,7 @@ type Note struct {
 	Message string `json:"message"`
 }
 
-// New makes the report. It reads only the sizes of custom resources.
+// New makes the report. It reads only the sizes of custom resources, which it puts into the workloads.
 func New(ctx context.Context, env pass.Env, policies []policy.Stored[Policy], workloads []*resize.Workload) *Report {
 	// The slices are never nil, so that JSON has empty arrays in place of null.
 	r := &Report{Policies: []PolicyReport{}, Stranded: []Stranded{}, Notes: []Note{}, Spread: []SpreadJob{}, ReadAt: env.Now()}
@@ -98,14 +98,12 @@ func explain(ctx context.Context, env pass.Env, w *resize.Workload) string {
 	if !w.HasPolicy {
 		return ""
 	}
-	target := w.Target
-	if target.HasUnknownSize() {
-		var err error
-		if target, err = scale.ReadScale(ctx, env.Kube, target); err != nil {
-			return "its size cannot be compared with its rule's: " + err.Error()
+	if w.HasUnknownSize() {
+		if w.Target, w.SizeErr = scale.ReadScale(ctx, env.Kube, w.Target); w.SizeErr != nil {
+			return "its size cannot be compared with its rule's: " + w.SizeErr.Error()
 		}
 	}
-	return scale.Explain(target, env.Now())
+	return scale.Explain(w.Target, env.Now())
 }
 
 func (r *Report) addWorkload(w *resize.Workload, explanation string) {

@@ -23,6 +23,8 @@ type Workload struct {
 	MayHavePolicy bool
 	// MayHaveHiddenPolicy says the latter.
 	MayHaveHiddenPolicy bool
+	// SizeErr says why the size of a custom resource could not be read, if that was tried.
+	SizeErr error
 
 	shortNames map[kube.Resource][]string
 }

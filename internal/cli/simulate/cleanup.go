@@ -47,6 +47,7 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 		for p, faults := range decision.Faults {
 			for _, fault := range faults {
 				parts[p.Cleanup].Note(fault.Error())
+				parts[p.Cleanup].Faults = append(parts[p.Cleanup].Faults, fault)
 			}
 		}
 		for _, v := range decision.Verdicts {

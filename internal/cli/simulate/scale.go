@@ -54,15 +54,11 @@ func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace 
 	return s.followAll(targets)
 }
 
-// Targets adds what will become of some targets that have been read with their policies.
-func Targets(ctx context.Context, c *kube.Client, targets []scale.Target, out *forecast.Forecast) error {
-	targets = slices.Clone(targets)
-	if err := readSizes(ctx, c, targets); err != nil {
-		return err
-	}
+// Targets adds what will become of some targets that have been read with their policies and their sizes.
+func Targets(targets []scale.Target, out *forecast.Forecast) error {
 	policies := sets.New[*scale.Policy]()
 	for _, t := range targets {
-		policies.Insert(t.Policies...)
+		policies.Insert(t.Concerned()...)
 	}
 	sorted := slices.SortedFunc(maps.Keys(policies), func(a, b *scale.Policy) int { return byRef(a, b) })
 	s := newScaleSimulator(sorted, policy.Followed{}, out)

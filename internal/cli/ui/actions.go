@@ -121,7 +121,7 @@ func (s *Server) act(ctx context.Context, w http.ResponseWriter, r *http.Request
 	http.Redirect(w, r, here.String(), http.StatusSeeOther)
 }
 
-// button is a form that runs a command. With lengths, it has a menu of them for --for.
+// button is a form that runs a command. With pairs of a length and its text, it has a menu for --for.
 func (v *view) button(label, object string, command Command, lengths ...string) g.Node {
 	hidden := func(name, value string) g.Node { return h.Input(h.Type("hidden"), h.Name(name), h.Value(value)) }
 	return h.Form(h.Class("action"), h.Method("post"), h.Action("/actions"),
@@ -131,9 +131,7 @@ func (v *view) button(label, object string, command Command, lengths ...string) 
 		hidden("namespace", command.Namespace),
 		hidden("name", command.Name),
 		h.Button(h.Type("submit"), h.Aria("label", label+" "+object), g.Text(label)),
-		g.If(len(lengths) > 0, h.Select(h.Name("for"), h.Aria("label", label+" "+object+" for how long"),
-			g.Map(lengths, func(length string) g.Node { return h.Option(h.Value(length), g.Text("for "+length)) }),
-		)),
+		g.If(len(lengths) > 0, menu("for", label+" "+object+" for how long", "", lengths...)),
 	)
 }
 

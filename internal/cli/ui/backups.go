@@ -24,7 +24,7 @@ const mostInHistory = 21
 
 func (v *view) backupSchedules() page {
 	schedules, pager := paged(v, filtered(v.backups.value, func(s *backup.Schedule) bool { return v.matches(s.Namespace, s.Name) }))
-	list := v.emptyOr("No BackupSchedule", "Apply one, and its backups appear here.")
+	list := v.emptyOr(v.backups.isWhole(), "No BackupSchedule", "Apply one, and its backups appear here.")
 	if len(schedules) > 0 {
 		list = v.backupTable(schedules)
 	}

@@ -3,13 +3,15 @@ package ui
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// A Reader reads one part of the cluster, and warns of what the user may not see.
+// A Reader reads one part of the cluster, and warns of what it leaves out.
+// A warning that has an error among its arguments is about something that should have been read.
 type Reader[T any] func(ctx context.Context, warn func(format string, args ...any)) (T, error)
 
 const (
@@ -25,10 +27,16 @@ const (
 type reading[T any] struct {
 	value T
 	// at is zero if there has been none.
-	at       time.Time
-	warnings []string
+	at time.Time
+	// gaps are the warnings with an error.
+	warnings, gaps []string
 	// err is that of the last attempt.
 	err error
+}
+
+// isWhole reports whether finding nothing in the value means that there is nothing.
+func (r reading[T]) isWhole() bool {
+	return !r.at.IsZero() && len(r.gaps) == 0
 }
 
 // A cache lets a view take the same short time however large the cluster is. It reads only while someone looks.
@@ -63,14 +71,20 @@ func (c *cache[T]) refresh() (done <-chan struct{}, isQuick bool) {
 
 func (c *cache[T]) readOnce() {
 	start := time.Now()
-	warnings := sets.New[string]()
-	value, err := c.read(c.ctx, func(format string, args ...any) { warnings.Insert(fmt.Sprintf(format, args...)) })
+	warnings, gaps := sets.New[string](), sets.New[string]()
+	value, err := c.read(c.ctx, func(format string, args ...any) {
+		if slices.ContainsFunc(args, isError) {
+			gaps.Insert(fmt.Sprintf(format, args...))
+		} else {
+			warnings.Insert(fmt.Sprintf(format, args...))
+		}
+	})
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.last.err = err
 	if err == nil {
-		c.last = reading[T]{value: value, at: start, warnings: sets.List(warnings)}
+		c.last = reading[T]{value: value, at: start, warnings: sets.List(warnings), gaps: sets.List(gaps)}
 	}
 	c.took = time.Since(start)
 	if start.After(c.changed) {
@@ -78,6 +92,11 @@ func (c *cache[T]) readOnce() {
 	}
 	close(c.underWay)
 	c.underWay = nil
+}
+
+func isError(value any) bool {
+	_, is := value.(error)
+	return is
 }
 
 func (c *cache[T]) await() {

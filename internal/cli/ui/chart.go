@@ -35,6 +35,9 @@ func (v *view) savingsChart(report *saved.Report) g.Node {
 		values = append(values, value)
 	}
 	highest, lowest := max(slices.Max(values), 0), min(slices.Min(values), 0)
+	if v.status.at.IsZero() {
+		return notKnown()
+	}
 	if highest == lowest {
 		return empty("Nothing has been freed yet", v.whyNoSavings())
 	}

@@ -4,14 +4,24 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	g "maragu.dev/gomponents"
 
 	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
-// extendLengths are the choices for `extend --for`. The first is the command's default.
-var extendLengths = []string{"1d", "3d", "7d"}
+// extendLengths returns the choices for `extend --for`, each with its text.
+// That counts from now, and a day from now would do nothing for what goes in three.
+func (v *view) extendLengths(d deletion) []string {
+	left := max(d.Goes.Sub(v.now), 0).Round(time.Minute)
+	var pairs []string
+	for _, more := range []time.Duration{duration.Day, 3 * duration.Day, 7 * duration.Day} {
+		pairs = append(pairs, duration.Format(left+more), "by "+duration.Format(more))
+	}
+	return pairs
+}
 
 // A deletion is one that `plan` foresees.
 type deletion struct {
@@ -47,7 +57,8 @@ func (v *view) upcomingDeletions() page {
 
 func (v *view) deletionTable(deletions []deletion) g.Node {
 	if len(deletions) == 0 {
-		return v.emptyOr("Nothing is about to be deleted", "No cleanup policy that you can see has anything due in the next seven days.")
+		return v.emptyOr(v.deletions.isWhole(), "Nothing is about to be deleted",
+			"No cleanup policy that you can see has anything due in the next seven days.")
 	}
 	return table([]string{"Object", "Goes", "Why", ""}, deletions, func(d deletion) []g.Node {
 		when := titled(v.relative(d.Goes), v.clock(d.Goes))
@@ -59,7 +70,7 @@ func (v *view) deletionTable(deletions []deletion) g.Node {
 			titled(g.Text(d.Ref.Name), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
 			g.Group{when, g.If(d.by.DryRun, badge("info", "Dry run"))},
 			titled(g.Text(d.Why), strings.TrimSpace(d.by.Ref.String())),
-			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: name}, extendLengths...),
+			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: name}, v.extendLengths(d)...),
 		}
 	})
 }

@@ -91,7 +91,10 @@ func together(counts map[string]int) string {
 func (e *environment) state() string {
 	counts := map[string]int{}
 	for _, w := range e.workloads {
-		counts[stateOf(w)]++
+		// One that only may have a policy, and is not resized, is likely to be left out by that.
+		if w.HasPolicy || w.Original() != "" {
+			counts[stateOf(w)]++
+		}
 	}
 	return together(counts)
 }
@@ -124,7 +127,7 @@ func (v *view) outlookOf(e *environment) outlook {
 	for _, w := range e.workloads {
 		if slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return v.hasTooManySlots(p, until) }) {
 			o.note = "some slots are too frequent to draw"
-		} else if w.HasPolicy {
+		} else if w.HasPolicy && w.SizeErr == nil {
 			targets = append(targets, w.Target)
 		}
 	}
@@ -135,8 +138,7 @@ func (v *view) outlookOf(e *environment) outlook {
 		}
 		return isDrawn
 	})
-	err := simulate.Targets(v.request.Context(), v.cluster.Kube, targets, plan)
-	if err = errors.Join(err, simulate.Schedules(schedules, plan)); err != nil {
+	if err := errors.Join(simulate.Targets(targets, plan), simulate.Schedules(schedules, plan)); err != nil {
 		o.note = err.Error()
 	}
 

@@ -25,6 +25,9 @@ const (
 	busyRefresh  = time.Second
 )
 
+// oldAfter is the age at which a reading gets a banner.
+const oldAfter = 2 * time.Minute
+
 func (v *view) document(p page) g.Node {
 	// These two find out whether the page is busy.
 	result, banners := v.actionResult(), v.banners()
@@ -88,11 +91,17 @@ func (v *view) banners() g.Node {
 		case at.IsZero():
 			v.isBusy = true
 			all = append(all, banner("info", what+" are being read", "The page fills in by itself."))
+		case time.Since(at) > oldAfter:
+			v.isBusy = true
+			all = append(all, banner("info", fmt.Sprintf("%s are shown as of %s", what, v.clock(at)), "They are being read again."))
 		}
 	}
 	add("Policies and workloads", v.status.at, v.status.err)
 	add("Backups", v.backups.at, v.backups.err)
 	add("Deletions", v.deletions.at, v.deletions.err)
+	if gaps := slices.Concat(v.status.gaps, v.deletions.gaps); len(gaps) > 0 {
+		all = append(all, banner("warn", "Not everything could be read", wording.FirstFew(gaps, "; ")))
+	}
 	return all
 }
 

@@ -63,10 +63,10 @@ func (v *view) overview() page {
 	concerns := slices.Concat(faults, warnings)
 	attention := empty("All is well", "Every policy is healthy, and no workload is left resized.")
 	switch {
-	case v.status.at.IsZero():
-		attention = empty("Not known", "The policies have not been read.")
 	case len(concerns) > 0:
 		attention = v.concernList(firstFew(concerns, mostOnOverview))
+	case !v.status.isWhole():
+		attention = notKnown()
 	case len(v.status.value.Policies) == 0:
 		attention = empty("No policies that you can see", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	}
@@ -80,7 +80,7 @@ func (v *view) overview() page {
 		v.overviewTiles(faults, warnings, environments, deletions),
 		card("The week", more(len(environments), v.link("/week")), v.environmentTimeline(firstFew(environments, mostOnOverview))),
 		h.Div(h.Class("columns"),
-			card("Needs attention", more(len(concerns), v.link("/policies", "state", "attention")), attention),
+			card("Needs attention", anchor(v.link("/policies", "state", "attention"), "Policies"), attention),
 			card("Savings", anchor(v.link("/savings"), "Details"),
 				v.savingsChart(saved.New(v.status.value.Scales, 14, saved.Prices{}, v.now))),
 		),

@@ -48,8 +48,15 @@ func empty(title, advice string) g.Node {
 	return h.Div(h.Class("empty"), h.Strong(g.Text(title)), h.P(g.Text(advice)))
 }
 
-// emptyOr says that the filter is the cause, if there is one.
-func (v *view) emptyOr(title, advice string) g.Node {
+func notKnown() g.Node {
+	return empty("Not known", "Not all of it has been read; the top of the page says why.")
+}
+
+// emptyOr gives the cause of an empty list, if that is a failed read or the filter.
+func (v *view) emptyOr(isWhole bool, title, advice string) g.Node {
+	if !isWhole {
+		return notKnown()
+	}
 	if v.query.Get("q") != "" || v.query.Get("state") != "" {
 		return empty("Nothing matches", "Change the filter, or clear it.")
 	}

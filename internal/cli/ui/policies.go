@@ -21,7 +21,7 @@ func (v *view) policies() page {
 		return v.matches(p.String()) && (!onlyTroubled || !p.Healthy || len(p.Warnings) > 0)
 	})
 	policies, pager := paged(v, rows)
-	list := v.emptyOr("No policies", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
+	list := v.emptyOr(v.status.isWhole(), "No policies", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	if len(policies) > 0 {
 		list = v.policyTable(policies)
 	}

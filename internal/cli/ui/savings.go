@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
@@ -36,7 +37,7 @@ func (v *view) savings() page {
 		fmt.Sprintf("%s cores, %s GiB", saved.Number(now.CPU), saved.Number(now.MemoryGiB))))
 
 	policies, pager := paged(v, filtered(report.Policies, func(p saved.Policy) bool { return v.matches(p.Namespace, p.Name) }))
-	list := v.emptyOr("No scale policy", v.whyNoSavings())
+	list := v.emptyOr(v.status.isWhole(), "No scale policy", v.whyNoSavings())
 	if len(policies) > 0 {
 		list = h.Div(h.Class("figures"),
 			table(append([]string{"Policy"}, report.Total.Heads()...), policies, func(p saved.Policy) []g.Node {
@@ -49,16 +50,19 @@ func (v *view) savings() page {
 	}
 	subtitle := "What the scale policies have freed, less what they have added; " + saved.Caveat + "."
 	return page{title: "Savings", subtitle: subtitle, section: "/savings", body: []g.Node{
-		h.Div(h.Class("tiles"), tiles),
+		g.If(!v.status.at.IsZero(), h.Div(h.Class("tiles"), tiles)),
 		card("By day", v.savingsForm(days), v.savingsChart(report)),
 		card("By policy", v.filter("Name or namespace"), list, pager),
 	}}
 }
 
+// freedNow asks the workloads, since a policy's status learns of a wake only at the next heartbeat.
 func (v *view) freedNow() v1alpha1.Freed {
 	var sum v1alpha1.Freed
-	for _, s := range v.status.value.Scales {
-		sum = savings.Plus(sum, savings.CurrentOf(s.Status.Savings).Freed)
+	for _, w := range v.status.value.Workloads {
+		if w.HasPolicy || w.MayHaveHiddenPolicy {
+			sum = savings.Plus(sum, w.Freed())
+		}
 	}
 	return sum
 }
@@ -75,8 +79,12 @@ func (v *view) savingsForm(days int) g.Node {
 		return h.Label(g.Text(label),
 			h.Input(h.Class("price"), h.Name(name), h.Value(v.query.Get(name)), h.InputMode("decimal"), h.Aria("label", label)))
 	}
+	var periods []string
+	for _, length := range sets.List(sets.New(7, 14, savings.KeptDays, days)) {
+		periods = append(periods, fmt.Sprint(length, "d"), wording.Count(length, "day"))
+	}
 	return h.Form(h.Class("filter"), h.Method("get"), v.keep("tz", "q"),
-		menu("since", "Period", fmt.Sprint(days, "d"), "7d", "7 days", "14d", "14 days", "35d", "35 days"),
+		menu("since", "Period", fmt.Sprint(days, "d"), periods...),
 		price("cpu-price", "Price of a CPU hour"),
 		price("memory-price", "Price of a GiB hour"),
 		h.Button(h.Type("submit"), g.Text("Show")),

@@ -9,17 +9,20 @@ import (
 	"context"
 	"crypto/rand"
 	"embed"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strconv"
 	"sync"
+	"time"
+
+	g "maragu.dev/gomponents"
 
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/cli/overview"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -32,7 +35,7 @@ type Cluster struct {
 	Name string
 	// Namespace is the only one that is shown, or empty for all.
 	Namespace string
-	Kube      *kube.Client
+	Now       func() time.Time
 
 	Status    Reader[*Status]
 	Backups   Reader[[]*backup.Schedule]
@@ -124,9 +127,20 @@ func (s *Server) show(draw func(*view) page) http.HandlerFunc {
 		v := s.newView(r)
 		s.drawing.Lock()
 		defer s.drawing.Unlock()
-		drawn := draw(v)
+		drawn := v.drawOrExplain(draw)
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(cmp.Or(drawn.code, http.StatusOK))
 		_ = v.document(drawn).Render(w) // the browser has gone, and there is nobody to tell
 	}
+}
+
+// drawOrExplain keeps one object that the code does not expect from looking like a server that has stopped.
+func (v *view) drawOrExplain(draw func(*view) page) (drawn page) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fault := banner("bad", "This view has a bug; please report it", fmt.Sprint(cause))
+			drawn = page{title: "Error", code: http.StatusInternalServerError, body: []g.Node{fault}}
+		}
+	}()
+	return draw(v)
 }

@@ -64,7 +64,7 @@ func (s *Server) newView(r *http.Request) *view {
 	reads.Go(func() { v.deletions = s.deletions.get(ctx) })
 	reads.Wait()
 
-	v.now = s.cluster.Kube.Now().Truncate(time.Second)
+	v.now = s.cluster.Now().Truncate(time.Second)
 	v.status.value = cmp.Or(v.status.value, &Status{Report: &overview.Report{}})
 	v.deletions.value = cmp.Or(v.deletions.value, &forecast.Forecast{})
 	var err error
@@ -135,6 +135,9 @@ func (v *view) matches(texts ...string) bool {
 }
 
 func (v *view) notFound() page {
+	if v.status.at.IsZero() || v.backups.at.IsZero() {
+		return page{title: "Not known", code: http.StatusServiceUnavailable, body: []g.Node{card("", nil, notKnown())}}
+	}
 	return page{title: "Not found", code: http.StatusNotFound, body: []g.Node{
 		card("", nil, empty("There is no such page", "It may have been deleted, or be in a namespace that this page does not show.")),
 	}}

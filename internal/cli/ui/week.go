@@ -16,8 +16,8 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// wakeLengths are the choices for `wake --for`. The first is the command's default.
-var wakeLengths = []string{"4h", "1h", "12h", "2d"}
+// wakeLengths are the choices for `wake --for`, each with its text. The first is the command's default.
+var wakeLengths = []string{"4h", "for 4h", "1h", "for 1h", "12h", "for 12h", "2d", "for 2d"}
 
 func (v *view) week() page {
 	wanted := v.query.Get("state")
@@ -33,7 +33,8 @@ func (v *view) week() page {
 
 func (v *view) environmentTimeline(environments []*environment) g.Node {
 	if len(environments) == 0 {
-		return v.emptyOr("Nothing is scheduled", "Apply a ScaleSchedule or a BackupSchedule, and its week appears here.")
+		return v.emptyOr(v.status.isWhole(), "Nothing is scheduled",
+			"Apply a ScaleSchedule or a BackupSchedule, and its week appears here.")
 	}
 	var lanes []lane
 	for _, e := range environments {
@@ -52,6 +53,8 @@ func (v *view) environmentTimeline(environments []*environment) g.Node {
 
 func whyNoWeek(w *resize.Workload) string {
 	switch {
+	case w.SizeErr != nil:
+		return "its size cannot be read"
 	case w.HasPolicy:
 		return "its policy leaves it as it is"
 	case w.MayHaveHiddenPolicy:

@@ -19,7 +19,7 @@ function replace(main, fresh) {
   const counterpart = (control) => [...fresh.querySelectorAll(focusable)].find((other) => identity(other) === identity(control));
   for (const menu of main.querySelectorAll("select")) {
     const same = counterpart(menu);
-    if (same) same.value = menu.value;
+    if (same) same.selectedIndex = menu.selectedIndex;
   }
   for (const details of main.querySelectorAll("details[open]")) {
     fresh.querySelector("#" + details.id)?.setAttribute("open", "");
