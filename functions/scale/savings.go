@@ -120,6 +120,11 @@ func (s summary) describeSavings(status *v1alpha1.ScaleScheduleStatus) {
 	if isRecordedByAnother || s.hasUnreadKind {
 		return
 	}
+	// A policy from before savings existed starts to count at its next slot, since an idle pass writes nothing.
+	isIdle := !s.hasResized() && s.Status.ObservedGeneration == s.Generation && equality.Semantic.DeepEqual(status.Rules, s.Status.Rules)
+	if status.Savings == nil && isIdle {
+		return
+	}
 	if change := s.changeInSavings(); change.Freed != savings.CurrentOf(status.Savings).Freed {
 		status.Savings = savings.Record(status.Savings, change)
 	}
