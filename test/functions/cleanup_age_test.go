@@ -232,7 +232,7 @@ func TestADryRunAndPlanListWhatWouldGo(t *testing.T) {
 func TestExtend(t *testing.T) {
 	r := cleaning(t)
 	editor := newEditor(r.Bed)
-	addSecret(r.Bed, "due", "janitor/ttl: 0s")
+	addSecret(r.Bed, "due", "janitor/ttl: 1s")
 	addSecret(r.Bed, "later", expiresAt("Tue 10:00"))
 	addSecret(r.Bed, "plain", "")
 	addSecret(r.Bed, "garbled", "upkeep.dev/expires: never")

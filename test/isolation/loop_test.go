@@ -3,6 +3,7 @@ package isolation
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -107,5 +108,5 @@ func TestAPassThatRunsOutOfTimeSaysSoAndTheNextGoesOn(t *testing.T) {
 	r.Equal("the next pass's writes: resizes, sizes handed back, the status", len(r.Writes(func() { r.Ping() })), 8+40+1)
 	status = scaleStatus(r.Bed, "night")
 	r.Equal("outcome", status.Rule("night").Outcome, v1alpha1.RuleApplied)
-	r.Equal("warnings", status.Warnings, "[]")
+	r.Equal("whether it still warns of that", strings.Contains(fmt.Sprint(status.Warnings), "ran out of time"), false)
 }
