@@ -112,7 +112,7 @@ type CleanupPolicyStatus struct {
 	// +listType=atomic
 	// +optional
 	ByKind []KindCounts `json:"byKind,omitempty"`
-	// Upcoming are the first 20 objects that will go, for a policy with resources or a dry run.
+	// Upcoming are the first 20 objects that will go, for a policy with resources, a dry run, or more than 20 waiting.
 	// +listType=atomic
 	// +optional
 	Upcoming []Deletion `json:"upcoming,omitempty"`

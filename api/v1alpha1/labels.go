@@ -65,6 +65,8 @@ const (
 const (
 	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
 	AnnotationDue = "upkeep.dev/due"
+	// AnnotationAgenda is where an alarm's function has to look at that time and the next few, in JSON.
+	AnnotationAgenda = "upkeep.dev/agenda"
 	// AnnotationDeletingAt is when an object that expires by age will be deleted, in RFC 3339.
 	AnnotationDeletingAt = "upkeep.dev/deleting-at"
 	// AnnotationSavedValue is the value, in JSON, of a field that LabelSavedSwitch says was set.

@@ -583,7 +583,7 @@ spec:
                 type: object
               upcoming:
                 description: Upcoming are the first 20 objects that will go, for a
-                  policy with resources or a dry run.
+                  policy with resources, a dry run, or more than 20 waiting.
                 items:
                   description: Deletion is one that is to come, or in a dry run, would
                     be.

@@ -27,6 +27,7 @@ rules:
   - delete
   - get
   - list
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -45,6 +46,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - batch
   resources:
@@ -55,6 +57,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - postgresql.cnpg.io
   resources:
@@ -65,6 +68,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - postgresql.cnpg.io
   resources:
@@ -74,6 +78,7 @@ rules:
   - delete
   - get
   - list
+  - watch
 - apiGroups:
   - snapshot.storage.k8s.io
   resources:
@@ -84,6 +89,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - sources.knative.dev
   resources:
@@ -91,6 +97,7 @@ rules:
   verbs:
   - get
   - list
+  - watch
 - apiGroups:
   - upkeep.dev
   resources:
@@ -98,6 +105,7 @@ rules:
   verbs:
   - get
   - list
+  - watch
 - apiGroups:
   - upkeep.dev
   resources:
@@ -110,6 +118,7 @@ rules:
   - calendars
   verbs:
   - list
+  - watch
 - apiGroups:
   - velero.io
   resources:
@@ -119,6 +128,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - velero.io
   resources:
@@ -126,6 +136,7 @@ rules:
   verbs:
   - create
   - list
+  - watch
 - apiGroups:
   - velero.io
   resources:
@@ -135,3 +146,4 @@ rules:
   - delete
   - get
   - list
+  - watch

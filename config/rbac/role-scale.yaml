@@ -16,6 +16,7 @@ rules:
   - namespaces
   verbs:
   - list
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -25,6 +26,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - autoscaling
   resources:
@@ -36,6 +38,7 @@ rules:
   - list
   - patch
   - update
+  - watch
 - apiGroups:
   - batch
   resources:
@@ -44,6 +47,7 @@ rules:
   - get
   - list
   - patch
+  - watch
 - apiGroups:
   - batch
   resources:
@@ -51,6 +55,7 @@ rules:
   verbs:
   - get
   - list
+  - watch
 - apiGroups:
   - sources.knative.dev
   resources:
@@ -58,6 +63,7 @@ rules:
   verbs:
   - get
   - list
+  - watch
 - apiGroups:
   - upkeep.dev
   resources:
@@ -67,12 +73,14 @@ rules:
   verbs:
   - get
   - list
+  - watch
 - apiGroups:
   - upkeep.dev
   resources:
   - calendars
   verbs:
   - list
+  - watch
 - apiGroups:
   - upkeep.dev
   resources:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/pass"
@@ -31,6 +32,8 @@ type scheduleWork struct {
 	stored *v1alpha1.BackupSchedule
 	// actions are all that was done. They outlast a conflict, to become the last action.
 	actions []pass.Outcome
+	// begun, unless nil, has made the writes of the decision that must be on time, and has yet to make the rest.
+	begun *writer
 }
 
 // applied is what came of the writes of one decision.
@@ -71,43 +74,76 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 	return nil
 }
 
-func (w *scheduleWork) apply(ctx context.Context) error {
-	if w.stored == nil {
-		return nil
+// applyWhatIsDue leaves the pruning and the last status for when all schedules have their backups.
+// One with a drill does all at once, since the drill comes then, and goes by that status.
+func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
+	if w.stored == nil || w.hasDrill() {
+		return w.apply(ctx)
 	}
-	d := w.decision
-	news := d.news
-	var result applied
-	if d.hasWrites() {
-		// The claim, and the outcome of what is about to be deleted, are stored first.
-		wrote, err := w.save(ctx, w.withStatus(d.Status), news)
+	if err := w.begin(ctx); err != nil {
+		return err
+	}
+	if len(w.begun.created) == 0 {
+		return w.apply(ctx)
+	}
+	w.lookAt(w.decision.NextSlot)
+	return nil
+}
+
+// begin stores the claim, and the outcome of what is about to be deleted. It then creates the backups.
+func (w *scheduleWork) begin(ctx context.Context) error {
+	begun := &writer{pass: w.pass, Decision: w.decision}
+	if begun.hasWrites() {
+		wrote, err := w.save(ctx, w.withStatus(begun.Status), begun.news)
 		if err != nil {
 			return err
 		}
 		if wrote {
-			news = nil
+			begun.news = nil
 		}
 	}
-	if d.hasWrites() || d.trial != nil {
-		var err error
-		if result, err = w.write(ctx); err != nil {
-			return err
-		}
-		if result.busy && len(result.actions) == 0 {
-			return nil // the pass that is at it will say how it went
-		}
-	}
-
-	d = d.after(result.created)
-	changed := w.withStatus(d.Status)
-	news = slices.Concat(news, d.describe(changed, result, w.actions))
-	w.pass.WakeAt(instant.Earliest(d.NextSlot, d.nextLook))
-	if _, err := w.save(ctx, changed, news); err != nil {
+	if err := w.write(ctx, begun, begun.removeAll, begun.createAll); err != nil {
 		return err
 	}
-	w.pass.WakeAt(instant.OrZero(changed.Status.NextTime))
-	w.pass.WakeAt(instant.EarliestAfter(d.now, instant.OrZero(changed.Status.FreshUntil)))
+	w.begun = begun
 	return nil
+}
+
+// apply does all that is left of the decision.
+func (w *scheduleWork) apply(ctx context.Context) error {
+	if w.stored == nil {
+		return nil
+	}
+	if w.begun == nil {
+		if err := w.begin(ctx); err != nil {
+			return err
+		}
+	}
+	begun := w.begun
+	w.begun = nil
+	if err := w.write(ctx, begun, begun.disownAll, begun.pruneAll, begun.tryTemplate); err != nil {
+		return err
+	}
+	if begun.busy && len(begun.actions) == 0 {
+		return nil // the pass that is at it will say how it went
+	}
+
+	d := w.decision.after(begun.created)
+	changed := w.withStatus(d.Status)
+	news := slices.Concat(begun.news, d.describe(changed, begun.applied, w.actions))
+	if _, err := w.save(ctx, changed, news); err != nil {
+		w.lookAt(instant.Earliest(d.NextSlot, d.nextLook))
+		return err
+	}
+	staleAt := instant.EarliestAfter(d.now, instant.OrZero(changed.Status.FreshUntil))
+	w.lookAt(instant.Earliest(d.NextSlot, d.nextLook, instant.OrZero(changed.Status.NextTime), staleAt))
+	return nil
+}
+
+// lookAt asks for a pass for this schedule alone.
+func (w *scheduleWork) lookAt(t time.Time) {
+	s := w.decision.schedule
+	w.pass.LookAt(pass.Scope{Namespace: s.Namespace, Name: s.Name}, t)
 }
 
 func (w *scheduleWork) withStatus(status *v1alpha1.BackupScheduleStatus) *v1alpha1.BackupSchedule {
@@ -125,15 +161,19 @@ func (w *scheduleWork) save(ctx context.Context, changed *v1alpha1.BackupSchedul
 	return wrote, err
 }
 
-// write makes the decision's writes, and reports them. It returns an error only if it is time to decide again.
-func (w *scheduleWork) write(ctx context.Context) (applied, error) {
-	writer := &writer{pass: w.pass, Decision: w.decision}
-	err := writer.writeAll(ctx)
-	if s := w.decision.schedule; s.Spec.DryRun {
-		w.actions = writer.actions
-	} else {
-		w.pass.ReportAll(ctx, s.BackupSchedule, writer.actions)
-		w.actions = append(w.actions, writer.actions...)
+// write takes some of a writer's steps, and reports what they did. It returns an error only if it is time to decide again.
+func (w *scheduleWork) write(ctx context.Context, by *writer, steps ...func(context.Context) error) (err error) {
+	before := len(by.actions)
+	for _, step := range steps {
+		if err = step(ctx); err != nil {
+			break
+		}
 	}
-	return writer.applied, err
+	if s := w.decision.schedule; !s.Spec.DryRun {
+		w.pass.ReportAll(ctx, s.BackupSchedule, by.actions[before:])
+		w.actions = append(w.actions, by.actions[before:]...)
+	} else if by.hasWrites() || by.trial != nil {
+		w.actions = by.actions
+	}
+	return err
 }

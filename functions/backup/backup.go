@@ -12,6 +12,7 @@ package backup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -22,11 +23,11 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
-// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
+// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
-// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
-// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list
+// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,resourceNames=kube-system,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
@@ -48,15 +49,23 @@ func (f *Function) Watches() []pass.Watch {
 	}
 }
 
-// observeScope is the function's pass.Observer.
-// A Job concerns the schedule that made it, as a backup or for a drill, and those that follow it.
-func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+// schedulesInScope gives a Job to the schedule that made it, as a backup or for a drill, and to those that follow it.
+func schedulesInScope(ctx context.Context, p *pass.Pass) ([]storedSchedule, error) {
 	scope := p.Scope
-	if scope.IsAbout(kube.Jobs) && slotInName.MatchString(scope.Name) {
-		scope = pass.Scope{Namespace: scope.Namespace} // it may be gone, and its labels with it
+	if !scope.IsAbout(kube.Jobs) || !slotInName.MatchString(scope.Name) {
+		return pass.PoliciesInScope[v1alpha1.BackupSchedule](ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
 	}
-	stored, err := pass.PoliciesInScope[v1alpha1.BackupSchedule](
-		ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
+	// It may be gone, and its labels with it, so only its name can say whose it is.
+	stored, err := policy.List[v1alpha1.BackupSchedule](ctx, p.Kube, policy.BackupSchedules, kube.Query{Namespace: scope.Namespace})
+	followsJobs := func(s policy.Source) bool { return s.AfterJob != nil }
+	return slices.DeleteFunc(stored, func(s storedSchedule) bool {
+		return !mayHaveMade(s.Object.Name, scope.Name) && !slices.ContainsFunc(policy.BackupSources(s.Object), followsJobs)
+	}), err
+}
+
+// observeScope is the function's pass.Observer.
+func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+	stored, err := schedulesInScope(ctx, p)
 	if err != nil {
 		return pass.Work{}, err
 	}
@@ -112,10 +121,12 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 		work.decide(s)
 		n.works = append(n.works, work)
 		next = instant.Earliest(next, work.decision.NextSlot)
+		task := n.taskFor(work)
 		if work.decision.hasWrites() {
-			withWrites = append(withWrites, n.taskFor(work))
+			task.Apply = work.applyWhatIsDue
+			withWrites = append(withWrites, task)
 		} else {
-			statusOnly = append(statusOnly, n.taskFor(work))
+			statusOnly = append(statusOnly, task)
 		}
 	}
 	return append(withWrites, statusOnly...), next // what is due comes first
@@ -134,11 +145,13 @@ func (n *namespaceWork) taskFor(work *scheduleWork) pass.Task {
 	}
 }
 
-// TidyUp implements pass.Tidier. Its tasks are the drills, which need not be on time.
+// TidyUp implements pass.Tidier. Its tasks are the drills, and what follows a backup's creation.
 func (n *namespaceWork) TidyUp() []pass.Task {
 	var tasks []pass.Task
 	for _, work := range n.works {
-		if work.hasDrill() {
+		if work.begun != nil {
+			tasks = append(tasks, n.taskFor(work))
+		} else if work.hasDrill() {
 			task := n.taskFor(work)
 			task.Key = "drill/" + string(work.stored.UID)
 			task.Apply = (&drillWork{scheduleWork: work, failures: map[string]drill.Seen{}}).apply

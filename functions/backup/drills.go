@@ -65,7 +65,7 @@ func (w *drillWork) apply(ctx context.Context) error {
 		case d.Delete != nil:
 			w.delete(ctx, d.Status.Drill.Run, *d.Delete, situation.Steps[*d.Delete].Object)
 		default:
-			w.pass.WakeAt(d.Next)
+			w.lookAt(d.Next)
 			return nil
 		}
 	}

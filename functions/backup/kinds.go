@@ -13,14 +13,14 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;create;patch;delete
-// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;create
-// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;create
-// +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=list
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=list
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;watch;create
+// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;watch;create
+// +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=list;watch
+// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=list;watch
 
 // A kind says how backups of one kind are made, judged and deleted.
 // Only nameLimit and succeeded must be set; the rest is for a kind's exceptions.
@@ -28,6 +28,8 @@ type kind struct {
 	// resource is set for a kind that every API server has, and that therefore needs no discovery.
 	resource  kube.Resource
 	nameLimit int
+	// gather reads the backups in their own Go type, which is many times faster. A schedule's own outcome rules it out.
+	gather func(ctx context.Context, c *kube.Client, queries []kube.Query, ownerOf ownerFinder) kube.Gathered[*ownedBackup]
 
 	succeeded, failed fieldpath.Match
 	// stuck holds for one that has failed, and that keeps its operator from making another until it is deleted.
@@ -81,6 +83,7 @@ var builtIn = map[schema.GroupKind]kind{
 	kube.Jobs.GroupKind(): {
 		resource:    kube.Jobs,
 		nameLimit:   63,
+		gather:      gatherJobs,
 		succeeded:   fieldpath.OneOf(trueConditions+".type", "Complete"),
 		failed:      fieldpath.OneOf(trueConditions+".type", "Failed"),
 		cause:       `.status.conditions[?(@.type=="Failed")]['reason','message']`,

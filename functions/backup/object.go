@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
@@ -87,7 +89,7 @@ func (s *Schedule) identify(o *fieldpath.Object) (Attempt, bool) {
 		return Attempt{}, false
 	}
 	claim := fieldpath.Path(".spec.source.persistentVolumeClaimName").Text(o.Fields)
-	for _, slot := range possibleSlots(o) {
+	for slot := range possibleSlots(o) {
 		for retry := range int32(maxRetries + 1) {
 			for _, a := range []Attempt{{Slot: slot, Retry: retry}, {Slot: slot, Retry: retry, Claim: claim}} {
 				if s.NameOf(a) == o.Name {
@@ -100,18 +102,32 @@ func (s *Schedule) identify(o *fieldpath.Object) (Attempt, bool) {
 }
 
 // possibleSlots returns the one in an object's label, and whatever in its name looks like one.
-func possibleSlots(o *fieldpath.Object) []time.Time {
-	texts := []string{o.Labels[v1alpha1.LabelSlot]}
-	for _, found := range slotInName.FindAllStringSubmatch(o.Name, -1) {
-		texts = append(texts, found[1])
-	}
-	var slots []time.Time
-	for _, text := range texts {
-		if slot, err := time.Parse(v1alpha1.SlotLayout, text); err == nil {
-			slots = append(slots, slot)
+func possibleSlots(o *fieldpath.Object) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		offer := func(text string) (wantsMore bool) {
+			slot, err := time.Parse(v1alpha1.SlotLayout, text)
+			return err != nil || yield(slot)
+		}
+		if !offer(o.Labels[v1alpha1.LabelSlot]) {
+			return // nearly all end here, which spares a large list the pattern
+		}
+		for _, found := range slotInName.FindAllStringSubmatch(o.Name, -1) {
+			if !offer(found[1]) {
+				return
+			}
 		}
 	}
-	return slots
+}
+
+// mayHaveMade reports whether a Job with a slot in its name could be one of a schedule's backups, or a step of its drill.
+func mayHaveMade(schedule, job string) bool {
+	// No backup's name is cut shorter than this.
+	const surelyKept = 20
+	head := schedule + "-"
+	if len(head) > surelyKept {
+		head = strings.TrimRight(head[:surelyKept], "-.")
+	}
+	return strings.HasPrefix(job, head) || strings.HasPrefix(job, drill.NamePrefix(schedule))
 }
 
 // NewBackup returns one that has just been started.
@@ -119,8 +135,8 @@ func (s *Schedule) NewBackup(a Attempt, started time.Time) Backup {
 	return Backup{Backup: retention.Backup{Name: s.NameOf(a), Slot: a.Slot, Retry: a.Retry, Claim: a.Claim, Started: started}}
 }
 
-// read judges an object, and returns false for one that the schedule did not make.
-func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
+// readMetadata returns a backup that is still running, or false for an object that the schedule did not make.
+func (s *Schedule) readMetadata(o *fieldpath.Object) (Backup, bool) {
 	attempt, isOwn := s.identify(o)
 	if !isOwn {
 		return Backup{}, false
@@ -129,20 +145,30 @@ func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
 	if err != nil {
 		started = attempt.Slot
 	}
-	k := s.kind
 	b := s.NewBackup(attempt, started.UTC())
 	b.version = kube.VersionOf(o)
 	b.owners = o.OwnerReferences
 	b.MarkedKeep = policy.IsMarkedKeep(o)
+	b.hasVerifiedLabel = o.Labels[v1alpha1.LabelVerified] == "true"
+	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
+	b.Deleting = !b.deletedAt.IsZero()
+	return b, true
+}
+
+// read judges an object, and returns false for one that the schedule did not make.
+func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
+	b, isOwn := s.readMetadata(o)
+	if !isOwn {
+		return Backup{}, false
+	}
+	k := s.kind
 	b.ID = k.id.Text(o.Fields)
 	b.restoreID = cmp.Or(k.restoreID, k.id).Text(o.Fields)
 	b.restoreSize = k.restoreSize.Text(o.Fields)
-	b.hasVerifiedLabel = o.Labels[v1alpha1.LabelVerified] == "true"
 	b.Base = k.base.Text(o.Fields)
 	b.Expires = k.expires.Time(o.Fields)
-	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
 	b.halfDeleted = k.beingDeleted.Holds(o.Fields) // unless observeMore finds who is at it
-	b.Deleting = !b.deletedAt.IsZero() || b.halfDeleted
+	b.Deleting = b.Deleting || b.halfDeleted
 	if k.snapshots != nil {
 		b.snapshots = k.snapshots(o.Name, o.Fields)
 	}

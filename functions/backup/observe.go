@@ -61,6 +61,9 @@ func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (
 	for _, one := range stored {
 		s := parseTemplate(one, pass.NewShare(one.Object, env.Now()))
 		o.schedules = append(o.schedules, s)
+		if s.share.Err() != nil {
+			ctx = kube.Afresh(ctx) // a list without its backups must not serve a pass in which it has its share again
+		}
 		if s.Invalid != nil || s.share.Err() != nil {
 			continue
 		}
@@ -133,23 +136,23 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 	if len(schedules) == 1 {
 		selector += "=" + policy.ScheduleLabel(schedules[0].Name)
 	}
-	byLabel := map[types.NamespacedName]*Schedule{}
-	shares := map[string]*pass.Share{} // by namespace
+	byName, byLabel := map[types.NamespacedName]*Schedule{}, map[types.NamespacedName]*Schedule{}
 	var queries []kube.Query
 	for _, s := range schedules {
-		shares[s.Namespace] = &pass.Share{}
+		byName[types.NamespacedName{Namespace: s.Namespace, Name: s.Name}] = s
 		byLabel[types.NamespacedName{Namespace: s.Namespace, Name: policy.ScheduleLabel(s.Name)}] = s
 		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector})
 	}
 
-	gathered := kube.Gather(ctx, c, schedules[0].Resource, queries, func(o *fieldpath.Object) (ownedBackup, bool) {
-		owner := byLabel[types.NamespacedName{Namespace: o.Namespace, Name: o.Labels[v1alpha1.LabelSchedule]}]
-		return readOwned(owner, o, shares[o.Namespace])
+	gathered := gatherBackups(ctx, c, schedules, queries, func(o metav1.Object) *Schedule {
+		return byLabel[types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetLabels()[v1alpha1.LabelSchedule]}]
 	})
 	for _, namespace := range gathered.Namespaces() {
 		for _, b := range gathered.In(namespace, "") {
-			b.owner.Backups = append(b.owner.Backups, b.Backup)
-			b.owner.Invalid = cmp.Or(b.owner.Invalid, b.err)
+			if owner := byName[types.NamespacedName{Namespace: namespace, Name: b.owner}]; owner != nil {
+				owner.Backups = append(owner.Backups, b.Backup)
+				owner.Invalid = cmp.Or(owner.Invalid, b.err)
+			}
 		}
 	}
 	for i, s := range schedules {
@@ -165,16 +168,37 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 
 type ownedBackup struct {
 	Backup
-	owner *Schedule
+	// owner is the name of its schedule.
+	owner string
 	err   error
 }
 
-// readOwned runs a tenant's JSONPath inside a list that all tenants share, so its cost and its panics are bounded.
-func readOwned(owner *Schedule, o *fieldpath.Object, ofNamespace *pass.Share) (b ownedBackup, keep bool) {
-	if owner == nil {
-		return b, false
+// An ownerFinder returns the schedule that an object's label names, or nil.
+type ownerFinder func(metav1.Object) *Schedule
+
+func gatherBackups(
+	ctx context.Context, c *kube.Client, schedules []*Schedule, queries []kube.Query, ownerOf ownerFinder,
+) kube.Gathered[*ownedBackup] {
+	first := schedules[0]
+	hasOwnOutcome := func(s *Schedule) bool { return s.Spec.Outcome != nil }
+	if first.kind.gather != nil && first.isOfServersOwnKind() && !slices.ContainsFunc(schedules, hasOwnOutcome) {
+		return first.kind.gather(ctx, c, queries, ownerOf)
 	}
-	b.owner = owner
+	shares := map[string]*pass.Share{} // by namespace
+	for _, s := range schedules {
+		shares[s.Namespace] = &pass.Share{}
+	}
+	return kube.Gather(ctx, c, first.Resource, queries, func(o *fieldpath.Object) (*ownedBackup, bool) {
+		return readOwned(ownerOf(o), o, shares[o.Namespace])
+	})
+}
+
+// readOwned runs a tenant's JSONPath inside a list that all tenants share, so its cost and its panics are bounded.
+func readOwned(owner *Schedule, o *fieldpath.Object, ofNamespace *pass.Share) (b *ownedBackup, keep bool) {
+	if owner == nil {
+		return nil, false
+	}
+	b = &ownedBackup{owner: owner.Name}
 	if owner.Spec.Outcome == nil {
 		b.Backup, keep = owner.read(o)
 		return b, keep

@@ -21,15 +21,6 @@ type writer struct {
 	pass *pass.Pass
 }
 
-func (w *writer) writeAll(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{w.removeAll, w.createAll, w.disownAll, w.pruneAll, w.tryTemplate} {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (w *writer) removeAll(ctx context.Context) error {
 	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, Judged.key, func(ctx context.Context, b Judged) error {
 		return w.delete(ctx, b.Backup, "it is in the way of the next: "+w.DescribeFailure(b))

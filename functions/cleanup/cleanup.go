@@ -63,7 +63,7 @@ func (f *Function) observe(ctx context.Context, p *pass.Pass) (pass.Work, error)
 		work = newWork(p, seen)
 	}
 	isAboutPolicy := p.Scope.IsAbout(policy.CleanupPolicies) || p.Scope.IsAbout(policy.ClusterCleanupPolicies)
-	policyHasChanged := isAboutPolicy && seen != nil
+	policyHasChanged := isAboutPolicy && seen != nil && seen.dueFor == ""
 	if policyHasChanged || p.Scope.IsSweep() && f.takeTurnToSearch(p.Now()) {
 		work.Namespaces = append(work.Namespaces, &leftoverWork{pass: p, namespace: p.Scope.Namespace})
 	}

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -37,6 +38,8 @@ type Observation struct {
 	// readings read their kind when they are first called. So a kind that is slow holds up
 	// only the namespaces in which a policy names it.
 	readings map[schema.GroupKind]func() reading
+	// dueFor, unless empty, is the policy whose status has said that the one object is due. It must get a new next time.
+	dueFor types.UID
 	// The rest is for Jobs.
 	waiters  map[string][]policy.Waiter
 	cronJobs kube.Gathered[cronJob]
@@ -72,8 +75,7 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 		return nil, err
 	}
 	if len(found) > 0 && found[0].Object.Status.ObservedGeneration == found[0].Object.Generation {
-		p.WakeAt(instant.OrZero(found[0].Object.Status.NextTime))
-		return nil, nil
+		return observeSoleDueJob(ctx, p, found[0].Object)
 	}
 	if kind.ClusterScoped || p.Scope.Namespace == "" {
 		p.Again() // its objects are everywhere, and reading those is a sweep's work
@@ -84,6 +86,23 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 		return nil, err
 	}
 	return observeAll(ctx, p.Env, policies, p.Scope.Namespace, p.IsTaken)
+}
+
+// observeSoleDueJob reads the one Job that a policy has to delete now, if there is one. Otherwise it only sets the alarm.
+func observeSoleDueJob(ctx context.Context, p *pass.Pass, stored *policy.Cleanup) (*Observation, error) {
+	next := instant.OrZero(stored.Status.NextTime)
+	job, isSole := soleDueJob(stored)
+	if !isSole || next.After(p.Now()) {
+		p.LookAt(scopeOf(stored), next)
+		return nil, nil
+	}
+	o, err := observeJob(ctx, p.Env, job.Query())
+	if o == nil {
+		p.LookAt(pass.NamespaceOf(stored), next)
+		return nil, err
+	}
+	o.dueFor = stored.UID
+	return o, err
 }
 
 // observeJob answers a change to a Job. One that is not finished costs one read.

@@ -36,6 +36,14 @@ func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 		),
 		DryRun: p.Spec.DryRun,
 		Busy:   t.busy,
+		ScopeOf: func(changed policy.Policy) pass.Scope {
+			withSpec := *changed.(*policy.Cleanup) // after a conflict it has none
+			withSpec.Spec = p.Spec
+			if scope := scopeOf(&withSpec); scope.IsPing() || withSpec.Status.NextTime.After(now) {
+				return scope
+			}
+			return pass.NamespaceOf(p) // the Job is overdue, so the status has not told the whole story
+		},
 		Describe: func(changed policy.Policy) pass.Finding {
 			return describe(p, t, sawAll, changed.(*policy.Cleanup), now)
 		},
@@ -70,13 +78,15 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 		// Those that it has seen may look as if they were waiting, only because it could not count the rest.
 		t.byKind = map[schema.GroupKind]standing{}
 	}
+	if !sawAll && isNextToGo(t.expired, status, now) {
+		takeOffExpired(status)
+		t.next = instant.OrZero(status.NextTime)
+	}
 	if !sawAll {
 		t = t.onTopOf(status)
 	}
 	writeCounts(p, t, status)
-	if sawAll {
-		status.Upcoming = listUpcoming(p, t)
-	}
+	updateUpcoming(p, t, sawAll, status)
 
 	// A write that failed is tried again only after the back-off, and only by a pass that sees its object.
 	mayHaveSkippedIt := (!sawAll || t.busy) && pass.IsRetrying(changed)
@@ -143,19 +153,6 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	if len(p.Spec.Resources) == 0 {
 		status.ByKind = nil // the totals say it all
 	}
-}
-
-func listUpcoming(p *Policy, t tally) []v1alpha1.Deletion {
-	if len(p.Spec.Resources) == 0 && !p.Spec.DryRun {
-		return nil
-	}
-	var list []v1alpha1.Deletion
-	for _, u := range t.upcoming {
-		if u.at.Year() <= 9999 { // a status can hold no later time
-			list = append(list, v1alpha1.Deletion{Object: u.verdict.String(), Time: *instant.ToAPI(u.at), Reason: u.verdict.Why()})
-		}
-	}
-	return list
 }
 
 func health(p *Policy, t tally) pass.Health {

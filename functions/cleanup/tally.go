@@ -20,8 +20,6 @@ import (
 const (
 	// lastPoll is the age from which something that has to change first is left to the heartbeat.
 	lastPoll = 10 * time.Minute
-	// mostUpcoming is how many deletions to come a status lists.
-	mostUpcoming = 20
 )
 
 // A tally is what a pass found and did for one policy.
@@ -32,6 +30,9 @@ type tally struct {
 	byKind             map[schema.GroupKind]standing
 	kept               map[string]v1alpha1.KeptJobs // by reason
 	upcoming           []upcoming                   // the first few, in order
+
+	// expired is the first Job that was deleted, as status.upcoming names it.
+	expired string
 
 	// obstacles are why some entries cannot do their work, and tooMany why some may not.
 	obstacles []error
@@ -134,6 +135,9 @@ func (t *tally) count(p *Policy, v *Verdict, r result, now time.Time) {
 	switch {
 	case isDeleted && isOwn:
 		t.deleted.add(v, "")
+		if t.expired == "" {
+			t.expired = v.String()
+		}
 	case v.Kept != nil:
 		t.addKept(p, v)
 	case v.isAwaited() && !v.Due.After(now):
@@ -236,6 +240,7 @@ func (t *tally) addKeptJobs(more v1alpha1.KeptJobs) {
 // add takes in the same policy's tally from another namespace.
 func (t *tally) add(other *tally) {
 	t.isConcerned = t.isConcerned || other.isConcerned
+	t.expired = cmp.Or(t.expired, other.expired)
 	t.deleted.addAll(other.deleted)
 	t.announced.addAll(other.announced)
 	for kind, more := range other.byKind {

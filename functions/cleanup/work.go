@@ -85,7 +85,7 @@ func (n *namespaceWork) Statuses(context.Context) []pass.Status {
 	for _, p := range n.seen.recorded(n.name) {
 		t := n.tallies.of(p)
 		t.busy = t.busy || n.isBusy
-		if t.isConcerned || n.seen.extent != oneObject {
+		if t.isConcerned || n.seen.extent != oneObject || p.UID == n.seen.dueFor {
 			statuses = append(statuses, newStatus(p, *t, n.seen.sawAllObjectsOf(p) && !n.isBusy, n.now))
 		}
 	}
@@ -115,7 +115,7 @@ func (c *clusterWideWork) Statuses(context.Context) []pass.Status {
 				total.add(t)
 			}
 		}
-		if total.isConcerned || c.seen.extent != oneObject {
+		if total.isConcerned || c.seen.extent != oneObject || p.UID == c.seen.dueFor {
 			statuses = append(statuses, newStatus(p, *total, sawAll, c.now))
 		}
 	}

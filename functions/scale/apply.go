@@ -37,8 +37,8 @@ func (w *targetWork) decide() {
 	if w.decision.leftToPeer {
 		w.pass.Again()
 	}
-	if w.decision.waits {
-		w.pass.WakeAt(pass.NextMultiple(w.now, stagePoll))
+	if p := w.decision.waiting; p != nil {
+		w.pass.LookAt(pass.NamespaceOf(p), pass.NextMultiple(w.now, stagePoll))
 	}
 }
 

@@ -21,8 +21,8 @@ type decision struct {
 	dryRuns []dueRule
 	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
 	leftToPeer bool
-	// waits says that the rule in force is due, but it is another stage's turn.
-	waits bool
+	// waiting, unless nil, has the rule in force, which is due while it is another stage's turn.
+	waiting *Policy
 }
 
 // A dueRule is the rule in force, with what it asks of the target.
@@ -79,7 +79,7 @@ func decide(t Target, now time.Time) decision {
 	case active.Policy.isPeer:
 		d.leftToPeer = rule.need == Apply && failure == nil
 	case failure == nil && rule.turn.waitsFor != nil:
-		d.waits = true
+		d.waiting = active.Policy
 		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, pending: true})
 	case failure == nil && rule.takesRequests(t):
 		d.resize = rule

@@ -17,9 +17,9 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;list;patch
-// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;patch
-// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;patch;create;update;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;watch;patch;create;update;delete
 
 // A Kind says how to read and write the size of one kind of object.
 type Kind struct {

@@ -10,7 +10,7 @@ import (
 
 // This file is scale's half of a BackupSchedule's needsAwake.
 
-// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
 
 // withWakeRequests returns the target with those of its namespace's requests that are for it.
 func (t Target) withWakeRequests(requests []policy.WakeRequest) Target {

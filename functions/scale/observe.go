@@ -217,6 +217,9 @@ func (o *Observation) namespacesOf(p *Policy) []string {
 }
 
 func (o *Observation) readOnce(ctx context.Context, key kindKey, queries []kube.Query) func() objectsOfKind {
+	if builtInKind(key.GroupKind) == nil {
+		ctx = kube.Afresh(ctx) // what is kept of its objects depends on the policy, and scale may not watch them
+	}
 	return sync.OnceValue(func() objectsOfKind {
 		kind, err := discoverKind(ctx, o.client, key)
 		if err == nil && key.sleep.isSet() && o.checksSleepPaths && o.unproven.Has(key) {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -38,21 +39,40 @@ func (n *namespaceWork) newPolicyCheck(ctx context.Context) func(afterConflict b
 }
 
 func (n *namespaceWork) requireSamePolicies(ctx context.Context) error {
-	stored, err := policy.ListActingIn[policy.Scale](ctx, n.pass.Kube, PolicyKinds, n.name)
-	if err != nil {
-		return err
-	}
-	var known, current []*policy.Scale
+	var known []*policy.Scale
 	for _, p := range slices.Concat(n.Own, n.observation.ClusterWide) {
 		known = append(known, p.Scale)
 	}
-	for _, s := range stored {
-		current = append(current, s.Object)
+	return requirePolicies(ctx, n.pass.Kube, n.name, liveGenerations(known))
+}
+
+// requirePolicies fails unless the live policies that may act in a namespace, or in any, are the known ones.
+func requirePolicies(ctx context.Context, c *kube.Client, namespace string, known map[types.UID]int64) error {
+	current := map[types.UID]int64{}
+	for _, kind := range PolicyKinds {
+		// Nothing is kept of the list, which may be as large as all else that the pass holds.
+		_, err := kube.List(ctx, c, kind, kube.Query{Namespace: namespace}, func(s *storedPolicy) (_ struct{}, keep bool) {
+			if s.Object.DeletionTimestamp == nil && !isDryRun(*s) {
+				current[s.Object.UID] = s.Object.Generation
+			}
+			return
+		})
+		if err != nil {
+			return err
+		}
 	}
-	if !maps.Equal(liveGenerations(known), liveGenerations(current)) {
+	if !maps.Equal(known, current) {
 		return pass.ErrPostponed
 	}
 	return nil
+}
+
+func unwrap(stored []storedPolicy) []*policy.Scale {
+	policies := make([]*policy.Scale, len(stored))
+	for i, s := range stored {
+		policies[i] = s.Object
+	}
+	return policies
 }
 
 func liveGenerations(policies []*policy.Scale) map[types.UID]int64 {

@@ -23,12 +23,12 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;clusterscaleschedules,verbs=get;list
+// +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;clusterscaleschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules/status;clusterscaleschedules/status,verbs=update
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list
-// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list
-// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // PolicyKinds are the kinds that configure scale.

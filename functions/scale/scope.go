@@ -24,9 +24,20 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if err != nil {
 		return pass.Work{}, err
 	}
+	if p.Scope.IsSweep() {
+		return observeWork(ctx, p, policies, nil, "", true)
+	}
+	if isWholeNamespace := p.Scope == (pass.Scope{Namespace: p.Scope.Namespace}); isWholeNamespace && len(policies) > 0 {
+		peers, err := policy.List[policy.Scale](ctx, p.Kube, policy.ClusterScaleSchedules, kube.Query{})
+		if err != nil {
+			return pass.Work{}, err
+		}
+		return observeWork(ctx, p, policies, slices.DeleteFunc(peers, isDryRun), p.Scope.Namespace, true)
+	}
+
 	within := namespaceChangedIn(p.Scope)
-	work, err := observeWork(ctx, p, policies, nil, within, p.Scope.IsSweep())
-	if err != nil || p.Scope.IsSweep() || !p.HasTasks(ctx, work) && !dependsOnPeers(work) {
+	work, err := observeWork(ctx, p, policies, nil, within, false)
+	if err != nil || !p.HasTasks(ctx, work) && !dependsOnPeers(work) {
 		return work, err
 	}
 
@@ -48,7 +59,16 @@ func observeWork(
 	}
 	seen.checksSleepPaths = true
 	seen.knowsPeers = knowsPeers
-	return newWork(p, seen), nil
+	work := newWork(p, seen)
+	if knowsPeers {
+		known := liveGenerations(unwrap(slices.Concat(policies, peers)))
+		work.IsCurrent = func(ctx context.Context) bool { return requirePolicies(ctx, p.Kube, within, known) == nil }
+	}
+	return work, nil
+}
+
+func isDryRun(s storedPolicy) bool {
+	return s.Object.Spec.DryRun
 }
 
 // namespaceChangedIn returns the only namespace that an event concerns, if it is for a workload, a Namespace or a BackupSchedule.
@@ -170,6 +190,6 @@ func peersOf(ctx context.Context, c *kube.Client, policies []storedPolicy, names
 	}
 	all, err := policy.ListActingIn[policy.Scale](ctx, c, PolicyKinds, namespace)
 	return slices.DeleteFunc(all, func(s storedPolicy) bool {
-		return inScope.Has(s.Object.UID) || s.Object.Spec.DryRun
+		return inScope.Has(s.Object.UID) || isDryRun(s)
 	}), err
 }

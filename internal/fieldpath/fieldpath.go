@@ -27,7 +27,7 @@ func (f Path) parse() (*jsonpath.JSONPath, error) {
 
 // values returns what the path finds. One that does not fit the object finds nothing.
 func (f Path) values(fields map[string]any) []string {
-	if f == "" {
+	if f == "" || fields == nil {
 		return nil
 	}
 	parsed, err := f.parse()

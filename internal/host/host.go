@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 )
 
@@ -34,6 +35,8 @@ type Chore struct {
 	Name     string
 	Function pass.Function
 	Alarm    alarm.Alarm
+	// ReadsAheadWith, unless nil, is the client of a function whose lists may be made before their time, and watched.
+	ReadsAheadWith *kube.Client
 }
 
 // Host runs chores when events wake them.
@@ -57,7 +60,9 @@ type Host struct {
 func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
 	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, maxLargeEvents)}
 	for _, c := range chores {
-		h.runners = append(h.runners, &runner{Chore: c, host: h, queues: map[pass.Scope]*queue{}})
+		h.runners = append(h.runners, &runner{
+			Chore: c, host: h, queues: map[pass.Scope]*queue{}, visits: map[pass.Appointment]*visit{},
+		})
 	}
 	return h
 }
@@ -88,6 +93,17 @@ func (h *Host) Wake(ctx context.Context, w event.WakeUp) {
 	}
 }
 
+// Keep starts the pass for an appointment of a function's, whose time has come by a timer.
+func (h *Host) Keep(ctx context.Context, function string, a pass.Appointment) {
+	if !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	for _, r := range h.runnersFor(event.WakeUp{Function: function}) {
+		r.joinPlanned(ctx, a.Scope, nil)
+	}
+}
+
 func (h *Host) runnersFor(w event.WakeUp) []*runner {
 	if w.Function == "" {
 		return h.runners
@@ -105,7 +121,8 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 	}
 
 	waiting := &h.waitingEvents
-	if isRing := w.Scope.IsSweep() && w.Function != ""; isRing {
+	isRing := w.Scope.IsSweep() && w.Function != ""
+	if isRing {
 		waiting = &h.waitingRings
 	}
 	tooManyWait := waiting.Add(1) > maxWaiting
@@ -120,7 +137,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 			continue
 		}
 		functions.Go(func() {
-			request := request{runner: r, scope: w.Scope, deadline: arrived.Add(requestLimit)}
+			request := &request{runner: r, scope: w.Scope, isRing: isRing, deadline: arrived.Add(requestLimit)}
 			if err := request.serve(ctx); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", r.Name, err)
 			}

@@ -31,7 +31,7 @@ func (f function) Run(ctx context.Context, s pass.Scope) (time.Time, error) { re
 
 func hosting(f function) (*Host, *alarm.Timer) {
 	timer := alarm.NewTimer(time.Now)
-	return New(time.Now, 10*time.Second, Chore{"scale", f, timer}), timer
+	return New(time.Now, 10*time.Second, Chore{Name: "scale", Function: f, Alarm: timer}), timer
 }
 
 var quiet = logging.WithLogger(context.Background(), zap.NewNop().Sugar())
@@ -77,7 +77,7 @@ func TestARequestEndsInTimeAndLeavesTheRestToTheAlarm(t *testing.T) {
 		if err := h.Handle(quiet, event.WakeUp{}); err != nil || time.Since(start) >= 25*time.Second {
 			t.Errorf("took %v, with error %v", time.Since(start), err)
 		}
-		if set, _ := timer.Set(quiet, time.Time{}); !set {
+		if set, _ := timer.Set(quiet, nil, time.Time{}); !set {
 			t.Error("no alarm was set")
 		}
 		h.Close()
@@ -206,7 +206,7 @@ func TestASweepThatIsStuckDelaysNoOtherSlot(t *testing.T) {
 		"a held ping": func(ctx context.Context, h *Host, _ *alarm.Timer) { _ = h.Handle(ctx, event.WakeUp{}) },
 		"a timer": func(ctx context.Context, h *Host, timer *alarm.Timer) {
 			h.Wake(ctx, event.WakeUp{})
-			timer.Run(ctx, func() { h.Wake(ctx, event.WakeUp{}) })
+			timer.Run(ctx, func(a pass.Appointment) { h.Keep(ctx, "scale", a) })
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -3,83 +3,189 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/pass"
 )
 
+// agendaPoll is how often a ring that is being held looks for appointments that events have added to the alarm.
+const agendaPoll = time.Second
+
 // A request is one event, as it waits for one function.
 type request struct {
 	*runner
-	scope    pass.Scope
+	scope pass.Scope
+	// isRing says that the event is from the function's alarm.
+	isRing   bool
 	deadline time.Time
+
+	// known are the appointments that the request has heard of, and kept those for which it has seen a pass end.
+	known, kept pass.Agenda
+	// awaited are the appointments that it is waiting for.
+	awaited map[pass.Appointment]*visit
+	// news gets each of those visits when it has ended, or been overtaken.
+	news chan *visit
 }
 
-// serve runs a pass now. For a ping, it runs another at each due time that is near enough to hold the request for.
-func (r request) serve(ctx context.Context) error {
-	notBefore := time.Now()
-	for {
-		p := r.join(ctx, r.scope, notBefore)
-		switch r.await(p) {
-		case requestIsOutOfTime:
-			return r.ringAgain(ctx, r.host.now())
-		case otherWorkIsDue:
-			notBefore = time.Now()
-			continue
-		}
-		if p.err != nil || !r.scope.IsPing() || p.next.IsZero() {
-			return p.err
-		}
-
-		wait := max(p.next.Sub(r.host.now()), 0)
-		notBefore = time.Now().Add(wait)
-		longestHold := alarm.Hold(r.host.lead)
-		if wait > max(r.host.lead, longestHold) {
-			return nil // the alarm has yet to ring for that time
-		}
-		if wait > longestHold || notBefore.After(r.deadline.Add(-time.Second)) {
-			return r.ringAgain(ctx, p.next)
-		}
-		if err := r.hold(ctx, wait); err != nil {
-			return errors.Join(err, r.ringAgain(ctx, p.next))
-		}
-	}
-}
-
-func (r request) hold(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-r.host.closing:
-		return ErrClosing
-	}
-}
-
-// A waitEnd says why a request has stopped waiting for a pass.
-type waitEnd int
-
-const (
-	passHasEnded waitEnd = iota
-	requestIsOutOfTime
-	// otherWorkIsDue means that the pass is still waiting for some namespace, while another has a new slot.
-	otherWorkIsDue
-)
-
-func (r request) await(p *run) waitEnd {
+// serve runs a pass now, or for a ring, those that the alarm has rung for. A ping then
+// stays for each further appointment that is near enough to hold the request for.
+func (r *request) serve(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	outOfTime := time.After(time.Until(r.deadline))
-	var overtaken <-chan struct{}
-	if r.scope.IsPing() {
-		overtaken = p.overtaken
+	if !r.scope.IsPing() {
+		return r.serveChange(ctx, outOfTime)
 	}
+
+	r.awaited = map[pass.Appointment]*visit{}
+	r.news = make(chan *visit)
+	if r.isRing {
+		r.readAlarm(ctx)
+	}
+	// A ring that the alarm cannot account for is as good as a heartbeat.
+	if !r.isRing || !r.isNear(r.agenda().First()) {
+		r.await(ctx, r.visitNow(ctx, r.scope))
+	}
+	var last *run
+	for {
+		r.awaitNear(ctx, last)
+		last = nil
+		if len(r.awaited) == 0 {
+			return r.leave(ctx)
+		}
+		select {
+		case v := <-r.news:
+			if last = r.takeNews(v); last != nil && last.err != nil {
+				return errors.Join(last.err, r.leave(ctx))
+			}
+		case <-time.After(agendaPoll):
+		case <-outOfTime:
+			return r.leave(ctx)
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), r.leave(ctx))
+		}
+		if r.isRing {
+			r.readAlarm(ctx)
+		}
+	}
+}
+
+// serveChange answers an event for an object, which waits for nothing but its own pass.
+func (r *request) serveChange(ctx context.Context, outOfTime <-chan time.Time) error {
+	p := r.join(ctx, r.scope, time.Now())
 	select {
 	case <-p.done:
-		return passHasEnded
+		return p.err
 	case <-outOfTime:
-		return requestIsOutOfTime
-	case <-overtaken:
-		return otherWorkIsDue
+		return r.ringAgain(ctx, pass.SweepAt(r.host.now()))
 	}
+}
+
+// readAlarm adds the alarm's appointments to those that are known. If it cannot, the alarm rings again.
+func (r *request) readAlarm(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, alarmLimit)
+	defer cancel()
+	stored, _ := r.Alarm.Agenda(ctx)
+	r.learn(stored...)
+}
+
+func (r *request) learn(appointments ...pass.Appointment) {
+	for _, a := range appointments {
+		if !r.scope.IsSweep() {
+			a.Scope = r.scope // a narrow ping does no work but its own
+		}
+		if !slices.Contains(r.known, a) {
+			r.known = append(r.known, a)
+		}
+	}
+}
+
+// agenda returns the known appointments that have yet to be kept.
+func (r *request) agenda() pass.Agenda {
+	for _, past := range r.kept {
+		r.known = r.known.Without(past)
+	}
+	return pass.Agenda{}.With(r.host.now(), r.known...)
+}
+
+// isNear reports whether a ping may be held for that time.
+func (r *request) isNear(t time.Time) bool {
+	return !t.IsZero() && t.Sub(r.host.now()) <= alarm.Hold(r.host.lead)
+}
+
+// awaitNear starts to wait for each appointment that the request has time for. last, unless nil, has just ended.
+func (r *request) awaitNear(ctx context.Context, last *run) {
+	now := r.host.now()
+	timeLeft := time.Until(r.deadline) - time.Second
+	for _, a := range r.agenda() {
+		hasTimeFor := r.isNear(a.Time) && max(a.Time.Sub(now), 0) <= timeLeft
+		if hasTimeFor && !r.isAwaiting(a) {
+			r.await(ctx, r.visitAt(ctx, a, last))
+		}
+	}
+}
+
+// isAwaiting reports whether a visit that the request is waiting for will keep the appointment.
+func (r *request) isAwaiting(a pass.Appointment) bool {
+	now := r.host.now()
+	for other := range r.awaited {
+		if other == a || a.WasKeptBy(other) && !other.Time.After(now) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *request) await(ctx context.Context, v *visit) {
+	r.awaited[v.Appointment] = v
+	go func() {
+		for _, step := range []<-chan struct{}{v.overtaken, v.done} {
+			select {
+			case <-step:
+			case <-ctx.Done():
+				return
+			}
+			select {
+			case r.news <- v:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+}
+
+// takeNews returns the visit's pass if that has ended.
+func (r *request) takeNews(v *visit) *run {
+	if r.awaited[v.Appointment] != v {
+		return nil
+	}
+	select {
+	case <-v.done:
+	default:
+		if r.scope.IsSweep() {
+			r.learn(pass.SweepAt(r.host.now())...) // some namespace has a new slot while another keeps the pass from ending
+		}
+		return nil
+	}
+	delete(r.awaited, v.Appointment)
+	if errors.Is(v.pass.err, ErrClosing) {
+		return v.pass
+	}
+	r.kept = append(r.kept, v.pass.kept())
+	r.learn(v.pass.agenda...)
+	return v.pass
+}
+
+// leave asks for another ring if the request cannot stay for work that the alarm may have rung for already.
+func (r *request) leave(ctx context.Context) error {
+	left := r.agenda()
+	for a := range r.awaited {
+		left = left.With(r.host.now(), a)
+	}
+	if len(left) == 0 || left.First().Sub(r.host.now()) > max(r.host.lead, alarm.Hold(r.host.lead)) {
+		return nil
+	}
+	return r.ringAgain(ctx, left)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -23,19 +24,27 @@ type run struct {
 	ctx     context.Context
 	scope   pass.Scope
 	started time.Time
+	// began is the same time by the host's clock.
+	began time.Time
+	// watched, unless nil, are the lists that were read ahead for it.
+	watched      *kube.Watched
+	hasReadAhead bool
 
 	// observed is closed when the shared reads are done.
 	observed      chan struct{}
 	closeObserved func()
-	// overtaken is closed when something falls due while the pass, a slow sweep, is still running.
+	// overtaken is closed when something falls due while the pass, a slow one, is still running.
 	overtaken chan struct{}
-	// done is closed when next and err are set.
-	done chan struct{}
-	next time.Time
-	err  error
+	// done is closed when agenda, reads and err are set.
+	done   chan struct{}
+	agenda pass.Agenda
+	// reads are its lists, if a pass that is soon to come may use them.
+	reads *kube.Reads
+	err   error
 
 	mu       sync.Mutex
 	firstDue time.Time
+	planned  pass.Agenda
 }
 
 func newRun(ctx context.Context, scope pass.Scope) *run {
@@ -48,6 +57,43 @@ func newRun(ctx context.Context, scope pass.Scope) *run {
 	}
 	p.closeObserved = sync.OnceFunc(func() { close(p.observed) })
 	return p
+}
+
+// endedRun stands for a pass that never started.
+func endedRun(err error) *run {
+	p := newRun(context.Background(), pass.Scope{})
+	p.err = err
+	close(p.done)
+	return p
+}
+
+// kept is the appointment that the pass has kept, with all earlier ones of its scope.
+func (p *run) kept() pass.Appointment {
+	return pass.Appointment{Time: p.began, Scope: p.scope}
+}
+
+func (p *run) Plan(a pass.Appointment) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.firstDue = instant.Earliest(p.firstDue, a.Time)
+	p.planned = p.planned.With(time.Time{}, a)
+}
+
+// takeAgenda returns what has been planned by a pass that began then, and that has said to look again at next.
+func (p *run) takeAgenda(began, next time.Time) pass.Agenda {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	planned := p.planned
+	p.planned = nil
+	if len(planned) == 0 {
+		planned = pass.SweepAt(next)
+	}
+	for i, a := range planned {
+		if !a.Time.After(began) {
+			planned[i].Time = began.Add(time.Second) // work that stays due must not make the process spin
+		}
+	}
+	return pass.Agenda{}.With(began, planned...)
 }
 
 func (p *run) Observed() {
@@ -113,13 +159,11 @@ func (r *runner) watchForSlowness(p *run) {
 			return
 		}
 	}
-	if p.scope.IsSweep() {
-		close(p.overtaken)
-	}
+	close(p.overtaken)
 }
 
 func (r *runner) advanceAlarm(p *run, due time.Time) {
 	ctx, cancel := context.WithTimeout(p.ctx, alarmLimit)
 	defer cancel()
-	_ = r.Alarm.Advance(ctx, due) // if this fails, the end of the pass tries again, and fails the event
+	_ = r.Alarm.Advance(ctx, pass.SweepAt(due), pass.Appointment{}) // if this fails, the end of the pass tries again, and fails the event
 }

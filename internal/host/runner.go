@@ -10,8 +10,9 @@ import (
 
 	"knative.dev/pkg/logging"
 
+	"upkeep.dev/upkeep/internal/host/alarm"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 	maxScopes     = 64
 	maxPingScopes = 4
 
-	// A pass may outlive its request. With its alarm, it must fit in the 30 s of a pod's shutdown.
+	// A pass may outlive its request. With its alarm, what is left of it must fit in the 30 s of a pod's shutdown.
 	passLimit  = 24 * time.Second
 	alarmLimit = 2 * time.Second
 	// retryDelay is how soon the alarm repeats a pass that failed, in case the event's sender does not.
@@ -36,6 +37,7 @@ type runner struct {
 
 	mu     sync.Mutex
 	queues map[pass.Scope]*queue
+	visits map[pass.Appointment]*visit
 }
 
 // A queue is the passes of one scope: one that is running, and at most one behind it.
@@ -48,15 +50,36 @@ func (r *runner) join(ctx context.Context, scope pass.Scope, notBefore time.Time
 	if r.queues[scope] == nil && r.hasNoRoomFor(scope) {
 		scope = pass.Scope{}
 	}
-	q := r.queues[scope]
-	if q == nil {
-		return r.start(newRun(ctx, scope))
-	}
-	if q.running.started.After(notBefore) {
+	if q := r.queues[scope]; q != nil && q.running.started.After(notBefore) {
 		return q.running
 	}
+	return r.enqueue(newRun(ctx, scope))
+}
+
+// joinPlanned is join for an appointment. The agenda bounds how many of those there are, so they get more room.
+func (r *runner) joinPlanned(ctx context.Context, scope pass.Scope, watched *kube.Watched) *run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.queues[scope] == nil && len(r.queues) >= maxScopes {
+		scope = pass.Scope{}
+	}
+	p := newRun(ctx, scope)
+	p.watched, p.hasReadAhead = watched, watched != nil
+	joined := r.enqueue(p)
+	if joined != p {
+		watched.End()
+	}
+	return joined
+}
+
+// enqueue returns p, or the pass that is already waiting in its place. The caller holds r.mu.
+func (r *runner) enqueue(p *run) *run {
+	q := r.queues[p.scope]
+	if q == nil {
+		return r.start(p)
+	}
 	if q.waiting == nil {
-		q.waiting = newRun(ctx, scope)
+		q.waiting = p
 	}
 	return q.waiting
 }
@@ -82,14 +105,15 @@ func (r *runner) hasNoRoomFor(scope pass.Scope) bool {
 
 // start makes p the running pass of its scope. The caller holds r.mu.
 func (r *runner) start(p *run) *run {
-	p.started = time.Now()
+	p.started, p.began = time.Now(), r.host.now()
 	r.queues[p.scope] = &queue{running: p}
 	r.host.busy.Go(func() { r.watchForSlowness(p) })
 	r.host.busy.Go(func() {
 		if r.host.Ready() {
-			p.next, p.err = r.runAndSetAlarm(p)
+			p.err = r.runAndSetAlarm(p)
 		} else { // a shutdown may leave no time for it
-			p.err = errors.Join(ErrClosing, r.ringAgain(p.ctx, r.host.now()))
+			p.watched.End()
+			p.err = errors.Join(ErrClosing, r.ringAgain(p.ctx, pass.SweepAt(r.host.now())))
 		}
 		r.isFailing.Store(p.err != nil)
 		r.makeWay(p)
@@ -112,56 +136,77 @@ func (r *runner) makeWay(p *run) {
 	}
 }
 
-func (r *runner) runAndSetAlarm(p *run) (time.Time, error) {
+func (r *runner) runAndSetAlarm(p *run) error {
 	log := logging.FromContext(p.ctx).With("function", r.Name)
 	ctx := pass.WithProgress(logging.WithLogger(p.ctx, log), p)
-	deadline := time.Now().Add(passLimit)
-	ctx, cancel := context.WithDeadline(ctx, deadline.Add(alarmLimit))
-	defer cancel()
+	limited, stop := pass.WithTimeLimit(ctx, passLimit, r.host.Ready)
+	defer stop()
 
-	next, err := r.runOnce(ctx, p.scope, deadline)
+	err := r.runOnce(limited, p)
 	if err == nil && p.scope.IsSweep() {
 		var postponed bool
-		postponed, err = r.Alarm.Set(ctx, next)
+		err = withinAlarmLimit(ctx, func(ctx context.Context) (err error) {
+			postponed, err = r.Alarm.Set(ctx, p.agenda, p.began)
+			return err
+		})
 		if err == nil && !postponed {
-			return next, nil
+			return nil
 		}
 		if err == nil {
-			// A policy that came after our list may have found the old time early enough.
-			next, err = r.runOnce(ctx, p.scope, deadline)
+			// A policy that came after our list may have found the old agenda good enough.
+			err = r.runOnce(limited, p)
 		}
 	}
 	if err != nil {
 		log.Errorw("the pass failed, and will be repeated", "scope", p.scope, "error", err)
-		retry := instant.Earliest(next, r.host.now().Add(retryDelay))
-		return next, errors.Join(err, r.Alarm.Repeat(ctx, retry))
+		now := r.host.now()
+		retry := p.agenda.With(now, pass.Appointment{Time: now.Add(retryDelay)})
+		return errors.Join(err, withinAlarmLimit(ctx, func(ctx context.Context) error {
+			return r.Alarm.Repeat(ctx, retry)
+		}))
 	}
-	if next.IsZero() {
-		return next, nil
+
+	var kept pass.Appointment
+	if !p.scope.IsSweep() && p.scope.CanBePlanned() {
+		kept = p.kept()
 	}
-	return next, r.Alarm.Advance(ctx, next)
+	if len(p.agenda) == 0 && kept.Time.IsZero() {
+		return nil
+	}
+	return withinAlarmLimit(ctx, func(ctx context.Context) error { return r.Alarm.Advance(ctx, p.agenda, kept) })
 }
 
-func (r *runner) runOnce(ctx context.Context, scope pass.Scope, deadline time.Time) (next time.Time, err error) {
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	started := r.host.now()
+// runOnce sets the agenda and the reads of p.
+func (r *runner) runOnce(ctx context.Context, p *run) error {
+	reads := p.watched.End()
+	p.watched, p.reads = nil, nil
+	began := r.host.now()
 	if pass.OutOfTime(ctx) {
-		return started, nil
+		p.agenda = pass.SweepAt(began)
+		return nil
 	}
-	err = pass.Safely(func() (err error) {
-		next, err = r.Function.Run(ctx, scope)
+	if r.ReadsAheadWith != nil && p.scope.IsPing() {
+		ctx = kube.WithReads(ctx, reads)
+	}
+	var next time.Time
+	err := pass.Safely(func() (err error) {
+		next, err = r.Function.Run(ctx, p.scope)
 		return err
 	})
-	if !next.IsZero() && !next.After(started) {
-		next = started.Add(time.Second) // work that stays due must not make the process spin
+	p.agenda = p.takeAgenda(began, next)
+	if err == nil && !next.IsZero() && next.Sub(r.host.now()) <= alarm.Hold(r.host.lead) {
+		p.reads = reads
 	}
-	return next, err
+	return err
 }
 
-// ringAgain asks for another ring, because this request cannot stay until due.
-func (r *runner) ringAgain(ctx context.Context, due time.Time) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), alarmLimit)
+// ringAgain asks for another ring, because this request cannot stay for those appointments.
+func (r *runner) ringAgain(ctx context.Context, left pass.Agenda) error {
+	return withinAlarmLimit(context.WithoutCancel(ctx), func(ctx context.Context) error { return r.Alarm.Repeat(ctx, left) })
+}
+
+func withinAlarmLimit(ctx context.Context, use func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, alarmLimit)
 	defer cancel()
-	return r.Alarm.Repeat(ctx, due)
+	return use(ctx)
 }

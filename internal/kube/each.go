@@ -25,6 +25,14 @@ func (c *Client) workersFor(items int) int {
 // If do panics, so does Each, in the caller's goroutine, where the panic can be recovered.
 // In a goroutine of its own it would end the process.
 func Each[T any](c *Client, items []T, do func(T) error) error {
+	return EachInTurn(c, items, nil, do)
+}
+
+// A Turn waits until an item may start. Its result is called when the item has ended.
+type Turn func() (end func())
+
+// EachInTurn is Each with a wait for turn, unless that is nil, before each item gets its goroutine.
+func EachInTurn[T any](c *Client, items []T, turn Turn, do func(T) error) error {
 	if len(items) > longRun {
 		c.longRuns.Add(1)
 		defer c.longRuns.Add(-1)
@@ -38,7 +46,12 @@ func Each[T any](c *Client, items []T, do func(T) error) error {
 			<-ended
 		}
 		running++
+		endTurn := func() {}
+		if turn != nil {
+			endTurn = turn()
+		}
 		workers.Go(func() error {
+			defer endTurn()
 			defer func() { ended <- struct{}{} }()
 			defer func() {
 				if cause := recover(); cause != nil {
@@ -57,12 +70,17 @@ func Each[T any](c *Client, items []T, do func(T) error) error {
 
 // Map calls do for every item as Each does, and returns the results in the order of the items.
 func Map[T, R any](c *Client, items []T, do func(T) R) []R {
+	return MapInTurn(c, items, nil, do)
+}
+
+// MapInTurn is to Map what EachInTurn is to Each.
+func MapInTurn[T, R any](c *Client, items []T, turn Turn, do func(T) R) []R {
 	results := make([]R, len(items))
 	positions := make([]int, len(items))
 	for i := range positions {
 		positions[i] = i
 	}
-	_ = Each(c, positions, func(i int) error {
+	_ = EachInTurn(c, positions, turn, func(i int) error {
 		results[i] = do(items[i])
 		return nil
 	})

@@ -101,14 +101,14 @@ func Gather[T any, P ObjectPointer[T], U any](
 	ctx context.Context, c *Client, r Resource, queries []Query, keep func(*T) (U, bool),
 ) Gathered[U] {
 	queries = sets.New(queries...).UnsortedList()
-	isAskedFor := placesOf(queries)
+	wanted := placesOf(queries)
 	list := func(q Query) answer[U] {
 		if len(q.Selector) > longSelector {
 			q.Selector = ""
 		}
-		objects, err := List(ctx, c, r, q, func(object *T) (named[U], bool) {
+		objects, err := listOrReuse(ctx, c, r, q, wanted, func(object *T) (named[U], bool) {
 			o := named[U]{namespace: P(object).GetNamespace(), name: P(object).GetName()}
-			if !isAskedFor(o.namespace, o.name) {
+			if !wanted.include(o.namespace, o.name) {
 				return o, false
 			}
 			var ok bool
@@ -173,13 +173,18 @@ func covering(queries []Query) Query {
 	return wide
 }
 
-// placesOf returns a test of whether any of the queries could select the object with that name.
-func placesOf(queries []Query) func(namespace, name string) bool {
-	places := sets.New[Query]()
+// places are queries without their selectors.
+type places struct{ sets.Set[Query] }
+
+func placesOf(queries []Query) places {
+	p := places{sets.New[Query]()}
 	for _, q := range queries {
-		places.Insert(Query{Namespace: q.Namespace, Name: q.Name})
+		p.Insert(Query{Namespace: q.Namespace, Name: q.Name})
 	}
-	return func(namespace, name string) bool {
-		return places.HasAny(Query{Namespace: namespace, Name: name}, Query{Namespace: namespace}, Query{Name: name}, Query{})
-	}
+	return p
+}
+
+// include reports whether any of the queries could select the object with that name.
+func (p places) include(namespace, name string) bool {
+	return p.HasAny(Query{Namespace: namespace, Name: name}, Query{Namespace: namespace}, Query{Name: name}, Query{})
 }

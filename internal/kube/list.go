@@ -31,17 +31,47 @@ type Query struct {
 	PageSize int
 }
 
+// fieldSelector is the one that the server is sent.
+func (q Query) fieldSelector() string {
+	if q.Name != "" {
+		return fields.OneTermEqualSelector("metadata.name", q.Name).String()
+	}
+	return q.Fields
+}
+
+// Namespaced is what a list needs to know of its objects.
+type Namespaced[T any] interface {
+	*T
+	GetNamespace() string
+}
+
 // List reads the selected objects page by page, and returns what keep makes of
 // each, so that only one page of whole objects is ever in memory.
-func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool)) ([]U, error) {
+func List[T any, P Namespaced[T], U any](
+	ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool),
+) ([]U, error) {
+	items, err := listOrReuse(ctx, c, r, q, places{}, func(object *T) (named[U], bool) {
+		kept, ok := keep(object)
+		return named[U]{namespace: P(object).GetNamespace(), kept: kept}, ok
+	})
 	var kept []U
+	for _, item := range items {
+		kept = append(kept, item.kept)
+	}
+	return kept, err
+}
+
+// listAll also returns the list's resourceVersion, unless it has read a single object.
+func listAll[T, U any](
+	ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool),
+) (kept []U, version string, err error) {
 	visit := func(object *T) {
 		if part, ok := keep(object); ok {
 			kept = append(kept, part)
 		}
 	}
 	if len(q.Name) > validation.DNS1123SubdomainMaxLength {
-		return nil, nil // no object has that name, and the server may hang up on the URL
+		return nil, "", nil // no object has that name, and the server may hang up on the URL
 	}
 	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
 	if namesOneObject {
@@ -49,26 +79,26 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 		if object != nil {
 			visit(object)
 		}
-		return kept, err
+		return kept, "", err
 	}
 
-	err := visitPages(ctx, c, r, q, visit)
+	version, err = visitPages(ctx, c, r, q, visit)
 	for attempt := 1; apierrors.IsResourceExpired(err) && attempt < listAttempts; attempt++ {
 		kept = nil // going on from a newer snapshot could skip or repeat objects
-		err = visitPages(ctx, c, r, q, visit)
+		version, err = visitPages(ctx, c, r, q, visit)
 	}
 	if apierrors.IsNotFound(err) {
 		c.discovered.Clear() // the kind has gone, or moved to another version
 	}
 	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", r.Plural, err)
+		return nil, "", fmt.Errorf("listing %s: %w", r.Plural, err)
 	}
-	return kept, nil
+	return kept, version, nil
 }
 
 // All returns the selected objects whole.
-func All[T any](ctx context.Context, c *Client, r Resource, q Query) ([]*T, error) {
-	return List(ctx, c, r, q, Whole[T])
+func All[T any, P Namespaced[T]](ctx context.Context, c *Client, r Resource, q Query) ([]*T, error) {
+	return List[T, P](ctx, c, r, q, Whole[T])
 }
 
 // Whole is the keep function that keeps all of every object.
@@ -91,17 +121,19 @@ func Find[T any](ctx context.Context, c *Client, ref Ref) (*T, error) {
 	return object, nil
 }
 
-func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visit func(*T)) error {
+func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visit func(*T)) (version string, _ error) {
 	readPage := readJSONPage[T]
 	if _, ok := asProtobufKind(new(T)); ok {
 		readPage = readProtobufPage[T]
 	}
 	token := ""
 	for {
-		var err error
-		token, err = readPage(ctx, c, r, c.newListRequest(r, q, token), visit)
-		if err != nil || token == "" {
-			return err
+		page, err := readPage(ctx, c, r, c.newListRequest(r, q, token), visit)
+		if err != nil {
+			return "", err
+		}
+		if token = page.GetContinue(); token == "" {
+			return page.GetResourceVersion(), nil
 		}
 	}
 }
@@ -115,16 +147,13 @@ func (c *Client) newListRequest(r Resource, q Query, token string) request {
 	if q.Selector != "" {
 		request.Param("labelSelector", q.Selector)
 	}
-	if q.Name != "" {
-		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", q.Name).String())
-	} else if q.Fields != "" {
-		request.Param("fieldSelector", q.Fields)
+	if selector := q.fieldSelector(); selector != "" {
+		request.Param("fieldSelector", selector)
 	}
 	return request
 }
 
-// readJSONPage returns the token of the next page, if there is one.
-func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, visit func(*T)) (string, error) {
+func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, visit func(*T)) (metav1.ListInterface, error) {
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []*T            `json:"items"`
@@ -133,27 +162,26 @@ func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, 
 		r.SetHeader("Accept", acceptMetadataList)
 	}
 	if err := c.send(ctx, r, &page); err != nil {
-		return "", err
+		return nil, err
 	}
 	for _, item := range page.Items {
 		visit(item)
 	}
-	return page.Metadata.Continue, nil
+	return &page.Metadata, nil
 }
 
-// readProtobufPage returns the token of the next page, if there is one.
-func readProtobufPage[T any](ctx context.Context, c *Client, of Resource, r request, visit func(*T)) (string, error) {
+func readProtobufPage[T any](ctx context.Context, c *Client, of Resource, r request, visit func(*T)) (metav1.ListInterface, error) {
 	page, err := protobufKinds.New(of.GVR().GroupVersion().WithKind(of.Kind + "List"))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if err := c.send(ctx, r, page); err != nil {
-		return "", err
+		return nil, err
 	}
 	// Each item is copied out, or one that is kept would keep its whole page in memory.
 	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
 		visit(any(item).(*T))
 		return nil
 	})
-	return page.(metav1.ListInterface).GetContinue(), err
+	return page.(metav1.ListInterface), err
 }

@@ -17,6 +17,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -58,6 +59,8 @@ type Work struct {
 	Namespaces []Namespace
 	// ClusterWide, unless nil, has the cluster-wide policies. They are recorded when all namespaces are done.
 	ClusterWide Recorder
+	// IsCurrent, unless nil, reports whether the policies are still as they were read. Only then may a long pass go on.
+	IsCurrent func(ctx context.Context) bool
 }
 
 // A Namespace is one tenant's part of a pass. The loop calls Observe, Decide and Statuses, in that order.
@@ -91,6 +94,8 @@ type Loop struct {
 	deciding *keyed.Limiter[string]
 	// reserved holds the keys of the tasks that passes have taken on.
 	reserved keyed.Set[string]
+	// turns are taken to start a task, by namespace.
+	turns *keyed.FairLimiter[string]
 	// rewriting has passes take turns at a status over which they have had a conflict.
 	rewriting *keyed.Limiter[types.UID]
 }
@@ -101,6 +106,7 @@ func NewLoop(env Env, observe Observer) *Loop {
 		env:       env,
 		observe:   observe,
 		deciding:  keyed.NewLimiter[string](1),
+		turns:     keyed.NewFairLimiter[string](2 * env.Kube.Concurrency),
 		rewriting: keyed.NewLimiter[types.UID](1),
 	}
 }
@@ -113,6 +119,9 @@ type Pass struct {
 	loop     *Loop
 	progress Progress
 	states   sync.Map // by UID, the state of each policy whose status was written
+
+	// succeeded counts the tasks that have.
+	succeeded atomic.Int64
 
 	mu     sync.Mutex
 	next   time.Time
@@ -127,6 +136,9 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 		return time.Time{}, err
 	}
 	p.progress.Observed()
+	ctx = kube.Afresh(ctx) // what is read from here on is read to check on something
+	stopExtending := p.extendWhileGettingOn(ctx, work)
+	defer stopExtending()
 
 	var namespaces sync.WaitGroup
 	for _, n := range work.Namespaces {
@@ -152,10 +164,10 @@ func (p *Pass) runNamespace(ctx context.Context, n Namespace) {
 		return
 	}
 	p.progress.Due(next)
-	release := p.Do(ctx, tasks)
+	release := p.doInTurn(ctx, n.Name(), tasks)
 	defer release()
 	if tidier, ok := n.(Tidier); ok {
-		releaseTidying := p.Do(kube.NotUrgent(ctx), tidier.TidyUp())
+		releaseTidying := p.doInTurn(kube.NotUrgent(ctx), notUrgent, tidier.TidyUp())
 		defer releaseTidying()
 	}
 	p.recordAll(ctx, n.Statuses(ctx))
@@ -208,8 +220,15 @@ func (p *Pass) isolate(ctx context.Context, r Recorder, step func()) {
 
 // WakeAt asks for a sweep no later than t, unless that is zero.
 func (p *Pass) WakeAt(t time.Time) {
-	t = storable(t)
-	p.progress.Due(t)
+	p.LookAt(Scope{}, t)
+}
+
+// LookAt asks for a pass over a scope no later than t, unless that is zero.
+func (p *Pass) LookAt(scope Scope, t time.Time) {
+	if t = storable(t); t.IsZero() {
+		return
+	}
+	p.progress.Plan(Appointment{Time: t, Scope: scope})
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.next = instant.Earliest(p.next, t)

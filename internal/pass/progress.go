@@ -12,6 +12,8 @@ type Progress interface {
 	Observed()
 	// Due says that something is due at that time, unless that is zero.
 	Due(time.Time)
+	// Plan asks for another pass. The first time that is planned is the one that Run returns.
+	Plan(Appointment)
 }
 
 type progressKey struct{}
@@ -30,5 +32,6 @@ func progressOf(ctx context.Context) Progress {
 
 type noListener struct{}
 
-func (noListener) Observed()     {}
-func (noListener) Due(time.Time) {}
+func (noListener) Observed()        {}
+func (noListener) Due(time.Time)    {}
+func (noListener) Plan(Appointment) {}

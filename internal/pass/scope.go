@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -29,6 +30,29 @@ func (s Scope) IsSweep() bool {
 // IsPing reports whether the scope picks policies of any kind, rather than naming one object.
 func (s Scope) IsPing() bool {
 	return s.Kind.Empty()
+}
+
+// HasValidNames is checked because anyone may send an event, and its names become part of request paths.
+func (s Scope) HasValidNames() bool {
+	namespaceIsValid := s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0
+	nameIsValid := s.Name == "" || len(validation.IsDNS1123Subdomain(s.Name)) == 0
+	return namespaceIsValid && nameIsValid
+}
+
+// CanBePlanned reports whether an agenda may have the scope: one that picks policies, or names one.
+func (s Scope) CanBePlanned() bool {
+	return s.IsPing() || s.Kind.Group == v1alpha1.GroupVersion.Group && !s.Gone
+}
+
+// NamespaceOf returns the scope that has all that a policy acts on. For a cluster-wide one, that is a sweep.
+func NamespaceOf(p policy.Policy) Scope {
+	return Scope{Namespace: p.GetNamespace()}
+}
+
+// Naming returns the scope of a change to a policy.
+func Naming(p policy.Policy) Scope {
+	ref := policy.Ref(p)
+	return Scope{Kind: ref.GroupKind(), Namespace: ref.Namespace, Name: ref.Name}
 }
 
 // IsAbout reports whether the scope names an object of that resource.

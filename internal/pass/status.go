@@ -33,6 +33,9 @@ type Status struct {
 	// Busy says that an earlier pass is still working for the policy, and will see to a retry that is due.
 	Busy bool
 
+	// ScopeOf, unless nil, returns where to look at the next time in the status of changed. The default is its namespace.
+	ScopeOf func(changed policy.Policy) Scope
+
 	onlyActions bool
 }
 
@@ -59,7 +62,7 @@ func StatusOfActions(p policy.Policy, actions []Outcome, now time.Time) Status {
 // recordAll comes after the tasks, and gives way to those of other namespaces: only tasks have to be on time.
 func (p *Pass) recordAll(ctx context.Context, statuses []Status) {
 	ctx = kube.NotUrgent(ctx)
-	_ = kube.Each(p.Kube, statuses, func(s Status) error {
+	_ = kube.EachInTurn(p.Kube, statuses, p.turnOf(ctx, notUrgent), func(s Status) error {
 		if !s.DryRun {
 			p.ReportAll(ctx, s.Policy, slices.Concat(s.Actions, s.ForTeams))
 		}
@@ -104,16 +107,25 @@ func (w *statusWrite) apply(ctx context.Context) error {
 		return err
 	}
 	finding := w.Describe(changed)
-	// The next slot must not be missed because the status cannot be written.
-	w.pass.WakeAt(finding.Next)
 	news = append(news, Conclude(changed, w.Policy, finding, w.Time)...)
 	if _, err := w.pass.SaveStatus(ctx, w.current, changed, news); err != nil {
+		// The next slot must not be missed because the status cannot be written.
+		w.pass.LookAt(NamespaceOf(changed), finding.Next)
 		return err
 	}
-	if next := instant.OrZero(changed.Common().NextTime); !w.Busy || next.After(w.Time) {
-		w.pass.WakeAt(next)
+	next := instant.OrZero(changed.Common().NextTime)
+	if w.Busy && !next.After(w.Time) {
+		next = finding.Next
 	}
+	w.pass.LookAt(w.scopeOf(changed), next)
 	return nil
+}
+
+func (w *statusWrite) scopeOf(changed policy.Policy) Scope {
+	if w.ScopeOf == nil {
+		return NamespaceOf(changed)
+	}
+	return w.ScopeOf(changed)
 }
 
 func (w *statusWrite) refresh(ctx context.Context) (err error) {
@@ -130,7 +142,7 @@ func (w *statusWrite) refresh(ctx context.Context) (err error) {
 	}
 	w.current = current
 	if current != nil && current.Common().ObservedGeneration > w.Policy.GetGeneration() {
-		w.pass.WakeAt(instant.OrZero(current.Common().NextTime))
+		w.pass.LookAt(NamespaceOf(current), instant.OrZero(current.Common().NextTime))
 		w.current = nil // a pass that had a newer spec has written it
 	}
 	return nil

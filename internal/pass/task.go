@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -14,6 +15,13 @@ import (
 
 // busyRecheck is when to look again at work that another pass has taken on.
 const busyRecheck = 5 * time.Second
+
+const (
+	// longestTurn is how long a task keeps its turn, so that those which hang hold up no others.
+	longestTurn = 400 * time.Millisecond
+	// notUrgent takes turns for all the work that need not be on time. No namespace can have this name.
+	notUrgent = "not urgent"
+)
 
 // The ways in which a task can end that are neither a success nor a fault. The loop has asked for another pass.
 var (
@@ -49,8 +57,33 @@ func IsFault(err error) bool {
 // The caller calls release when it has recorded the failures. Until then no other pass
 // tries those tasks, since it would not know that it should back off.
 func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
+	return p.do(ctx, nil, tasks)
+}
+
+// doInTurn is Do for the loop itself, which has thousands of namespaces at once.
+func (p *Pass) doInTurn(ctx context.Context, who string, tasks []Task) (release func()) {
+	return p.do(ctx, p.turnOf(ctx, who), tasks)
+}
+
+// turnOf makes tasks wait before they start, rather than with their requests. One that has started takes far more memory.
+func (p *Pass) turnOf(ctx context.Context, who string) kube.Turn {
+	return func() (end func()) {
+		endTurn, err := p.loop.turns.Acquire(ctx, who)
+		if err != nil {
+			return func() {} // the task finds that it is out of time
+		}
+		endTurn = sync.OnceFunc(endTurn)
+		timer := time.AfterFunc(longestTurn, endTurn)
+		return func() {
+			timer.Stop()
+			endTurn()
+		}
+	}
+}
+
+func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks []Task) (release func()) {
 	free, busy := p.reserve(tasks)
-	errs := kube.Map(p.Kube, free, func(t Task) error {
+	errs := kube.MapInTurn(p.Kube, free, turn, func(t Task) error {
 		err := p.run(ctx, t)
 		if err == nil {
 			p.loop.reserved.Free(t.Key)
@@ -133,6 +166,7 @@ func (p *Pass) runToTheEnd(ctx context.Context, t Task) error {
 
 	switch {
 	case err == nil:
+		p.succeeded.Add(1)
 		return nil
 	case outage:
 		return ErrPostponed // the event fails, and is sent again

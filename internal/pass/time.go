@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The end of a pass's time, which is its context's deadline, is kept back in two steps.
+// The end of a pass's time, which is its time limit or else its context's deadline, is kept back in two steps.
 const (
 	// stopStarting is how long before the deadline the last task may start.
 	stopStarting = 4 * time.Second
@@ -15,13 +15,13 @@ const (
 
 // OutOfTime reports whether a pass should start no more work, and ask to be run again.
 func OutOfTime(ctx context.Context) bool {
-	deadline, ok := ctx.Deadline()
+	deadline, ok := deadlineOf(ctx)
 	return ok && time.Until(deadline) < stopStarting
 }
 
 // leavingTimeToRecord returns a context that ends before the pass does.
 func leavingTimeToRecord(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, ok := ctx.Deadline()
+	deadline, ok := deadlineOf(ctx)
 	if !ok {
 		return ctx, func() {}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -17,6 +19,11 @@ type Stored[T any] struct {
 	Object *T
 	// SpecErr says why the spec could not be read, if it could not.
 	SpecErr error
+}
+
+// GetNamespace returns the policy's.
+func (s *Stored[T]) GetNamespace() string {
+	return any(s.Object).(metav1.Object).GetNamespace()
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

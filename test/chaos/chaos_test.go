@@ -64,6 +64,8 @@ var mustHappen = []string{
 	"fault: timeout",
 	"fault: expired token",
 	"fault: reply lost",
+	"fault: watch refused",
+	"fault: watch cut off",
 	"request: delayed",
 
 	"race: Job replaced",

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -68,6 +69,10 @@ func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server ht
 	f.activeHandlers.RLock()
 	defer f.activeHandlers.RUnlock()
 
+	if r.URL.Query().Has("watch") {
+		f.handleWatch(w, r, server)
+		return
+	}
 	shrinkJobPages(r)
 	// An API server finishes a request that it has begun, even if the client has gone.
 	// So the request is passed on with a copy of its body, and without the client's context.
@@ -116,6 +121,41 @@ func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server ht
 		forward()
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// handleWatch lets a watch through, unless it refuses it, starts it late, or cuts it off.
+func (f *faultInjector) handleWatch(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	pause := time.Duration(f.intN(800)) * time.Millisecond
+	switch f.intN(60) {
+	case 0:
+		f.countFault("watch refused")
+		testbed.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)
+		return
+	case 1:
+		f.countFault("watch cut off")
+		time.AfterFunc(pause, cancel)
+	case 2:
+		f.count("request: delayed")
+		time.Sleep(pause)
+	}
+	server.ServeHTTP(datedWriter{w, f}, r.WithContext(ctx))
+}
+
+// A datedWriter gives a reply that is streamed the same clock as the others.
+type datedWriter struct {
+	http.ResponseWriter
+	injector *faultInjector
+}
+
+func (w datedWriter) WriteHeader(code int) {
+	w.injector.setDateHeader(w)
+	w.ResponseWriter.WriteHeader(code)
+}
+
+func (w datedWriter) Unwrap() http.ResponseWriter {
+	return w.ResponseWriter
 }
 
 // shrinkJobPages makes a list of Jobs take several pages, so that there are continue tokens to expire.

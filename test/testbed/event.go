@@ -36,6 +36,13 @@ func Ping(data string) Event {
 	return newEvent("dev.knative.sources.ping", data)
 }
 
+// Ring returns the event that a function's alarm sends.
+func Ring(function string) Event {
+	event := Ping("")
+	event.Headers["Ce-Function"] = function
+	return event
+}
+
 // Change returns the event that an ApiServerSource in mode Reference sends. The verb is add, update or delete.
 func Change(verb, apiVersion string, object pass.Scope) Event {
 	reference := fmt.Sprintf(`{"kind":%q,"namespace":%q,"name":%q,"apiVersion":%q}`,

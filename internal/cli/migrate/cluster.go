@@ -79,7 +79,11 @@ func isSignOfJanitor(object *manifest.Object) bool {
 }
 
 // anyObject is for the old tools' kinds, which we cannot import.
-type anyObject = map[string]any
+type anyObject map[string]any
+
+func (o *anyObject) GetNamespace() string {
+	return (&unstructured.Unstructured{Object: *o}).GetNamespace()
+}
 
 func objectOf(kind kube.Resource, fields anyObject) *manifest.Object {
 	object := &manifest.Object{Unstructured: unstructured.Unstructured{Object: fields}}

@@ -3,21 +3,46 @@ package alarm
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"upkeep.dev/upkeep/internal/pass"
 )
 
-// Alarm wakes one function. Every ring causes a sweep, which is a pass over all its policies.
+// Alarm wakes one function for the first appointment of its agenda.
 type Alarm interface {
-	// Set follows a sweep: it moves the alarm to due, or silences it if due is zero.
-	// It reports whether that postponed a ring. If so, the caller must sweep again,
-	// because a policy that was created after the sweep read its list may have found
-	// the old time early enough, and left the alarm as it was.
-	Set(ctx context.Context, due time.Time) (postponed bool, err error)
-	// Advance follows a pass that saw only some policies, so it only ever brings the alarm forward.
-	Advance(ctx context.Context, due time.Time) error
-	// Repeat is like Advance, for a caller that cannot wait until due: it asks for
-	// another ring even if the alarm has already rung for that time.
-	Repeat(ctx context.Context, due time.Time) error
+	// Agenda returns what the alarm is set for.
+	Agenda(ctx context.Context) (pass.Agenda, error)
+	// Set follows a sweep that began at that time: it replaces the agenda, and is silent if the new one is empty.
+	// It reports whether that postponed an appointment. If so, the caller must sweep again,
+	// because a policy that was created after the sweep read its list may be counting on that one.
+	Set(ctx context.Context, agenda pass.Agenda, began time.Time) (postponed bool, err error)
+	// Advance follows a pass that saw only some policies, so it adds to the agenda.
+	// It takes off only the appointments that the pass has kept, unless kept is zero.
+	Advance(ctx context.Context, agenda pass.Agenda, kept pass.Appointment) error
+	// Repeat is like Advance, for a caller that cannot wait for those appointments: it asks for
+	// another ring even if the alarm has already rung for them.
+	Repeat(ctx context.Context, agenda pass.Agenda) error
+}
+
+// A change is a call of one of Alarm's methods.
+type change struct {
+	op     operation
+	agenda pass.Agenda
+	kept   pass.Appointment
+}
+
+// apply returns the agenda after the change, and whether that lacks an appointment that someone may be counting on.
+func (c change) apply(old pass.Agenda, now time.Time) (_ pass.Agenda, postponed bool) {
+	if c.op != set {
+		return old.Without(c.kept).With(now, c.agenda...), false
+	}
+	postponed = slices.ContainsFunc(old, func(a pass.Appointment) bool {
+		// A sweep stands for all the appointments that were left out because of it, so even one that was kept counts.
+		wasKept := !a.Scope.IsSweep() && a.WasKeptBy(c.kept)
+		return !wasKept && !slices.ContainsFunc(c.agenda, a.IsKeptBy)
+	})
+	return c.agenda, postponed
 }
 
 // An operation says which of Alarm's methods was called.

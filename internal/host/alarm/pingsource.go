@@ -16,7 +16,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/install"
+	"upkeep.dev/upkeep/internal/keyed"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -38,35 +40,50 @@ type PingSources struct {
 
 // For returns the alarm of one function.
 func (p *PingSources) For(function string) Alarm {
-	return pingAlarm{PingSources: p, function: function}
+	return pingAlarm{PingSources: p, function: function, turn: keyed.NewLimiter[string](1)}
 }
 
 // pingAlarm is the Alarm of one function.
 type pingAlarm struct {
 	*PingSources
 	function string
+	turn     *keyed.Limiter[string]
 }
 
-func (a pingAlarm) Set(ctx context.Context, due time.Time) (bool, error) {
-	return a.update(ctx, set, due)
+func (a pingAlarm) Agenda(ctx context.Context) (pass.Agenda, error) {
+	alarm, _, err := a.readAlarm(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return alarm.setting(a.Now()).agenda, nil
 }
 
-func (a pingAlarm) Advance(ctx context.Context, due time.Time) error {
-	_, err := a.update(ctx, advance, due)
+func (a pingAlarm) Set(ctx context.Context, agenda pass.Agenda, began time.Time) (bool, error) {
+	return a.update(ctx, change{op: set, agenda: agenda, kept: pass.Appointment{Time: began}})
+}
+
+func (a pingAlarm) Advance(ctx context.Context, agenda pass.Agenda, kept pass.Appointment) error {
+	_, err := a.update(ctx, change{op: advance, agenda: agenda, kept: kept})
 	return err
 }
 
-func (a pingAlarm) Repeat(ctx context.Context, due time.Time) error {
-	_, err := a.update(ctx, repeat, due)
+func (a pingAlarm) Repeat(ctx context.Context, agenda pass.Agenda) error {
+	_, err := a.update(ctx, change{op: repeat, agenda: agenda})
 	return err
 }
 
 // update adjusts the alarm, and starts again if someone else wrote it in the meantime.
-func (a pingAlarm) update(ctx context.Context, op operation, due time.Time) (postponed bool, err error) {
+func (a pingAlarm) update(ctx context.Context, c change) (postponed bool, err error) {
+	// A burst of events takes turns, or each of its writes would make all the others start again.
+	release, err := a.turn.Acquire(ctx, a.function)
+	if err != nil {
+		return false, fmt.Errorf("setting the alarm: %w", err)
+	}
+	defer release()
 	// The result is taken from the last attempt and not from OnError, which mistakes
 	// a context's error for its own timeout, and then returns nil or an earlier conflict.
 	_ = retry.OnError(conflictBackoff, isConcurrentWrite, func() error {
-		postponed, err = a.updateOnce(ctx, op, due)
+		postponed, err = a.updateOnce(ctx, c)
 		return err
 	})
 	if err != nil {
@@ -80,17 +97,17 @@ func isConcurrentWrite(err error) bool {
 	return kube.IsStale(err) || apierrors.IsAlreadyExists(err)
 }
 
-func (a pingAlarm) updateOnce(ctx context.Context, op operation, due time.Time) (postponed bool, err error) {
-	ref := kube.PingSources.Ref(a.Home, install.Alarm(a.function))
-	alarm, exists, err := a.readAlarm(ctx, ref)
+func (a pingAlarm) updateOnce(ctx context.Context, c change) (postponed bool, err error) {
+	alarm, exists, err := a.readAlarm(ctx)
 	if err != nil {
 		return false, err
 	}
-	current := alarm.setting()
-	wanted, postponed := current.adjust(op, due, a.Now(), a.Lead)
+	now := a.Now()
+	current := alarm.setting(now)
+	wanted, postponed := current.adjust(c, now, a.Lead)
 	unchanged := wanted.equal(current)
 	// A sweep goes on even so, to see whether the heartbeat has been given another sink.
-	if unchanged && op != set {
+	if unchanged && c.op != set {
 		return false, nil
 	}
 
@@ -114,11 +131,12 @@ func (a pingAlarm) updateOnce(ctx context.Context, op operation, due time.Time) 
 	if !exists {
 		return postponed, a.Kube.Create(ctx, kube.PingSources, alarm)
 	}
-	return postponed, a.Kube.Update(ctx, ref, alarm)
+	return postponed, a.Kube.Update(ctx, kube.PingSources.Of(alarm), alarm)
 }
 
 // readAlarm returns the alarm's PingSource or, if there is none yet, an empty one of that name.
-func (a pingAlarm) readAlarm(ctx context.Context, ref kube.Ref) (alarm *pingSource, exists bool, err error) {
+func (a pingAlarm) readAlarm(ctx context.Context) (alarm *pingSource, exists bool, err error) {
+	ref := kube.PingSources.Ref(a.Home, install.Alarm(a.function))
 	alarm, err = kube.Get[pingSource](ctx, a.Kube, ref)
 	if isAbsent(err) {
 		metadata := metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}
@@ -154,10 +172,14 @@ type pingSource struct {
 	} `json:"spec"`
 }
 
-func (p *pingSource) setting() setting {
+func (p *pingSource) setting(now time.Time) setting {
 	// A due time that is missing or cannot be read comes back as zero, which is a silent alarm.
 	due, _ := time.Parse(time.RFC3339, p.Annotations[v1alpha1.AnnotationDue])
-	return setting{due: due, schedule: p.Spec.Schedule}
+	s := setting{agenda: decodeAgenda(p.Annotations[v1alpha1.AnnotationAgenda], now), schedule: p.Spec.Schedule}
+	if !s.due().Equal(due) {
+		s.agenda = pass.SweepAt(due) // an earlier release has set it, which knows no agenda
+	}
+	return s
 }
 
 // configure makes the PingSource the alarm of a function. It sends where the heartbeat does, and is deleted with it.
@@ -171,8 +193,10 @@ func (p *pingSource) configure(function string, s setting, heartbeat *pingSource
 	metav1.SetMetaDataLabel(&p.ObjectMeta, v1alpha1.LabelAlarm, function)
 	if s.isSilent() {
 		delete(p.Annotations, v1alpha1.AnnotationDue)
+		delete(p.Annotations, v1alpha1.AnnotationAgenda)
 	} else {
-		metav1.SetMetaDataAnnotation(&p.ObjectMeta, v1alpha1.AnnotationDue, instant.Format(s.due))
+		metav1.SetMetaDataAnnotation(&p.ObjectMeta, v1alpha1.AnnotationDue, instant.Format(s.due()))
+		metav1.SetMetaDataAnnotation(&p.ObjectMeta, v1alpha1.AnnotationAgenda, encodeAgenda(s.agenda))
 	}
 	p.Spec.Schedule = s.schedule
 	p.Spec.Timezone = "UTC"

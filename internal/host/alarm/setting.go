@@ -1,69 +1,68 @@
 package alarm
 
 import (
+	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A setting is the state of an alarm PingSource.
 type setting struct {
-	// due is the time of the work for which the alarm rings. It is zero for a silent alarm.
-	due      time.Time
+	// agenda is empty for a silent alarm.
+	agenda   pass.Agenda
 	schedule string
 }
 
 func (s setting) isSilent() bool {
-	return s.due.IsZero()
+	return len(s.agenda) == 0
 }
 
-func (s setting) isDueBefore(t time.Time) bool {
-	return !s.isSilent() && s.due.Before(t)
+// due is the time of the work for which the alarm rings, or zero.
+func (s setting) due() time.Time {
+	return instant.RoundUp(s.agenda.First())
 }
 
 func (s setting) equal(other setting) bool {
-	return s.due.Equal(other.due) && s.schedule == other.schedule
+	return slices.Equal(s.agenda, other.agenda) && s.schedule == other.schedule
 }
 
-// adjust returns the setting that the alarm should have for work at due, and whether
-// that postpones a ring on which some policy may be counting.
-func (s setting) adjust(op operation, due, now time.Time, lead time.Duration) (wanted setting, postponed bool) {
-	// Only a sweep has seen every policy, so only a sweep may silence the alarm or move it back.
-	afterSweep := op == set
-	if due.IsZero() {
-		if !afterSweep {
-			return s, false
-		}
-		return setting{schedule: never}, !s.isSilent()
+// adjust returns the setting that the alarm should have after a change, and whether
+// that postpones an appointment on which some policy may be counting.
+func (s setting) adjust(c change, now time.Time, lead time.Duration) (wanted setting, postponed bool) {
+	wanted.agenda, postponed = c.apply(s.agenda, now)
+	switch due := wanted.due(); {
+	case due.Equal(s.due()) && len(c.agenda) == 0:
+		wanted.schedule = s.schedule
+	case wanted.isSilent():
+		wanted.schedule = never
+	case due.Equal(s.due()):
+		wanted.schedule = s.scheduleInTimeFor(c.op, instant.RoundUp(c.agenda.First()), now, lead)
+	default:
+		wanted.schedule = ringSchedule(s.firstRingFor(due, now, lead), due)
 	}
-
-	due = instant.RoundUp(due)
-	if s.isDueBefore(due) && !afterSweep {
-		return s.keepDueTime(op, due, now, lead), false
-	}
-	if s.due.Equal(due) {
-		return s.keepDueTime(op, due, now, lead), false
-	}
-
-	firstRing := s.firstRingFor(due, now, lead)
-	wanted = setting{due: due, schedule: ringSchedule(firstRing, due)}
-	// If the new ring comes as soon as any can, no policy could have been given an earlier one.
-	postponed = s.isDueBefore(due) && firstRing.After(soonestRing(now))
-	return wanted, postponed
+	return wanted, postponed && !sweepsAtOnce(wanted.agenda, now, lead)
 }
 
-// keepDueTime returns a setting with the same due time. It has new rings only if
+// sweepsAtOnce reports whether the agenda has a sweep that rings as soon as any can. No policy could have an earlier one.
+func sweepsAtOnce(agenda pass.Agenda, now time.Time, lead time.Duration) bool {
+	return slices.ContainsFunc(agenda, func(a pass.Appointment) bool {
+		return a.Scope.IsSweep() && !instant.RoundUp(a.Time).Add(-lead).After(soonestRing(now))
+	})
+}
+
+// scheduleInTimeFor returns a schedule for the same due time. It has new rings only if
 // the present ones would not wake the function for the caller's work at neededBy.
-func (s setting) keepDueTime(op operation, neededBy, now time.Time, lead time.Duration) setting {
+func (s setting) scheduleInTimeFor(op operation, neededBy, now time.Time, lead time.Duration) string {
 	if s.ringsInTimeFor(neededBy, now) {
-		return s
+		return s.schedule
 	}
 	// Repeat comes from the very ping that was being held, to say that it cannot stay.
 	if op != repeat && s.pingIsBeingHeld(now, lead) {
-		return s
+		return s.schedule
 	}
-	firstRing := s.firstRingFor(s.due, now, lead)
-	return setting{due: s.due, schedule: ringSchedule(firstRing, s.due)}
+	return ringSchedule(s.firstRingFor(s.due(), now, lead), s.due())
 }
 
 // ringsInTimeFor reports whether the next ring comes by due, or at least no later than a new one could.
@@ -81,7 +80,7 @@ func (s setting) pingIsBeingHeld(now time.Time, lead time.Duration) bool {
 	if nextRing(s.schedule, now).IsZero() {
 		return false // This schedule is not one that rings, so no ping has come from it.
 	}
-	untilDue := s.due.Sub(now)
+	untilDue := s.due().Sub(now)
 	return untilDue > 0 && untilDue <= Hold(lead)
 }
 

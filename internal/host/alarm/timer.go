@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 // longestWait is how often the timer looks at the clock. Go's timers stand still
@@ -18,8 +18,8 @@ type Timer struct {
 	// changed tells Run to work out its wait again.
 	changed chan struct{}
 
-	mu  sync.Mutex
-	due time.Time
+	mu     sync.Mutex
+	agenda pass.Agenda
 }
 
 // NewTimer returns a silent timer.
@@ -27,29 +27,33 @@ func NewTimer(now func() time.Time) *Timer {
 	return &Timer{now: now, changed: make(chan struct{}, 1)}
 }
 
+// Agenda implements Alarm. It has nothing for a ping to wait for, since the timer keeps its appointments itself.
+func (t *Timer) Agenda(context.Context) (pass.Agenda, error) {
+	return nil, nil
+}
+
 // Set implements Alarm.
-func (t *Timer) Set(_ context.Context, due time.Time) (postponed bool, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	wasSet := !t.due.IsZero()
-	postponed = wasSet && (due.IsZero() || due.After(t.due))
-	t.due = due
-	t.signalChange()
-	return postponed, nil
+func (t *Timer) Set(_ context.Context, agenda pass.Agenda, began time.Time) (postponed bool, err error) {
+	return t.update(change{op: set, agenda: agenda, kept: pass.Appointment{Time: began}}), nil
 }
 
 // Advance implements Alarm.
-func (t *Timer) Advance(_ context.Context, due time.Time) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.due = instant.Earliest(t.due, due)
-	t.signalChange()
+func (t *Timer) Advance(_ context.Context, agenda pass.Agenda, kept pass.Appointment) error {
+	t.update(change{op: advance, agenda: agenda, kept: kept})
 	return nil
 }
 
 // Repeat implements Alarm. A timer never rings early, so this is the same as Advance.
-func (t *Timer) Repeat(ctx context.Context, due time.Time) error {
-	return t.Advance(ctx, due)
+func (t *Timer) Repeat(ctx context.Context, agenda pass.Agenda) error {
+	return t.Advance(ctx, agenda, pass.Appointment{})
+}
+
+func (t *Timer) update(c change) (postponed bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.agenda, postponed = c.apply(t.agenda, t.now())
+	t.signalChange()
+	return postponed
 }
 
 func (t *Timer) signalChange() {
@@ -59,12 +63,12 @@ func (t *Timer) signalChange() {
 	}
 }
 
-// Run calls ring at each due time, until ctx ends.
-func (t *Timer) Run(ctx context.Context, ring func()) {
+// Run calls ring for each appointment at its time, until ctx ends.
+func (t *Timer) Run(ctx context.Context, ring func(pass.Appointment)) {
 	for {
-		wait, isDue := t.silenceIfDue()
-		if isDue {
-			ring()
+		due, wait := t.takeIfDue()
+		if wait <= 0 {
+			ring(due)
 			continue
 		}
 		select {
@@ -76,17 +80,17 @@ func (t *Timer) Run(ctx context.Context, ring func()) {
 	}
 }
 
-// silenceIfDue silences the timer if its time has come, and otherwise returns how long to wait before asking again.
-func (t *Timer) silenceIfDue() (wait time.Duration, isDue bool) {
+// takeIfDue takes the first appointment off if its time has come, and otherwise returns how long to wait before asking again.
+func (t *Timer) takeIfDue() (due pass.Appointment, wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.due.IsZero() {
-		return longestWait, false
+	if len(t.agenda) == 0 {
+		return due, longestWait
 	}
-	untilDue := t.due.Sub(t.now())
-	if untilDue > 0 {
-		return min(untilDue, longestWait), false
+	if untilDue := t.agenda.First().Sub(t.now()); untilDue > 0 {
+		return due, min(untilDue, longestWait)
 	}
-	t.due = time.Time{}
-	return 0, true
+	due = t.agenda[0]
+	t.agenda = t.agenda[1:]
+	return due, 0
 }

@@ -39,10 +39,12 @@ type function interface {
 var functions = []struct {
 	name  string
 	build func(pass.Env) function
+	// readsAhead says that its work must start on the second, and that it may reuse lists as kube.WithReads does.
+	readsAhead bool
 }{
-	{name: "scale", build: func(env pass.Env) function { return scale.New(env) }},
+	{name: "scale", readsAhead: true, build: func(env pass.Env) function { return scale.New(env) }},
 	{name: "cleanup", build: func(env pass.Env) function { return cleanup.New(env) }},
-	{name: "backup", build: func(env pass.Env) function { return backup.New(env) }},
+	{name: "backup", readsAhead: true, build: func(env pass.Env) function { return backup.New(env) }},
 	{name: "spread", build: func(env pass.Env) function { return spread.New(env) }},
 }
 
@@ -101,9 +103,14 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	}
 	var chores []host.Chore
 	for _, f := range functions {
-		if slices.Contains(s.Functions, f.name) {
-			chores = append(chores, a.addFunction(f.name, f.build))
+		if !slices.Contains(s.Functions, f.name) {
+			continue
 		}
+		chore := a.addFunction(f.name, f.build)
+		if f.readsAhead {
+			chore.ReadsAheadWith = client
+		}
+		chores = append(chores, chore)
 	}
 	a.Host = host.New(client.Now, lead, chores...)
 	return a, nil

@@ -24,8 +24,8 @@ func (a *App) startSources(ctx context.Context, running *sync.WaitGroup) {
 	running.Go(func() { source.Heartbeat(ctx, wakeAll) })
 
 	for function, timer := range a.timers {
-		sweep := func() { a.Wake(ctx, event.WakeUp{Function: function}) }
-		running.Go(func() { timer.Run(ctx, sweep) })
+		keep := func(due pass.Appointment) { a.Keep(ctx, function, due) }
+		running.Go(func() { timer.Run(ctx, keep) })
 	}
 	for watch, watchers := range a.watchers {
 		for _, function := range watchers {

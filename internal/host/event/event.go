@@ -7,7 +7,6 @@ import (
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/internal/pass"
 )
@@ -30,11 +29,11 @@ func Read(e *cloudevents.Event) (w WakeUp, ok bool) {
 	switch {
 	case e.Type() == pingType:
 		w.Scope = readPing(e)
-		return w, hasValidNames(w.Scope)
+		return w, w.Scope.HasValidNames()
 	case isObjectChange(e.Type()):
 		w.Scope = readObjectChange(e)
 		namesAnObject := w.Scope.Kind.Kind != "" && w.Scope.Name != ""
-		return w, namesAnObject && hasValidNames(w.Scope)
+		return w, namesAnObject && w.Scope.HasValidNames()
 	default:
 		return w, false
 	}
@@ -52,13 +51,6 @@ func isObjectChange(eventType string) bool {
 	default:
 		return false
 	}
-}
-
-// hasValidNames is checked because anyone may send an event, and its names become part of request paths.
-func hasValidNames(scope pass.Scope) bool {
-	namespaceIsValid := scope.Namespace == "" || len(validation.IsDNS1123Label(scope.Namespace)) == 0
-	nameIsValid := scope.Name == "" || len(validation.IsDNS1123Subdomain(scope.Name)) == 0
-	return namespaceIsValid && nameIsValid
 }
 
 type namespacedName struct {

@@ -1,0 +1,99 @@
+package pass
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// longestAgenda bounds what an alarm has to store. A sweep at its end finds the rest.
+	longestAgenda = 64
+	// mostAtOnce is how many narrow passes for one instant cost less than a sweep.
+	mostAtOnce = 16
+)
+
+// An Appointment is a time at which some scope needs a pass.
+type Appointment struct {
+	Time  time.Time
+	Scope Scope
+}
+
+// IsKeptBy reports whether another appointment does this one's work no later than it would.
+func (a Appointment) IsKeptBy(other Appointment) bool {
+	return other.covers(a) && !other.Time.After(a.Time)
+}
+
+// WasKeptBy reports whether a pass that began at past.Time has done this appointment's work.
+func (a Appointment) WasKeptBy(past Appointment) bool {
+	return past.covers(a) && !past.Time.Before(a.Time)
+}
+
+func (a Appointment) covers(other Appointment) bool {
+	return a.Scope.IsSweep() || a.Scope == other.Scope
+}
+
+// An Agenda says when and where a function has to look next, in order of time. Like an event, it only
+// says where to look. The heartbeat makes it anew, so one that is lost or forged does no lasting harm.
+type Agenda []Appointment
+
+// SweepAt returns the agenda of one sweep, or an empty one for the zero time.
+func SweepAt(t time.Time) Agenda {
+	return Agenda{}.With(time.Time{}, Appointment{Time: t})
+}
+
+// First returns the time of the first appointment, or zero.
+func (a Agenda) First() time.Time {
+	if len(a) == 0 {
+		return time.Time{}
+	}
+	return a[0].Time
+}
+
+// Without returns the agenda less the appointments whose work a pass that began at past.Time has done.
+func (a Agenda) Without(past Appointment) Agenda {
+	return slices.DeleteFunc(slices.Clone(a), func(one Appointment) bool { return one.WasKeptBy(past) })
+}
+
+// With returns the agenda with more appointments. It ends at the first sweep that is still to come, since
+// that finds all later work. One that is due may be running already, and so have missed it.
+func (a Agenda) With(now time.Time, more ...Appointment) Agenda {
+	all := slices.Clone(a)
+	for _, one := range more {
+		if !one.Time.IsZero() {
+			all = append(all, Appointment{Time: one.Time.UTC().Round(0), Scope: one.Scope})
+		}
+	}
+	slices.SortFunc(all, inOrder)
+	all = slices.Compact(all)
+
+	var merged Agenda
+	for len(all) > 0 {
+		first := all[0]
+		count := 1
+		for count < len(all) && all[count].Time.Equal(first.Time) {
+			count++
+		}
+		isFull := len(merged)+count >= longestAgenda
+		if !first.Scope.IsSweep() && count <= mostAtOnce && !isFull {
+			merged = append(merged, all[:count]...)
+		} else {
+			merged = append(merged, Appointment{Time: first.Time})
+			if first.Time.After(now) || isFull {
+				break
+			}
+		}
+		all = all[count:]
+	}
+	return merged
+}
+
+// inOrder puts a sweep, whose scope is empty, before the other appointments of its time.
+func inOrder(a, b Appointment) int {
+	return cmp.Or(
+		a.Time.Compare(b.Time),
+		cmp.Compare(a.Scope.Namespace, b.Scope.Namespace),
+		cmp.Compare(a.Scope.Name, b.Scope.Name),
+		cmp.Compare(a.Scope.Kind.Kind, b.Scope.Kind.Kind),
+	)
+}
