@@ -7,9 +7,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
@@ -32,6 +34,14 @@ type bench struct {
 	// standalone selects `upkeep run`, whose own writes come back to it as events, instead of `upkeep serve`.
 	standalone   bool
 	hasAdmission bool
+	// function is the one that has been started.
+	function string
+
+	// settled is when the install no longer counts as new.
+	settled time.Time
+
+	readPod sync.Once
+	pod     *corev1.Pod
 }
 
 func onFreshCluster(run func(*bench)) {
@@ -53,7 +63,7 @@ func onFreshCluster(run func(*bench)) {
 	// An install that is new gets extra sweeps, which do not belong in them.
 	b.kubectl("patch", "pingsource", "upkeep-heartbeat", "-n", "upkeep-system", "--subresource=status", "--type=merge",
 		"-p", `{"status": {"observedGeneration": 1, "conditions": [{"type": "Ready", "status": "True"}]}}`)
-	time.Sleep(install.SettleTime)
+	b.settled = time.Now().Add(install.SettleTime)
 	run(b)
 }
 
@@ -97,15 +107,6 @@ func itemName(i int) string {
 	return fmt.Sprint("item-", i)
 }
 
-// forEachItem calls do with the names of the first n items, 32 at once.
-func (b *bench) forEachItem(n int, do func(name string) error) {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = itemName(i)
-	}
-	b.must(kube.Each(b.Kube, names, do))
-}
-
 // create makes an object in the default namespace, from YAML that needs no apiVersion or kind.
 func (b *bench) create(resource kube.Resource, format string, args ...any) error {
 	return b.createIn(metav1.NamespaceDefault, resource, format, args...)
@@ -116,8 +117,12 @@ func (b *bench) createIn(namespace string, resource kube.Resource, format string
 	b.must(yaml.Unmarshal(fmt.Appendf(nil, format, args...), &object.Object))
 	object.SetGroupVersionKind(resource.GVR().GroupVersion().WithKind(resource.Kind))
 	object.SetNamespace(namespace)
+	return b.createObject(resource, &object)
+}
+
+func (b *bench) createObject(resource kube.Resource, object *unstructured.Unstructured) error {
 	// Under Upkeep's own field manager, the objects would look like some that it has resized.
 	options := metav1.CreateOptions{FieldManager: "bench"}
-	_, err := b.dynamic.Resource(resource.GVR()).Namespace(namespace).Create(b.ctx, &object, options)
+	_, err := b.dynamic.Resource(resource.GVR()).Namespace(object.GetNamespace()).Create(b.ctx, object, options)
 	return err
 }

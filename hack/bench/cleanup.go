@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -10,91 +9,72 @@ import (
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
-	// The Job has a TTL of its own, so that Kubernetes' TTL controller can be timed on the same Jobs.
-	jobYAML = `
-metadata: {name: %s}
-spec:
-  ttlSecondsAfterFinished: 60
-  template:
-    spec: {restartPolicy: Never, containers: [{name: main, image: busybox}]}`
-
-	completeStatusJSON = `{"status": {"startTime": %[1]q, "completionTime": %[1]q, "succeeded": 1, "conditions": [
-  {"type": "SuccessCriteriaMet", "status": "True", "lastTransitionTime": %[1]q},
-  {"type": "Complete", "status": "True", "lastTransitionTime": %[1]q}]}}`
-
 	cleanupPolicyYAML = `{metadata: {name: ttl}, spec: {succeeded: {ttl: %s}}}`
+	// expiryGap is the time between the ends of two Jobs. With less, their deletions would be batched.
+	expiryGap = time.Minute
 )
 
-type cleanupOptions struct {
-	jobs   int
-	rounds int
-	// detailed adds the requests, the peak memory, and the times of Kubernetes' TTL controller.
-	detailed bool
-}
-
-// measureDeletions has Upkeep and the bare client take turns at deleting many expired Jobs.
-func (b *bench) measureDeletions(options cleanupOptions) {
-	n := options.jobs
+// measureDeletions has one of n finished Jobs expire. Then Upkeep and the bare client take turns at deleting them all.
+func (b *bench) measureDeletions(n, rounds int) {
 	upkeep, bareClient := b.startFunction("cleanup")
-	b.must(b.create(policy.CleanupPolicies, cleanupPolicyYAML, "1m"))
-
 	var upkeepTimes, bareTimes []time.Duration
-	var lastRoundRequests int
-	for range options.rounds {
-		elapsed, requests := b.timeUpkeepDeletions(upkeep, n)
-		upkeepTimes = append(upkeepTimes, elapsed)
-		lastRoundRequests = requests.all
-		bareTimes = append(bareTimes, b.timeBareDeletions(bareClient, n))
-	}
-	work := fmt.Sprintf("%d expired Jobs", n)
-	b.printRow(work, "time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
-
-	if options.detailed {
-		requestsPerDeletion := float64(lastRoundRequests) / float64(n)
-		b.printRow(work, "requests a deletion; peak memory", "%.3f; %s", requestsPerDeletion, b.peakMemory(upkeep))
-		b.measureTTLController(work, n)
-	}
-}
-
-// createFinishedJobs creates n Jobs that succeeded an hour ago.
-func (b *bench) createFinishedJobs(n int) {
-	anHourAgo := instant.Format(time.Now().Add(-time.Hour))
-	status := json.RawMessage(fmt.Sprintf(completeStatusJSON, anHourAgo))
-	b.forEachItem(n, func(name string) error {
-		if err := b.create(kube.Jobs, jobYAML, name); err != nil {
-			return err
+	var work string
+	var lastCost cost
+	for round := range rounds {
+		jobs, firstEnd := b.createFinishedJobs(n)
+		left := n
+		if round == 0 {
+			work = fmt.Sprintf("%d finished Jobs of %s", n, b.sizeOf(jobs[0]))
+			b.measureOneExpiry(upkeep, work, firstEnd)
+			left--
 		}
-		return b.Kube.Patch(b.ctx, kube.Jobs.Ref(metav1.NamespaceDefault, name).Sub("status"), status, nil)
-	})
+		b.kubectl("patch", "cleanuppolicy", "ttl", "--type=merge", "-p", `{"spec": {"succeeded": {"ttl": "1m"}}}`)
+		deletions := b.watchChanges(kube.Jobs, watch.Deleted, left)
+		var start time.Time
+		lastCost = b.costOf(upkeep, func() {
+			start = time.Now()
+			b.sendAndFollowAlarm(upkeep, testbed.Ping(""))
+		})
+		upkeepTimes = append(upkeepTimes, b.timeToLastChange(deletions, start))
+
+		b.createFinishedJobs(n)
+		deletions, start = b.watchChanges(kube.Jobs, watch.Deleted, n), time.Now()
+		b.must(kube.Each(bareClient, jobs, func(ref kube.Ref) error { return b.deleteWith(bareClient, ref) }))
+		bareTimes = append(bareTimes, b.timeToLastChange(deletions, start))
+	}
+	b.printRow(work, "all expired: time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
+	b.printRow(work, "all expired: all its work", "%s", lastCost)
 }
 
-func (b *bench) timeUpkeepDeletions(upkeep *testbed.Upkeep, n int) (elapsed time.Duration, requests requestCounts) {
-	b.createFinishedJobs(n)
-	deletions := b.watchChanges(kube.Jobs, watch.Deleted, n)
-	requests = b.countRequests(func() {
-		start := time.Now()
-		stopPinging := b.keepPinging(upkeep, alarmDelay)
-		elapsed = b.timeToLastChange(deletions, start)
-		stopPinging()
-	})
-	return elapsed, requests
+// measureOneExpiry creates the policy, with a TTL that ends for the first Job a little later.
+func (b *bench) measureOneExpiry(upkeep *testbed.Upkeep, work string, firstEnd time.Time) {
+	due := time.Now().Add(3 * alarmLead).Truncate(time.Second)
+	b.must(b.create(policy.CleanupPolicies, cleanupPolicyYAML, due.Sub(firstEnd)))
+	b.send(upkeep, testbed.Ping(""))
+	b.measureIdleHeartbeat(upkeep, work)
+	lateness, c := b.timeSlot(upkeep, due, func() *changeWatcher { return b.watchChanges(kube.Jobs, watch.Deleted, 1) })
+	b.printRow(work, "one expires", "%s late; %s", formatMilliseconds(lateness), c)
 }
 
-func (b *bench) timeBareDeletions(bareClient *kube.Client, n int) time.Duration {
-	b.createFinishedJobs(n)
-	deletions := b.watchChanges(kube.Jobs, watch.Deleted, n)
-	start := time.Now()
-	jobs := bareClient.Metadata.Resource(kube.Jobs.GVR()).Namespace(metav1.NamespaceDefault)
-	b.forEachItem(n, func(name string) error {
-		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-		return jobs.Delete(b.ctx, name, options)
-	})
-	return b.timeToLastChange(deletions, start)
+// createFinishedJobs creates n Jobs in one namespace, which have succeeded one after another, until an hour ago.
+// Each has a TTL of its own, so that Kubernetes' TTL controller can be timed on the same Jobs.
+func (b *bench) createFinishedJobs(n int) (jobs []kube.Ref, firstEnd time.Time) {
+	firstEnd = time.Now().Add(-time.Hour - time.Duration(n)*expiryGap).Truncate(time.Second)
+	ends := map[kube.Ref]time.Time{}
+	for i := range n {
+		jobs = append(jobs, kube.Jobs.Ref(metav1.NamespaceDefault, itemName(i)))
+		ends[jobs[i]] = firstEnd.Add(time.Duration(i) * expiryGap)
+	}
+	b.must(kube.Each(b.Kube, jobs, func(ref kube.Ref) error {
+		job := b.newJob()
+		job.Spec.TTLSecondsAfterFinished = new(int32(60))
+		return b.createFinishedJob(ref, job, ends[ref])
+	}))
+	return jobs, firstEnd
 }
 
 // measureTTLController runs Kubernetes' TTL controller twice: as shipped, and with its rate limit lifted.
@@ -102,7 +82,7 @@ func (b *bench) timeBareDeletions(bareClient *kube.Client, n int) time.Duration 
 // The timing favours the controller. It starts at the first deletion, and leaves out the further
 // write by the garbage collector that each foreground deletion needs. As no garbage
 // collector runs, a deletion shows in the watch as a modification.
-func (b *bench) measureTTLController(work string, n int) {
+func (b *bench) measureTTLController(n int) {
 	const (
 		controller = "ttl-after-finished-controller"
 		// As shipped, the controller would need most of an hour, so it gets only this long.
@@ -125,6 +105,6 @@ func (b *bench) measureTTLController(work string, n int) {
 		b.must(fmt.Errorf("the TTL controller deleted %d of %d", len(deletions), n))
 	}
 	elapsed := deletions[n-1].seenAt.Sub(deletions[0].seenAt)
-	b.printRow(work, "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s",
+	b.printRow(fmt.Sprintf("%d expired Jobs", n), "the TTL controller", "%.2f s with its rate limit lifted; as shipped, %d Jobs in %.0f s",
 		elapsed.Seconds(), len(throttledDeletions), throttledRunTime.Seconds())
 }

@@ -2,13 +2,15 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
@@ -25,31 +27,34 @@ type memberKind struct {
 
 var postgresClusters = kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"}
 
-const podsYAML = `
-metadata: {name: %s}
-spec:
-  selector: {matchLabels: {app: a}}
-  template:
-    metadata: {labels: {app: a}}
-    spec: {containers: [{name: main, image: nginx}]}`
+var scaledObjects = kube.Resource{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject", Plural: "scaledobjects"}
+
+// In these, $PODS stands for a template of pods, and $LABELS for its labels.
+const (
+	workloadYAML = `{spec: {selector: {matchLabels: $LABELS}, template: $PODS}}`
+	cronJobYAML  = `{spec: {schedule: "@daily", startingDeadlineSeconds: 60, jobTemplate: {spec: {template: $PODS}}}}`
+)
 
 var memberKinds = []memberKind{
-	{kube.Deployments, 5, podsYAML, `{"spec":{"replicas":0}}`},
-	{kube.StatefulSets, 1, podsYAML, `{"spec":{"replicas":0}}`},
-	{kube.DaemonSets, 1, podsYAML, `{"spec":{"template":{"spec":{"nodeSelector":{"upkeep.dev/asleep":"true"}}}}}`},
-	{kube.CronJobs, 1, `
-metadata: {name: %s}
-spec:
-  schedule: "@daily"
-  startingDeadlineSeconds: 60
-  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: busybox}]}}}}`,
-		`{"spec":{"suspend":true}}`},
-	{
-		kube.Resource{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject", Plural: "scaledobjects"}, 1,
-		`{metadata: {name: %s}, spec: {scaleTargetRef: {name: queue}}}`,
-		`{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`,
-	},
-	{postgresClusters, 1, `{metadata: {name: %s}, spec: {instances: 1}}`, `{"metadata":{"annotations":{"cnpg.io/hibernation":"on"}}}`},
+	{kube.Deployments, 5, workloadYAML, `{"spec":{"replicas":0}}`},
+	{kube.StatefulSets, 1, workloadYAML, `{"spec":{"replicas":0}}`},
+	{kube.DaemonSets, 1, workloadYAML, `{"spec":{"template":{"spec":{"nodeSelector":{"upkeep.dev/asleep":"true"}}}}}`},
+	{kube.CronJobs, 1, cronJobYAML, `{"spec":{"suspend":true}}`},
+	{scaledObjects, 1, `{spec: {scaleTargetRef: {name: queue}}}`, `{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`},
+	{postgresClusters, 1, `{spec: {instances: 1}}`, `{"metadata":{"annotations":{"cnpg.io/hibernation":"on"}}}`},
+}
+
+func (b *bench) createMember(m member) error {
+	template := b.podTemplate(corev1.RestartPolicyAlways)
+	if m.resource == kube.CronJobs {
+		template.Spec.RestartPolicy = corev1.RestartPolicyNever
+	}
+	pods, podsErr := json.Marshal(template)
+	labels, labelsErr := json.Marshal(template.Labels)
+	text := strings.NewReplacer("$PODS", string(pods), "$LABELS", string(labels)).Replace(m.yaml)
+	var object unstructured.Unstructured
+	b.must(errors.Join(podsErr, labelsErr, yaml.Unmarshal([]byte(text), &object.Object)))
+	return b.deploy(m.ref, &object)
 }
 
 // A member is one object of an environment.
@@ -71,9 +76,7 @@ func (b *bench) createEnvironments(name string, n int) []member {
 			}
 		}
 	}
-	b.must(kube.Each(b.Kube, members, func(m member) error {
-		return b.createIn(m.ref.Namespace, m.resource, m.yaml, m.ref.Name)
-	}))
+	b.must(kube.Each(b.Kube, members, b.createMember))
 	return members
 }
 
@@ -157,7 +160,7 @@ func (b *bench) measureEnvironments(n, rounds int) {
 
 func (b *bench) deleteAll(members []member) {
 	b.must(kube.Each(b.Kube, members, func(m member) error {
-		return b.Kube.Metadata.Resource(m.resource.GVR()).Namespace(m.ref.Namespace).Delete(b.ctx, m.ref.Name, metav1.DeleteOptions{})
+		return b.deleteWith(b.Kube, m.ref)
 	}))
 }
 

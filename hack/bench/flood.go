@@ -15,13 +15,13 @@ import (
 func (b *bench) measureFlood() {
 	const finishedJobs = 2000
 	upkeep, _ := b.startFunction("cleanup")
-	// With a TTL of a day, the finished Jobs stay for the whole run.
-	b.must(b.create(policy.CleanupPolicies, cleanupPolicyYAML, "1d"))
-	b.must(b.create(kube.Jobs, jobYAML, "running"))
+	// With a TTL of a month, the finished Jobs stay for the whole run.
+	b.must(b.create(policy.CleanupPolicies, cleanupPolicyYAML, "30d"))
+	b.must(b.deploy(kube.Jobs.Ref(metav1.NamespaceDefault, "running"), b.newJob()))
 	b.createFinishedJobs(finishedJobs)
 
-	requests := b.countRequests(func() { b.send(upkeep, jobUpdated("running")) })
-	b.printRow("an event for an unfinished Job", "requests", "%d", requests.all)
+	c := b.costOf(upkeep, func() { b.send(upkeep, jobUpdated("running")) })
+	b.printRow("an event for an unfinished Job", "requests", "%d", c.requests)
 
 	b.flood(upkeep, "events for one finished Job", func(int) testbed.Event {
 		return jobUpdated(itemName(0))
@@ -39,13 +39,13 @@ func (b *bench) flood(upkeep *testbed.Upkeep, description string, event func(i i
 		events = 10_000
 		atOnce = 1000
 	)
-	requests := b.countRequests(func() {
+	c := b.costOf(upkeep, func() {
 		b.must(upkeep.Flood(b.ctx, events, atOnce, event))
 		// Some events are answered before their pass has run. This ping ends after those passes, so they are counted.
 		b.send(upkeep, testbed.Ping(""))
 	})
 	work := fmt.Sprintf("%d %s, %d at once", events, description, atOnce)
-	b.printRow(work, "requests; peak memory so far", "%d; %s", requests.all, b.peakMemory(upkeep))
+	b.printRow(work, "all their work", "%s", c)
 }
 
 func jobUpdated(name string) testbed.Event {

@@ -9,22 +9,34 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // measureLateness resizes one Deployment every second, and measures how long after its slot each resize is seen.
-func (b *bench) measureLateness() {
+// As many others have schedules with nothing due.
+func (b *bench) measureLateness(others int) {
 	const slots = 100
 	const everySecond = `{name: down, schedule: "*/2 * * * * *", replicas: 0}, ` +
 		`{name: up, schedule: "1-59/2 * * * * *", restore: true}`
 	upkeep, _ := b.startFunction("scale")
-	b.must(b.create(kube.Deployments, deploymentYAML, "web"))
+	b.createDeployments(append(b.spreadOver(others/perNamespace, kube.Deployments, others), kube.Deployments.Ref("default", "web")))
+	b.must(kube.Each(b.Kube, b.spreadOver(others/perNamespace, policy.ScaleSchedules, others), func(ref kube.Ref) error {
+		return b.createIn(ref.Namespace, ref.Resource, scaleScheduleYAML, ref.Name, morningRule)
+	}))
+	b.pingUntilIdle(upkeep)
 	b.must(b.create(policy.ScaleSchedules, scaleScheduleYAML, "web", everySecond))
 
-	// The first resize is not measured, because its slot has passed before the first ping.
+	// The first resize is not measured, because its slot has passed before the first event.
 	resizes := b.watchChanges(kube.Deployments, watch.Modified, slots+1)
-	stopPinging := b.keepPinging(upkeep, 0)
-	defer stopPinging()
+	b.send(upkeep, testbed.Change("add", v1alpha1.GroupVersion.String(),
+		pass.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: "default", Name: "web"}))
+	c := b.costOf(upkeep, func() {
+		for end := time.Now().Add((slots + 2) * time.Second); time.Now().Before(end); {
+			b.send(upkeep, testbed.Ring("scale"))
+		}
+	})
 
 	var lateness []time.Duration
 	var previousSlot time.Time
@@ -38,7 +50,9 @@ func (b *bench) measureLateness() {
 		}
 		previousSlot = slot
 	}
-	b.printRow(fmt.Sprintf("one slot, %d times", len(lateness)), "lateness", "least %s, median %s, p99 **%s**",
+	work := fmt.Sprintf("a slot every second, %d times, beside %d idle ScaleSchedules", len(lateness), others)
+	b.printRow(work, "all its work", "%s", c)
+	b.printRow(work, "lateness", "least %s, median %s, p99 **%s**",
 		formatMilliseconds(slices.Min(lateness)),
 		formatMilliseconds(median(lateness)),
 		formatMilliseconds(quantile(0.99, lateness)))

@@ -12,39 +12,36 @@ var parts = []struct {
 	run  func(*bench)
 }{
 	{"start", (*bench).measureStartup},
-	{"lateness", (*bench).measureLateness},
-	{"scale", func(b *bench) {
-		b.measureResizes(scaleOptions{schedules: 1000, rounds: 5})
-	}},
+	{"lateness", func(b *bench) { b.measureLateness(1000) }},
+	{"scale", func(b *bench) { b.measureSchedules(1000, 5) }},
+	{"scale-large", func(b *bench) { b.measureSchedules(10_000, 1) }},
 	{"scale-run", func(b *bench) {
 		b.useStandalone()
-		b.measureResizes(scaleOptions{schedules: 1000, rounds: 3})
+		b.measureSchedules(1000, 3)
 	}},
+	{"scale-admission", func(b *bench) {
+		b.installAdmissionPolicies()
+		b.measureSchedules(1000, 3)
+	}},
+	{"slot", func(b *bench) { b.measureOneSlot(1000, 3) }},
+	{"slot-large", func(b *bench) { b.measureOneSlot(10_000, 1) }},
 	{"environments", func(b *bench) { b.measureEnvironments(200, 3) }},
 	{"stages", func(b *bench) {
 		b.useStandalone()
 		b.measureStages(200, 20)
 	}},
-	{"cleanup", func(b *bench) {
-		b.measureDeletions(cleanupOptions{jobs: 2000, rounds: 3, detailed: true})
+	{"backup", func(b *bench) { b.measureBackups(100, 3) }},
+	{"backup-large", func(b *bench) { b.measureBackups(1000, 3) }},
+	{"cleanup", func(b *bench) { b.measureDeletions(2000, 3) }},
+	{"cleanup-large", func(b *bench) { b.measureDeletions(20_000, 1) }},
+	{"cleanup-admission", func(b *bench) {
+		b.installAdmissionPolicies()
+		b.measureDeletions(2000, 1)
 	}},
+	{"ttl-controller", func(b *bench) { b.measureTTLController(2000) }},
 	{"pods", func(b *bench) { b.measurePods(20_000, 1) }},
 	{"page", func(b *bench) { b.measurePage(2000) }},
 	{"flood", (*bench).measureFlood},
-	{"scale-admission", func(b *bench) {
-		b.installAdmissionPolicies()
-		b.measureResizes(scaleOptions{schedules: 1000, rounds: 5})
-	}},
-	{"cleanup-admission", func(b *bench) {
-		b.installAdmissionPolicies()
-		b.measureDeletions(cleanupOptions{jobs: 2000, rounds: 3})
-	}},
-	{"scale-large", func(b *bench) {
-		b.measureResizes(scaleOptions{schedules: 10_000, rounds: 1, detailed: true})
-	}},
-	{"cleanup-large", func(b *bench) {
-		b.measureDeletions(cleanupOptions{jobs: 20_000, rounds: 1, detailed: true})
-	}},
 }
 
 func main() {

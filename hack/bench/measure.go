@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +11,6 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/test/testbed"
 )
 
 // A change is a write that the API server has stored.
@@ -81,50 +78,4 @@ func (b *bench) timeToLastChange(w *changeWatcher, start time.Time) time.Duratio
 		b.must(fmt.Errorf("saw %d of %d changes", len(changes), w.want))
 	}
 	return changes[w.want-1].seenAt.Sub(start)
-}
-
-// requestCounts leaves out watches.
-type requestCounts struct {
-	all    int
-	writes int
-}
-
-// requestMetric matches the API server's request counters for the resources
-// that Upkeep uses. It captures the verb and the counter's value.
-var requestMetric = regexp.MustCompile(`(?m)^apiserver_request_total\{` +
-	`.*resource="\w*(?:jobs|schedules|policies|deployments|autoscalers|events|pingsources)"` +
-	`.*verb="(\w+)"` +
-	`.*\} (\S+)$`)
-
-// countRequests returns how many requests the API server has served while do ran.
-func (b *bench) countRequests(do func()) requestCounts {
-	before := b.requestsSoFar()
-	do()
-	after := b.requestsSoFar()
-	return requestCounts{all: after.all - before.all, writes: after.writes - before.writes}
-}
-
-func (b *bench) requestsSoFar() requestCounts {
-	var counts requestCounts
-	metrics := b.kubectl("get", "--raw", "/metrics")
-	for _, match := range requestMetric.FindAllStringSubmatch(metrics, -1) {
-		verb := match[1]
-		if verb == "WATCH" {
-			continue
-		}
-		value, _ := strconv.ParseFloat(match[2], 64)
-		counts.all += int(value)
-		isRead := verb == "GET" || verb == "LIST"
-		if !isRead {
-			counts.writes += int(value)
-		}
-	}
-	return counts
-}
-
-func (b *bench) peakMemory(upkeep *testbed.Upkeep) string {
-	const mebibyte = 1 << 20
-	peak, err := upkeep.PeakMemory()
-	b.must(err)
-	return fmt.Sprintf("%d MiB", peak/mebibyte)
 }

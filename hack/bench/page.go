@@ -12,21 +12,15 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-var pageViews = []string{"", "week", "week?page=40", "week?q=item-19&state=asleep", "namespaces/item-7", "savings", "backups", "policies"}
+var pageViews = []string{"", "week", "week?page=40", "week?q=team-19&state=asleep", "namespaces/team-7", "savings", "backups", "policies"}
 
 // measurePage asks for each view in turn for a minute, so that some meet a read of the cluster.
 func (b *bench) measurePage(namespaces int) {
-	b.forEachItem(namespaces, func(name string) error {
-		err := b.createIn("", kube.Namespaces, `metadata: {name: %s, labels: {env: dev}}`, name)
-		for i := 0; i < 5 && err == nil; i++ {
-			err = b.createIn(name, kube.Deployments, podsYAML, itemName(i))
-		}
-		return err
-	})
+	b.createDeployments(b.spreadOver(namespaces, kube.Deployments, namespaces*perNamespace))
 	b.must(b.createIn("", policy.ClusterScaleSchedules, `
 metadata: {name: development}
 spec:
-  namespaceSelector: {matchLabels: {env: dev}}
+  namespaceSelector: {}
   enforce: true
   targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}]
   rules: [{name: morning, schedule: "0 8 * * MON-FRI", restore: true}, {name: night, schedule: "0 20 * * *", replicas: 0}]`))

@@ -1,22 +1,17 @@
 package main
 
 import (
-	_ "embed"
 	"fmt"
-	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/test/testbed"
 )
-
-//go:embed pod.yaml
-var finishedPodYAML string
 
 // podNamespaces is how many namespaces the Pods are spread over.
 const podNamespaces = 20
@@ -34,23 +29,24 @@ func (b *bench) measurePods(n, rounds int) {
 		`{metadata: {name: pods}, spec: {namespaceSelector: {}, resources: [{apiVersion: v1, kind: Pod, succeeded: {ttl: 1m}}]}}`))
 
 	var upkeepTimes, bareTimes []time.Duration
-	var size int
+	var size string
 	for range rounds {
 		pods := b.createFinishedPods(n)
-		size = len(b.kubectl("get", "--raw", fmt.Sprintf("/api/v1/namespaces/%s/pods/%s", pods[0].Namespace, pods[0].Name)))
+		size = b.sizeOf(pods[0])
 		start := time.Now()
-		stopPinging := b.keepPinging(upkeep, alarmDelay)
+		var ringing sync.WaitGroup
+		ringing.Go(func() { b.sendAndFollowAlarm(upkeep, testbed.Ping("")) })
 		upkeepTimes = append(upkeepTimes, b.timeUntilNoPods(start))
-		stopPinging()
+		ringing.Wait()
 
 		pods = b.createFinishedPods(n)
 		start = time.Now()
 		b.must(kube.Each(bareClient, pods, func(pod kube.Ref) error {
-			return bareClient.Metadata.Resource(pod.GVR()).Namespace(pod.Namespace).Delete(b.ctx, pod.Name, metav1.DeleteOptions{})
+			return b.deleteWith(bareClient, pod)
 		}))
 		bareTimes = append(bareTimes, b.timeUntilNoPods(start))
 	}
-	work := fmt.Sprintf("%d finished Pods of %.1f KiB", n, float64(size)/1024)
+	work := fmt.Sprintf("%d finished Pods of %s", n, size)
 	b.printRow(work, "time to the last deletion", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "peak memory", "%s", b.peakMemory(upkeep))
 }
@@ -72,9 +68,7 @@ func (b *bench) timeUntilNoPods(start time.Time) time.Duration {
 
 // createFinishedPods creates n Pods that succeeded an hour ago.
 func (b *bench) createFinishedPods(n int) []kube.Ref {
-	var template corev1.Pod
-	anHourAgo := instant.Format(time.Now().Add(-time.Hour))
-	b.must(yaml.UnmarshalStrict([]byte(strings.ReplaceAll(finishedPodYAML, "$TIME", anHourAgo)), &template))
+	template := b.finishedPod(time.Now().Add(-time.Hour))
 	status := struct {
 		Status corev1.PodStatus `json:"status"`
 	}{template.Status}

@@ -2,28 +2,18 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
 const (
-	deploymentYAML = `
-metadata: {name: %s}
-spec:
-  replicas: 3
-  selector: {matchLabels: {app: a}}
-  template:
-    metadata: {labels: {app: a}}
-    spec: {containers: [{name: main, image: nginx}]}`
-
 	// Each ScaleSchedule targets the Deployment that has its name.
 	scaleScheduleYAML = `
 metadata: {name: %[1]s}
@@ -34,91 +24,83 @@ spec:
 	// morningRule never falls due during a run.
 	morningRule = `{"name": "morning", "schedule": "@date 2099-01-01", "restore": true}`
 
-	// alarmLead is how long before a slot the alarm would ring.
-	alarmLead = 10 * time.Second
+	// perNamespace is how many workloads, or schedules, a namespace has.
+	perNamespace = 5
 )
 
-type scaleOptions struct {
-	schedules int
-	rounds    int
-	// detailed adds the cost of a heartbeat with nothing due, and the peak memory.
-	detailed bool
+// measureSchedules makes n ScaleSchedules, each with its own Deployment, fall due in one second.
+func (b *bench) measureSchedules(n, rounds int) {
+	deployments := b.spreadOver(n/perNamespace, kube.Deployments, n)
+	b.createDeployments(deployments)
+	upkeep, bareClient := b.startFunction("scale")
+	schedules := b.spreadOver(n/perNamespace, policy.ScaleSchedules, n)
+	b.must(kube.Each(b.Kube, schedules, func(ref kube.Ref) error {
+		return b.createIn(ref.Namespace, ref.Resource, scaleScheduleYAML, ref.Name, morningRule)
+	}))
+	work := fmt.Sprintf("%d ScaleSchedules, for Deployments of %s", n, b.sizeOf(deployments[0]))
+	b.pingUntilIdle(upkeep)
+	b.measureIdleHeartbeat(upkeep, work)
+	b.compareResizes(work, upkeep, bareClient, schedules, deployments, rounds)
 }
 
-// measureResizes makes many ScaleSchedules, each with its own Deployment, fall due in one second.
-// In each round, Upkeep scales the Deployments down and the bare client scales them up again.
-func (b *bench) measureResizes(options scaleOptions) {
-	n := options.schedules
-	b.forEachItem(n, func(name string) error {
-		return b.create(kube.Deployments, deploymentYAML, name)
-	})
+// measureOneSlot gives n Deployments one slot of one ClusterScaleSchedule.
+func (b *bench) measureOneSlot(n, rounds int) {
+	deployments := b.spreadOver(n/perNamespace, kube.Deployments, n)
+	b.createDeployments(deployments)
 	upkeep, bareClient := b.startFunction("scale")
-	b.forEachItem(n, func(name string) error {
-		return b.create(policy.ScaleSchedules, scaleScheduleYAML, name, morningRule)
-	})
+	b.must(b.createIn("", policy.ClusterScaleSchedules, `
+metadata: {name: all}
+spec: {namespaceSelector: {}, targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}], rules: [%s]}`, morningRule))
+	work := fmt.Sprintf("one ClusterScaleSchedule, for %d Deployments of %s", n, b.sizeOf(deployments[0]))
+	b.compareResizes(work, upkeep, bareClient, []kube.Ref{policy.ClusterScaleSchedules.Ref("", "all")}, deployments, rounds)
 
+	// A slot that has passed puts one of them to sleep again, and awake-until then wakes it.
+	first := deployments[0]
+	b.must(b.Kube.Patch(b.ctx, first, json.RawMessage(`{"metadata": {"labels": {"upkeep.dev/slot": null}}}`), nil))
+	b.pingUntilIdle(upkeep)
+	b.kubectl("annotate", "deployment", first.Name, "-n", first.Namespace, "upkeep.dev/awake-until=2099-01-01T00:00:00Z")
+	woken := b.watchChanges(kube.Deployments, watch.Modified, 1)
+	event := testbed.Change("update", "apps/v1", pass.Scope{Kind: first.GroupKind(), Namespace: first.Namespace, Name: first.Name})
+	b.printRow(work, "an event that wakes one", "%s", b.costOf(upkeep, func() { b.send(upkeep, event) }))
+	b.timeToLastChange(woken, time.Now())
+}
+
+// compareResizes has Upkeep scale the Deployments down and the bare client scale them up again, in each round.
+func (b *bench) compareResizes(work string, upkeep *testbed.Upkeep, bareClient *kube.Client, policies, deployments []kube.Ref, rounds int) {
+	watchResizes := func() *changeWatcher { return b.watchChanges(kube.Deployments, watch.Modified, len(deployments)) }
+	restore := json.RawMessage(`{"metadata":{"labels":{"upkeep.dev/saved-replicas":null}},"spec":{"replicas":3}}`)
 	var upkeepTimes, bareTimes []time.Duration
-	for range options.rounds {
-		upkeepTimes = append(upkeepTimes, b.timeUpkeepResizes(upkeep, n))
-		bareTimes = append(bareTimes, b.timeBareResizes(bareClient, n))
+	var lastCost cost
+	for range rounds {
+		slot := b.giveSlot(upkeep, policies, func(date string) string {
+			return fmt.Sprintf(`{"spec": {"rules": [%s, {"name": "night", "schedule": %q, "replicas": 0}]}}`, morningRule, date)
+		})
+		var elapsed time.Duration
+		elapsed, lastCost = b.timeSlot(upkeep, slot, watchResizes)
+		upkeepTimes = append(upkeepTimes, elapsed)
+
+		resizes, start := watchResizes(), time.Now()
+		b.must(kube.Each(bareClient, deployments, func(ref kube.Ref) error { return bareClient.Patch(b.ctx, ref, restore, nil) }))
+		bareTimes = append(bareTimes, b.timeToLastChange(resizes, start))
 	}
 	result := formatComparison(upkeepTimes, bareTimes)
 	if b.standalone {
 		// The watches of `upkeep run` slow the bare client too, so a ratio would flatter Upkeep.
 		result = fmt.Sprintf("%.2f s", median(upkeepTimes).Seconds())
 	}
-	b.printRow(fmt.Sprintf("%d ScaleSchedules due in one second", n), "time to the last resize", "%s", result)
-
-	if options.detailed {
-		b.measureIdleHeartbeat(upkeep, n)
-		b.printRow(fmt.Sprintf("%d ScaleSchedules", n), "peak memory", "%s", b.peakMemory(upkeep))
-	}
+	b.printRow(work, "one slot: time to the last resize", "%s", result)
+	b.printRow(work, "one slot: all its work", "%s", lastCost)
 }
 
-// timeUpkeepResizes gives every ScaleSchedule the same slot, and returns the time from that slot to the last resize.
-func (b *bench) timeUpkeepResizes(upkeep *testbed.Upkeep, n int) time.Duration {
-	setupAllowance := alarmLead + time.Duration(n)*12*time.Millisecond
-	if b.hasAdmission {
-		setupAllowance *= 2 // each edit of a policy is checked
+// giveSlot gives the policies the same slot, with the patch for its schedule. It returns when Upkeep has seen that.
+func (b *bench) giveSlot(upkeep *testbed.Upkeep, policies []kube.Ref, patchFor func(schedule string) string) time.Time {
+	allowance := alarmLead/2 + time.Duration(len(policies))*15*time.Millisecond
+	if b.hasAdmission || b.function == "backup" {
+		allowance *= 2 // each edit is checked, by admission or by a trial of its template
 	}
-	slot := time.Now().Add(setupAllowance + alarmLead).Truncate(time.Second).UTC()
-	nightRule := fmt.Sprintf(`{"name": "night", "schedule": "@date %s", "replicas": 0}`, slot.Format(time.DateTime))
-	patch := json.RawMessage(fmt.Sprintf(`{"spec": {"rules": [%s, %s]}}`, morningRule, nightRule))
-	b.forEachItem(n, func(name string) error {
-		return b.Kube.Patch(b.ctx, policy.ScaleSchedules.Ref(metav1.NamespaceDefault, name), patch, nil)
-	})
+	slot := time.Now().Add(allowance + alarmLead).Truncate(time.Second).UTC()
+	patch := json.RawMessage(patchFor("@date " + slot.Format(time.DateTime)))
+	b.must(kube.Each(b.Kube, policies, func(ref kube.Ref) error { return b.Kube.Patch(b.ctx, ref, patch, nil) }))
 	b.pingUntilIdle(upkeep)
-	if time.Until(slot) < alarmLead {
-		b.must(errors.New("setting up took so long that it met the slot"))
-	}
-
-	time.Sleep(time.Until(slot.Add(-alarmLead)))
-	resizes := b.watchChanges(kube.Deployments, watch.Modified, n)
-	stopPinging := b.keepPinging(upkeep, alarmDelay)
-	elapsed := b.timeToLastChange(resizes, slot)
-	stopPinging()
-	b.pingUntilIdle(upkeep)
-	return elapsed
-}
-
-// timeBareResizes restores every Deployment with one patch, which also prepares the next round.
-func (b *bench) timeBareResizes(bareClient *kube.Client, n int) time.Duration {
-	patch := json.RawMessage(`{"metadata":{"labels":{"upkeep.dev/saved-replicas":null}},"spec":{"replicas":3}}`)
-	resizes := b.watchChanges(kube.Deployments, watch.Modified, n)
-	start := time.Now()
-	b.forEachItem(n, func(name string) error {
-		return bareClient.Patch(b.ctx, kube.Deployments.Ref(metav1.NamespaceDefault, name), patch, nil)
-	})
-	return b.timeToLastChange(resizes, start)
-}
-
-func (b *bench) measureIdleHeartbeat(upkeep *testbed.Upkeep, schedules int) {
-	var elapsed time.Duration
-	requests := b.countRequests(func() {
-		start := time.Now()
-		b.send(upkeep, testbed.Ping(""))
-		elapsed = time.Since(start)
-	})
-	b.printRow(fmt.Sprintf("%d ScaleSchedules with nothing due", schedules), "one heartbeat",
-		"%d requests, %d writes, %.1f s", requests.all, requests.writes, elapsed.Seconds())
+	return slot
 }

@@ -1,22 +1,30 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-// alarmDelay stands for the time that an alarm would take to ring after a pass has ended with work left.
-const alarmDelay = 5 * time.Second
+const (
+	// alarmLead is how long before a slot the alarm would ring.
+	alarmLead = 10 * time.Second
+	// alarmDelay stands for the time that an alarm would take to ring after a request has ended with work left.
+	alarmDelay = 5 * time.Second
+)
 
 // startFunction runs one function under its own account. It also returns a bare client with the same account.
 func (b *bench) startFunction(function string) (upkeep *testbed.Upkeep, bareClient *kube.Client) {
+	time.Sleep(time.Until(b.settled))
+	b.function = function
 	account := "upkeep-" + function
 	command := "serve"
 	if b.standalone {
@@ -48,33 +56,51 @@ func (b *bench) send(upkeep *testbed.Upkeep, event testbed.Event) {
 	}
 }
 
-// keepPinging sends one ping after another, with that pause after each reply, until stop is called.
-func (b *bench) keepPinging(upkeep *testbed.Upkeep, pause time.Duration) (stop func()) {
-	stopped := make(chan struct{})
-	var sender sync.WaitGroup
-	sender.Go(func() {
-		for {
-			b.send(upkeep, testbed.Ping(""))
-			select {
-			case <-stopped:
-				return
-			case <-time.After(pause):
-			}
+// sendAndFollowAlarm sends an event, and then rings for as long as the alarm is left set for a near time.
+func (b *bench) sendAndFollowAlarm(upkeep *testbed.Upkeep, event testbed.Event) {
+	for {
+		b.send(upkeep, event)
+		event = testbed.Ring(b.function)
+		if next := b.alarmTime(); next.IsZero() || time.Until(next) > alarmLead {
+			return
 		}
-	})
-	return func() {
-		close(stopped)
-		sender.Wait()
+		time.Sleep(alarmDelay)
 	}
+}
+
+// alarmTime returns zero if the alarm is silent.
+func (b *bench) alarmTime() time.Time {
+	alarm, err := kube.Find[kube.Metadata](b.ctx, b.Kube, kube.PingSources.Ref("upkeep-system", install.Alarm(b.function)))
+	b.must(err)
+	if alarm == nil {
+		return time.Time{}
+	}
+	due, _ := time.Parse(time.RFC3339, alarm.Annotations[v1alpha1.AnnotationDue])
+	return due
 }
 
 // pingUntilIdle pings until a ping causes no write.
 // Otherwise Upkeep's remaining statuses and Events would slow down whatever is measured next.
 func (b *bench) pingUntilIdle(upkeep *testbed.Upkeep) {
-	for {
-		requests := b.countRequests(func() { b.send(upkeep, testbed.Ping("")) })
-		if requests.writes <= 0 {
+	for b.costOf(upkeep, func() { b.send(upkeep, testbed.Ping("")) }).writes > 0 {
+		continue
+	}
+}
+
+// timeSlot rings for a slot at which the watcher's changes are due. It returns the time from the slot to the last of them.
+func (b *bench) timeSlot(upkeep *testbed.Upkeep, slot time.Time, watch func() *changeWatcher) (time.Duration, cost) {
+	if time.Until(slot) < alarmLead {
+		b.must(errors.New("setting up took so long that it met the slot"))
+	}
+	time.Sleep(time.Until(slot.Add(-alarmLead - time.Second)))
+	changes := watch()
+	c := b.costOf(upkeep, func() {
+		if b.standalone {
+			time.Sleep(time.Until(slot.Add(time.Second))) // it keeps time itself
 			return
 		}
-	}
+		time.Sleep(time.Until(slot.Add(-alarmLead)))
+		b.sendAndFollowAlarm(upkeep, testbed.Ring(b.function))
+	})
+	return b.timeToLastChange(changes, slot), c
 }

@@ -159,7 +159,8 @@ func TestAFloodCoalescesAndStaysSmall(t *testing.T) {
 
 	large := testbed.Ping(strings.Repeat(" ", 3<<20))
 	b.Must(u.Flood(b.Ctx, 100, 100, func(int) testbed.Event { return large }, http.StatusServiceUnavailable))
-	peak, err := u.PeakMemory()
+	usage, err := u.Usage()
+	peak := usage.PeakMemory
 	b.Must(err)
 	if len(requests) > 1000 || peak > 160<<20 {
 		t.Errorf("the floods cost %d requests and %d MiB", len(requests), peak>>20)

@@ -68,18 +68,6 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // PID returns the process id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// PeakMemory returns the most bytes that the program has had resident, its own code included.
-func (p *Process) PeakMemory() (peak int, err error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	if err != nil {
-		return 0, err
-	}
-	_, afterLabel, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes int
-	_, err = fmt.Sscan(afterLabel, &kibibytes)
-	return kibibytes * 1024, err
-}
-
 // Kill ends the program at once.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill()
