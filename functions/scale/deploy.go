@@ -45,6 +45,7 @@ func (o *Object) readOwnership(source metav1.Object) {
 	argoNeedsIt := o.HasSaved && policy.IsTrackedByArgo(source)
 	if !argoNeedsIt {
 		o.released = kube.Disown(source.GetManagedFields(), kube.FieldPath{"spec"}, o.fields.off)
+		o.mustRelease = o.released != nil
 	}
 }
 
@@ -71,7 +72,7 @@ func (o *Object) hasUnsavedDeploy() bool {
 
 // IsTidy reports whether Tidy would have nothing to do.
 func (t Target) IsTidy() bool {
-	isUntidy := func(o *Object) bool { return o.released != nil || o.hasUnsavedDeploy() }
+	isUntidy := func(o *Object) bool { return o.mustRelease || o.hasUnsavedDeploy() }
 	return !slices.ContainsFunc(t.Objects(), isUntidy) && !t.hasEndedItsStage()
 }
 
@@ -81,8 +82,14 @@ func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
 	if t.IsTidy() {
 		return t, nil
 	}
+	var err error
+	// Its controller has nearly always written its status since the resize, so this read also saves a conflict.
+	if slices.ContainsFunc(t.Objects(), func(o *Object) bool { return o.mustRelease && o.released == nil }) {
+		if t, err = Reread(ctx, c, t); err != nil {
+			return t, err
+		}
+	}
 	if t.HasUnknownSize() && t.Workload.HasSaved {
-		var err error
 		if t, err = ReadScale(ctx, c, t); err != nil {
 			return t, err
 		}
@@ -138,23 +145,30 @@ func (w *targetWork) tidyingPolicy() *Policy {
 }
 
 func (w *targetWork) tidyTask(p *Policy) pass.Task {
-	target := w.target
+	var isRepeat bool
 	return pass.Task{
-		Key: "tidying " + target.Ref().String(),
+		Key: "tidying " + w.target.Ref().String(),
 		Apply: func(ctx context.Context) (err error) {
-			target, err = Tidy(ctx, w.pass.Kube, target)
+			target := w.target
+			if isRepeat {
+				target, err = Reread(ctx, w.pass.Kube, target)
+			}
+			if err == nil {
+				_, err = Tidy(ctx, w.pass.Kube, target)
+			}
+			if errors.Is(err, ErrDeleted) {
+				return nil
+			}
 			return kube.IgnoreNotFound(err)
 		},
-		Refresh: func(ctx context.Context) (err error) {
-			target, err = Reread(ctx, w.pass.Kube, target)
-			if errors.Is(err, ErrDeleted) {
-				return pass.ErrPostponed
-			}
-			return err
+		// The read is left to Apply, so that thousands of tasks do not each keep their result.
+		Refresh: func(context.Context) error {
+			isRepeat = true
+			return nil
 		},
 		Done: func(err error) {
 			if pass.IsFault(err) {
-				w.results = append(w.results, result{policy: p, failure: notHandedBack(target, err), tried: true})
+				w.results = append(w.results, result{policy: p, failure: notHandedBack(w.target, err), tried: true})
 			}
 		},
 	}

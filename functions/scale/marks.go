@@ -81,7 +81,7 @@ func changes(before, after map[string]string) map[string]*string {
 
 // HasMarks reports whether anything that Upkeep writes on a target is on the object.
 func (o *Object) HasMarks() bool {
-	return len(o.marksOf(o.State)) > 0 || o.awakeUntil != "" || o.released != nil
+	return len(o.marksOf(o.State)) > 0 || o.awakeUntil != "" || o.mustRelease
 }
 
 // Forget takes Upkeep's marks off a target that is at its original size.

@@ -46,7 +46,9 @@ type Object struct {
 	awakeUntil string
 	// sizedBy is the field manager, other than Upkeep, that set the size.
 	sizedBy string
-	// released are its managed fields without Upkeep as an owner of its size, or nil if there is nothing to give up.
+	// mustRelease says that Upkeep is an owner of its size, and should not be.
+	mustRelease bool
+	// released are then its managed fields without that. They are most of its size, so only one that is read alone has them.
 	released []metav1.ManagedFieldsEntry
 	// damagedLabel is the key of one of ours that cannot be read.
 	damagedLabel string

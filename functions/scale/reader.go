@@ -16,8 +16,13 @@ type reader struct {
 // readAs returns the reader of objects of type T. readSpec takes what is particular to them.
 func readAs[T any, P kube.ObjectPointer[T]](readSpec func(P, *Object)) reader {
 	gather := func(ctx context.Context, c *kube.Client, k *Kind, queries []kube.Query) kube.Gathered[*Object] {
+		isAlone := len(queries) == 1 && queries[0].Name != ""
 		return kube.Gather[T, P](ctx, c, k.Resource, queries, func(source *T) (*Object, bool) {
-			return newObject(k, P(source), readSpec), P(source).GetDeletionTimestamp() == nil
+			o := newObject(k, P(source), readSpec)
+			if !isAlone {
+				o.released = nil
+			}
+			return o, P(source).GetDeletionTimestamp() == nil
 		})
 	}
 	patch := func(ctx context.Context, c *kube.Client, o *Object, patch kube.Patch) (*Object, error) {
@@ -25,7 +30,10 @@ func readAs[T any, P kube.ObjectPointer[T]](readSpec func(P, *Object)) reader {
 		if err := c.Patch(ctx, o.Ref, patch, reply); err != nil {
 			return nil, err
 		}
-		return newObject(o.kind, reply, readSpec), nil
+		written := newObject(o.kind, reply, readSpec)
+		written.released = nil
+		written.labels = o.labels // they are only for selectors, which have done their work, and a copy would double them
+		return written, nil
 	}
 	return reader{gather: gather, patch: patch}
 }

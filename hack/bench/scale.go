@@ -94,10 +94,14 @@ func (b *bench) compareResizes(work string, upkeep *testbed.Upkeep, bareClient *
 
 // giveSlot gives the policies the same slot, with the patch for its schedule. It returns when Upkeep has seen that.
 func (b *bench) giveSlot(upkeep *testbed.Upkeep, policies []kube.Ref, patchFor func(schedule string) string) time.Time {
-	allowance := alarmLead/2 + time.Duration(len(policies))*15*time.Millisecond
+	editTime := time.Duration(len(policies)) * 15 * time.Millisecond
 	if b.hasAdmission || b.function == "backup" {
-		allowance *= 2 // each edit is checked, by admission or by a trial of its template
+		editTime *= 2 // each edit is checked, by admission or by a trial of its template
 	}
+	start := time.Now()
+	b.send(upkeep, testbed.Ping(""))
+	// Two more sweeps follow, and a wait for rest after each.
+	allowance := editTime + 4*time.Since(start) + 8*time.Second
 	slot := time.Now().Add(allowance + alarmLead).Truncate(time.Second).UTC()
 	patch := json.RawMessage(patchFor("@date " + slot.Format(time.DateTime)))
 	b.must(kube.Each(b.Kube, policies, func(ref kube.Ref) error { return b.Kube.Patch(b.ctx, ref, patch, nil) }))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -52,7 +53,7 @@ func (b *bench) send(upkeep *testbed.Upkeep, event testbed.Event) {
 	status, err := upkeep.Send(b.ctx, event)
 	b.must(err)
 	if status != http.StatusAccepted {
-		b.must(fmt.Errorf("upkeep replied %d, and logged:\n%s", status, upkeep.Output()))
+		b.must(fmt.Errorf("upkeep replied %d, and logged:\n%s", status, lastLines(upkeep.Output())))
 	}
 }
 
@@ -103,4 +104,9 @@ func (b *bench) timeSlot(upkeep *testbed.Upkeep, slot time.Time, watch func() *c
 		b.sendAndFollowAlarm(upkeep, testbed.Ring(b.function))
 	})
 	return b.timeToLastChange(changes, slot), c
+}
+
+func lastLines(log string) string {
+	lines := strings.SplitAfter(log, "\n")
+	return strings.Join(lines[max(len(lines)-20, 0):], "")
 }

@@ -121,8 +121,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 	}
 
 	waiting := &h.waitingEvents
-	isRing := w.Scope.IsSweep() && w.Function != ""
-	if isRing {
+	if w.IsRing {
 		waiting = &h.waitingRings
 	}
 	tooManyWait := waiting.Add(1) > maxWaiting
@@ -137,7 +136,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 			continue
 		}
 		functions.Go(func() {
-			request := &request{runner: r, scope: w.Scope, isRing: isRing, deadline: arrived.Add(requestLimit)}
+			request := &request{runner: r, scope: w.Scope, isRing: w.IsRing, deadline: arrived.Add(requestLimit)}
 			if err := request.serve(ctx); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", r.Name, err)
 			}

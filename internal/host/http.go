@@ -10,6 +10,7 @@ import (
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 	"go.opentelemetry.io/otel/propagation"
+	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/host/event"
 )
@@ -55,6 +56,7 @@ func (h *Host) receive(w http.ResponseWriter, r *http.Request) {
 		ctx = event.Trace(ctx, e)
 		if err := h.handle(ctx, wakeUp, arrived); err != nil {
 			// The cause is only in the log, because the sender may not be entitled to the names in it.
+			logging.FromContext(ctx).Warnw("an event has to be sent again", "error", err)
 			http.Error(w, "the work could not be done now; send the event again", http.StatusServiceUnavailable)
 			return
 		}

@@ -141,11 +141,18 @@ func (r *runner) runAndSetAlarm(p *run) error {
 	ctx := pass.WithProgress(logging.WithLogger(p.ctx, log), p)
 	limited, stop := pass.WithTimeLimit(ctx, passLimit, r.host.Ready)
 	defer stop()
+	// The alarm has what is left of the pass's time, or else a little of its own.
+	inTime := func(use func(context.Context) error) error {
+		if pass.OutOfTime(limited) {
+			return withinAlarmLimit(ctx, use)
+		}
+		return use(limited)
+	}
 
 	err := r.runOnce(limited, p)
 	if err == nil && p.scope.IsSweep() {
 		var postponed bool
-		err = withinAlarmLimit(ctx, func(ctx context.Context) (err error) {
+		err = inTime(func(ctx context.Context) (err error) {
 			postponed, err = r.Alarm.Set(ctx, p.agenda, p.began)
 			return err
 		})
@@ -161,7 +168,7 @@ func (r *runner) runAndSetAlarm(p *run) error {
 		log.Errorw("the pass failed, and will be repeated", "scope", p.scope, "error", err)
 		now := r.host.now()
 		retry := p.agenda.With(now, pass.Appointment{Time: now.Add(retryDelay)})
-		return errors.Join(err, withinAlarmLimit(ctx, func(ctx context.Context) error {
+		return errors.Join(err, inTime(func(ctx context.Context) error {
 			return r.Alarm.Repeat(ctx, retry)
 		}))
 	}
@@ -173,7 +180,7 @@ func (r *runner) runAndSetAlarm(p *run) error {
 	if len(p.agenda) == 0 && kept.Time.IsZero() {
 		return nil
 	}
-	return withinAlarmLimit(ctx, func(ctx context.Context) error { return r.Alarm.Advance(ctx, p.agenda, kept) })
+	return inTime(func(ctx context.Context) error { return r.Alarm.Advance(ctx, p.agenda, kept) })
 }
 
 // runOnce sets the agenda and the reads of p.

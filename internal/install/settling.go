@@ -1,6 +1,7 @@
 package install
 
 import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"context"
 	"slices"
 	"time"
@@ -40,6 +41,14 @@ func (o Objects) IsSettling(ctx context.Context) bool {
 		source, err := kube.Get[Object](ctx, o.Kube, ref)
 		return err == nil && o.Kube.Now().Before(settledAt(source))
 	})
+}
+
+// LacksHeartbeat reports whether the home has none, or none that this process may see.
+func (o Objects) LacksHeartbeat(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	_, err := kube.Get[Object](ctx, o.Kube, kube.PingSources.Ref(o.Home, Heartbeat))
+	return apierrors.IsNotFound(err) || apierrors.IsForbidden(err)
 }
 
 func settledAt(source *Object) time.Time {

@@ -40,6 +40,10 @@ func TestMain(m *testing.M) {
 		if _, err := hub.Kubectl(ctx, "", "create", "namespace", harness.Home); err != nil {
 			return err
 		}
+		// With a heartbeat, the copies keep alarms.
+		if _, err := hub.Kubectl(ctx, "", "apply", "-n", harness.Home, "-f", harness.Path("triggers", "heartbeat.yaml")); err != nil {
+			return err
+		}
 		if err := harness.InstallMoreKinds(ctx, hub); err != nil {
 			return err
 		}

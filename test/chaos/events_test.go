@@ -8,6 +8,17 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
+// sendPings sends a heartbeat once a second, and rings the alarms in between. The copies share those.
+func (s *simulation) sendPings(tick int) {
+	if tick%5 == 0 {
+		s.sendUnreliably(testbed.Ping(""))
+		return
+	}
+	for _, function := range []string{"scale", "cleanup", "backup", "spread"} {
+		s.sendUnreliably(testbed.Ring(function))
+	}
+}
+
 // sendUnreliably may drop an event, repeat it, or delay it so that later events overtake it.
 func (s *simulation) sendUnreliably(event testbed.Event) {
 	deliveries := 1

@@ -71,7 +71,7 @@ func (s *simulation) runUntil(done func() bool) {
 	maxTicks := 1000 + *minFaults
 	for tick := 1; ; tick++ {
 		s.simulateUsers(tick)
-		s.sendUnreliably(testbed.Ping(""))
+		s.sendPings(tick)
 		if tick%10 == 5 {
 			s.checkInvariantUnderFaults()
 		}

@@ -93,8 +93,11 @@ func (k *Knative) runPingSources() {
 			}
 			next := schedule.Next(lastCheck)
 			isDue := !next.IsZero() && !next.After(now)
-			if isDue {
+			switch sink := source.Spec.Sink.Ref; {
+			case isDue && sink.Kind == kube.Brokers.Kind:
 				k.sendToBroker(source, testbed.Ping(source.Spec.Data))
+			case isDue:
+				k.deliverInBackground(sink, testbed.Ping(source.Spec.Data))
 			}
 		}
 		lastCheck = now

@@ -40,6 +40,7 @@ func Ping(data string) Event {
 func Ring(function string) Event {
 	event := Ping("")
 	event.Headers["Ce-Function"] = function
+	event.Headers["Ce-Alarm"] = "true"
 	return event
 }
 

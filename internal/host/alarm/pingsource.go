@@ -201,5 +201,5 @@ func (p *pingSource) configure(function string, s setting, heartbeat *pingSource
 	p.Spec.Schedule = s.schedule
 	p.Spec.Timezone = "UTC"
 	p.Spec.Sink = heartbeat.Spec.Sink
-	p.Spec.CloudEventOverrides = &duckv1.CloudEventOverrides{Extensions: map[string]string{"function": function}}
+	p.Spec.CloudEventOverrides = &duckv1.CloudEventOverrides{Extensions: map[string]string{"function": function, "alarm": "true"}}
 }

@@ -56,6 +56,11 @@ func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch pas
 // CatchUp makes up for the events that Knative's sources lose while they start. It returns when they
 // have settled, or the process is closed.
 func (a *App) CatchUp(ctx context.Context) {
+	objects := install.Objects{Kube: a.kube, Home: a.settings.Namespace}
+	isAwayFromHome := a.settings.podNamespace != "" && a.settings.podNamespace != a.settings.Namespace
+	if isAwayFromHome && objects.LacksHeartbeat(ctx) {
+		return // it is the copy for one namespace, of docs/splitting.md
+	}
 	// A shutdown still has to set the alarms.
-	a.Host.CatchUp(context.WithoutCancel(ctx), install.Objects{Kube: a.kube, Home: a.settings.Namespace})
+	a.Host.CatchUp(context.WithoutCancel(ctx), objects)
 }

@@ -21,6 +21,8 @@ type WakeUp struct {
 	Scope pass.Scope
 	// Function, if set, is the only function that the event is for.
 	Function string
+	// IsRing says that it is from that function's alarm, whose agenda says where to look.
+	IsRing bool
 }
 
 // Read interprets an event, and reports false for one that points at nothing.
@@ -29,6 +31,7 @@ func Read(e *cloudevents.Event) (w WakeUp, ok bool) {
 	switch {
 	case e.Type() == pingType:
 		w.Scope = readPing(e)
+		w.IsRing = w.Scope.IsSweep() && w.Function != "" && extension(e, "alarm") != ""
 		return w, w.Scope.HasValidNames()
 	case isObjectChange(e.Type()):
 		w.Scope = readObjectChange(e)
