@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -170,7 +171,7 @@ func (w *scheduleWork) write(ctx context.Context, by *writer, steps ...func(cont
 		}
 	}
 	if s := w.decision.schedule; !s.Spec.DryRun {
-		w.pass.ReportAll(ctx, s.BackupSchedule, by.actions[before:])
+		w.pass.ReportAll(kube.NotUrgent(ctx), s.BackupSchedule, by.actions[before:])
 		w.actions = append(w.actions, by.actions[before:]...)
 	} else if by.hasWrites() || by.trial != nil {
 		w.actions = by.actions

@@ -54,7 +54,9 @@ type Decision struct {
 
 // Judged is a backup as it stands at the time of a decision.
 type Judged struct {
-	Backup
+	*Backup
+	// MayBeSuccess and Verified are as package retention takes them. They follow from the status too.
+	MayBeSuccess, Verified bool
 	// Overdue says that it is running past its timeout, and so counts as failed.
 	Overdue bool
 	// Blocks says that no other backup of its claim may start.
@@ -141,13 +143,13 @@ func (d *Decision) judgeBackups() {
 
 // doubtAboutLastSuccess protects the backups from a mistyped outcome, or a status that was lost. If the last
 // success on record cannot be found, any backup up to then may be one, whatever it looks like.
-func (d *Decision) doubtAboutLastSuccess() (mayBeSuccess func(Backup) bool) {
+func (d *Decision) doubtAboutLastSuccess() (mayBeSuccess func(*Backup) bool) {
 	lastSuccess := instant.OrZero(d.Status.LastSuccessfulTime)
-	isFound := slices.ContainsFunc(d.schedule.Backups, func(b Backup) bool {
+	isFound := slices.ContainsFunc(d.schedule.Backups, func(b *Backup) bool {
 		return b.Outcome == retention.Succeeded && !b.Finished.Before(lastSuccess)
 	})
 	run := d.Status.Run
-	return func(b Backup) bool {
+	return func(b *Backup) bool {
 		if isFound || b.Outcome == retention.Succeeded || b.Started.After(lastSuccess) {
 			return false
 		}
@@ -168,7 +170,7 @@ func (d *Decision) blocks(b Judged, lastStartedOfClaim time.Time) bool {
 	return !d.schedule.kind.overdueIsHarmless && !isOvertaken
 }
 
-func (d *Decision) isAsGoodAsGone(b Backup) bool {
+func (d *Decision) isAsGoodAsGone(b *Backup) bool {
 	return b.Deleting && !d.now.Before(b.deletedAt.Add(deletionGrace))
 }
 
@@ -193,9 +195,10 @@ func (d *Decision) planLookAt(b Judged) {
 }
 
 func (d *Decision) applyRetention() {
-	var backups []retention.Backup
+	backups := make([]retention.Backup, 0, len(d.Backups))
 	for _, b := range d.Backups {
 		counted := b.Backup.Backup
+		counted.MayBeSuccess, counted.Verified = b.MayBeSuccess, b.Verified
 		if b.Overdue {
 			counted.Outcome = retention.Failed
 		}

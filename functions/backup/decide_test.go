@@ -39,14 +39,14 @@ func scheduleOf(t *testing.T, name, spec string) *Schedule {
 func runPass(s *Schedule, now time.Time) string {
 	d := Decide(s, now)
 	if len(d.Remove) > 0 {
-		s.Backups = slices.DeleteFunc(s.Backups, func(b Backup) bool { return b.Name == d.Remove[0].Name })
+		s.Backups = slices.DeleteFunc(s.Backups, func(b *Backup) bool { return b.Name == d.Remove[0].Name })
 		s.Status = *d.Status
 		d = Decide(s, now)
 	}
 	var names []string
 	for _, a := range d.Create {
 		names = append(names, strings.TrimPrefix(s.NameOf(a), "db-20270101t"))
-		s.Backups = slices.Insert(s.Backups, 0, s.NewBackup(a, now))
+		s.Backups = slices.Insert(s.Backups, 0, new(s.NewBackup(a, now)))
 	}
 	s.Status = *d.after(d.Create).Status
 	return strings.Join(names, " ")
@@ -94,7 +94,7 @@ func TestAStuckClaimDelaysNoOther(t *testing.T) {
 		if got := runPass(s, epoch.Add(time.Duration(i)*10*time.Second)); got != want {
 			t.Errorf("slot %d: it creates %q, want %q", i, got, want)
 		}
-		newest := slices.IndexFunc(s.Backups, func(b Backup) bool { return b.Claim == "fine" })
+		newest := slices.IndexFunc(s.Backups, func(b *Backup) bool { return b.Claim == "fine" })
 		s.Backups[newest].Outcome = retention.Succeeded
 	}
 }

@@ -141,7 +141,7 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 	for _, s := range schedules {
 		byName[types.NamespacedName{Namespace: s.Namespace, Name: s.Name}] = s
 		byLabel[types.NamespacedName{Namespace: s.Namespace, Name: policy.ScheduleLabel(s.Name)}] = s
-		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector})
+		queries = append(queries, kube.Query{Namespace: s.Namespace, Selector: selector, Slim: true})
 	}
 
 	gathered := gatherBackups(ctx, c, schedules, queries, func(o metav1.Object) *Schedule {
@@ -150,14 +150,14 @@ func observeBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) 
 	for _, namespace := range gathered.Namespaces() {
 		for _, b := range gathered.In(namespace, "") {
 			if owner := byName[types.NamespacedName{Namespace: namespace, Name: b.owner}]; owner != nil {
-				owner.Backups = append(owner.Backups, b.Backup)
+				owner.Backups = append(owner.Backups, &b.Backup)
 				owner.Invalid = cmp.Or(owner.Invalid, b.err)
 			}
 		}
 	}
 	for i, s := range schedules {
 		s.noteReadError(gathered.Err(queries[i]))
-		slices.SortFunc(s.Backups, func(a, b Backup) int { return retention.NewestFirst(a.Backup, b.Backup) })
+		slices.SortFunc(s.Backups, func(a, b *Backup) int { return retention.NewestFirst(a.Backup, b.Backup) })
 	}
 	observeRestores(ctx, c, schedules)
 	if observeMore := schedules[0].kind.observeMore; observeMore != nil {

@@ -35,9 +35,9 @@ type Schedule struct {
 	Drill        *drill.Drill
 	DrillInvalid error
 
-	// Resource is where its backups are served, and Backups are those that it made, newest first.
+	// Resource is where its backups are served, and Backups are those that it made, newest first. They may serve two passes, and are never changed.
 	Resource kube.Resource
-	Backups  []Backup
+	Backups  []*Backup
 	// ReadFault says why the backups could not be read, and ClaimsFault why claimSelector gives nothing to back up.
 	ReadFault, ClaimsFault *pass.Health
 

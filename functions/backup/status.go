@@ -26,7 +26,7 @@ func (d Decision) after(created []Attempt) Decision {
 	var backups []Judged
 	var verdicts []retention.Verdict
 	for _, a := range created {
-		b := Judged{Backup: d.schedule.NewBackup(a, d.now.Truncate(time.Second)), Blocks: true}
+		b := Judged{Backup: new(d.schedule.NewBackup(a, d.now.Truncate(time.Second))), Blocks: true}
 		d.planLookAt(b)
 		backups = append(backups, b)
 		verdicts = append(verdicts, retention.Verdict{Backup: b.Backup.Backup, Keep: true, Reason: "running"})

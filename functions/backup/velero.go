@@ -92,6 +92,7 @@ func observeDeleteRequests(ctx context.Context, c *kube.Client, schedules []*Sch
 		s.noteReadError(gathered.Err(kube.Query{Namespace: s.Namespace}))
 		for i, b := range s.Backups {
 			for _, request := range byBackup[types.NamespacedName{Namespace: s.Namespace, Name: b.Name}] {
+				s.Backups[i] = new(*s.Backups[i])
 				s.Backups[i].noteDeleteRequest(request)
 			}
 		}

@@ -23,7 +23,7 @@ type writer struct {
 
 func (w *writer) removeAll(ctx context.Context) error {
 	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, Judged.key, func(ctx context.Context, b Judged) error {
-		return w.delete(ctx, b.Backup, "it is in the way of the next: "+w.DescribeFailure(b))
+		return w.delete(ctx, *b.Backup, "it is in the way of the next: "+w.DescribeFailure(b))
 	})
 	for _, b := range removed {
 		message := "removed to make way for the next backup: " + w.DescribeFailure(b)
@@ -113,14 +113,14 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 
 func (w *writer) disownAll(ctx context.Context) error {
 	_, err := writeEach(ctx, w, reasonDeleteFailed, w.Disown, Judged.key, func(ctx context.Context, b Judged) error {
-		return w.schedule.disown(ctx, w.pass.Kube, b.Backup)
+		return w.schedule.disown(ctx, w.pass.Kube, *b.Backup)
 	})
 	return err
 }
 
 func (w *writer) pruneAll(ctx context.Context) error {
 	pruned, err := writeEach(ctx, w, reasonDeleteFailed, w.Prune, Pruning.key, func(ctx context.Context, b Pruning) error {
-		return w.delete(ctx, b.Backup, b.Reason)
+		return w.delete(ctx, *b.Backup, b.Reason)
 	})
 	if len(pruned) == 0 {
 		return err

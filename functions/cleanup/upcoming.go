@@ -30,26 +30,42 @@ func listUpcoming(p *Policy, t tally) (list []v1alpha1.Deletion) {
 
 // updateUpcoming sets the list from a pass that has seen all of the policy's objects, or mends it from one that has not.
 func updateUpcoming(p *Policy, t tally, sawAll bool, status *v1alpha1.CleanupPolicyStatus) {
-	if sawAll {
+	isExpired := func(d v1alpha1.Deletion) bool { return d.Object == t.expired }
+	switch {
+	case !sawAll && !p.Spec.DryRun:
+		status.Upcoming = withSooner(slices.DeleteFunc(slices.Clone(status.Upcoming), isExpired), listUpcoming(p, t))
+	case !sawAll:
+	case len(p.Spec.Resources) > 0 || p.Spec.DryRun || status.Waiting > mostUpcoming:
+		// After a conflict, the status may have entries from an event for an object that is newer than this pass's list.
+		added := slices.DeleteFunc(slices.Clone(status.Upcoming), func(d v1alpha1.Deletion) bool {
+			return isExpired(d) || slices.ContainsFunc(p.Status.Upcoming, func(old v1alpha1.Deletion) bool { return isSame(old, d) })
+		})
+		status.Upcoming = withSooner(listUpcoming(p, t), added)
+	default:
 		status.Upcoming = nil
-		if len(p.Spec.Resources) > 0 || p.Spec.DryRun || status.Waiting > mostUpcoming {
-			status.Upcoming = listUpcoming(p, t)
+	}
+}
+
+func isSame(a, b v1alpha1.Deletion) bool {
+	return a.Object == b.Object && a.Time.Equal(&b.Time)
+}
+
+// withSooner returns the list with those of the others that come before its end. What comes after that is unknown.
+func withSooner(list, others []v1alpha1.Deletion) []v1alpha1.Deletion {
+	if len(list) == 0 {
+		return nil
+	}
+	end := list[len(list)-1].Time
+	for _, other := range others {
+		isListed := slices.ContainsFunc(list, func(d v1alpha1.Deletion) bool { return isSame(d, other) })
+		if other.Time.Before(&end) && !isListed {
+			list = slices.DeleteFunc(list, func(d v1alpha1.Deletion) bool { return d.Object == other.Object })
+			list = append(list, other)
 		}
-		return
 	}
-	if len(status.Upcoming) == 0 || p.Spec.DryRun {
-		return
-	}
-	// What comes after the last entry is unknown, so nothing can be put there.
-	end := status.Upcoming[len(status.Upcoming)-1].Time
-	list := slices.DeleteFunc(slices.Clone(status.Upcoming), func(d v1alpha1.Deletion) bool { return d.Object == t.expired })
-	for _, seen := range listUpcoming(p, t) {
-		if seen.Time.Before(&end) && !slices.ContainsFunc(list, func(d v1alpha1.Deletion) bool { return d.Object == seen.Object }) {
-			list = append(list, seen)
-		}
-	}
-	slices.SortStableFunc(list, func(a, b v1alpha1.Deletion) int { return a.Time.Compare(b.Time.Time) })
-	status.Upcoming = list[:min(len(list), mostUpcoming)]
+	byTime := func(a, b v1alpha1.Deletion) int { return a.Time.Compare(b.Time.Time) }
+	slices.SortStableFunc(list, byTime)
+	return list[:min(len(list), mostUpcoming)]
 }
 
 // soleDueJob returns the Job whose expiry is all that a policy has to do at its next time, if there is one.

@@ -154,10 +154,13 @@ func (w *targetWork) tidyTask(p *Policy) pass.Task {
 				target, err = Reread(ctx, w.pass.Kube, target)
 			}
 			if err == nil {
-				_, err = Tidy(ctx, w.pass.Kube, target)
+				target, err = Tidy(ctx, w.pass.Kube, target)
+			}
+			if err == nil && slices.ContainsFunc(w.target.Objects(), (*Object).hasUnsavedDeploy) {
+				w.target = target // the savings go by its new original
 			}
 			if errors.Is(err, ErrDeleted) {
-				return nil
+				return pass.ErrPostponed // the next pass finds what is left of the target
 			}
 			return kube.IgnoreNotFound(err)
 		},

@@ -83,10 +83,14 @@ func namespaceChangedIn(scope pass.Scope) string {
 }
 
 // dependsOnPeers reports whether a pass with nothing to write needs the other policies all the same: to know which
-// targets an overridable policy has, or whether an edited ScaleSchedule has taken a sleeping one from such a policy.
+// targets an overridable policy has, whether an edited ScaleSchedule has taken a sleeping one from such a policy,
+// or whose savings a deploy has changed.
 func dependsOnPeers(work pass.Work) bool {
 	for _, n := range work.Namespaces {
 		for _, w := range n.(*namespaceWork).targets {
+			if !w.target.IsTidy() {
+				return true
+			}
 			for _, p := range w.target.Policies {
 				isEdited := p.Status.ObservedGeneration != p.Generation
 				if p.Spec.Overridable || isEdited && w.target.hasSaved() {

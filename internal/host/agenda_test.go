@@ -35,12 +35,13 @@ func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 		agenda []entry
 		want   string
 	}{
-		"two namespaces":        {[]entry{{5, "shop"}, {7, "mail"}, {600, "far"}}, "[5s shop 7s mail]"},
-		"a sweep":               {[]entry{{5, ""}}, "[5s ]"},
-		"one that was missed":   {[]entry{{-60, "shop"}}, "[0s shop]"},
-		"nothing that is near":  {[]entry{{600, "far"}}, "[0s ]"},
-		"a slow namespace":      {[]entry{{2, "slow"}, {3, "shop"}}, "[2s slow 3s shop]"},
-		"an alarm that is gone": {nil, "[0s ]"},
+		"two namespaces":             {[]entry{{5, "shop"}, {7, "mail"}, {600, "far"}}, "[5s shop 7s mail]"},
+		"a sweep":                    {[]entry{{5, ""}}, "[5s ]"},
+		"one that was missed":        {[]entry{{-60, "shop"}}, "[0s shop]"},
+		"nothing that is near":       {[]entry{{600, "far"}}, "[0s ]"},
+		"a slow namespace":           {[]entry{{2, "slow"}, {3, "shop"}}, "[2s slow 3s shop]"},
+		"one past the request's end": {[]entry{{10, "stuck"}, {25, "shop"}}, "[10s stuck 25s shop]"},
+		"an alarm that is gone":      {nil, "[0s ]"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
@@ -58,6 +59,9 @@ func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 				if s.Namespace == "slow" {
 					time.Sleep(8 * time.Second)
 				}
+				if s.Namespace == "stuck" {
+					time.Sleep(20 * time.Second)
+				}
 				return time.Time{}, nil
 			})
 			h := New(time.Now, 10*time.Second, Chore{Name: "scale", Function: f, Alarm: storedAlarm{alarm.NewTimer(time.Now), agenda}})
@@ -67,6 +71,7 @@ func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 				rings.Go(func() { _ = h.Handle(quiet, event.WakeUp{Function: "scale", IsRing: true}) })
 			}
 			rings.Wait()
+			h.busy.Wait()
 			if got := fmt.Sprint(slices.Compact(passes)); got != c.want {
 				t.Errorf("%s: the passes were %s; want %s", name, got, c.want)
 			}

@@ -26,7 +26,7 @@ type Install interface {
 }
 
 // CatchUp covers the start of a process, and of an install, when the events for new policies may never come.
-// It sweeps unless a ping has just done so, and goes on sweeping for as long as the install is settling.
+// It sweeps unless a heartbeat or an alarm has started the process, and goes on sweeping for as long as the install is settling.
 // It returns when that has ended, or the host is closed.
 func (h *Host) CatchUp(ctx context.Context, install Install) {
 	if !h.enter() {
@@ -36,7 +36,7 @@ func (h *Host) CatchUp(ctx context.Context, install Install) {
 	if !h.sleep(pingWait) {
 		return
 	}
-	if h.hasSwept.Load() && !install.IsSettling(ctx) {
+	if h.wasPinged.Load() && !install.IsSettling(ctx) {
 		return
 	}
 	for h.Ready() {

@@ -46,7 +46,7 @@ type Host struct {
 	runners []*runner
 	// The requests that wait. An alarm's rings are counted apart, so that other events cannot turn them away.
 	waitingRings, waitingEvents atomic.Int64
-	hasSwept                    atomic.Bool
+	wasPinged                   atomic.Bool
 	// large holds a turn for each large event that is being read.
 	large chan struct{}
 
@@ -117,7 +117,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 	}
 	defer h.busy.Done()
 	if w.Scope.IsSweep() {
-		h.hasSwept.Store(true)
+		h.wasPinged.Store(true)
 	}
 
 	waiting := &h.waitingEvents

@@ -45,7 +45,7 @@ func (r *request) serve(ctx context.Context) error {
 		r.readAlarm(ctx)
 	}
 	// A ring that the alarm cannot account for is as good as a heartbeat.
-	if !r.isRing || !r.isNear(r.agenda().First()) {
+	if !r.isRing || !r.isRungFor(r.agenda().First()) {
 		r.await(ctx, r.visitNow(ctx, r.scope))
 	}
 	var last *run
@@ -115,13 +115,16 @@ func (r *request) isNear(t time.Time) bool {
 	return !t.IsZero() && t.Sub(r.host.now()) <= alarm.Hold(r.host.lead)
 }
 
-// awaitNear starts to wait for each appointment that the request has time for. last, unless nil, has just ended.
+// isRungFor reports whether the alarm may have rung for that time. With a long lead, that is before it is near.
+func (r *request) isRungFor(t time.Time) bool {
+	return r.isNear(t) || !t.IsZero() && t.Sub(r.host.now()) <= r.host.lead
+}
+
+// awaitNear starts to wait for each appointment that is near. One that comes after the request's end is kept
+// all the same, for as long as the process lives. last, unless nil, has just ended.
 func (r *request) awaitNear(ctx context.Context, last *run) {
-	now := r.host.now()
-	timeLeft := time.Until(r.deadline) - time.Second
 	for _, a := range r.agenda() {
-		hasTimeFor := r.isNear(a.Time) && max(a.Time.Sub(now), 0) <= timeLeft
-		if hasTimeFor && !r.isAwaiting(a) {
+		if r.isNear(a.Time) && !r.isAwaiting(a) {
 			r.await(ctx, r.visitAt(ctx, a, last))
 		}
 	}
@@ -184,7 +187,7 @@ func (r *request) leave(ctx context.Context) error {
 	for a := range r.awaited {
 		left = left.With(r.host.now(), a)
 	}
-	if len(left) == 0 || left.First().Sub(r.host.now()) > max(r.host.lead, alarm.Hold(r.host.lead)) {
+	if !r.isRungFor(left.First()) {
 		return nil
 	}
 	return r.ringAgain(ctx, left)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 )
@@ -80,7 +79,5 @@ func (r *runner) readAhead(ctx context.Context, a pass.Appointment, last *run) *
 	if !last.endsWithin(wait) || last.reads == nil {
 		return nil
 	}
-	// A policy's status can tell of a write, such as a backup's creation. Without that write, it would mislead.
-	isPolicy := func(r kube.Resource) bool { return r.Group == v1alpha1.GroupVersion.Group }
-	return last.reads.Watch(ctx, r.ReadsAheadWith, isPolicy)
+	return last.reads.Watch(ctx, r.ReadsAheadWith)
 }

@@ -1,11 +1,11 @@
 package install
 
 import (
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"context"
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/pkg/logging"
 

@@ -29,6 +29,10 @@ type Query struct {
 	Fields string
 	// PageSize is 500 by default.
 	PageSize int
+	// Slim lets a list of a built-in kind leave out each object's spec and managed fields.
+	Slim bool
+	// Basis marks objects that can tell of writes to others, so that no list that was read ahead may be older than they are.
+	Basis bool
 }
 
 // fieldSelector is the one that the server is sent.
@@ -74,7 +78,8 @@ func listAll[T, U any](
 		return nil, "", nil // no object has that name, and the server may hang up on the URL
 	}
 	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
-	if namesOneObject {
+	// Only a list has a version to watch from.
+	if namesOneObject && (!q.Basis || readsOf(ctx) == nil) {
 		object, err := Find[T](ctx, c, r.Ref(q.Namespace, q.Name))
 		if object != nil {
 			visit(object)
@@ -125,6 +130,9 @@ func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visi
 	readPage := readJSONPage[T]
 	if _, ok := asProtobufKind(new(T)); ok {
 		readPage = readProtobufPage[T]
+		if q.Slim {
+			readPage = readSlimPage[T]
+		}
 	}
 	token := ""
 	for {

@@ -57,11 +57,16 @@ func Afresh(ctx context.Context) context.Context {
 	return WithReads(ctx, nil)
 }
 
-// listOrReuse is listNamed under the context's Reads, if it has any.
+func readsOf(ctx context.Context) *Reads {
+	reads, _ := ctx.Value(readsKey{}).(*Reads)
+	return reads
+}
+
+// listOrReuse is listAll under the context's Reads, if it has any.
 func listOrReuse[T, U any](
 	ctx context.Context, c *Client, r Resource, q Query, wanted places, keep func(*T) (named[U], bool),
 ) ([]named[U], error) {
-	reads, _ := ctx.Value(readsKey{}).(*Reads)
+	reads := readsOf(ctx)
 	if reads == nil {
 		items, _, err := listAll(ctx, c, r, q, keep)
 		return items, err

@@ -88,7 +88,8 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	object, isProtobuf := asProtobufKind(result)
-	if isProtobuf || result == nil {
+	raw, isRaw := result.(*rawProtobuf)
+	if isProtobuf || isRaw || result == nil {
 		r.SetHeader("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
 	}
 	if _, onlyMetadata := result.(*Metadata); onlyMetadata {
@@ -105,6 +106,10 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 		return reply.Into(object)
 	}
 	data, _ := reply.Raw() // its error is the one above
+	if isRaw {
+		*raw = data
+		return nil
+	}
 	return json.Unmarshal(data, result)
 }
 

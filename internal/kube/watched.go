@@ -23,8 +23,6 @@ const (
 type Watched struct {
 	stop    context.CancelFunc
 	watches []*listWatch
-	// isBasis reports whether the objects of a resource say what other lists must be at least as new as.
-	isBasis func(Resource) bool
 }
 
 // A listWatch notes where one list has gone out of date.
@@ -38,12 +36,9 @@ type listWatch struct {
 }
 
 // Watch starts a watch for each list. The caller must call End.
-//
-// isBasis picks the resources that a pass reads first, and whose changes must not be seen without those
-// that came before them. Where one of their objects changes, all lists are read again.
-func (r *Reads) Watch(ctx context.Context, c *Client, isBasis func(Resource) bool) *Watched {
+func (r *Reads) Watch(ctx context.Context, c *Client) *Watched {
 	ctx, stop := context.WithCancel(ctx)
-	w := &Watched{stop: stop, isBasis: isBasis}
+	w := &Watched{stop: stop}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for key, list := range r.lists {
@@ -104,6 +99,7 @@ func (w *listWatch) result() (staleList, bool) {
 }
 
 // End stops the watches, and returns the Reads for a pass that starts now. A nil Watched gives empty ones.
+// Where an object of a Basis has changed, all lists are read again.
 func (w *Watched) End() *Reads {
 	if w == nil {
 		return &Reads{}
@@ -113,7 +109,7 @@ func (w *Watched) End() *Reads {
 	basisChangedIn := sets.New[string]()
 	for _, one := range w.watches {
 		list, isGood := one.result()
-		if w.isBasis(one.key.resource) {
+		if one.key.query.Basis {
 			if !isGood {
 				return &Reads{}
 			}

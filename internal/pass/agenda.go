@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 const (
@@ -74,14 +76,14 @@ func (a Agenda) With(now time.Time, more ...Appointment) Agenda {
 		for count < len(all) && all[count].Time.Equal(first.Time) {
 			count++
 		}
-		isFull := len(merged)+count >= longestAgenda
-		if !first.Scope.IsSweep() && count <= mostAtOnce && !isFull {
-			merged = append(merged, all[:count]...)
-		} else {
+		isSweep := first.Scope.IsSweep() || count > mostAtOnce
+		switch {
+		case len(merged)+count >= longestAgenda, isSweep && first.Time.After(now):
+			return append(merged, Appointment{Time: instant.Latest(first.Time, now.UTC().Add(time.Nanosecond))})
+		case isSweep:
 			merged = append(merged, Appointment{Time: first.Time})
-			if first.Time.After(now) || isFull {
-				break
-			}
+		default:
+			merged = append(merged, all[:count]...)
 		}
 		all = all[count:]
 	}

@@ -66,6 +66,7 @@ func (p *Pass) extendWhileGettingOn(ctx context.Context, work Work) (stop func()
 		return func() {}
 	}
 	ctx, stop = context.WithCancel(ctx)
+	refusals := p.loop.refusals.Load()
 	go func() {
 		for range mostExtensions {
 			before := p.succeeded.Load()
@@ -76,7 +77,10 @@ func (p *Pass) extendWhileGettingOn(ctx context.Context, work Work) (stop func()
 				return
 			}
 			checked := time.Now()
-			if p.succeeded.Load()-before < gettingOn || !work.IsCurrent(ctx) || !limit.mayExtend() || OutOfTime(ctx) {
+			isGettingOn := p.succeeded.Load()-before >= gettingOn
+			// A later pass has seen something newer, such as an awake-until, and is waiting to act on it.
+			isInTheWay := p.loop.refusals.Load() != refusals
+			if !isGettingOn || isInTheWay || !work.IsCurrent(ctx) || !limit.mayExtend() || OutOfTime(ctx) {
 				return
 			}
 			limit.restartFrom(checked)

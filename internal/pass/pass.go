@@ -94,6 +94,8 @@ type Loop struct {
 	deciding *keyed.Limiter[string]
 	// reserved holds the keys of the tasks that passes have taken on.
 	reserved keyed.Set[string]
+	// refusals counts the tasks that a pass has had to leave to an earlier one.
+	refusals atomic.Int64
 	// turns are taken to start a task, by namespace.
 	turns *keyed.FairLimiter[string]
 	// rewriting has passes take turns at a status over which they have had a conflict.

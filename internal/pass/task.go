@@ -127,6 +127,7 @@ func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
 			free = append(free, t)
 		} else {
 			busy = append(busy, t)
+			p.loop.refusals.Add(1)
 		}
 	}
 	return free, busy

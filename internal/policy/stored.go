@@ -86,7 +86,16 @@ func WriteStatus(ctx context.Context, c *kube.Client, p Policy) error {
 type statusUpdate struct{ Policy }
 
 func (u *statusUpdate) MarshalJSON() ([]byte, error) {
-	return json.Marshal(u.Policy)
+	// The server takes only the status from this, and would check all of a spec before it drops it.
+	return json.Marshal(struct {
+		metav1.TypeMeta
+		Metadata metav1.Object `json:"metadata"`
+		Status   any           `json:"status"`
+	}{
+		TypeMeta: Ref(u.Policy).TypeMeta(),
+		Metadata: u.Policy.(metav1.ObjectMetaAccessor).GetObjectMeta(),
+		Status:   reflect.ValueOf(u.Policy).Elem().FieldByName("Status").Addr().Interface(),
+	})
 }
 
 func (u *statusUpdate) UnmarshalJSON(data []byte) error {

@@ -222,7 +222,7 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 
 	const ownerSinkAndOverrides = "{.metadata.ownerReferences[0].name} {.spec.sink.ref.kind} {.spec.ceOverrides}"
 	alarm := b.In(harness.Home).Run("get", "pingsource", "upkeep-alarm-scale", "-o", "jsonpath="+ownerSinkAndOverrides)
-	b.Contains(alarm, `upkeep-heartbeat Broker {"extensions":{"function":"scale"}}`)
+	b.Contains(alarm, `upkeep-heartbeat Broker {"extensions":{"alarm":"true","function":"scale"}}`)
 }
 
 func TestWithoutAHeartbeatItSaysSoOnce(t *testing.T) {

@@ -70,11 +70,7 @@ func TestWhatChangesDuringTheLeadIsObeyed(t *testing.T) {
   rules: [{name: night, %s, replicas: 0}]`, harness.OnceAt(slot))
 	}
 
-	replied := make(chan error)
-	go func() {
-		_, err := u.Send(b.Ctx, testbed.Ping(""))
-		replied <- err
-	}()
+	replied := ping(b, u)
 	time.Sleep(time.Until(slot.Add(-3 * time.Second)))
 	suspended.Patch(suspended.Ref(policy.ScaleSchedules, "night"), `spec: {suspend: true}`)
 	marked.Patch(marked.Ref(kube.Deployments, "web"), `metadata: {labels: {upkeep.dev/keep: "true"}}`)
@@ -97,15 +93,43 @@ func TestABackupThatEndsDuringTheLeadIsNotInTheWay(t *testing.T) {
   spec: {managedBy: example.com/test, template: %s}}`, harness.OnceAt(slot), harness.PodTemplate)
 	b.Run("annotate", "backupschedule", "db", "upkeep.dev/run-now="+time.Now().UTC().Format(time.RFC3339))
 
-	replied := make(chan error)
-	go func() {
-		_, err := u.Send(b.Ctx, testbed.Ping(""))
-		replied <- err
-	}()
+	replied := ping(b, u)
 	b.Eventually("backups", func() any { return len(b.Names(kube.Jobs)) }, 1)
 	time.Sleep(time.Until(slot.Add(-1500 * time.Millisecond)))
 	b.Finish(b.Names(kube.Jobs)[0], batchv1.JobComplete, time.Now())
 	b.RequireSetUpBefore(slot)
 	b.Must(<-replied)
 	b.Equal("backups", len(b.Names(kube.Jobs)), 2)
+}
+
+func TestAnEditDuringTheLeadJudgesTheBackupsAnew(t *testing.T) {
+	b := harness.New(t, cluster)
+	for _, hoursAgo := range []time.Duration{2, 1} {
+		slot := time.Now().Add(-hoursAgo * time.Hour).UTC()
+		b.FinishedJob("db-"+slot.Format("20060102t150405"), batchv1.JobComplete, slot, "labels: {upkeep.dev/schedule: db}")
+	}
+	older := b.Names(kube.Jobs)[0]
+	b.Run("label", "job", older, "checked=yes")
+	u := start(b, "serve", cluster.Config, "UPKEEP_FUNCTIONS=backup")
+	slot := harness.SlotIn(harness.SetUpRoom)
+	b.BackUpAt(slot)
+
+	replied := ping(b, u)
+	time.Sleep(time.Until(slot.Add(-time.Second)))
+	// From now on, only the older one is a success.
+	b.Patch(b.Ref(policy.BackupSchedules, "db"), `spec: {retention: {keepLast: 1}, outcome: {
+  succeeded: {jsonPath: .metadata.labels.checked, values: ["yes"]}, failed: {jsonPath: .status.succeeded, values: ["9"]}}}`)
+	b.RequireSetUpBefore(slot)
+	b.Must(<-replied)
+	b.Equal("whether the last success is left", slices.Contains(b.Names(kube.Jobs), older), true)
+}
+
+// ping sends one in the background.
+func ping(b *harness.Bed, u *testbed.Upkeep) (replied <-chan error) {
+	reply := make(chan error, 1)
+	go func() {
+		_, err := u.Send(b.Ctx, testbed.Ping(""))
+		reply <- err
+	}()
+	return reply
 }

@@ -107,6 +107,14 @@ func TestAJobThatFinishesLaterTakesItsPlaceAmongTheUpcoming(t *testing.T) {
 	r.Equal("whether it is left", slices.Contains(r.Names(kube.Jobs), "broken"), false)
 }
 
+func TestAnUpcomingJobWhoseTTLIsShortenedMovesUp(t *testing.T) {
+	r, next := manyWaitingJobs(t, 23, `succeeded: {ttl: 1h}`)
+	r.Run("annotate", "job", "run-10", "upkeep.dev/ttl-succeeded=50m30s")
+	r.At("Mon 10:55").Event(kube.Jobs, "run-10")
+	next, _ = keep(r, next)
+	r.Equal("the next appointment", next.Time, day("Mon 11:00:30"))
+}
+
 func TestKeepLastNeedsTheOtherJobs(t *testing.T) {
 	r, next := manyWaitingJobs(t, 23, `succeeded: {ttl: 1h, keepLast: 1}`)
 	_, hasListed := keep(r, next)

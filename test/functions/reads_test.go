@@ -65,7 +65,7 @@ func TestListsThatWereReadAheadAreReadAgainOnlyWhereTheyChanged(t *testing.T) {
 			b.Must(err)
 			read := func(reads *kube.Reads) []string {
 				ctx, q := kube.WithReads(b.Ctx, reads), kube.Query{Selector: "test=" + b.NS}
-				_, err := kube.All[appsv1.StatefulSet](ctx, client, kube.StatefulSets, q)
+				_, err := kube.All[appsv1.StatefulSet](ctx, client, kube.StatefulSets, kube.Query{Selector: q.Selector, Basis: true})
 				b.Must(err)
 				names, err := kube.List(ctx, client, kube.Deployments, q, func(d *appsv1.Deployment) (string, bool) { return d.Name, true })
 				b.Must(err)
@@ -74,7 +74,7 @@ func TestListsThatWereReadAheadAreReadAgainOnlyWhereTheyChanged(t *testing.T) {
 
 			first := &kube.Reads{}
 			read(first)
-			watched := first.Watch(b.Ctx, client, func(r kube.Resource) bool { return r == kube.StatefulSets })
+			watched := first.Watch(b.Ctx, client)
 			c.change(b)
 			time.Sleep(2 * time.Second) // a watch does not say when it has caught up
 			proxy.Take()

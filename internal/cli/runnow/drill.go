@@ -31,7 +31,7 @@ func RequestDrill(ctx context.Context, env pass.Env, namespace, name string) (ti
 		now := env.Now().Truncate(time.Second)
 		waiting, _ := drill.RequestedAt(s.BackupSchedule) // one that cannot be read is replaced
 		switch {
-		case !slices.ContainsFunc(s.Backups, func(b backup.Backup) bool { return b.Outcome == retention.Succeeded }):
+		case !slices.ContainsFunc(s.Backups, func(b *backup.Backup) bool { return b.Outcome == retention.Succeeded }):
 			return time.Time{}, fmt.Errorf("%s has no backup to restore yet; make one with upkeep trigger --wait", ref)
 		case waiting.After(now.Add(time.Minute)):
 			return time.Time{}, fmt.Errorf("%s has a drill planned for %s, which this would replace; remove annotation %s first",

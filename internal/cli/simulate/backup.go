@@ -97,7 +97,7 @@ func addDrills(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast
 // A backupSimulator takes one schedule through the period, in a world where everything works at once.
 type backupSimulator struct {
 	schedule *backup.Schedule // a copy
-	existing []backup.Backup
+	existing []*backup.Backup
 	fates    map[string]forecast.Fate // by name
 	part     *forecast.Policy
 	out      *forecast.Forecast
@@ -158,7 +158,7 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 		b.fates[name] = forecast.Fate{Why: b.fates[name].Why, Goes: now}
 	}
 
-	var backups []backup.Backup
+	var backups []*backup.Backup
 	for _, attempt := range d.Create {
 		backups = append(backups, succeededAt(s.NewBackup(attempt, now), now))
 	}
@@ -169,7 +169,7 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 			continue
 		}
 		if old.Outcome == retention.Running && !old.Overdue && !old.MayBeSuccess {
-			old.Backup = succeededAt(old.Backup, now)
+			old.Backup = succeededAt(*old.Backup, now)
 			changed = true
 		}
 		backups = append(backups, old.Backup)
@@ -179,13 +179,13 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 	return changed
 }
 
-func succeededAt(b backup.Backup, now time.Time) backup.Backup {
+func succeededAt(b backup.Backup, now time.Time) *backup.Backup {
 	b.Outcome = retention.Succeeded
 	b.Finished = now
-	return b
+	return &b
 }
 
-func (b *backupSimulator) fateOf(existing backup.Backup) forecast.Fate {
+func (b *backupSimulator) fateOf(existing *backup.Backup) forecast.Fate {
 	fate, isJudged := b.fates[existing.Name]
 	if !isJudged {
 		fate = forecast.Fate{Why: "it is being deleted", Goes: b.out.Now}

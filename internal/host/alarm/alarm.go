@@ -38,9 +38,7 @@ func (c change) apply(old pass.Agenda, now time.Time) (_ pass.Agenda, postponed 
 		return old.Without(c.kept).With(now, c.agenda...), false
 	}
 	postponed = slices.ContainsFunc(old, func(a pass.Appointment) bool {
-		// A sweep stands for all the appointments that were left out because of it, so even one that was kept counts.
-		wasKept := !a.Scope.IsSweep() && a.WasKeptBy(c.kept)
-		return !wasKept && !slices.ContainsFunc(c.agenda, a.IsKeptBy)
+		return !a.WasKeptBy(c.kept) && !slices.ContainsFunc(c.agenda, a.IsKeptBy)
 	})
 	return c.agenda, postponed
 }

@@ -42,13 +42,13 @@ func (s setting) adjust(c change, now time.Time, lead time.Duration) (wanted set
 	default:
 		wanted.schedule = ringSchedule(s.firstRingFor(due, now, lead), due)
 	}
-	return wanted, postponed && !sweepsAtOnce(wanted.agenda, now, lead)
+	return wanted, postponed && !sweepsAtOnce(wanted.agenda, now)
 }
 
-// sweepsAtOnce reports whether the agenda has a sweep that rings as soon as any can. No policy could have an earlier one.
-func sweepsAtOnce(agenda pass.Agenda, now time.Time, lead time.Duration) bool {
+// sweepsAtOnce reports whether the agenda has a sweep that comes as soon as any ring can, and so finds what was dropped.
+func sweepsAtOnce(agenda pass.Agenda, now time.Time) bool {
 	return slices.ContainsFunc(agenda, func(a pass.Appointment) bool {
-		return a.Scope.IsSweep() && !instant.RoundUp(a.Time).Add(-lead).After(soonestRing(now))
+		return a.Scope.IsSweep() && !a.Time.After(soonestRing(now))
 	})
 }
 

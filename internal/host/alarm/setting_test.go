@@ -180,7 +180,11 @@ func TestTheAgendaAfterAChange(t *testing.T) {
 			old: pass.Agenda{mail, shopLater}, want: pass.Agenda{mail}, postponed: true,
 			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
 		},
-		"so must one that takes away a sweep, for whose sake others were left out": {
+		"a sweep that has kept a sweep has seen all that was left out for it": {
+			old: pass.Agenda{in("", "12:00:00")}, want: pass.Agenda{mail},
+			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
+		},
+		"one that takes away a later sweep must be repeated, since others were left out for that": {
 			old: pass.Agenda{sweep}, want: pass.Agenda{mail}, postponed: true,
 			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
 		},
