@@ -136,10 +136,12 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 	var statuses []pass.Status
 	for _, p := range withoutPeers(n.Own) {
 		statuses = append(statuses, newSummary(p, n.observation, n.findings[p]).status(ctx))
+		delete(n.findings, p)
 	}
 	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
 		n.pass.WakeAt(n.next) // its policies get no status from this pass, which would have said so
 	}
+	n.tasks, n.targets = nil, nil // all that is still needed is the findings of the cluster-wide policies
 	return statuses
 }
 

@@ -13,15 +13,15 @@ var parts = []struct {
 }{
 	{"start", (*bench).measureStartup},
 	{"lateness", func(b *bench) { b.measureLateness(1000) }},
-	{"scale", func(b *bench) { b.measureSchedules(1000, 5) }},
+	{"scale", func(b *bench) { b.measureSchedules(1000, 3) }},
 	{"scale-large", func(b *bench) { b.measureSchedules(10_000, 1) }},
 	{"scale-run", func(b *bench) {
 		b.useStandalone()
-		b.measureSchedules(1000, 3)
+		b.measureSchedules(1000, 1)
 	}},
 	{"scale-admission", func(b *bench) {
 		b.installAdmissionPolicies()
-		b.measureSchedules(1000, 3)
+		b.measureSchedules(1000, 1)
 	}},
 	{"slot", func(b *bench) { b.measureOneSlot(1000, 3) }},
 	{"slot-large", func(b *bench) { b.measureOneSlot(10_000, 1) }},
@@ -31,7 +31,7 @@ var parts = []struct {
 		b.measureStages(200, 20)
 	}},
 	{"backup", func(b *bench) { b.measureBackups(100, 3) }},
-	{"backup-large", func(b *bench) { b.measureBackups(1000, 3) }},
+	{"backup-large", func(b *bench) { b.measureBackups(1000, 1) }},
 	{"cleanup", func(b *bench) { b.measureDeletions(2000, 3) }},
 	{"cleanup-large", func(b *bench) { b.measureDeletions(20_000, 1) }},
 	{"cleanup-admission", func(b *bench) {

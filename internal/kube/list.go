@@ -8,10 +8,8 @@ import (
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 )
@@ -130,13 +128,10 @@ func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visi
 	readPage := readJSONPage[T]
 	if _, ok := asProtobufKind(new(T)); ok {
 		readPage = readProtobufPage[T]
-		if q.Slim {
-			readPage = readSlimPage[T]
-		}
 	}
 	token := ""
 	for {
-		page, err := readPage(ctx, c, r, c.newListRequest(r, q, token), visit)
+		page, err := readPage(ctx, c, q, c.newListRequest(r, q, token), visit)
 		if err != nil {
 			return "", err
 		}
@@ -161,7 +156,7 @@ func (c *Client) newListRequest(r Resource, q Query, token string) request {
 	return request
 }
 
-func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, visit func(*T)) (metav1.ListInterface, error) {
+func readJSONPage[T any](ctx context.Context, c *Client, _ Query, r request, visit func(*T)) (metav1.ListInterface, error) {
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []*T            `json:"items"`
@@ -176,20 +171,4 @@ func readJSONPage[T any](ctx context.Context, c *Client, _ Resource, r request, 
 		visit(item)
 	}
 	return &page.Metadata, nil
-}
-
-func readProtobufPage[T any](ctx context.Context, c *Client, of Resource, r request, visit func(*T)) (metav1.ListInterface, error) {
-	page, err := protobufKinds.New(of.GVR().GroupVersion().WithKind(of.Kind + "List"))
-	if err != nil {
-		return nil, err
-	}
-	if err := c.send(ctx, r, page); err != nil {
-		return nil, err
-	}
-	// Each item is copied out, or one that is kept would keep its whole page in memory.
-	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-		visit(any(item).(*T))
-		return nil
-	})
-	return page.(metav1.ListInterface), err
 }

@@ -143,9 +143,13 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	defer stopExtending()
 
 	var namespaces sync.WaitGroup
+	starting := make(chan struct{}, mostStarting)
 	for _, n := range work.Namespaces {
+		starting <- struct{}{}
+		makeRoom := soonOrAfter(longestStart, func() { <-starting })
 		namespaces.Go(func() {
-			p.isolate(ctx, n, func() { p.runNamespace(ctx, n) })
+			defer makeRoom()
+			p.isolate(ctx, n, func() { p.runNamespace(ctx, n, makeRoom) })
 		})
 	}
 	namespaces.Wait()
@@ -159,13 +163,33 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	return p.next, p.outage
 }
 
-func (p *Pass) runNamespace(ctx context.Context, n Namespace) {
+// Namespaces start a few at a time. So those with nothing to do have ended, and freed their memory, before the rest start.
+const (
+	mostStarting = 16
+	// longestStart keeps those that have to wait for something from holding up the rest.
+	longestStart = 20 * time.Millisecond
+)
+
+// soonOrAfter returns a function that calls do, which is called after that time in any case, but only once.
+func soonOrAfter(limit time.Duration, do func()) func() {
+	do = sync.OnceFunc(do)
+	timer := time.AfterFunc(limit, do)
+	return func() {
+		timer.Stop()
+		do()
+	}
+}
+
+func (p *Pass) runNamespace(ctx context.Context, n Namespace, makeRoom func()) {
 	tasks, next, err := p.observeAndDecide(ctx, n)
 	if err != nil {
 		p.WakeAt(p.Now().Add(busyRecheck))
 		return
 	}
 	p.progress.Due(next)
+	if len(tasks) > 0 {
+		makeRoom()
+	}
 	release := p.doInTurn(ctx, n.Name(), tasks)
 	defer release()
 	if tidier, ok := n.(Tidier); ok {

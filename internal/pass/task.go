@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -72,12 +71,7 @@ func (p *Pass) turnOf(ctx context.Context, who string) kube.Turn {
 		if err != nil {
 			return func() {} // the task finds that it is out of time
 		}
-		endTurn = sync.OnceFunc(endTurn)
-		timer := time.AfterFunc(longestTurn, endTurn)
-		return func() {
-			timer.Stop()
-			endTurn()
-		}
+		return soonOrAfter(longestTurn, endTurn)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // pageSize is larger than usual, since a pass keeps its policies anyway, and a further page of a custom kind is slow.
-const pageSize = 2000
+const pageSize = 1000
 
 // Policy is any of the kinds that configure a chore.
 type Policy interface {

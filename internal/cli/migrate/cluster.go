@@ -79,9 +79,12 @@ func isSignOfJanitor(object *manifest.Object) bool {
 }
 
 // anyObject is for the old tools' kinds, which we cannot import.
-type anyObject map[string]any
+type anyObject = map[string]any
 
-func (o *anyObject) GetNamespace() string {
+// A listedObject is one of those, as a list has it.
+type listedObject anyObject
+
+func (o *listedObject) GetNamespace() string {
 	return (&unstructured.Unstructured{Object: *o}).GetNamespace()
 }
 
@@ -103,7 +106,7 @@ func (c *Cluster) readWhole(ctx context.Context, kind kube.Resource) {
 	if kind.ClusterScoped && c.namespace != "" {
 		return
 	}
-	objects, err := kube.List(ctx, c.client, kind, kube.Query{Namespace: c.namespace}, func(fields *anyObject) (*manifest.Object, bool) {
+	objects, err := kube.List(ctx, c.client, kind, kube.Query{Namespace: c.namespace}, func(fields *listedObject) (*manifest.Object, bool) {
 		object := objectOf(kind, *fields)
 		isWanted := kind != kube.ConfigMaps || isSignOfJanitor(object)
 		// A workload is kept for its size and its metadata, and a large cluster has many.
@@ -135,7 +138,7 @@ func (c *Cluster) readControllersElsewhere(ctx context.Context) {
 		return
 	}
 	for _, kind := range []kube.Resource{kube.Deployments, kube.CronJobs} {
-		objects, err := kube.List(ctx, c.client, kind, kube.Query{}, func(fields *anyObject) (*manifest.Object, bool) {
+		objects, err := kube.List(ctx, c.client, kind, kube.Query{}, func(fields *listedObject) (*manifest.Object, bool) {
 			object := objectOf(kind, *fields)
 			return object, !c.covers(object) && isController(object)
 		})

@@ -15,7 +15,7 @@ import (
 )
 
 // gcPercent is well below Go's default of 100. A pass mostly waits for the API server, so it has more time to spare than memory.
-const gcPercent = 40
+const gcPercent = 30
 
 // Serve receives events until ctx ends, then shuts down in order.
 func (a *App) Serve(ctx context.Context) error {

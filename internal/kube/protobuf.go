@@ -9,7 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The server cannot leave a spec out of a list, and decoding it is most of what a large list costs. So this file skips it.
+// This file decodes a list one object at a time, since a whole page of them would be much of a pass's memory.
+// It can also skip their specs, which the server cannot leave out, and which are most of what a large list costs.
 
 // The numbers of fields in Kubernetes' protobuf, which never change.
 const (
@@ -29,8 +30,7 @@ type protobufMessage interface{ Unmarshal([]byte) error }
 // rawProtobuf is a reply that is not decoded.
 type rawProtobuf []byte
 
-// readSlimPage reads objects without their spec and their managed fields.
-func readSlimPage[T any](ctx context.Context, c *Client, _ Resource, r request, visit func(*T)) (metav1.ListInterface, error) {
+func readProtobufPage[T any](ctx context.Context, c *Client, q Query, r request, visit func(*T)) (metav1.ListInterface, error) {
 	var reply rawProtobuf
 	if err := c.send(ctx, r, &reply); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func readSlimPage[T any](ctx context.Context, c *Client, _ Resource, r request, 
 			return page.Unmarshal(f.content)
 		}
 		object := new(T)
-		if err := decodeSlim(f.content, any(object).(protobufMessage)); err != nil {
+		if err := decodeObject(f.content, any(object).(protobufMessage), q.Slim); err != nil {
 			return err
 		}
 		visit(object)
@@ -59,7 +59,10 @@ func readSlimPage[T any](ctx context.Context, c *Client, _ Resource, r request, 
 	})
 }
 
-func decodeSlim(data []byte, object protobufMessage) error {
+func decodeObject(data []byte, object protobufMessage, isSlim bool) error {
+	if !isSlim {
+		return object.Unmarshal(data)
+	}
 	metadata := object.(metav1.ObjectMetaAccessor).GetObjectMeta().(protobufMessage)
 	return eachField(data, func(f protobufField) error {
 		switch f.number {
