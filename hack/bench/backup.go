@@ -53,6 +53,19 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVe
 	}
 	b.printRow(work, "one slot: time to the last backup", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "one slot: all its work", "%s", lastCost)
+	b.printRow(work, "the bare client's time for the claims alone", "%.2f s", b.timeBareClaims(bareClient).Seconds())
+}
+
+// timeBareClaims writes each schedule's status once, as Upkeep must before it may create a backup.
+func (b *bench) timeBareClaims(bareClient *kube.Client) time.Duration {
+	schedules, err := policy.List[v1alpha1.BackupSchedule](b.ctx, bareClient, policy.BackupSchedules, kube.Query{})
+	b.must(err)
+	start := time.Now()
+	b.must(kube.Each(bareClient, schedules, func(s policy.Stored[v1alpha1.BackupSchedule]) error {
+		s.Object.Status.Run.Phase = v1alpha1.RunClaimed
+		return policy.WriteStatus(b.ctx, bareClient, s.Object)
+	}))
+	return time.Since(start)
 }
 
 // newBackup returns the Job that a schedule makes for a slot.

@@ -40,7 +40,8 @@ var memberKinds = []memberKind{
 	{kube.StatefulSets, 1, workloadYAML, `{"spec":{"replicas":0}}`},
 	{kube.DaemonSets, 1, workloadYAML, `{"spec":{"template":{"spec":{"nodeSelector":{"upkeep.dev/asleep":"true"}}}}}`},
 	{kube.CronJobs, 1, cronJobYAML, `{"spec":{"suspend":true}}`},
-	{scaledObjects, 1, `{spec: {scaleTargetRef: {name: queue}}}`, `{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`},
+	{scaledObjects, 1, `{spec: {scaleTargetRef: {name: queue}}}`,
+		`{"metadata":{"annotations":{"autoscaling.keda.sh/paused-replicas":"0"}}}`},
 	{postgresClusters, 1, `{spec: {instances: 1}}`, `{"metadata":{"annotations":{"cnpg.io/hibernation":"on"}}}`},
 }
 

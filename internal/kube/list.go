@@ -1,8 +1,10 @@
 package kube
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -10,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 )
@@ -125,18 +128,26 @@ func Find[T any](ctx context.Context, c *Client, ref Ref) (*T, error) {
 }
 
 func visitPages[T any](ctx context.Context, c *Client, r Resource, q Query, visit func(*T)) (version string, _ error) {
-	readPage := readJSONPage[T]
-	if _, ok := asProtobufKind(new(T)); ok {
-		readPage = readProtobufPage[T]
+	accept, decode := runtime.ContentTypeJSON, decodeJSONPage[T]
+	if _, isProtobuf := asProtobufKind(new(T)); isProtobuf {
+		accept, decode = runtime.ContentTypeProtobuf, decodeProtobufPage[T]
+	} else if _, onlyMetadata := any((*T)(nil)).(*Metadata); onlyMetadata {
+		accept = acceptMetadataList
 	}
+	var reply bytes.Buffer // one for all pages, or the garbage collector would have as much to do as the decoder
 	token := ""
 	for {
-		page, err := readPage(ctx, c, q, c.newListRequest(r, q, token), visit)
+		request := c.newListRequest(r, q, token)
+		request.SetHeader("Accept", accept)
+		if err := c.send(ctx, request, &reply); err != nil {
+			return "", err
+		}
+		page, err := decode(reply.Bytes(), q, visit)
 		if err != nil {
 			return "", err
 		}
-		if token = page.GetContinue(); token == "" {
-			return page.GetResourceVersion(), nil
+		if token = page.Continue; token == "" {
+			return page.ResourceVersion, nil
 		}
 	}
 }
@@ -156,15 +167,12 @@ func (c *Client) newListRequest(r Resource, q Query, token string) request {
 	return request
 }
 
-func readJSONPage[T any](ctx context.Context, c *Client, _ Query, r request, visit func(*T)) (metav1.ListInterface, error) {
+func decodeJSONPage[T any](reply []byte, _ Query, visit func(*T)) (*metav1.ListMeta, error) {
 	var page struct {
 		Metadata metav1.ListMeta `json:"metadata"`
 		Items    []*T            `json:"items"`
 	}
-	if _, onlyMetadata := any((*T)(nil)).(*Metadata); onlyMetadata {
-		r.SetHeader("Accept", acceptMetadataList)
-	}
-	if err := c.send(ctx, r, &page); err != nil {
+	if err := json.Unmarshal(reply, &page); err != nil {
 		return nil, err
 	}
 	for _, item := range page.Items {

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"bytes"
-	"context"
 	"errors"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -27,14 +26,7 @@ var protobufPrefix = []byte("k8s\x00")
 // A protobufMessage merges what it decodes into what it has.
 type protobufMessage interface{ Unmarshal([]byte) error }
 
-// rawProtobuf is a reply that is not decoded.
-type rawProtobuf []byte
-
-func readProtobufPage[T any](ctx context.Context, c *Client, q Query, r request, visit func(*T)) (metav1.ListInterface, error) {
-	var reply rawProtobuf
-	if err := c.send(ctx, r, &reply); err != nil {
-		return nil, err
-	}
+func decodeProtobufPage[T any](reply []byte, q Query, visit func(*T)) (*metav1.ListMeta, error) {
 	envelope, isProtobuf := bytes.CutPrefix(reply, protobufPrefix)
 	if !isProtobuf {
 		return nil, errors.New("the reply is not protobuf")

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -87,9 +88,11 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 	// The timeout starts only now, or a long queue would look like a server that does not answer.
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
+	if buffer, isRaw := result.(*bytes.Buffer); isRaw {
+		return readRaw(ctx, r, buffer)
+	}
 	object, isProtobuf := asProtobufKind(result)
-	raw, isRaw := result.(*rawProtobuf)
-	if isProtobuf || isRaw || result == nil {
+	if isProtobuf || result == nil {
 		r.SetHeader("Accept", runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON)
 	}
 	if _, onlyMetadata := result.(*Metadata); onlyMetadata {
@@ -106,11 +109,21 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 		return reply.Into(object)
 	}
 	data, _ := reply.Raw() // its error is the one above
-	if isRaw {
-		*raw = data
-		return nil
-	}
 	return json.Unmarshal(data, result)
+}
+
+// readRaw puts the reply in place of what the buffer has.
+func readRaw(ctx context.Context, r request, buffer *bytes.Buffer) error {
+	body, err := r.Stream(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer body.Close()
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(body); err != nil {
+		return classify(err)
+	}
+	return nil
 }
 
 // asProtobufKind reports whether value is an object that the server can send as protobuf.
