@@ -19,7 +19,7 @@ import (
 // mostUpcoming is how many deletions to come a status lists.
 const mostUpcoming = 20
 
-func listUpcoming(p *Policy, t tally) (list []v1alpha1.Deletion) {
+func listUpcoming(t tally) (list []v1alpha1.Deletion) {
 	for _, u := range t.upcoming {
 		if u.at.Year() <= 9999 { // a status can hold no later time
 			list = append(list, v1alpha1.Deletion{Object: u.verdict.String(), Time: *instant.ToAPI(u.at), Reason: u.verdict.Why()})
@@ -33,14 +33,14 @@ func updateUpcoming(p *Policy, t tally, sawAll bool, status *v1alpha1.CleanupPol
 	isExpired := func(d v1alpha1.Deletion) bool { return d.Object == t.expired }
 	switch {
 	case !sawAll && !p.Spec.DryRun:
-		status.Upcoming = withSooner(slices.DeleteFunc(slices.Clone(status.Upcoming), isExpired), listUpcoming(p, t))
+		status.Upcoming = withSooner(slices.DeleteFunc(slices.Clone(status.Upcoming), isExpired), listUpcoming(t))
 	case !sawAll:
 	case len(p.Spec.Resources) > 0 || p.Spec.DryRun || status.Waiting > mostUpcoming:
 		// After a conflict, the status may have entries from an event for an object that is newer than this pass's list.
 		added := slices.DeleteFunc(slices.Clone(status.Upcoming), func(d v1alpha1.Deletion) bool {
 			return isExpired(d) || slices.ContainsFunc(p.Status.Upcoming, func(old v1alpha1.Deletion) bool { return isSame(old, d) })
 		})
-		status.Upcoming = withSooner(listUpcoming(p, t), added)
+		status.Upcoming = withSooner(listUpcoming(t), added)
 	default:
 		status.Upcoming = nil
 	}

@@ -33,7 +33,7 @@ func (s *simulation) createExpiryPolicies() {
   {apiVersion: v1, kind: Pod, failed: {ttl: %s}}]`, maxAge, notice, ttl)
 	for _, b := range []*harness.Bed{s.Bed, s.environment.Bed} {
 		for i := range 2 {
-			b.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s%d, annotations: {janitor/ttl: 1s}}}`, crowdPrefix, i)
+			b.Apply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %s%d, annotations: {janitor/expires: "2020-01-01"}}}`, crowdPrefix, i)
 		}
 	}
 	s.Policy("ClusterCleanupPolicy", s.NS, `

@@ -104,8 +104,8 @@ func TestABackupThatEndsDuringTheLeadIsNotInTheWay(t *testing.T) {
 
 func TestAnEditDuringTheLeadJudgesTheBackupsAnew(t *testing.T) {
 	b := harness.New(t, cluster)
-	for _, hoursAgo := range []time.Duration{2, 1} {
-		slot := time.Now().Add(-hoursAgo * time.Hour).UTC()
+	for _, age := range []time.Duration{2 * time.Hour, time.Hour} {
+		slot := time.Now().Add(-age).UTC()
 		b.FinishedJob("db-"+slot.Format("20060102t150405"), batchv1.JobComplete, slot, "labels: {upkeep.dev/schedule: db}")
 	}
 	older := b.Names(kube.Jobs)[0]
