@@ -139,7 +139,7 @@ func (c *customObject) readSleep(o *Object, sleep sleepField) {
 		o.unusable = errSleptAnotherWay
 	}
 	o.sleep = sleep
-	o.fields = sizeFields{off: sleep.fieldPath()}
+	o.fields = &sizeFields{off: sleep.fieldPath()}
 
 	value := c.Spec
 	for depth, name := range o.fields.off[1:] {

@@ -35,7 +35,7 @@ type Object struct {
 	Drives, PartOf *ID
 
 	kind       *Kind
-	fields     sizeFields
+	fields     *sizeFields
 	version    kube.Version
 	labels     labels.Set
 	created    time.Time
@@ -79,7 +79,7 @@ func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object))
 		Object:     sizing.Object{Measure: kind.Measure, ViaScale: kind.viaScale},
 		Ref:        kind.Resource.Of(source),
 		kind:       kind,
-		fields:     kind.fields,
+		fields:     &kind.fields,
 		version:    kube.VersionOf(source),
 		labels:     source.GetLabels(),
 		created:    source.GetCreationTimestamp().UTC(),

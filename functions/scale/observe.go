@@ -124,7 +124,7 @@ func (o *Observation) readNamespaces(ctx context.Context, policies []*Policy) er
 	if len(policies) == 0 {
 		return nil
 	}
-	namespaces, err := kube.All[corev1.Namespace](ctx, o.client, kube.Namespaces, kube.Query{Name: o.onlyNamespace(policies)})
+	namespaces, err := kube.List(ctx, o.client, kube.Namespaces, kube.Query{Name: o.onlyNamespace(policies)}, keepMarks)
 	// A policy of one namespace can do without, as it must where scale has been granted only that namespace.
 	areOptional := !slices.ContainsFunc(policies, func(p *Policy) bool { return policy.IsClusterWide(p) })
 	if areOptional && apierrors.IsForbidden(err) {
@@ -132,12 +132,22 @@ func (o *Observation) readNamespaces(ctx context.Context, policies []*Policy) er
 	}
 	o.namespaceLabels, o.awakeUntil = policy.NamespaceLabels{}, map[string]string{}
 	for _, namespace := range namespaces {
-		o.namespaceLabels[namespace.Name] = namespace.Labels
-		if until, isSet := namespace.Annotations[v1alpha1.AnnotationAwakeUntil]; isSet {
-			o.awakeUntil[namespace.Name] = until
+		o.namespaceLabels[namespace.name] = namespace.labels
+		if until, isSet := namespace.annotations[v1alpha1.AnnotationAwakeUntil]; isSet {
+			o.awakeUntil[namespace.name] = until
 		}
 	}
 	return err
+}
+
+// namespaceMarks are all that is needed of a Namespace.
+type namespaceMarks struct {
+	name                string
+	labels, annotations map[string]string
+}
+
+func keepMarks(n *corev1.Namespace) (namespaceMarks, bool) {
+	return namespaceMarks{name: n.Name, labels: n.Labels, annotations: n.Annotations}, true
 }
 
 // queryFor selects what one entry of a policy's spec.targets names.

@@ -64,7 +64,7 @@ func newWork(p *pass.Pass, seen *Observation) pass.Work {
 	wide := &clusterWideWork{pass: p, observation: seen, policies: withoutPeers(seen.ClusterWide), isOneNamespace: seen.within != ""}
 	work := pass.Work{ClusterWide: wide}
 	for _, n := range seen.Namespaces {
-		part := &namespaceWork{pass: p, Namespace: n}
+		part := &namespaceWork{pass: p, Namespace: n, stored: asStored(withoutPeers(n.Own))}
 		wide.namespaces = append(wide.namespaces, part)
 		work.Namespaces = append(work.Namespaces, part)
 	}
@@ -75,6 +75,8 @@ func newWork(p *pass.Pass, seen *Observation) pass.Work {
 type namespaceWork struct {
 	*Namespace
 	pass *pass.Pass
+	// stored are the policies whose status it keeps.
+	stored []policy.Policy
 
 	checkPolicies func(afterConflict bool) error
 
@@ -129,7 +131,7 @@ func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {
-	return asStored(withoutPeers(n.Own))
+	return n.stored
 }
 
 func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
@@ -141,7 +143,7 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
 		n.pass.WakeAt(n.next) // its policies get no status from this pass, which would have said so
 	}
-	n.tasks, n.targets = nil, nil // all that is still needed is the findings of the cluster-wide policies
+	n.Own, n.tasks, n.targets = nil, nil, nil // all that is still needed is the findings of the cluster-wide policies
 	return statuses
 }
 

@@ -99,10 +99,13 @@ func (m manyTasks) Decide(context.Context) ([]pass.Task, time.Time) {
 func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 	const never = time.Hour
 	for name, c := range map[string]struct {
-		each, editedAt, closedAt, endsBy time.Duration
-		finishes                         bool
+		each, editedAt, closedAt, endsBy, checking time.Duration
+		finishes                                   bool
 	}{
-		"a large slot":     {each: 10 * time.Millisecond, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true},
+		"a large slot": {each: 10 * time.Millisecond, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true},
+		"a slow check": {
+			each: 10 * time.Millisecond, checking: 8 * time.Second, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true,
+		},
 		"a slow webhook":   {each: time.Second, editedAt: never, closedAt: never, endsBy: passLimit},
 		"an edited policy": {each: 10 * time.Millisecond, editedAt: 16 * time.Second, closedAt: never, endsBy: 16*time.Second + passLimit},
 		"a shutdown":       {each: 10 * time.Millisecond, editedAt: never, closedAt: 16 * time.Second, endsBy: 16*time.Second + passLimit},
@@ -112,7 +115,10 @@ func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 			tasks := manyTasks{count: 6000, each: c.each, done: new(atomic.Int64)}
 			env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
 			h, _ := hosting(pass.NewLoop(env, func(context.Context, *pass.Pass) (pass.Work, error) {
-				isCurrent := func(context.Context) bool { return time.Since(start) < c.editedAt }
+				isCurrent := func(context.Context) bool {
+					time.Sleep(c.checking)
+					return time.Since(start) < c.editedAt
+				}
 				return pass.Work{Namespaces: []pass.Namespace{tasks}, IsCurrent: isCurrent}, nil
 			}).Run)
 			defer time.AfterFunc(c.closedAt, h.Close).Stop()
@@ -120,6 +126,45 @@ func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 			hasFinished := int(tasks.done.Load()) == tasks.count
 			if hasFinished != c.finishes || time.Since(start) > c.endsBy {
 				t.Errorf("%s: %d tasks were done, and the pass ended after %v", name, tasks.done.Load(), time.Since(start))
+			}
+			h.Close()
+			time.Sleep(c.checking) // a check may still be under way
+		})
+	}
+}
+
+func TestWhenTheNextSweepStartsBesideASlowOne(t *testing.T) {
+	const quick, hanging = 10 * time.Millisecond, 20 * time.Second
+	for name, c := range map[string]struct {
+		listing, each, dueAt, want time.Duration
+	}{
+		"its lists are cheap":           {listing: time.Second, each: quick, want: time.Second + slowPass},
+		"they are costly":               {listing: 5 * time.Second, each: quick, want: 15 * time.Second},
+		"they are costly, and it hangs": {listing: 5 * time.Second, each: hanging, want: 5*time.Second + slowPass},
+		"something falls due":           {listing: 5 * time.Second, each: quick, dueAt: 8 * time.Second, want: 8 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			var passes atomic.Int64
+			var secondStart time.Duration
+			env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
+			h, _ := hosting(pass.NewLoop(env, func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+				if passes.Add(1) > 1 {
+					secondStart = time.Since(start)
+					return pass.Work{}, nil
+				}
+				time.Sleep(c.listing)
+				if c.dueAt > 0 {
+					p.WakeAt(start.Add(c.dueAt))
+				}
+				return pass.Work{Namespaces: []pass.Namespace{manyTasks{count: 1000, each: c.each, done: new(atomic.Int64)}}}, nil
+			}).Run)
+			first := h.runners[0].join(quiet, pass.Scope{}, start)
+			synctest.Wait()
+			<-h.runners[0].join(quiet, pass.Scope{}, time.Now()).done
+			<-first.done
+			if secondStart != c.want {
+				t.Errorf("%s: the next started after %v; want %v", name, secondStart, c.want)
 			}
 			h.Close()
 		})

@@ -15,6 +15,10 @@ const (
 	slowPass = 500 * time.Millisecond
 	// slowPassPoll is how often a slow pass is asked what it has found to be due.
 	slowPassPoll = 100 * time.Millisecond
+	// costlyLists is the time from which a sweep's lists are too much work to be made again beside it without need.
+	costlyLists = 2 * time.Second
+	// stalled is how long a pass may go without a success, and still be getting on.
+	stalled = 2 * time.Second
 )
 
 // A run is one pass, from when it is asked for. It implements pass.Progress.
@@ -42,9 +46,10 @@ type run struct {
 	reads *kube.Reads
 	err   error
 
-	mu       sync.Mutex
-	firstDue time.Time
-	planned  pass.Agenda
+	mu          sync.Mutex
+	lastSuccess time.Time
+	firstDue    time.Time
+	planned     pass.Agenda
 }
 
 func newRun(ctx context.Context, scope pass.Scope) *run {
@@ -100,6 +105,19 @@ func (p *run) Observed() {
 	p.closeObserved()
 }
 
+func (p *run) Succeeded() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lastSuccess = time.Now()
+}
+
+// isGettingOn is false for a pass that has had its usual time, so that none keeps the next waiting for minutes.
+func (p *run) isGettingOn() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.lastSuccess) < stalled && time.Since(p.started) < passLimit
+}
+
 func (p *run) Due(t time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -125,23 +143,29 @@ func (p *run) endsWithin(wait time.Duration) bool {
 // watchForSlowness keeps the other namespaces on time while one keeps a pass from ending, as when
 // its webhook hangs. The alarm is then set without waiting for the end, and the next sweep may start
 // beside this one. That one leaves alone whatever this one is still working on.
+//
+// In a large cluster, the lists of the next sweep would take the API server's time from the writes of this one, and
+// be out of date when they ended. So there the next waits while this one is getting on, unless something falls due.
 func (r *runner) watchForSlowness(p *run) {
 	select {
 	case <-p.done:
 		return
 	case <-p.observed:
 	}
+	wasCostly := time.Since(p.started) > costlyLists
 	if p.endsWithin(slowPass) {
 		return
-	}
-	if p.scope.IsSweep() {
-		r.makeWay(p)
 	}
 
 	var alarmed time.Time
 	for {
 		due := p.dueSoFar()
 		wait := due.Sub(r.host.now())
+		isOvertaken := !due.IsZero() && wait <= 0
+		isWorthWaitingFor := wasCostly && p.isGettingOn() && !isOvertaken
+		if p.scope.IsSweep() && !isWorthWaitingFor {
+			r.makeWay(p)
+		}
 		// For a later time, the end of the pass is soon enough to set the alarm.
 		isNear := !due.IsZero() && wait < passLimit+alarmLimit+r.host.lead
 		if isNear && !due.Equal(alarmed) {
@@ -149,7 +173,7 @@ func (r *runner) watchForSlowness(p *run) {
 			alarmed = due
 			continue // that has taken time
 		}
-		if isNear && wait <= 0 {
+		if isOvertaken {
 			break
 		}
 		if !isNear || wait > slowPassPoll {

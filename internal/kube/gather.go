@@ -174,17 +174,20 @@ func covering(queries []Query) Query {
 }
 
 // places are queries without their selectors.
-type places struct{ sets.Set[Query] }
+type places struct{ sets.Set[place] }
+
+// In a place, as in a Query, an empty field selects all.
+type place struct{ namespace, name string }
 
 func placesOf(queries []Query) places {
-	p := places{sets.New[Query]()}
+	p := places{sets.New[place]()}
 	for _, q := range queries {
-		p.Insert(Query{Namespace: q.Namespace, Name: q.Name})
+		p.Insert(place{q.Namespace, q.Name})
 	}
 	return p
 }
 
 // include reports whether any of the queries could select the object with that name.
 func (p places) include(namespace, name string) bool {
-	return p.HasAny(Query{Namespace: namespace, Name: name}, Query{Namespace: namespace}, Query{Name: name}, Query{})
+	return p.HasAny(place{namespace, name}, place{namespace: namespace}, place{name: name}, place{})
 }

@@ -52,10 +52,10 @@ func deadlineOf(ctx context.Context) (time.Time, bool) {
 	return instant.Earliest(deadline, limit.end), true
 }
 
-func (l *timeLimit) restartFrom(start time.Time) {
+func (l *timeLimit) moveTo(end time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.end = start.Add(l.length)
+	l.end = end
 	l.timer.Reset(time.Until(l.end))
 }
 
@@ -76,14 +76,18 @@ func (p *Pass) extendWhileGettingOn(ctx context.Context, work Work) (stop func()
 			case <-ctx.Done():
 				return
 			}
-			checked := time.Now()
 			isGettingOn := p.succeeded.Load()-before >= gettingOn
 			// A later pass has seen something newer, such as an awake-until, and is waiting to act on it.
 			isInTheWay := p.loop.refusals.Load() != refusals
-			if !isGettingOn || isInTheWay || !work.IsCurrent(ctx) || !limit.mayExtend() || OutOfTime(ctx) {
+			if !isGettingOn || isInTheWay || !limit.mayExtend() || OutOfTime(ctx) {
 				return
 			}
-			limit.restartFrom(checked)
+			// The tasks go on during the check, since thousands of policies take longer to list than is left.
+			limit.moveTo(time.Now().Add(limit.length))
+			if !work.IsCurrent(ctx) {
+				limit.moveTo(instant.Earliest(time.Now().Add(stopStarting), end.Add(extendEvery)))
+				return
+			}
 		}
 	}()
 	return stop

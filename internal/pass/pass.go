@@ -142,18 +142,7 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	stopExtending := p.extendWhileGettingOn(ctx, work)
 	defer stopExtending()
 
-	var namespaces sync.WaitGroup
-	starting := make(chan struct{}, mostStarting)
-	for _, n := range work.Namespaces {
-		starting <- struct{}{}
-		makeRoom := soonOrAfter(longestStart, func() { <-starting })
-		namespaces.Go(func() {
-			defer makeRoom()
-			p.isolate(ctx, n, func() { p.runNamespace(ctx, n, makeRoom) })
-		})
-	}
-	namespaces.Wait()
-
+	p.runNamespaces(ctx, work.Namespaces)
 	if wide := work.ClusterWide; wide != nil {
 		p.isolate(ctx, wide, func() { p.recordAll(ctx, wide.Statuses(ctx)) })
 	}
@@ -161,59 +150,6 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 		p.countPolicies(ctx, work)
 	}
 	return p.next, p.outage
-}
-
-// Namespaces start a few at a time. So those with nothing to do have ended, and freed their memory, before the rest start.
-const (
-	mostStarting = 16
-	// longestStart keeps those that have to wait for something from holding up the rest.
-	longestStart = 20 * time.Millisecond
-)
-
-// soonOrAfter returns a function that calls do, which is called after that time in any case, but only once.
-func soonOrAfter(limit time.Duration, do func()) func() {
-	do = sync.OnceFunc(do)
-	timer := time.AfterFunc(limit, do)
-	return func() {
-		timer.Stop()
-		do()
-	}
-}
-
-func (p *Pass) runNamespace(ctx context.Context, n Namespace, makeRoom func()) {
-	tasks, next, err := p.observeAndDecide(ctx, n)
-	if err != nil {
-		p.WakeAt(p.Now().Add(busyRecheck))
-		return
-	}
-	p.progress.Due(next)
-	if len(tasks) > 0 {
-		makeRoom()
-	}
-	release := p.doInTurn(ctx, n.Name(), tasks)
-	defer release()
-	if tidier, ok := n.(Tidier); ok {
-		releaseTidying := p.doInTurn(kube.NotUrgent(ctx), notUrgent, tidier.TidyUp())
-		defer releaseTidying()
-	}
-	p.recordAll(ctx, n.Statuses(ctx))
-}
-
-// longestWaitToDecide keeps passes from piling up behind a namespace that takes long to decide for.
-const longestWaitToDecide = 3 * time.Second
-
-// observeAndDecide fails only if other passes keep it from having its turn.
-func (p *Pass) observeAndDecide(ctx context.Context, n Namespace) ([]Task, time.Time, error) {
-	n.Observe(ctx)
-	waiting, cancel := context.WithTimeout(ctx, longestWaitToDecide)
-	defer cancel()
-	endTurn, err := p.loop.deciding.Acquire(waiting, n.Name())
-	if err != nil {
-		return nil, time.Time{}, err
-	}
-	defer endTurn()
-	tasks, next := n.Decide(ctx)
-	return tasks, next, nil
 }
 
 // HasTasks lets an Observer find out whether there would be anything to do, before it reads more.

@@ -10,6 +10,8 @@ import (
 type Progress interface {
 	// Observed says that the shared reads are done, and that each namespace now goes on by itself.
 	Observed()
+	// Succeeded says that a task has, or that a status is up to date.
+	Succeeded()
 	// Due says that something is due at that time, unless that is zero.
 	Due(time.Time)
 	// Plan asks for another pass. The first time that is planned is the one that Run returns.
@@ -33,5 +35,6 @@ func progressOf(ctx context.Context) Progress {
 type noListener struct{}
 
 func (noListener) Observed()        {}
+func (noListener) Succeeded()       {}
 func (noListener) Due(time.Time)    {}
 func (noListener) Plan(Appointment) {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -20,6 +21,8 @@ const (
 	longestTurn = 400 * time.Millisecond
 	// notUrgent takes turns for all the work that need not be on time. No namespace can have this name.
 	notUrgent = "not urgent"
+	// notStarted takes them for the namespaces that stand in line.
+	notStarted = "not started"
 )
 
 // The ways in which a task can end that are neither a success nor a fault. The loop has asked for another pass.
@@ -56,12 +59,17 @@ func IsFault(err error) bool {
 // The caller calls release when it has recorded the failures. Until then no other pass
 // tries those tasks, since it would not know that it should back off.
 func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
-	return p.do(ctx, nil, tasks)
+	return p.do(ctx, nil, p.reserve(tasks))
 }
 
-// doInTurn is Do for the loop itself, which has thousands of namespaces at once.
-func (p *Pass) doInTurn(ctx context.Context, who string, tasks []Task) (release func()) {
-	return p.do(ctx, p.turnOf(ctx, who), tasks)
+// soonOrAfter returns a function that calls do, which is called after that time in any case, but only once.
+func soonOrAfter(limit time.Duration, do func()) func() {
+	do = sync.OnceFunc(do)
+	timer := time.AfterFunc(limit, do)
+	return func() {
+		timer.Stop()
+		do()
+	}
 }
 
 // turnOf makes tasks wait before they start, rather than with their requests. One that has started takes far more memory.
@@ -75,8 +83,8 @@ func (p *Pass) turnOf(ctx context.Context, who string) kube.Turn {
 	}
 }
 
-func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks []Task) (release func()) {
-	free, busy := p.reserve(tasks)
+func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks reservation) (release func()) {
+	free, busy := tasks.free, tasks.busy
 	errs := kube.MapInTurn(p.Kube, free, turn, func(t Task) error {
 		err := p.run(ctx, t)
 		if err == nil {
@@ -113,9 +121,13 @@ func (p *Pass) IsTaken(key string) bool {
 	return p.loop.reserved.Has(key)
 }
 
+// A reservation is the tasks that a pass has taken on, and those that it has found another to have.
+type reservation struct{ free, busy []Task }
+
 // reserve takes on the tasks that no other pass has.
-func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
-	free = tasks[:0] // there may be tens of thousands
+func (p *Pass) reserve(tasks []Task) reservation {
+	var busy []Task
+	free := tasks[:0] // there may be tens of thousands
 	for _, t := range tasks {
 		if t.Key == "" || p.loop.reserved.Take(t.Key) {
 			free = append(free, t)
@@ -124,7 +136,7 @@ func (p *Pass) reserve(tasks []Task) (free, busy []Task) {
 			p.loop.refusals.Add(1)
 		}
 	}
-	return free, busy
+	return reservation{free: free, busy: busy}
 }
 
 func (p *Pass) run(ctx context.Context, t Task) error {
@@ -162,6 +174,7 @@ func (p *Pass) runToTheEnd(ctx context.Context, t Task) error {
 	switch {
 	case err == nil:
 		p.succeeded.Add(1)
+		p.progress.Succeeded()
 		return nil
 	case outage:
 		return ErrPostponed // the event fails, and is sent again

@@ -54,8 +54,9 @@ func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resou
 	policies, err := kube.List(ctx, c, r, q, func(stored *Stored[T]) (Stored[T], bool) {
 		p := P(stored.Object)
 		entries := p.GetManagedFields()
-		for i := range entries {
-			entries[i].FieldsV1 = nil // this is most of a policy's size, and only the entry's time is needed
+		for i, entry := range entries {
+			// The rest is most of a policy's size, and only the time of each write is needed.
+			entries[i] = metav1.ManagedFieldsEntry{Subresource: entry.Subresource, Time: entry.Time}
 		}
 		return *stored, p.GetDeletionTimestamp() == nil
 	})

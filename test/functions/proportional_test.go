@@ -22,6 +22,7 @@ type planner struct {
 }
 
 func (*planner) Observed()     {}
+func (*planner) Succeeded()    {}
 func (*planner) Due(time.Time) {}
 func (p *planner) Plan(a pass.Appointment) {
 	p.mu.Lock()
