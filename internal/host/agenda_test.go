@@ -104,7 +104,7 @@ func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 	}{
 		"a large slot": {each: 10 * time.Millisecond, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true},
 		"a slow check": {
-			each: 10 * time.Millisecond, checking: 8 * time.Second, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true,
+			each: 10 * time.Millisecond, checking: 40 * time.Second, editedAt: never, closedAt: never, endsBy: 61 * time.Second, finishes: true,
 		},
 		"a slow webhook":   {each: time.Second, editedAt: never, closedAt: never, endsBy: passLimit},
 		"an edited policy": {each: 10 * time.Millisecond, editedAt: 16 * time.Second, closedAt: never, endsBy: 16*time.Second + passLimit},
@@ -141,6 +141,7 @@ func TestWhenTheNextSweepStartsBesideASlowOne(t *testing.T) {
 		"its lists are cheap":           {listing: time.Second, each: quick, want: time.Second + slowPass},
 		"they are costly":               {listing: 5 * time.Second, each: quick, want: 15 * time.Second},
 		"they are costly, and it hangs": {listing: 5 * time.Second, each: hanging, want: 5*time.Second + slowPass},
+		"it could go on for minutes":    {listing: 5 * time.Second, each: 2 * quick, want: 20*time.Second + 2*quick},
 		"something falls due":           {listing: 5 * time.Second, each: quick, dueAt: 8 * time.Second, want: 8 * time.Second},
 	} {
 		synctest.Test(t, func(t *testing.T) {

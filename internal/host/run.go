@@ -111,11 +111,10 @@ func (p *run) Succeeded() {
 	p.lastSuccess = time.Now()
 }
 
-// isGettingOn is false for a pass that has had its usual time, so that none keeps the next waiting for minutes.
 func (p *run) isGettingOn() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return time.Since(p.lastSuccess) < stalled && time.Since(p.started) < passLimit
+	return time.Since(p.lastSuccess) < stalled
 }
 
 func (p *run) Due(t time.Time) {
@@ -152,7 +151,10 @@ func (r *runner) watchForSlowness(p *run) {
 		return
 	case <-p.observed:
 	}
-	wasCostly := time.Since(p.started) > costlyLists
+	if p.scope.IsSweep() && !p.hasReadAhead {
+		r.hasCostlyLists.Store(time.Since(p.started) > costlyLists)
+	}
+	wasCostly := r.hasCostlyLists.Load()
 	if p.endsWithin(slowPass) {
 		return
 	}

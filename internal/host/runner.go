@@ -34,6 +34,8 @@ type runner struct {
 	host *Host
 	// isFailing says that the last pass failed.
 	isFailing atomic.Bool
+	// hasCostlyLists says so of the last sweep that made its own lists.
+	hasCostlyLists atomic.Bool
 
 	mu     sync.Mutex
 	queues map[pass.Scope]*queue
@@ -136,10 +138,18 @@ func (r *runner) makeWay(p *run) {
 	}
 }
 
+// isWaitedFor reports whether another pass is in the queue behind p.
+func (r *runner) isWaitedFor(p *run) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	q := r.queues[p.scope]
+	return q != nil && q.running == p && q.waiting != nil
+}
+
 func (r *runner) runAndSetAlarm(p *run) error {
 	log := logging.FromContext(p.ctx).With("function", r.Name)
 	ctx := pass.WithProgress(logging.WithLogger(p.ctx, log), p)
-	limited, stop := pass.WithTimeLimit(ctx, passLimit, r.host.Ready)
+	limited, stop := pass.WithTimeLimit(ctx, passLimit, func() bool { return r.host.Ready() && !r.isWaitedFor(p) })
 	defer stop()
 	// The alarm has what is left of the pass's time, or else a little of its own.
 	inTime := func(use func(context.Context) error) error {

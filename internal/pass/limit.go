@@ -10,7 +10,7 @@ import (
 
 // A pass that is getting through a large slot goes on past its time limit. Another would have to read everything again.
 const (
-	// extendEvery is how often it checks that its policies are unchanged, which then gives it its whole time again.
+	// extendEvery is how often it gets its whole time again, and checks that its policies are unchanged.
 	extendEvery = 15 * time.Second
 	// gettingOn is how many tasks must have succeeded in that time. With fewer, something hangs.
 	gettingOn = 500
@@ -66,29 +66,42 @@ func (p *Pass) extendWhileGettingOn(ctx context.Context, work Work) (stop func()
 		return func() {}
 	}
 	ctx, stop = context.WithCancel(ctx)
-	refusals := p.loop.refusals.Load()
-	go func() {
-		for range mostExtensions {
-			before := p.succeeded.Load()
-			end, _ := deadlineOf(ctx)
-			select {
-			case <-time.After(time.Until(end) - (limit.length - extendEvery)):
-			case <-ctx.Done():
-				return
-			}
-			isGettingOn := p.succeeded.Load()-before >= gettingOn
-			// A later pass has seen something newer, such as an awake-until, and is waiting to act on it.
-			isInTheWay := p.loop.refusals.Load() != refusals
-			if !isGettingOn || isInTheWay || !limit.mayExtend() || OutOfTime(ctx) {
-				return
-			}
-			// The tasks go on during the check, since thousands of policies take longer to list than is left.
-			limit.moveTo(time.Now().Add(limit.length))
-			if !work.IsCurrent(ctx) {
-				limit.moveTo(instant.Earliest(time.Now().Add(stopStarting), end.Add(extendEvery)))
-				return
-			}
-		}
-	}()
+	go p.extend(ctx, limit, work.IsCurrent)
 	return stop
+}
+
+// extend does not wait for its checks: on a busy server, thousands of policies take longer to list than a pass has.
+func (p *Pass) extend(ctx context.Context, limit *timeLimit, isCurrent func(context.Context) bool) {
+	refusals, succeeded := p.loop.refusals.Load(), p.succeeded.Load()
+	var checked chan bool // nil unless a check is under way
+	for extensions := 0; extensions < mostExtensions; {
+		end, _ := deadlineOf(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case stillCurrent := <-checked:
+			if !stillCurrent {
+				limit.moveTo(instant.Earliest(time.Now().Add(stopStarting), end))
+				return
+			}
+			checked = nil
+			continue
+		case <-time.After(time.Until(end) - (limit.length - extendEvery)):
+		}
+
+		before := succeeded
+		succeeded = p.succeeded.Load()
+		isGettingOn := succeeded-before >= gettingOn
+		// A later pass has seen something newer, such as an awake-until, and is waiting to act on it.
+		isInTheWay := p.loop.refusals.Load() != refusals
+		if !isGettingOn || isInTheWay || !limit.mayExtend() || OutOfTime(ctx) {
+			return
+		}
+		limit.moveTo(time.Now().Add(limit.length))
+		extensions++
+		if checked == nil {
+			checked = make(chan bool, 1)
+			go func(result chan<- bool) { result <- isCurrent(ctx) }(checked)
+		}
+	}
 }
