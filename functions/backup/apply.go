@@ -148,8 +148,8 @@ func (w *scheduleWork) lookAt(t time.Time) {
 }
 
 func (w *scheduleWork) withStatus(status *v1alpha1.BackupScheduleStatus) *v1alpha1.BackupSchedule {
-	changed := w.stored.DeepCopy()
-	status.DeepCopyInto(&changed.Status)
+	changed := new(*w.stored) // the spec is shared, since nothing changes it
+	changed.Status = *status.DeepCopy()
 	return changed
 }
 

@@ -172,5 +172,6 @@ func (n *namespaceWork) Policies() []policy.Policy {
 
 // Statuses has only those of the tasks that failed. The others wrote their own, since the status holds the claim.
 func (n *namespaceWork) Statuses(context.Context) []pass.Status {
+	n.works = nil // the other namespaces can use their memory
 	return n.failed
 }

@@ -29,7 +29,7 @@ func (d Decision) after(created []Attempt) Decision {
 		b := Judged{Backup: new(d.schedule.NewBackup(a, d.now.Truncate(time.Second))), Blocks: true}
 		d.planLookAt(b)
 		backups = append(backups, b)
-		verdicts = append(verdicts, retention.Verdict{Backup: b.Backup.Backup, Keep: true, Reason: "running"})
+		verdicts = append(verdicts, retention.Verdict{Name: b.Name, Keep: true, Reason: "running"})
 	}
 	d.Backups = slices.Concat(backups, d.Backups)
 	d.Verdicts = slices.Concat(verdicts, d.Verdicts)

@@ -149,7 +149,7 @@ func (c *customObject) readSleep(o *Object, sleep sleepField) {
 			return
 		}
 		if parent == nil {
-			o.Size.Switch.MissingParents = len(o.fields.off) - 1 - depth
+			o.Size.Switch.MissingParents = int32(len(o.fields.off) - 1 - depth)
 			return
 		}
 		value = parent[name]
@@ -170,6 +170,6 @@ func writeSleep(o *Object, to sizing.Size) sizePatch {
 		return sizePatch{spec: nest(path, json.RawMessage(to.Switch.Value))}
 	}
 	// The fields around it go too if they came with it, unless someone has put more in them since.
-	path = path[:len(path)-min(to.Switch.MissingParents, o.soleParents)]
+	path = path[:len(path)-int(min(to.Switch.MissingParents, o.soleParents))]
 	return sizePatch{spec: nest(path, json.RawMessage("null"))}
 }

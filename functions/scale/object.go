@@ -42,13 +42,10 @@ type Object struct {
 	written    time.Time
 	requests   podRequests
 	controller *metav1.OwnerReference
-	markedKeep bool
 	awakeUntil string
 	// sizedBy is the field manager, other than Upkeep, that set the size.
 	sizedBy string
-	// mustRelease says that Upkeep is an owner of its size, and should not be.
-	mustRelease bool
-	// released are then its managed fields without that. They are most of its size, so only one that is read alone has them.
+	// released are its managed fields after mustRelease is met. They are most of its size, so only one that is read alone has them.
 	released []metav1.ManagedFieldsEntry
 	// damagedLabel is the key of one of ours that cannot be read.
 	damagedLabel string
@@ -57,21 +54,22 @@ type Object struct {
 	// sleepWarning is what its owner should know if a rule puts it to sleep.
 	sleepWarning string
 	// unusable says why its size cannot be written, if it cannot.
-	unusable       error
-	hasCopiedMarks bool
-	// switchIsOurs says that nobody but Upkeep ever turns it off. isFrozen says that its owner has, and keeps its pods.
-	switchIsOurs, isFrozen bool
+	unusable error
 	// partsInUse names the Revisions in a Service's traffic.
 	partsInUse []string
+	// sleep is the field that puts a custom object to sleep. soleParents counts those around it that hold nothing else.
+	sleep       sleepField
+	soleParents int32
 
+	markedKeep, hasCopiedMarks bool
+	// mustRelease says that Upkeep is an owner of its size, and should not be.
+	mustRelease bool
+	// switchIsOurs says that nobody but Upkeep ever turns it off. isFrozen says that its owner has, and keeps its pods.
+	switchIsOurs, isFrozen bool
 	// isReady and hasPods are what the other stages wait for.
 	isReady, hasPods bool
 	// mayIdle says that the workload of a ScaledObject may have no pods while it is awake.
 	mayIdle bool
-
-	// sleep is the field that puts a custom object to sleep. soleParents counts those around it that hold nothing else.
-	sleep       sleepField
-	soleParents int
 }
 
 func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object)) *Object {

@@ -96,7 +96,7 @@ func (m *month) pass(statusWrites int) (hasWritten bool) {
 			hasWritten = true
 		}
 		for j := range policies {
-			summaries[j].targets = append(summaries[j].targets, *target)
+			summaries[j].targets = append(summaries[j].targets, new(*target))
 			if target.Workload.Size != before.Size && target.Credited(m.now) == policies[j] {
 				summaries[j].results = append(summaries[j].results, result{change: "resized"})
 			}

@@ -28,7 +28,7 @@ type findings struct {
 // A summary is a policy's findings in all namespaces together.
 type summary struct {
 	*Policy
-	targets []Target
+	targets []*Target
 	results []result
 	// unmatched are the failures of the entries of spec.targets.
 	unmatched         []v1alpha1.TargetFailure
@@ -59,7 +59,7 @@ func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
 		s.isIncomplete = s.isIncomplete || found.unreached
 		for _, work := range found.targets {
 			if slices.Contains(work.target.Policies, p) {
-				s.targets = append(s.targets, work.target)
+				s.targets = append(s.targets, &work.target)
 			}
 			results = append(results, work.resultsFor(p)...)
 			s.isIncomplete = s.isIncomplete || work.isBusy()

@@ -31,7 +31,7 @@ func (s summary) targetWarnings() []string {
 			checks = []func(*Policy, Target) string{warnOfKeptWhileResized}
 		}
 		for _, check := range checks {
-			if warning := check(s.Policy, t); warning != "" {
+			if warning := check(s.Policy, *t); warning != "" {
 				warnings = append(warnings, warning)
 			}
 		}

@@ -32,16 +32,19 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVe
 	}))
 	work := fmt.Sprintf("%d BackupSchedules, with %d Jobs of %s each", n, backupsEach, size)
 	b.pingUntilIdle(upkeep)
+	upkeep = b.restart(upkeep)
 	b.measureIdleHeartbeat(upkeep, work)
 
 	watchCreations := func() *changeWatcher { return b.watchChanges(kube.Jobs, watch.Added, n) }
-	var upkeepTimes, bareTimes []time.Duration
+	var upkeepTimes, bareTimes, claimTimes []time.Duration
 	var lastCost cost
 	for range rounds {
 		slot := b.giveSlot(upkeep, schedules, func(date string) string { return fmt.Sprintf(`{"spec": {"schedule": %q}}`, date) })
+		upkeep = b.restart(upkeep)
 		var elapsed time.Duration
 		elapsed, lastCost = b.timeSlot(upkeep, slot, watchCreations)
 		upkeepTimes = append(upkeepTimes, elapsed)
+		upkeep.Kill()                      // it would poll the backups, which never finish here, during the bare client's turn
 		b.deleteBackupsOf(slot, schedules) // or they would be in the way of the next round's
 
 		creations, start := watchCreations(), time.Now()
@@ -50,10 +53,13 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVe
 		}))
 		bareTimes = append(bareTimes, b.timeToLastChange(creations, start))
 		b.deleteBackupsOf(slot, schedules)
+		claimTimes = append(claimTimes, b.timeBareClaims(bareClient))
+		upkeep, _ = b.startFunction("backup")
+		b.pingUntilIdle(upkeep)
 	}
 	b.printRow(work, "one slot: time to the last backup", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "one slot: all its work", "%s", lastCost)
-	b.printRow(work, "the bare client's time for the claims alone", "%.2f s", b.timeBareClaims(bareClient).Seconds())
+	b.printRow(work, "the bare client's time for the claims alone", "%.2f s", median(claimTimes).Seconds())
 }
 
 // timeBareClaims writes each schedule's status once, as Upkeep must before it may create a backup.
@@ -62,7 +68,7 @@ func (b *bench) timeBareClaims(bareClient *kube.Client) time.Duration {
 	b.must(err)
 	start := time.Now()
 	b.must(kube.Each(bareClient, schedules, func(s policy.Stored[v1alpha1.BackupSchedule]) error {
-		s.Object.Status.Run.Phase = v1alpha1.RunClaimed
+		s.Object.Status.MissedSlots++ // any change will do, and this one gives Upkeep nothing to finish
 		return policy.WriteStatus(b.ctx, bareClient, s.Object)
 	}))
 	return time.Since(start)

@@ -31,7 +31,7 @@ var parts = []struct {
 		b.measureStages(200, 20)
 	}},
 	{"backup", func(b *bench) { b.measureBackups(100, 3) }},
-	{"backup-large", func(b *bench) { b.measureBackups(1000, 1) }},
+	{"backup-large", func(b *bench) { b.measureBackups(1000, 3) }},
 	{"cleanup", func(b *bench) { b.measureDeletions(2000, 3) }},
 	{"cleanup-large", func(b *bench) { b.measureDeletions(20_000, 1) }},
 	{"cleanup-admission", func(b *bench) {

@@ -40,8 +40,7 @@ func (b *bench) measureSchedules(n, rounds int) {
 	work := fmt.Sprintf("%d ScaleSchedules, for Deployments of %s", n, b.sizeOf(deployments[0]))
 	b.pingUntilIdle(upkeep)
 	b.printRow(work, "peak memory while all are new", "%s", b.peakMemory(upkeep))
-	upkeep.Kill()
-	upkeep, _ = b.startFunction("scale") // as from zero pods, and so that the peak is that of idle policies
+	upkeep = b.restart(upkeep)
 	b.measureIdleHeartbeat(upkeep, work)
 	b.compareResizes(work, upkeep, bareClient, schedules, deployments, rounds)
 }

@@ -48,6 +48,13 @@ func (b *bench) startFunction(function string) (upkeep *testbed.Upkeep, bareClie
 	return upkeep, bareClient
 }
 
+// restart has what follows begin as from zero pods, and leaves the set-up out of its peak memory.
+func (b *bench) restart(upkeep *testbed.Upkeep) *testbed.Upkeep {
+	upkeep.Kill()
+	upkeep, _ = b.startFunction(b.function)
+	return upkeep
+}
+
 // send returns when Upkeep has handled the event.
 func (b *bench) send(upkeep *testbed.Upkeep, event testbed.Event) {
 	status, err := upkeep.Send(b.ctx, event)

@@ -20,8 +20,8 @@ const (
 )
 
 func (p *Pass) runNamespaces(ctx context.Context, namespaces []Namespace) {
-	applying := p.newLine(ctx, notStarted, len(namespaces))
-	recording := p.newLine(ctx, notUrgent, len(namespaces))
+	applying := p.newLine(ctx, notStarted, len(namespaces), mostAtWork)
+	recording := p.newLine(ctx, notUrgent, len(namespaces), mostRecording)
 	var deciding sync.WaitGroup
 	starting := make(chan struct{}, mostStarting)
 	for _, n := range namespaces {

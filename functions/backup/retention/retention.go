@@ -87,9 +87,8 @@ func (r Rules) failuresKept() int {
 
 // A Verdict says whether a backup stays, and why.
 type Verdict struct {
-	Backup
-	Keep   bool
-	Reason string
+	Name, Reason string
+	Keep         bool
 	// AgainstRules says that the rules do not want it, and that it stays only for its mark or its MustStay.
 	AgainstRules bool
 }
@@ -141,11 +140,11 @@ func keepRegardless(b Backup, kept reasons) {
 func (r Rules) verdictOn(b Backup, toKeep []string) Verdict {
 	switch {
 	case len(toKeep) > 0:
-		return Verdict{Backup: b, Keep: true, Reason: strings.Join(toKeep, ", ")}
+		return Verdict{Name: b.Name, Keep: true, Reason: strings.Join(toKeep, ", ")}
 	case b.Outcome == Failed:
-		return Verdict{Backup: b, Reason: fmt.Sprintf("it failed, and keepFailed is %d", r.failuresKept())}
+		return Verdict{Name: b.Name, Reason: fmt.Sprintf("it failed, and keepFailed is %d", r.failuresKept())}
 	}
-	return Verdict{Backup: b, Reason: "no retention rule wants it"}
+	return Verdict{Name: b.Name, Reason: "no retention rule wants it"}
 }
 
 func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {

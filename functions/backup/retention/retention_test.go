@@ -42,7 +42,7 @@ func survivors(backups []Backup, r Rules) []Backup {
 	var kept []Backup
 	for _, v := range Apply(r, backups, nil) {
 		if v.Keep {
-			kept = append(kept, v.Backup)
+			kept = append(kept, backups[indexOf(v, backups)])
 		}
 	}
 	return kept
@@ -76,7 +76,7 @@ func TestRetentionTable(t *testing.T) {
 			if v.Reason == "" {
 				t.Errorf("%s on %s: %s has no reason", c.rules, c.before, v.Name)
 			} else if !v.Keep {
-				got[slices.Index(backups, v.Backup)] = '.'
+				got[indexOf(v, backups)] = '.'
 			}
 		}
 		if string(got) != c.after {
@@ -172,4 +172,8 @@ func TestFiveYearsOfNightlyBackups(t *testing.T) {
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %v", got)
 	}
+}
+
+func indexOf(v Verdict, backups []Backup) int {
+	return slices.IndexFunc(backups, func(b Backup) bool { return b.Name == v.Name })
 }

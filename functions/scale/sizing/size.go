@@ -16,12 +16,12 @@ const NoLimit = math.MaxInt32
 
 // A Switch is the field that puts an object to sleep, for a kind that does not go to 0 by its replicas.
 type Switch struct {
-	// Off says that the object is asleep.
-	Off bool
 	// Value is the field's, in JSON. It is empty if the field is absent.
 	Value string
 	// MissingParents counts the fields around an absent one that are absent too.
-	MissingParents int
+	MissingParents int32
+	// Off says that the object is asleep.
+	Off bool
 }
 
 // Exactly returns the size of a workload with that many replicas.
