@@ -168,15 +168,15 @@ func (b *bench) deleteAll(members []member) {
 // measureStages wakes n sleeping namespaces. Their databases become ready one at a time, while the others are stuck.
 func (b *bench) measureStages(n, samples int) {
 	b.installEnvironmentKinds()
-	b.startFunction("scale")
+	upkeep, _ := b.startFunction("scale")
 	b.createEnvironments("dev", n)
 	b.timeToSleep(n, func() time.Time {
-		b.scheduleEnvironments("dev", 0, time.Now().Add(3*time.Second), "replicas: 0")
+		b.scheduleEnvironments("dev", 0, time.Now().Add(alarmLead), "replicas: 0")
 		return time.Now()
 	})
-	time.Sleep(alarmLead) // for the writes that hand the sizes back
+	b.pingUntilIdle(upkeep) // or the next edit could land after its slot, which then would not count
 	databases := b.watchChanges(postgresClusters, watch.Modified, n)
-	b.scheduleEnvironments("dev", 1, time.Now().Add(3*time.Second), "restore: true")
+	b.scheduleEnvironments("dev", 1, time.Now().Add(alarmLead), "restore: true")
 	b.timeToLastChange(databases, time.Now())
 
 	var delays []time.Duration
@@ -187,7 +187,7 @@ func (b *bench) measureStages(n, samples int) {
 		status := postgresClusters.Ref(fmt.Sprint("dev-", i), itemName(0)).Sub("status")
 		b.must(b.Kube.Patch(b.ctx, status, json.RawMessage(`{"status":{"readyInstances":1}}`), nil))
 		delays = append(delays, b.timeToLastChange(nextStage, time.Now()))
-		time.Sleep(time.Second) // likewise
+		time.Sleep(time.Second) // for the writes that hand the sizes back
 	}
 	b.printRow(fmt.Sprintf("one of %d waiting namespaces has a stage ready, %d times", n, samples), "time to its next stage",
 		"median %s, most %s", formatMilliseconds(median(delays)), formatMilliseconds(quantile(1, delays)))

@@ -33,6 +33,7 @@ func (r *runner) visitAt(ctx context.Context, a pass.Appointment, last *run) *vi
 	ctx = context.WithoutCancel(ctx)
 	return r.startVisit(a, func() *run {
 		watched := r.readAhead(ctx, a, last)
+		last = nil // or lists that turn out to be stale would stay in memory beside the new ones
 		if !r.host.sleep(a.Time.Sub(r.host.now())) {
 			watched.End()
 			return endedRun(ErrClosing)
