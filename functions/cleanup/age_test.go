@@ -80,6 +80,15 @@ func TestAnAnnouncedObjectGoesWhenItExpires(t *testing.T) {
 	}
 }
 
+func TestASlowClockStillCountsObjectsThatWereCreatedExpired(t *testing.T) {
+	s := sceneOf(t, secrets("annotated: true, maxDeletions: 1"))
+	s.add(kube.Secrets, "first", "annotations: {janitor/expires: 2020-01-01}", ending{})
+	s.add(kube.Secrets, "second", "annotations: {janitor/expires: 2020-01-01}, creationTimestamp: 2027-01-04T12:00:01Z", ending{})
+	if announced, _ := s.runPass(); len(announced) > 0 {
+		t.Errorf("at %v, it has announced %d", s.now, len(announced))
+	}
+}
+
 // history is what the property test knows of an object, apart from what the function wrote on it.
 type history struct {
 	expires time.Time

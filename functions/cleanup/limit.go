@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -29,7 +30,9 @@ type dueCount struct {
 func (c dueCounts) add(verdicts []Verdict, now time.Time) {
 	here := map[*Entry][]*Object{}
 	for _, v := range verdicts {
-		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && !v.Due.After(now) {
+		// One that was created already expired is due, even if our clock is still short of its creation.
+		isDue := !v.Due.After(instant.Latest(now, v.created))
+		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue {
 			here[v.By] = append(here[v.By], v.Object)
 		}
 	}
