@@ -76,7 +76,12 @@ func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server ht
 	shrinkJobPages(r)
 	// An API server finishes a request that it has begun, even if the client has gone.
 	// So the request is passed on with a copy of its body, and without the client's context.
-	body, _ := io.ReadAll(r.Body)
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		// The client has gone before it sent all of it. Passed on like that, a delete would have no preconditions.
+		testbed.Refuse(w, http.StatusBadRequest, metav1.StatusReasonBadRequest)
+		return
+	}
 	forward := func() *httptest.ResponseRecorder {
 		return f.forward(r.WithContext(f.Ctx), body, server)
 	}
@@ -128,7 +133,7 @@ func (f *faultInjector) handleWatch(w http.ResponseWriter, r *http.Request, serv
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	pause := time.Duration(f.intN(800)) * time.Millisecond
-	switch f.intN(60) {
+	switch f.intN(15) {
 	case 0:
 		f.countFault("watch refused")
 		testbed.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)
