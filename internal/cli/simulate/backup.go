@@ -101,6 +101,8 @@ type backupSimulator struct {
 	fates    map[string]forecast.Fate // by name
 	part     *forecast.Policy
 	out      *forecast.Forecast
+	// hasMadeTooMany stays true once the old backups are dropped, or the next thousand would be judged in vain.
+	hasMadeTooMany bool
 }
 
 func newBackupSimulator(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) *backupSimulator {
@@ -141,7 +143,8 @@ func (b *backupSimulator) run() error {
 // apply does what was decided, and reports whether that calls for deciding again at the same time.
 func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool) {
 	s := b.schedule
-	followsRetention := len(b.existing) > 0 && len(s.Backups) < len(b.existing)+maxNewBackups
+	b.hasMadeTooMany = b.hasMadeTooMany || len(s.Backups) >= len(b.existing)+maxNewBackups
+	followsRetention := len(b.existing) > 0 && !b.hasMadeTooMany
 	if followsRetention {
 		for _, v := range d.Verdicts {
 			b.fates[v.Name] = forecast.Fate{Why: v.Reason}
