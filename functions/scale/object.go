@@ -45,7 +45,8 @@ type Object struct {
 	awakeUntil string
 	// sizedBy is the field manager, other than Upkeep, that set the size.
 	sizedBy string
-	// released are its managed fields after mustRelease is met. They are most of its size, so only one that is read alone has them.
+	// released are its managed fields without Upkeep's ownership of the size.
+	// They take much memory, so only an object that is read by itself has them.
 	released []metav1.ManagedFieldsEntry
 	// damagedLabel is the key of one of ours that cannot be read.
 	damagedLabel string
@@ -60,6 +61,8 @@ type Object struct {
 	// sleep is the field that puts a custom object to sleep. soleParents counts those around it that hold nothing else.
 	sleep       sleepField
 	soleParents int32
+
+	// The flags stand together, which saves their padding in each of thousands of objects.
 
 	markedKeep, hasCopiedMarks bool
 	// mustRelease says that Upkeep is an owner of its size, and should not be.

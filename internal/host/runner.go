@@ -34,7 +34,7 @@ type runner struct {
 	host *Host
 	// isFailing says that the last pass failed.
 	isFailing atomic.Bool
-	// hasCostlyLists says so of the last sweep that made its own lists.
+	// hasCostlyLists says that the last sweep took long to list. One that has read ahead lists little, and goes by this.
 	hasCostlyLists atomic.Bool
 
 	mu     sync.Mutex

@@ -21,7 +21,7 @@ const (
 	longestTurn = 400 * time.Millisecond
 	// notUrgent takes turns for all the work that need not be on time. No namespace can have this name.
 	notUrgent = "not urgent"
-	// notStarted takes them for the namespaces that stand in line.
+	// notStarted takes turns for the namespaces that wait to start their tasks.
 	notStarted = "not started"
 )
 

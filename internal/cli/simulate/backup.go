@@ -101,7 +101,7 @@ type backupSimulator struct {
 	fates    map[string]forecast.Fate // by name
 	part     *forecast.Policy
 	out      *forecast.Forecast
-	// hasMadeTooMany stays true once the old backups are dropped, or the next thousand would be judged in vain.
+	// hasMadeTooMany says that maxNewBackups was reached. It stays true, though the backups are then dropped.
 	hasMadeTooMany bool
 }
 
