@@ -61,6 +61,9 @@ func (f *Function) observe(ctx context.Context, p *pass.Pass) (pass.Work, error)
 	var work pass.Work
 	if seen != nil {
 		work = newWork(p, seen)
+		if seen.StaysValid() {
+			work.IsCurrent = func(ctx context.Context) bool { return seen.IsCurrent(ctx, p.Kube) }
+		}
 	}
 	isAboutPolicy := p.Scope.IsAbout(policy.CleanupPolicies) || p.Scope.IsAbout(policy.ClusterCleanupPolicies)
 	policyHasChanged := isAboutPolicy && seen != nil && seen.dueFor == ""

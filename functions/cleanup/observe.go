@@ -33,7 +33,9 @@ type Observation struct {
 	// Policies are by their namespace, which is "" for the cluster-wide ones.
 	Policies map[string][]*Policy
 
-	extent          extent
+	extent extent
+	// within is the namespace that was read, if the extent is one.
+	within          string
 	namespaceLabels policy.NamespaceLabels
 	// readings read their kind when they are first called. So a kind that is slow holds up
 	// only the namespaces in which a policy names it.
@@ -189,7 +191,7 @@ func observeAll(
 ) (*Observation, error) {
 	o := newObservation(policies, env.OwnNamespaces())
 	o.isTaken = isTaken
-	o.extent = oneNamespace
+	o.extent, o.within = oneNamespace, namespace
 	if namespace == "" {
 		o.extent = allNamespaces
 	}

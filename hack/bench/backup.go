@@ -38,7 +38,11 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVe
 	watchCreations := func() *changeWatcher { return b.watchChanges(kube.Jobs, watch.Added, n) }
 	var upkeepTimes, bareTimes, claimTimes []time.Duration
 	var lastCost cost
-	for range rounds {
+	for round := range rounds {
+		if round > 0 {
+			upkeep, _ = b.startFunction("backup")
+			b.pingUntilIdle(upkeep)
+		}
 		slot := b.giveSlot(upkeep, schedules, func(date string) string { return fmt.Sprintf(`{"spec": {"schedule": %q}}`, date) })
 		upkeep = b.restart(upkeep)
 		var elapsed time.Duration
@@ -54,8 +58,6 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVe
 		bareTimes = append(bareTimes, b.timeToLastChange(creations, start))
 		b.deleteBackupsOf(slot, schedules)
 		claimTimes = append(claimTimes, b.timeBareClaims(bareClient))
-		upkeep, _ = b.startFunction("backup")
-		b.pingUntilIdle(upkeep)
 	}
 	b.printRow(work, "one slot: time to the last backup", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "one slot: all its work", "%s", lastCost)

@@ -3,6 +3,7 @@ package pass
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -12,8 +13,8 @@ import (
 const (
 	// extendEvery is how often it gets its whole time again, and checks that its policies are unchanged.
 	extendEvery = 15 * time.Second
-	// gettingOn is how many tasks must have succeeded in that time. With fewer, something hangs.
-	gettingOn = 500
+	// briskPace is how many tasks must have succeeded in that time. With fewer, something hangs.
+	briskPace = 500
 	// mostExtensions keep what the pass has read from getting more than some five minutes old.
 	mostExtensions = 20
 )
@@ -24,8 +25,9 @@ type timeLimit struct {
 	mayExtend func() bool
 	timer     *time.Timer
 
-	mu  sync.Mutex
-	end time.Time
+	mu         sync.Mutex
+	end        time.Time
+	isCutShort bool
 }
 
 type timeLimitKey struct{}
@@ -52,56 +54,86 @@ func deadlineOf(ctx context.Context) (time.Time, bool) {
 	return instant.Earliest(deadline, limit.end), true
 }
 
-func (l *timeLimit) moveTo(end time.Time) {
+// renew starts the time again, and reports whether it could.
+func (l *timeLimit) renew() bool {
+	if !l.mayExtend() {
+		return false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.end = end
+	if l.isCutShort {
+		return false
+	}
+	l.end = time.Now().Add(l.length)
+	l.timer.Reset(l.length)
+	return true
+}
+
+// cutShort leaves only the time to end the tasks that have started, and to record them.
+func (l *timeLimit) cutShort() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.isCutShort = true
+	l.end = instant.Earliest(l.end, time.Now().Add(stopStarting))
 	l.timer.Reset(time.Until(l.end))
 }
 
-// extendWhileGettingOn looks after the pass's time limit, until stop is called.
-func (p *Pass) extendWhileGettingOn(ctx context.Context, work Work) (stop func()) {
+// awaitRenewal waits until the time is due to be started again. It returns false if the pass ends first.
+func (l *timeLimit) awaitRenewal(ctx context.Context) bool {
+	end, _ := deadlineOf(ctx)
+	start := end.Add(-l.length)
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Until(start.Add(extendEvery))):
+		return true
+	}
+}
+
+// extendWhileBrisk looks after the pass's time limit, until stop is called.
+func (p *Pass) extendWhileBrisk(ctx context.Context, work Work) (stop func()) {
 	limit, hasLimit := ctx.Value(timeLimitKey{}).(*timeLimit)
 	if !hasLimit || work.IsCurrent == nil {
 		return func() {}
 	}
 	ctx, stop = context.WithCancel(ctx)
-	go p.extend(ctx, limit, work.IsCurrent)
+	go p.extend(ctx, limit, &policyCheck{isCurrent: work.IsCurrent, limit: limit})
 	return stop
 }
 
-// extend does not wait for its checks: on a busy server, thousands of policies take longer to list than a pass has.
-func (p *Pass) extend(ctx context.Context, limit *timeLimit, isCurrent func(context.Context) bool) {
-	refusals, succeeded := p.loop.refusals.Load(), p.succeeded.Load()
-	var checked chan bool // nil unless a check is under way
-	for extensions := 0; extensions < mostExtensions; {
-		end, _ := deadlineOf(ctx)
-		select {
-		case <-ctx.Done():
+func (p *Pass) extend(ctx context.Context, limit *timeLimit, check *policyCheck) {
+	refusals := p.loop.refusals.Load()
+	for range mostExtensions {
+		before := p.succeeded.Load()
+		if !limit.awaitRenewal(ctx) {
 			return
-		case stillCurrent := <-checked:
-			if !stillCurrent {
-				limit.moveTo(instant.Earliest(time.Now().Add(stopStarting), end))
-				return
-			}
-			checked = nil
-			continue
-		case <-time.After(time.Until(end) - (limit.length - extendEvery)):
 		}
-
-		before := succeeded
-		succeeded = p.succeeded.Load()
-		isGettingOn := succeeded-before >= gettingOn
+		isBrisk := p.succeeded.Load()-before >= briskPace
 		// A later pass has seen something newer, such as an awake-until, and is waiting to act on it.
 		isInTheWay := p.loop.refusals.Load() != refusals
-		if !isGettingOn || isInTheWay || !limit.mayExtend() || OutOfTime(ctx) {
+		if !isBrisk || isInTheWay || OutOfTime(ctx) || !limit.renew() {
 			return
 		}
-		limit.moveTo(time.Now().Add(limit.length))
-		extensions++
-		if checked == nil {
-			checked = make(chan bool, 1)
-			go func(result chan<- bool) { result <- isCurrent(ctx) }(checked)
-		}
+		check.start(ctx)
 	}
+}
+
+// A policyCheck cuts a pass short if its policies have changed.
+type policyCheck struct {
+	isCurrent  func(context.Context) bool
+	limit      *timeLimit
+	isUnderWay atomic.Bool
+}
+
+// start does not wait for the answer: on a busy server, thousands of policies take longer to list than a pass has.
+func (c *policyCheck) start(ctx context.Context) {
+	if c.isUnderWay.Swap(true) {
+		return
+	}
+	go func() {
+		defer c.isUnderWay.Store(false)
+		if !c.isCurrent(ctx) && ctx.Err() == nil {
+			c.limit.cutShort()
+		}
+	}()
 }

@@ -122,7 +122,7 @@ type Pass struct {
 	progress Progress
 	states   sync.Map // by UID, the state of each policy whose status was written
 
-	// succeeded counts the tasks that have.
+	// succeeded counts tasks and statuses. Their pace says whether the pass may have more time.
 	succeeded atomic.Int64
 
 	mu     sync.Mutex
@@ -139,7 +139,7 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	}
 	p.progress.Observed()
 	ctx = kube.Afresh(ctx) // what is read from here on is read to check on something
-	stopExtending := p.extendWhileGettingOn(ctx, work)
+	stopExtending := p.extendWhileBrisk(ctx, work)
 	defer stopExtending()
 
 	p.runNamespaces(ctx, work.Namespaces)
