@@ -75,10 +75,10 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 	return nil
 }
 
-// applyWhatIsDue leaves the pruning and the last status for when all schedules have their backups.
-// One with a drill does all at once, since the drill comes then, and goes by that status.
+// applyWhatIsDue leaves the last status for when all schedules have their backups. Two cases cannot wait: a drill
+// comes then, and goes by that status; and pruning must follow the claim, whose precondition notices a late edit.
 func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
-	if w.stored == nil || w.hasDrill() {
+	if w.stored == nil || w.hasDrill() || len(w.decision.Prune) > 0 {
 		return w.apply(ctx)
 	}
 	if err := w.begin(ctx); err != nil {

@@ -94,7 +94,7 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 	}
 	s := w.schedule
 	var err error
-	release := w.pass.Do(ctx, []pass.Task{{
+	release := w.pass.Do(ctx, w.schedule.Namespace, []pass.Task{{
 		Apply: func(ctx context.Context) error {
 			return w.pass.Kube.TryCreate(ctx, s.Resource, s.build(*w.trial, w.trial.Slot))
 		},
@@ -161,7 +161,7 @@ func writeEach[T any](
 			Done: func(err error) { errs[i] = cmp.Or(err, errs[i]) },
 		})
 	}
-	release := w.pass.Do(ctx, tasks)
+	release := w.pass.Do(ctx, w.schedule.Namespace, tasks)
 	release()
 
 	for i, item := range items {

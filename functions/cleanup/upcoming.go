@@ -103,7 +103,7 @@ func scopeOf(p *policy.Cleanup) pass.Scope {
 	return pass.NamespaceOf(p)
 }
 
-// takeOffExpired makes a status that of after the deletion of its first upcoming Job, but for that entry itself.
+// takeOffExpired moves a status on to its second upcoming Job. updateUpcoming drops the entry of the first.
 func takeOffExpired(status *v1alpha1.CleanupPolicyStatus) {
 	status.NextTime = status.Upcoming[1].Time.DeepCopy()
 	status.Waiting--

@@ -141,7 +141,7 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 		delete(n.findings, p)
 	}
 	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
-		n.pass.WakeAt(n.next) // its policies get no status from this pass, which would have said so
+		n.pass.LookAt(pass.Scope{Namespace: n.name}, n.next) // its policies get no status from this pass, which would have said so
 	}
 	n.Own, n.tasks, n.targets = nil, nil, nil // all that is still needed is the findings of the cluster-wide policies
 	return statuses

@@ -27,12 +27,8 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	if p.Scope.IsSweep() {
 		return observeWork(ctx, p, policies, nil, "", true)
 	}
-	if isWholeNamespace := p.Scope == (pass.Scope{Namespace: p.Scope.Namespace}); isWholeNamespace && len(policies) > 0 {
-		peers, err := policy.List[policy.Scale](ctx, p.Kube, policy.ClusterScaleSchedules, kube.Query{})
-		if err != nil {
-			return pass.Work{}, err
-		}
-		return observeWork(ctx, p, policies, slices.DeleteFunc(peers, isDryRun), p.Scope.Namespace, true)
+	if p.Scope.IsNamespace() {
+		return observeWork(ctx, p, policies, nil, p.Scope.Namespace, true)
 	}
 
 	within := namespaceChangedIn(p.Scope)
@@ -106,6 +102,9 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 	if kind := builtInKind(p.Scope.Kind); kind != nil {
 		return policiesOfWorkload(ctx, p, kind)
 	}
+	if p.Scope.IsNamespace() {
+		return policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, p.Scope.Namespace)
+	}
 	if p.Scope.IsAbout(kube.Namespaces) && !p.Scope.Gone {
 		return policy.ListActingIn[policy.Scale](ctx, p.Kube, PolicyKinds, p.Scope.Name)
 	}
@@ -142,7 +141,7 @@ func policiesOfWorkload(ctx context.Context, p *pass.Pass, kind *Kind) ([]stored
 		return nil, err
 	}
 	now := p.Now()
-	p.WakeAt(Target{Workload: workload}.WakeEnd(now))
+	p.LookAt(pass.Scope{Namespace: workload.Ref.Namespace}, Target{Workload: workload}.WakeEnd(now))
 	if isAsLabelled(workload, now) {
 		return nil, nil
 	}

@@ -101,6 +101,9 @@ func (s summary) status(ctx context.Context) pass.Status {
 // It records what was done there, and leaves anything else to a sweep.
 func (s summary) partialStatus(p *pass.Pass) pass.Status {
 	p.WakeAt(s.NextTime())
+	for _, t := range s.targets {
+		p.LookAt(pass.Scope{Namespace: t.Ref().Namespace}, t.NextTime(s.now))
+	}
 	hasNewFailure := slices.ContainsFunc(s.results, func(r result) bool {
 		return r.failure != nil && !pass.MustWait(s, s.failedIn[0], time.Time{}, s.now)
 	})

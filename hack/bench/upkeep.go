@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -107,8 +108,14 @@ func (b *bench) timeSlot(upkeep *testbed.Upkeep, slot time.Time, watch func() *c
 			time.Sleep(time.Until(slot.Add(time.Second))) // it keeps time itself
 			return
 		}
+		var heartbeat sync.WaitGroup // most slots fall on one
+		heartbeat.Go(func() {
+			time.Sleep(time.Until(slot.Add(50 * time.Millisecond)))
+			b.send(upkeep, testbed.Heartbeat())
+		})
 		time.Sleep(time.Until(slot.Add(-alarmLead)))
 		b.sendAndFollowAlarm(upkeep, testbed.Ring(b.function))
+		heartbeat.Wait()
 	})
 	return b.timeToLastChange(changes, slot), c
 }

@@ -12,7 +12,6 @@ import (
 
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 )
 
@@ -113,8 +112,7 @@ func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			tasks := manyTasks{count: 6000, each: c.each, done: new(atomic.Int64)}
-			env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
-			h, _ := hosting(pass.NewLoop(env, func(context.Context, *pass.Pass) (pass.Work, error) {
+			h, _ := hosting(loopOf(func(context.Context, *pass.Pass) (pass.Work, error) {
 				isCurrent := func(context.Context) bool {
 					time.Sleep(c.checking)
 					return time.Since(start) < c.editedAt
@@ -148,8 +146,7 @@ func TestWhenTheNextSweepStartsBesideASlowOne(t *testing.T) {
 			start := time.Now()
 			var passes atomic.Int64
 			var secondStart time.Duration
-			env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
-			h, _ := hosting(pass.NewLoop(env, func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+			h, _ := hosting(loopOf(func(_ context.Context, p *pass.Pass) (pass.Work, error) {
 				if passes.Add(1) > 1 {
 					secondStart = time.Since(start)
 					return pass.Work{}, nil

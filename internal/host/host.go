@@ -100,7 +100,7 @@ func (h *Host) Keep(ctx context.Context, function string, a pass.Appointment) {
 	}
 	defer h.busy.Done()
 	for _, r := range h.runnersFor(event.WakeUp{Function: function}) {
-		r.joinPlanned(ctx, a.Scope, nil)
+		r.joinPlanned(ctx, a, nil)
 	}
 }
 
@@ -136,7 +136,9 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 			continue
 		}
 		functions.Go(func() {
-			request := &request{runner: r, scope: w.Scope, isRing: w.IsRing, deadline: arrived.Add(requestLimit)}
+			request := &request{
+				runner: r, scope: w.Scope, isRing: w.IsRing, isHeartbeat: w.IsHeartbeat, deadline: arrived.Add(requestLimit),
+			}
 			if err := request.serve(ctx); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", r.Name, err)
 			}

@@ -169,13 +169,12 @@ func TestReplies(t *testing.T) {
 // stuckLoop is a function in which one namespace never gets done, while another has slots at those times.
 func stuckLoop(slots ...time.Time) (f pass.Function, applied *[]time.Time) {
 	applied = new([]time.Time)
-	env := pass.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: silent{}}
 	hang := pass.Task{Key: "stuck", Done: func(error) {}, Apply: func(ctx context.Context) error {
 		<-ctx.Done()
 		return ctx.Err()
 	}}
 	var mu sync.Mutex
-	return pass.NewLoop(env, func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+	return loopOf(func(_ context.Context, p *pass.Pass) (pass.Work, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if left := slots[len(*applied):]; len(left) > 0 && !left[0].After(time.Now()) {

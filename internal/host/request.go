@@ -10,22 +10,22 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 )
 
-// agendaPoll is how often a ring that is being held looks for appointments that events have added to the alarm.
+// agendaPoll is how often a ping that is being held looks for new appointments, from slow passes and in the alarm.
 const agendaPoll = time.Second
 
 // A request is one event, as it waits for one function.
 type request struct {
 	*runner
 	scope pass.Scope
-	// isRing says that the event is from the function's alarm.
-	isRing   bool
-	deadline time.Time
+	// isRing says that the event is from the function's alarm, and isHeartbeat that it is from the heartbeat.
+	isRing, isHeartbeat bool
+	deadline            time.Time
 
 	// known are the appointments that the request has heard of, and kept those for which it has seen a pass end.
 	known, kept pass.Agenda
 	// awaited are the appointments that it is waiting for.
 	awaited map[pass.Appointment]*visit
-	// news gets each of those visits when it has ended, or been overtaken.
+	// news gets each of those visits when its pass first announces an appointment, and when it has ended.
 	news chan *visit
 }
 
@@ -44,8 +44,10 @@ func (r *request) serve(ctx context.Context) error {
 	if r.isRing {
 		r.readAlarm(ctx)
 	}
-	// A ring that the alarm cannot account for is as good as a heartbeat.
-	if !r.isRing || !r.isRungFor(r.agenda().First()) {
+	switch {
+	case r.isHeartbeat:
+		r.await(ctx, r.visitForHeartbeat(ctx))
+	case !r.isRing || !r.isRungFor(r.agenda().First()): // a ring that the alarm cannot account for starts a sweep
 		r.await(ctx, r.visitNow(ctx, r.scope))
 	}
 	var last *run
@@ -65,6 +67,9 @@ func (r *request) serve(ctx context.Context) error {
 			return r.leave(ctx)
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), r.leave(ctx))
+		}
+		for _, v := range r.awaited {
+			r.learn(v.announced()...)
 		}
 		if r.isRing {
 			r.readAlarm(ctx)
@@ -134,7 +139,7 @@ func (r *request) awaitNear(ctx context.Context, last *run) {
 func (r *request) isAwaiting(a pass.Appointment) bool {
 	now := r.host.now()
 	for other := range r.awaited {
-		if other == a || a.WasKeptBy(other) && !other.Time.After(now) {
+		if other == a || a.WasDoneBy(other) && !other.Time.After(now) {
 			return true
 		}
 	}
@@ -144,7 +149,7 @@ func (r *request) isAwaiting(a pass.Appointment) bool {
 func (r *request) await(ctx context.Context, v *visit) {
 	r.awaited[v.Appointment] = v
 	go func() {
-		for _, step := range []<-chan struct{}{v.overtaken, v.done} {
+		for _, step := range []<-chan struct{}{v.hasNews, v.done} {
 			select {
 			case <-step:
 			case <-ctx.Done():
@@ -167,9 +172,6 @@ func (r *request) takeNews(v *visit) *run {
 	select {
 	case <-v.done:
 	default:
-		if r.scope.IsSweep() {
-			r.learn(pass.SweepAt(r.host.now())...) // some namespace has a new slot while another keeps the pass from ending
-		}
 		return nil
 	}
 	delete(r.awaited, v.Appointment)

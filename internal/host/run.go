@@ -2,23 +2,12 @@ package host
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
-	"upkeep.dev/upkeep/internal/schedule/instant"
-)
-
-const (
-	// slowPass is how long a pass may wait for its slowest namespace before the others stop waiting for the pass.
-	slowPass = 500 * time.Millisecond
-	// slowPassPoll is how often a slow pass is asked what it has found to be due.
-	slowPassPoll = 100 * time.Millisecond
-	// costlyLists is the time from which a sweep's lists are too much work to be made again beside it without need.
-	costlyLists = 2 * time.Second
-	// stalled is how long a pass may go without a success, and still be getting on.
-	stalled = 2 * time.Second
 )
 
 // A run is one pass, from when it is asked for. It implements pass.Progress.
@@ -37,8 +26,8 @@ type run struct {
 	// observed is closed when the shared reads are done.
 	observed      chan struct{}
 	closeObserved func()
-	// overtaken is closed when something falls due while the pass, a slow one, is still running.
-	overtaken chan struct{}
+	// hasNews is closed when the pass, a slow one, first announces an appointment.
+	hasNews chan struct{}
 	// done is closed when agenda, reads and err are set.
 	done   chan struct{}
 	agenda pass.Agenda
@@ -48,17 +37,18 @@ type run struct {
 
 	mu          sync.Mutex
 	lastSuccess time.Time
-	firstDue    time.Time
-	planned     pass.Agenda
+	// planned is what it will ask for at its end. due has that, and what its namespaces have found before their tasks.
+	planned, due pass.Agenda
+	announced    []pass.Appointment
 }
 
 func newRun(ctx context.Context, scope pass.Scope) *run {
 	p := &run{
-		ctx:       context.WithoutCancel(ctx),
-		scope:     scope,
-		observed:  make(chan struct{}),
-		overtaken: make(chan struct{}),
-		done:      make(chan struct{}),
+		ctx:      context.WithoutCancel(ctx),
+		scope:    scope,
+		observed: make(chan struct{}),
+		hasNews:  make(chan struct{}),
+		done:     make(chan struct{}),
 	}
 	p.closeObserved = sync.OnceFunc(func() { close(p.observed) })
 	return p
@@ -80,7 +70,7 @@ func (p *run) kept() pass.Appointment {
 func (p *run) Plan(a pass.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.firstDue = instant.Earliest(p.firstDue, a.Time)
+	p.due = p.due.With(time.Time{}, a)
 	p.planned = p.planned.With(time.Time{}, a)
 }
 
@@ -117,16 +107,31 @@ func (p *run) isGettingOn() bool {
 	return time.Since(p.lastSuccess) < stalled
 }
 
-func (p *run) Due(t time.Time) {
+func (p *run) Due(a pass.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.firstDue = instant.Earliest(p.firstDue, t)
+	p.due = p.due.With(time.Time{}, a)
 }
 
-func (p *run) dueSoFar() time.Time {
+func (p *run) dueSoFar() pass.Agenda {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.firstDue
+	return p.due
+}
+
+func (p *run) addAnnounced(news pass.Agenda) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.announced) == 0 {
+		close(p.hasNews)
+	}
+	p.announced = slices.Concat(p.announced, news)
+}
+
+func (p *run) announcedSoFar() []pass.Appointment {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.announced
 }
 
 // endsWithin waits for the pass, but no longer than that.
@@ -137,59 +142,4 @@ func (p *run) endsWithin(wait time.Duration) bool {
 	case <-time.After(wait):
 		return false
 	}
-}
-
-// watchForSlowness keeps the other namespaces on time while one keeps a pass from ending, as when
-// its webhook hangs. The alarm is then set without waiting for the end, and the next sweep may start
-// beside this one. That one leaves alone whatever this one is still working on.
-//
-// In a large cluster, the lists of the next sweep would take the API server's time from the writes of this one, and
-// be out of date when they ended. So there the next waits while this one is getting on, unless something falls due.
-func (r *runner) watchForSlowness(p *run) {
-	select {
-	case <-p.done:
-		return
-	case <-p.observed:
-	}
-	if p.scope.IsSweep() && !p.hasReadAhead {
-		r.hasCostlyLists.Store(time.Since(p.started) > costlyLists)
-	}
-	wasCostly := r.hasCostlyLists.Load()
-	if p.endsWithin(slowPass) {
-		return
-	}
-
-	var alarmed time.Time
-	for {
-		due := p.dueSoFar()
-		wait := due.Sub(r.host.now())
-		isOvertaken := !due.IsZero() && wait <= 0
-		isWorthWaitingFor := wasCostly && p.isGettingOn() && !isOvertaken
-		if p.scope.IsSweep() && !isWorthWaitingFor {
-			r.makeWay(p)
-		}
-		// For a later time, the end of the pass is soon enough to set the alarm.
-		isNear := !due.IsZero() && wait < passLimit+alarmLimit+r.host.lead
-		if isNear && !due.Equal(alarmed) {
-			r.advanceAlarm(p, due)
-			alarmed = due
-			continue // that has taken time
-		}
-		if isOvertaken {
-			break
-		}
-		if !isNear || wait > slowPassPoll {
-			wait = slowPassPoll
-		}
-		if p.endsWithin(wait) {
-			return
-		}
-	}
-	close(p.overtaken)
-}
-
-func (r *runner) advanceAlarm(p *run, due time.Time) {
-	ctx, cancel := context.WithTimeout(p.ctx, alarmLimit)
-	defer cancel()
-	_ = r.Alarm.Advance(ctx, pass.SweepAt(due), pass.Appointment{}) // if this fails, the end of the pass tries again, and fails the event
 }

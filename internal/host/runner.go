@@ -59,11 +59,16 @@ func (r *runner) join(ctx context.Context, scope pass.Scope, notBefore time.Time
 }
 
 // joinPlanned is join for an appointment. The agenda bounds how many of those there are, so they get more room.
-func (r *runner) joinPlanned(ctx context.Context, scope pass.Scope, watched *kube.Watched) *run {
+func (r *runner) joinPlanned(ctx context.Context, a pass.Appointment, watched *kube.Watched) *run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	scope := a.Scope
 	if r.queues[scope] == nil && len(r.queues) >= maxScopes {
 		scope = pass.Scope{}
+	}
+	if q := r.queues[scope]; q != nil && a.WasDoneBy(q.running.kept()) {
+		watched.End()
+		return q.running
 	}
 	p := newRun(ctx, scope)
 	p.watched, p.hasReadAhead = watched, watched != nil

@@ -8,17 +8,51 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 )
 
-// shortestReadAhead is the least time before an appointment in which it is worth reading ahead.
-const shortestReadAhead = 400 * time.Millisecond
+const (
+	// shortestReadAhead is the least time before an appointment in which it is worth reading ahead.
+	shortestReadAhead = 400 * time.Millisecond
+	// sameInstant is how far apart a heartbeat and a sweep may be, and still have been meant for the same second.
+	sameInstant = 2 * time.Second
+)
 
 // A visit is the wait for one appointment, and its pass. All the pings that stay for the appointment share it.
 type visit struct {
 	pass.Appointment
-	// overtaken is closed when other work falls due while the pass, a slow one, is still running, or else at the end.
-	overtaken chan struct{}
-	// done is closed when pass is set, and has ended.
+	// hasNews is closed when the pass, a slow one, has announced an appointment, or else at the end. pass is set by then.
+	hasNews chan struct{}
+	// done is closed when the pass has ended.
 	done chan struct{}
 	pass *run
+}
+
+// announced returns the appointments that the pass has announced so far.
+func (v *visit) announced() []pass.Appointment {
+	select {
+	case <-v.hasNews:
+		return v.pass.announcedSoFar()
+	default:
+		return nil
+	}
+}
+
+// visitForHeartbeat shares the sweep of a slot that falls on a heartbeat, as most do.
+// A second sweep would list everything again, and keep the first from having the time that it needs.
+func (r *runner) visitForHeartbeat(ctx context.Context) *visit {
+	if v := r.sweepAround(r.host.now()); v != nil {
+		return v
+	}
+	return r.visitNow(ctx, pass.Scope{})
+}
+
+func (r *runner) sweepAround(t time.Time) *visit {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for a, v := range r.visits {
+		if a.Scope.IsSweep() && a.Time.Sub(t).Abs() <= sameInstant {
+			return v
+		}
+	}
+	return nil
 }
 
 // visitNow starts a visit for an event that asks for a pass at once.
@@ -38,7 +72,7 @@ func (r *runner) visitAt(ctx context.Context, a pass.Appointment, last *run) *vi
 			watched.End()
 			return endedRun(ErrClosing)
 		}
-		return r.joinPlanned(ctx, a.Scope, watched)
+		return r.joinPlanned(ctx, a, watched)
 	})
 }
 
@@ -48,21 +82,20 @@ func (r *runner) startVisit(a pass.Appointment, startPass func() *run) *visit {
 	if v := r.visits[a]; v != nil {
 		return v
 	}
-	v := &visit{Appointment: a, overtaken: make(chan struct{}), done: make(chan struct{})}
+	v := &visit{Appointment: a, hasNews: make(chan struct{}), done: make(chan struct{})}
 	r.visits[a] = v
 	r.host.busy.Go(func() {
-		p := startPass()
+		v.pass = startPass()
 		select {
-		case <-p.overtaken:
-			close(v.overtaken)
-			<-p.done
-		case <-p.done:
-			defer close(v.overtaken)
+		case <-v.pass.hasNews:
+			close(v.hasNews)
+			<-v.pass.done
+		case <-v.pass.done:
+			defer close(v.hasNews)
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.visits, a)
-		v.pass = p
 		close(v.done)
 	})
 	return v
@@ -75,7 +108,7 @@ func (r *runner) readAhead(ctx context.Context, a pass.Appointment, last *run) *
 		return nil
 	}
 	if last == nil || last.scope != a.Scope || last.hasReadAhead {
-		last = r.joinPlanned(ctx, a.Scope, nil)
+		last = r.joinPlanned(ctx, a, nil)
 	}
 	if !last.endsWithin(wait) || last.reads == nil {
 		return nil

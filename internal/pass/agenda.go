@@ -21,13 +21,13 @@ type Appointment struct {
 	Scope Scope
 }
 
-// IsKeptBy reports whether another appointment does this one's work no later than it would.
-func (a Appointment) IsKeptBy(other Appointment) bool {
+// IsCoveredBy reports whether another appointment does this one's work no later than it would.
+func (a Appointment) IsCoveredBy(other Appointment) bool {
 	return other.covers(a) && !other.Time.After(a.Time)
 }
 
-// WasKeptBy reports whether a pass that began at past.Time has done this appointment's work.
-func (a Appointment) WasKeptBy(past Appointment) bool {
+// WasDoneBy reports whether a pass that began at past.Time has done this appointment's work.
+func (a Appointment) WasDoneBy(past Appointment) bool {
 	return past.covers(a) && !past.Time.Before(a.Time)
 }
 
@@ -52,9 +52,19 @@ func (a Agenda) First() time.Time {
 	return a[0].Time
 }
 
+// FirstFor returns the time of the first appointment that looks at all of a scope, or zero.
+func (a Agenda) FirstFor(scope Scope) time.Time {
+	for _, one := range a {
+		if one.covers(Appointment{Scope: scope}) {
+			return one.Time
+		}
+	}
+	return time.Time{}
+}
+
 // Without returns the agenda less the appointments whose work a pass that began at past.Time has done.
 func (a Agenda) Without(past Appointment) Agenda {
-	return slices.DeleteFunc(slices.Clone(a), func(one Appointment) bool { return one.WasKeptBy(past) })
+	return slices.DeleteFunc(slices.Clone(a), func(one Appointment) bool { return one.WasDoneBy(past) })
 }
 
 // With returns the agenda with more appointments. It ends at the first sweep that is still to come, since

@@ -31,7 +31,7 @@ func TestAnAgendaIsShortAndLosesNoAppointment(t *testing.T) {
 			// A sweep that is due may have started already, and so cannot stand for a later appointment.
 			keeps := func(other Appointment) bool {
 				isAtOnce := other == Appointment{Time: now.Add(time.Nanosecond)}
-				return isAtOnce || a.IsKeptBy(other) && (other.Time.After(now) || other.Time.Equal(a.Time))
+				return isAtOnce || a.IsCoveredBy(other) && (other.Time.After(now) || other.Time.Equal(a.Time))
 			}
 			if !slices.ContainsFunc(agenda, keeps) {
 				t.Fatalf("seed %d: %v is lost from %v", seed, a, agenda)

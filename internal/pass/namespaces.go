@@ -49,10 +49,10 @@ func (s *namespaceSteps) decide(ctx context.Context) {
 	p := s.pass
 	tasks, next, err := p.observeAndDecide(ctx, s.namespace)
 	if err != nil {
-		p.WakeAt(p.Now().Add(busyRecheck))
+		p.recheck(s.namespace.Name())
 		return
 	}
-	p.progress.Due(next)
+	p.progress.Due(Appointment{Time: storable(next), Scope: Scope{Namespace: s.namespace.Name()}})
 	if len(tasks) == 0 {
 		s.join(ctx, s.recording, func() { s.record(ctx) })
 		return
@@ -63,7 +63,7 @@ func (s *namespaceSteps) decide(ctx context.Context) {
 
 func (s *namespaceSteps) apply(ctx context.Context, tasks reservation) {
 	p := s.pass
-	release := p.do(ctx, p.turnOf(ctx, s.namespace.Name()), tasks)
+	release := p.do(ctx, s.namespace.Name(), p.turnOf(ctx, s.namespace.Name()), tasks)
 	s.join(ctx, s.recording, func() {
 		defer release()
 		s.record(ctx)
@@ -74,7 +74,7 @@ func (s *namespaceSteps) record(ctx context.Context) {
 	p := s.pass
 	if tidier, ok := s.namespace.(Tidier); ok {
 		ctx := kube.NotUrgent(ctx)
-		release := p.do(ctx, p.turnOf(ctx, notUrgent), p.reserve(tidier.TidyUp()))
+		release := p.do(ctx, s.namespace.Name(), p.turnOf(ctx, notUrgent), p.reserve(tidier.TidyUp()))
 		defer release()
 	}
 	p.recordAll(ctx, s.namespace.Statuses(ctx))

@@ -121,6 +121,8 @@ type Pass struct {
 	loop     *Loop
 	progress Progress
 	states   sync.Map // by UID, the state of each policy whose status was written
+	// sumsUpNamespaces says that it has cluster-wide policies, whose statuses need all namespaces at once.
+	sumsUpNamespaces bool
 
 	// succeeded counts tasks and statuses. Their pace says whether the pass may have more time.
 	succeeded atomic.Int64
@@ -137,6 +139,7 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	p.sumsUpNamespaces = scope.Namespace == "" && work.ClusterWide != nil && len(work.ClusterWide.Policies()) > 0
 	p.progress.Observed()
 	ctx = kube.Afresh(ctx) // what is read from here on is read to check on something
 	stopExtending := p.extendWhileBrisk(ctx, work)

@@ -1,9 +1,6 @@
 package pass
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // Progress hears from a pass while it runs. With it, the host can keep the other
 // namespaces on time when one namespace keeps a pass from ending.
@@ -12,8 +9,8 @@ type Progress interface {
 	Observed()
 	// Succeeded says that a task has, or that a status is up to date.
 	Succeeded()
-	// Due says that something is due at that time, unless that is zero.
-	Due(time.Time)
+	// Due says when a namespace next has something due, before its tasks have started. The time may be zero.
+	Due(Appointment)
 	// Plan asks for another pass. The first time that is planned is the one that Run returns.
 	Plan(Appointment)
 }
@@ -36,5 +33,5 @@ type noListener struct{}
 
 func (noListener) Observed()        {}
 func (noListener) Succeeded()       {}
-func (noListener) Due(time.Time)    {}
+func (noListener) Due(Appointment)  {}
 func (noListener) Plan(Appointment) {}

@@ -32,6 +32,11 @@ func (s Scope) IsPing() bool {
 	return s.Kind.Empty()
 }
 
+// IsNamespace reports whether the scope is all of one namespace. That includes what cluster-wide policies do there.
+func (s Scope) IsNamespace() bool {
+	return s.Namespace != "" && s == Scope{Namespace: s.Namespace}
+}
+
 // HasValidNames is checked because anyone may send an event, and its names become part of request paths.
 func (s Scope) HasValidNames() bool {
 	namespaceIsValid := s.Namespace == "" || len(validation.IsDNS1123Label(s.Namespace)) == 0

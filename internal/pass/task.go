@@ -58,8 +58,8 @@ func IsFault(err error) bool {
 //
 // The caller calls release when it has recorded the failures. Until then no other pass
 // tries those tasks, since it would not know that it should back off.
-func (p *Pass) Do(ctx context.Context, tasks []Task) (release func()) {
-	return p.do(ctx, nil, p.reserve(tasks))
+func (p *Pass) Do(ctx context.Context, namespace string, tasks []Task) (release func()) {
+	return p.do(ctx, namespace, nil, p.reserve(tasks))
 }
 
 // soonOrAfter returns a function that calls do, which is called after that time in any case, but only once.
@@ -83,7 +83,7 @@ func (p *Pass) turnOf(ctx context.Context, who string) kube.Turn {
 	}
 }
 
-func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks reservation) (release func()) {
+func (p *Pass) do(ctx context.Context, namespace string, turn kube.Turn, tasks reservation) (release func()) {
 	free, busy := tasks.free, tasks.busy
 	errs := kube.MapInTurn(p.Kube, free, turn, func(t Task) error {
 		err := p.run(ctx, t)
@@ -95,8 +95,10 @@ func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks reservation) (relea
 	for i, t := range free {
 		tell(t, errs[i])
 	}
+	if len(busy) > 0 {
+		p.recheck(namespace)
+	}
 	for _, t := range busy {
-		p.WakeAt(p.Now().Add(busyRecheck))
 		tell(t, ErrBusy)
 	}
 	return func() {
@@ -106,6 +108,15 @@ func (p *Pass) do(ctx context.Context, turn kube.Turn, tasks reservation) (relea
 			}
 		}
 	}
+}
+
+// recheck asks for another look at a namespace in which an earlier pass was in the way.
+func (p *Pass) recheck(namespace string) {
+	scope := Scope{Namespace: namespace}
+	if p.sumsUpNamespaces {
+		scope = Scope{}
+	}
+	p.LookAt(scope, p.Now().Truncate(time.Second).Add(busyRecheck)) // many namespaces in one second share a sweep
 }
 
 // tell calls Done. A panic there is only logged, since it must not leave the other tasks reserved for good.

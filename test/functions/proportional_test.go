@@ -3,6 +3,7 @@ package functions
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // planner notes what a pass plans, as the host does.
@@ -21,9 +23,9 @@ type planner struct {
 	agenda pass.Agenda
 }
 
-func (*planner) Observed()     {}
-func (*planner) Succeeded()    {}
-func (*planner) Due(time.Time) {}
+func (*planner) Observed()            {}
+func (*planner) Succeeded()           {}
+func (*planner) Due(pass.Appointment) {}
 func (p *planner) Plan(a pass.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -135,4 +137,52 @@ func TestABackupsEventConcernsOnlyItsSchedule(t *testing.T) {
 		r.Equal("whether "+write+" is for the other", strings.Contains(write, "files"), false)
 	}
 	r.Equal("Jobs", r.Names(kube.Jobs), "[db-21010104t020000]")
+}
+
+func TestEveryBackupIsMadeBeforeAnyLastStatus(t *testing.T) {
+	r := backingUp(t)
+	for _, name := range []string{"db", "files"} {
+		r.Policy("BackupSchedule", name, `schedule: "0 2 * * *", %s`, harness.JobTemplate)
+	}
+	r.Before(http.MethodPut, "/files/status", func() { time.Sleep(300 * time.Millisecond) })
+	var methods []string
+	for _, write := range r.Writes(func() { r.At("Mon 02:00").Ping() }) {
+		methods = append(methods, strings.Fields(write)[0])
+	}
+	r.Equal("the last writes", methods[len(methods)-2:], "[PUT PUT]")
+}
+
+func TestPruningDoesNotWaitForOtherSchedulesBackups(t *testing.T) {
+	r := backingUp(t)
+	for _, name := range []string{"db", "files"} {
+		r.Policy("BackupSchedule", name, `schedule: "0 2 * * *", retention: {keepLast: 1}, %s`, harness.JobTemplate)
+	}
+	for _, name := range []string{"db-21010101t020000", "db-21010102t020000"} {
+		r.FinishedJob(name, complete, day("Mon 00:00"), "labels: {upkeep.dev/schedule: db}")
+	}
+	// An edit during such a wait could not stop the pruning any more.
+	waited := make(chan error, 1)
+	r.Before(http.MethodPut, "/files/status", func() {
+		waited <- testbed.Poll(r.Ctx, 5*time.Second, func() error {
+			return harness.Want("db's backups", r.Names(kube.Jobs), "[db-21010102t020000 db-21010103t020000]")
+		})
+	})
+	r.At("Mon 02:00").Ping()
+	r.Must(<-waited)
+}
+
+func TestTheEndOfAWakeUnderAClusterPolicyTakesOnlyItsNamespace(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	r.Policy("ClusterScaleSchedule", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
+  targets: [{apiVersion: apps/v1, kind: Deployment, name: web}], rules: [{name: night, schedule: "0 20 * * *", replicas: 0}]`, r.NS)
+	r.At("Mon 20:00").Pass(pass.Scope{Name: r.NS})
+	r.Run("annotate", "deployment", "web", "upkeep.dev/awake-until="+day("Mon 22:00").Format(time.RFC3339))
+
+	event := pass.Scope{Kind: kube.Deployments.GroupKind(), Namespace: r.NS, Name: "web"}
+	next, _ := keep(r, pass.Appointment{Time: day("Mon 21:00"), Scope: event})
+	r.Equal("the size while it is awake", r.Replicas("web"), 3)
+	r.Equal("the next appointment", next, pass.Appointment{Time: day("Mon 22:00"), Scope: pass.Scope{Namespace: r.NS}})
+	keep(r, next)
+	r.Equal("the size after that", r.Replicas("web"), 0)
 }

@@ -93,11 +93,12 @@ func (k *Knative) runPingSources() {
 			}
 			next := schedule.Next(lastCheck)
 			isDue := !next.IsZero() && !next.After(now)
+			ping := testbed.Ping(source.Spec.Data).FromPingSource(source.Namespace, source.Name)
 			switch sink := source.Spec.Sink.Ref; {
 			case isDue && sink.Kind == kube.Brokers.Kind:
-				k.sendToBroker(source, testbed.Ping(source.Spec.Data))
+				k.sendToBroker(source, ping)
 			case isDue:
-				k.deliverInBackground(sink, testbed.Ping(source.Spec.Data))
+				k.deliverInBackground(sink, ping)
 			}
 		}
 		lastCheck = now
@@ -108,5 +109,5 @@ func (k *Knative) runPingSources() {
 // Beat sends one ping from the heartbeat PingSource.
 func (k *Knative) Beat() {
 	heartbeat := Get[knativeObject](k.In(k.Home), kube.PingSources, install.Heartbeat)
-	k.sendToBroker(heartbeat, testbed.Ping(""))
+	k.sendToBroker(heartbeat, testbed.Heartbeat())
 }

@@ -36,6 +36,17 @@ func Ping(data string) Event {
 	return newEvent("dev.knative.sources.ping", data)
 }
 
+// Heartbeat returns the event that the install's heartbeat sends.
+func Heartbeat() Event {
+	return Ping("").FromPingSource("upkeep-system", "upkeep-heartbeat")
+}
+
+// FromPingSource returns the event with the source that Knative would give it.
+func (e Event) FromPingSource(namespace, name string) Event {
+	e.Headers["Ce-Source"] = "/apis/v1/namespaces/" + namespace + "/pingsources/" + name
+	return e
+}
+
 // Ring returns the event that a function's alarm sends.
 func Ring(function string) Event {
 	event := Ping("")

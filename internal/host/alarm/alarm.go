@@ -38,7 +38,7 @@ func (c change) apply(old pass.Agenda, now time.Time) (_ pass.Agenda, postponed 
 		return old.Without(c.kept).With(now, c.agenda...), false
 	}
 	postponed = slices.ContainsFunc(old, func(a pass.Appointment) bool {
-		return !a.WasKeptBy(c.kept) && !slices.ContainsFunc(c.agenda, a.IsKeptBy)
+		return !a.WasDoneBy(c.kept) && !slices.ContainsFunc(c.agenda, a.IsCoveredBy)
 	})
 	return c.agenda, postponed
 }

@@ -8,6 +8,7 @@ import (
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/pass"
 )
 
@@ -23,6 +24,8 @@ type WakeUp struct {
 	Function string
 	// IsRing says that it is from that function's alarm, whose agenda says where to look.
 	IsRing bool
+	// IsHeartbeat says that it is from the heartbeat.
+	IsHeartbeat bool
 }
 
 // Read interprets an event, and reports false for one that points at nothing.
@@ -32,6 +35,7 @@ func Read(e *cloudevents.Event) (w WakeUp, ok bool) {
 	case e.Type() == pingType:
 		w.Scope = readPing(e)
 		w.IsRing = w.Scope.IsSweep() && w.Function != "" && extension(e, "alarm") != ""
+		w.IsHeartbeat = w.Scope.IsSweep() && strings.HasSuffix(e.Source(), "/pingsources/"+install.Heartbeat)
 		return w, w.Scope.HasValidNames()
 	case isObjectChange(e.Type()):
 		w.Scope = readObjectChange(e)

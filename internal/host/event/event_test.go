@@ -25,10 +25,10 @@ func TestRead(t *testing.T) {
 	deletedJob := job
 	deletedJob.Gone = true
 	cases := map[string]struct {
-		eventType, data string
-		extensions      map[string]string
-		want            WakeUp
-		ignored         bool
+		eventType, data, source string
+		extensions              map[string]string
+		want                    WakeUp
+		ignored                 bool
 	}{
 		"an empty ping":          {eventType: pingType},
 		"a ping with text":       {eventType: pingType, data: "hello"},
@@ -38,6 +38,16 @@ func TestRead(t *testing.T) {
 			data:       `{"namespace":"shop"}`,
 			extensions: map[string]string{"function": "scale"},
 			want:       WakeUp{Scope: pass.Scope{Namespace: "shop"}, Function: "scale"},
+		},
+		"a ring": {
+			eventType:  pingType,
+			extensions: map[string]string{"function": "scale", "alarm": "true"},
+			want:       WakeUp{Function: "scale", IsRing: true},
+		},
+		"the heartbeat": {
+			eventType: pingType,
+			source:    "/apis/v1/namespaces/upkeep-system/pingsources/upkeep-heartbeat",
+			want:      WakeUp{IsHeartbeat: true},
 		},
 		"extensions": {
 			eventType: apiServerPrefix + "ref.update",
@@ -62,7 +72,9 @@ func TestRead(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			got, ok := Read(newEvent(c.eventType, c.data, c.extensions))
+			e := newEvent(c.eventType, c.data, c.extensions)
+			e.SetSource(c.source)
+			got, ok := Read(e)
 			if ok == c.ignored {
 				t.Fatalf("Read reports %v, with %+v", ok, got)
 			}
