@@ -224,3 +224,20 @@ func TestNoEditCancelsAWakeThatIsDue(t *testing.T) {
 		}
 	}
 }
+
+func TestAStageThatWakesLastForgetsWhenItWentToSleep(t *testing.T) {
+	r := scaling(t)
+	addEnvironment(r.Bed)
+	edge := r.Content(kube.Deployments, "edge")
+	r.Policy("ScaleSchedule", "office", threeStages+", "+office)
+	r.At("Mon 20:00").Ping()
+	r.Contains(r.Content(kube.Deployments, "edge"), v1alpha1.LabelStageStarted)
+
+	// Its pods go only just before the morning, and those that it gets then are not ready yet.
+	r.RunPods("edge")
+	r.At("Tue 08:00").Ping()
+	r.Equal("awake", awake(r.Bed), "[db app edge]")
+	r.Equal("the edge", r.Content(kube.Deployments, "edge"), edge)
+	r.At("Tue 08:01").Ping()
+	r.Equal("warnings", r.Run("get", "scaleschedule", "office", "-o", "jsonpath={.status.warnings}"), "")
+}

@@ -57,7 +57,7 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 		steps[i].To.Hold = ""
 		steps[i].To.Enforced = ""
 		if steps[i].Part == Workload {
-			steps[i].To = steps[i].To.inStage(r)
+			steps[i].To = steps[i].inStage(workload.Measure, r)
 		}
 	}
 
@@ -88,15 +88,18 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	return slices.DeleteFunc(writes, func(s Step) bool { return s.From == s.To })
 }
 
-// inStage returns a workload's state with what the other stages, and `upkeep wake`, need to know of it.
-func (s State) inStage(r Request) State {
-	if s.HasSaved {
-		s.Stage = r.Stage
+// inStage returns a workload's new state with what the other stages, and `upkeep wake`, need to know of it.
+func (s Step) inStage(m Measure, r Request) State {
+	to := s.To
+	if to.HasSaved {
+		to.Stage = r.Stage
 	}
-	if !r.StageStarted.IsZero() {
-		s.StageStarted = r.StageStarted
+	// The start of its way to 0 says nothing of its waking, nor the other way round.
+	turnsRound := m.IsAsleep(s.From.Size) != m.IsAsleep(to.Size)
+	if turnsRound || !r.StageStarted.IsZero() {
+		to.StageStarted = r.StageStarted
 	}
-	return s
+	return to
 }
 
 // moveHoldToAutoscaler labels the object whose bounds the hold has set, since that label is what gets it watched.
