@@ -15,6 +15,8 @@ const (
 	slowPass = 500 * time.Millisecond
 	// slowPassPoll is how often a slow pass is asked what it has found to be due.
 	slowPassPoll = 100 * time.Millisecond
+	// mostAnnounced is how many appointments a slow pass announces one by one. Their passes all have to write the alarm.
+	mostAnnounced = 16
 	// costlyLists is the time from which a sweep's lists are too much work to be made again beside it without need.
 	costlyLists = 2 * time.Second
 	// stalled is how long a pass may go without a success, and still be getting on.
@@ -65,6 +67,10 @@ func (r *runner) announce(p *run, due pass.Agenda) {
 	})
 	if len(news) == 0 {
 		return
+	}
+	if len(announced)+len(news) > mostAnnounced {
+		news = pass.SweepAt(news.First())
+		p.Due(news[0])
 	}
 	p.addAnnounced(news)
 	ctx, cancel := context.WithTimeout(p.ctx, alarmLimit)

@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -130,6 +132,24 @@ func TestALongPassGivesWayToOneThatItKeepsFromATask(t *testing.T) {
 		<-long.done
 		if time.Since(start) > passLimit {
 			t.Errorf("it went on for %v, and did %d tasks", time.Since(start), done.Load())
+		}
+		h.Close()
+	})
+}
+
+func TestASlowSweepWithMuchToComeAnnouncesOneSweep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		h, _ := hosting(loopOf(func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+			for i := range mostAnnounced + 1 {
+				p.LookAt(pass.Scope{Namespace: fmt.Sprint("team-", i)}, start.Add(time.Duration(5+i)*time.Second))
+			}
+			return pass.Work{Namespaces: []pass.Namespace{everySecond{}}}, nil
+		}).Run)
+		slow := h.runners[0].join(quiet, pass.Scope{}, start)
+		<-slow.done
+		if got, want := slow.announcedSoFar(), pass.SweepAt(start.Add(time.Second)); !slices.Equal(got, want) {
+			t.Errorf("it announced %v; want %v", got, want)
 		}
 		h.Close()
 	})
