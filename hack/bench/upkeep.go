@@ -108,11 +108,13 @@ func (b *bench) timeSlot(upkeep *testbed.Upkeep, slot time.Time, watch func() *c
 			time.Sleep(time.Until(slot.Add(time.Second))) // it keeps time itself
 			return
 		}
-		var heartbeat sync.WaitGroup // most slots fall on one
-		heartbeat.Go(func() {
-			time.Sleep(time.Until(slot.Add(50 * time.Millisecond)))
-			b.send(upkeep, testbed.Heartbeat())
-		})
+		var heartbeat sync.WaitGroup
+		if b.function != "cleanup" { // most slots fall on a heartbeat, but few expiries do
+			heartbeat.Go(func() {
+				time.Sleep(time.Until(slot.Add(50 * time.Millisecond)))
+				b.send(upkeep, testbed.Heartbeat())
+			})
+		}
 		time.Sleep(time.Until(slot.Add(-alarmLead)))
 		b.sendAndFollowAlarm(upkeep, testbed.Ring(b.function))
 		heartbeat.Wait()
