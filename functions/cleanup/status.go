@@ -34,8 +34,9 @@ func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 			t.announced.outcomes(pass.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
 			t.deleted.outcomes(pass.Outcome{Name: "Deleted", Message: "deleted"}),
 		),
-		DryRun: p.Spec.DryRun,
-		Busy:   t.busy,
+		DryRun:  p.Spec.DryRun,
+		Busy:    t.busy,
+		OwnNext: t.next,
 		ScopeOf: func(changed policy.Policy) pass.Scope {
 			withSpec := *changed.(*policy.Cleanup) // after a conflict it has none
 			withSpec.Spec = p.Spec

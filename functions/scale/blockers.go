@@ -40,6 +40,10 @@ func (t Target) asBlocker(now time.Time) (blocker, direction) {
 			return b, d
 		}
 	}
+	// A copy whose clock is ahead has taken it on to the next slot, so it will never get to where this one would take it.
+	if found && t.AppliedSlot().After(now) && t.directionUnder(active) != staying {
+		return b, t.directionUnder(active)
+	}
 	switch {
 	case sleeps && t.Workload.IsAsleep() && t.hasPods() && !t.Workload.isFrozen:
 		return b, goingToZero

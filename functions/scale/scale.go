@@ -173,6 +173,9 @@ func (c *clusterWideWork) Statuses(ctx context.Context) []pass.Status {
 			}
 		}
 		summary := newSummary(p, c.observation, parts...)
+		if summary.isIncomplete {
+			c.pass.WakeAt(p.NextTime()) // it gets no status from this pass, which would have said so
+		}
 		if c.isOneNamespace {
 			statuses = append(statuses, summary.partialStatus(c.pass))
 		} else {

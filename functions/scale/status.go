@@ -15,6 +15,10 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
+// failureRecheck is how soon a sweep records a failure that a narrow pass has met.
+// That is not at once, since a narrow ping would repeat its own pass for it, and fail again.
+const failureRecheck = 5 * time.Second
+
 // findings are what a pass found and did for one policy in one namespace.
 type findings struct {
 	namespace string
@@ -108,7 +112,7 @@ func (s summary) partialStatus(p *pass.Pass) pass.Status {
 		return r.failure != nil && !pass.MustWait(s, s.failedIn[0], time.Time{}, s.now)
 	})
 	if hasNewFailure {
-		p.Again()
+		p.WakeAt(pass.NextMultiple(s.now, failureRecheck))
 	}
 	if s.Spec.DryRun {
 		return pass.Status{Policy: s.Scale, Time: s.now}

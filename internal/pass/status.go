@@ -16,6 +16,9 @@ import (
 // unwritableRecheck is when to look again at a policy whose status cannot be written, and so cannot hold a back-off.
 const unwritableRecheck = time.Minute
 
+// backlogRecheck is when to look again at a policy for which an earlier pass is still working.
+const backlogRecheck = 15 * time.Second
+
 // A Status is what a pass has to record for one policy.
 type Status struct {
 	Policy policy.Policy // as it was read
@@ -32,6 +35,8 @@ type Status struct {
 	Describe func(changed policy.Policy) Finding
 	// Busy says that an earlier pass is still working for the policy, and will see to a retry that is due.
 	Busy bool
+	// OwnNext is when something is next due among the objects that this pass has seen. It is only needed with Busy.
+	OwnNext time.Time
 
 	// ScopeOf, unless nil, returns where to look at the next time in the status of changed. The default is its namespace.
 	ScopeOf func(changed policy.Policy) Scope
@@ -115,7 +120,8 @@ func (w *statusWrite) apply(ctx context.Context) error {
 	}
 	next := instant.OrZero(changed.Common().NextTime)
 	if w.Busy && !next.After(w.Time) {
-		next = finding.Next
+		// What is overdue is the earlier pass's work. To look again at once would list a backlog over and over.
+		next = instant.EarliestAfter(w.Time, finding.Next, w.OwnNext, NextMultiple(w.Time, backlogRecheck))
 	}
 	w.pass.LookAt(w.scopeOf(changed), next)
 	return nil

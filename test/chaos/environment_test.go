@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -56,7 +55,7 @@ func newEnvironment(s *simulation) *environment {
 
 // stageState is what the judge needs of the database, or of the app.
 type stageState struct {
-	Metadata metav1.ObjectMeta
+	Metadata struct{ Labels, Annotations map[string]string }
 	Spec     struct{ Replicas *int32 }
 	Status   struct{ Replicas, ReadyInstances int32 }
 }
@@ -104,7 +103,8 @@ func (s *simulation) judgeStage(resource string, now time.Time, send sendFunc) {
 		s.count("work: " + what)
 		slot, _ := time.Parse(v1alpha1.SlotLayout, o.Metadata.Labels[v1alpha1.LabelSlot])
 		if last.Before(slot) {
-			s.recordViolation("%s for slot %v, though the stage before it was last done at %v", what, slot, last)
+			s.recordViolation("%s for slot %v, though the stage before it was last done at %v; at %v, the app was %+v and the database %+v",
+				what, slot, last, now, app, database)
 		}
 	}
 	if app.isAsleep() && !newApp.isAsleep() {

@@ -241,3 +241,17 @@ func TestAStageThatWakesLastForgetsWhenItWentToSleep(t *testing.T) {
 	r.At("Tue 08:01").Ping()
 	r.Equal("warnings", r.Run("get", "scaleschedule", "office", "-o", "jsonpath={.status.warnings}"), "")
 }
+
+func TestAStageWaitsForATargetThatAFasterClockHasTakenOn(t *testing.T) {
+	r := scaling(t)
+	addEnvironment(r.Bed)
+	r.Policy("ScaleSchedule", "office", threeStages+`, rules: [
+  {name: down, schedule: "0 0 20 * * *", replicas: 0}, {name: up, schedule: "4 0 20 * * *", restore: true}]`)
+	r.Refuse(http.MethodPatch, "/clusters/")
+	r.At("Mon 20:00:04").Ping()
+	r.Proxy.SetHook(nil)
+	r.Patch(r.Ref(policy.ScaleSchedules, "office").Sub("status"), "status: null") // as if that copy had died
+
+	r.At("Mon 20:00:01").Ping()
+	r.Equal("awake", awake(r.Bed), "[db app edge]")
+}
