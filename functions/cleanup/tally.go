@@ -43,9 +43,11 @@ type tally struct {
 	failedIn       []string // the namespace of each fault
 	warnings       []string
 	// busy says that an earlier pass is still working on some of the objects.
-	busy     bool
-	next     time.Time
-	dueTimes sets.Set[int64] // in Unix seconds
+	busy bool
+	// unfinished says that some writes were left to another pass, for that or any other reason.
+	unfinished bool
+	next       time.Time
+	dueTimes   sets.Set[int64] // in Unix seconds
 }
 
 // A standing counts the objects of one kind that are still there.
@@ -167,6 +169,7 @@ func (t *tally) follow(v *Verdict, r result, now time.Time) {
 		t.addUpcoming(upcoming{verdict: v, at: instant.Latest(v.Due, v.announced(), r.announced)})
 	}
 	t.busy = t.busy || errors.Is(r.err, pass.ErrBusy)
+	t.unfinished = t.unfinished || errors.Is(r.err, pass.ErrPostponed)
 	if pass.IsFault(r.err) {
 		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, withHowToGrant(r.err, v.By, v.kind.resource)))
 		t.failedToDelete = t.failedToDelete || due == remove
@@ -260,6 +263,7 @@ func (t *tally) add(other *tally) {
 	t.failedIn = append(t.failedIn, other.failedIn...)
 	t.warnings = append(t.warnings, other.warnings...)
 	t.busy = t.busy || other.busy
+	t.unfinished = t.unfinished || other.unfinished
 	t.next = instant.Earliest(t.next, other.next)
 	maps.Copy(t.dueTimes, other.dueTimes)
 }

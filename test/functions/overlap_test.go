@@ -75,3 +75,21 @@ func TestANamespacesPingLeavesAClusterPolicysFailureToALaterSweep(t *testing.T) 
 	r.Refuse(http.MethodPatch, "/deployments/web")
 	r.Equal("the next look", r.At("Mon 20:00").Ping(), day("Mon 20:00:05"))
 }
+
+func TestAPassThatWasOvertakenKeepsTheNewerCounts(t *testing.T) {
+	r := harness.New(t, cluster)
+	r.Job("old")
+	r.Policy("CleanupPolicy", "age", `resources: [{apiVersion: batch/v1, kind: Job, maxAge: 1h, notice: 1h, namePattern: old}]`)
+	other := harness.NewRig(r, cluster.Config, cleanup.New)
+	first := harness.NewRig(r, cluster.Config, cleanup.New)
+	overtaken := make(chan error, 1)
+	first.Before(http.MethodPatch, "/jobs/old", func() {
+		_, err := other.At("Mon 10:00").TryPass(pass.Scope{Namespace: r.NS})
+		overtaken <- err
+	})
+	first.At("Mon 10:00").Ping()
+	r.Must(<-overtaken)
+	status := statusOfCleanup(r, "age")
+	r.Equal("announced", status.ByKind[0].Announced, 1)
+	r.Equal("whether it has a next time", status.NextTime != nil, true)
+}
