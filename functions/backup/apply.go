@@ -75,8 +75,8 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 	return nil
 }
 
-// applyWhatIsDue leaves the last status for when all schedules have their backups. Two cases cannot wait: a drill
-// comes then, and goes by that status; and pruning must follow the claim, whose precondition notices a late edit.
+// applyWhatIsDue puts off the last status until all schedules have their backups, except in two cases.
+// A drill needs that status before it starts. Pruning must come right after the claim, which fails if the schedule was edited.
 func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 	if w.stored == nil || w.hasDrill() || len(w.decision.Prune) > 0 {
 		return w.apply(ctx)

@@ -46,7 +46,7 @@ func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 			return pass.NamespaceOf(p) // the Job is overdue, so the status has not told the whole story
 		},
 		Describe: func(changed policy.Policy) pass.Finding {
-			// The pass that has made this one's writes may have recorded them already, and then it knows better.
+			// Another pass may have made the writes that this one could not, and stored newer counts than ours.
 			isOvertaken := t.unfinished && changed.GetResourceVersion() != p.ResourceVersion
 			return describe(p, t, sawAll && !isOvertaken, changed.(*policy.Cleanup), now)
 		},

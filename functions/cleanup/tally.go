@@ -44,7 +44,7 @@ type tally struct {
 	warnings       []string
 	// busy says that an earlier pass is still working on some of the objects.
 	busy bool
-	// unfinished says that some writes were left to another pass, for that or any other reason.
+	// unfinished says that some writes were left to another pass, as after a conflict.
 	unfinished bool
 	next       time.Time
 	dueTimes   sets.Set[int64] // in Unix seconds

@@ -40,9 +40,11 @@ func (t Target) asBlocker(now time.Time) (blocker, direction) {
 			return b, d
 		}
 	}
-	// A copy whose clock is ahead has taken it on to the next slot, so it will never get to where this one would take it.
-	if found && t.AppliedSlot().After(now) && t.directionUnder(active) != staying {
-		return b, t.directionUnder(active)
+	// A copy whose clock is ahead has applied a later slot to it. The other stages wait until our clock gets there too.
+	if found && t.AppliedSlot().After(now) {
+		if d := t.directionUnder(active); d != staying {
+			return b, d
+		}
 	}
 	switch {
 	case sleeps && t.Workload.IsAsleep() && t.hasPods() && !t.Workload.isFrozen:

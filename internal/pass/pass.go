@@ -139,7 +139,8 @@ func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	p.sumsUpNamespaces = scope.Namespace == "" && work.ClusterWide != nil && len(work.ClusterWide.Policies()) > 0
+	hasClusterWide := work.ClusterWide != nil && len(work.ClusterWide.Policies()) > 0
+	p.sumsUpNamespaces = hasClusterWide && scope.Namespace == ""
 	p.progress.Observed()
 	ctx = kube.Afresh(ctx) // what is read from here on is read to check on something
 	stopExtending := p.extendWhileBrisk(ctx, work)

@@ -94,7 +94,7 @@ func (s Step) inStage(m Measure, r Request) State {
 	if to.HasSaved {
 		to.Stage = r.Stage
 	}
-	// The start of its way to 0 says nothing of its waking, nor the other way round.
+	// Waking and going to 0 each have their own start. An old one would make the stage look timed out.
 	turnsRound := m.IsAsleep(s.From.Size) != m.IsAsleep(to.Size)
 	if turnsRound || !r.StageStarted.IsZero() {
 		to.StageStarted = r.StageStarted
