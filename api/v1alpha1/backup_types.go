@@ -56,6 +56,7 @@ type BackupScheduleSpec struct {
 	// +optional
 	Outcome *BackupOutcome `json:"outcome,omitempty"`
 	// ClaimSelector makes one VolumeSnapshot for each matching PersistentVolumeClaim.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	ClaimSelector *metav1.LabelSelector `json:"claimSelector,omitempty"`
 

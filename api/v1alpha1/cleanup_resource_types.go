@@ -20,6 +20,7 @@ type CleanupResource struct {
 	Resource string `json:"resource,omitempty"`
 
 	// Selector narrows the policy's own for this entry.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// NamePattern narrows the policy's own for this entry.

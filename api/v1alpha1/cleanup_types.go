@@ -37,6 +37,7 @@ type CleanupPolicyList struct {
 // +kubebuilder:validation:XValidation:rule="has(self.succeeded) || has(self.failed) || has(self.resources)",message="set succeeded, failed or both, or resources"
 type CleanupPolicySpec struct {
 	// Selector limits the policy to objects with these labels, of whatever kind.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// NamePattern limits the policy to objects whose name matches this glob.

@@ -30,6 +30,7 @@ type Switches struct {
 type Reach struct {
 	// NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
 	// knative-*, and Upkeep's own, count only if picked by kubernetes.io/metadata.name.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +required
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 }
@@ -59,6 +60,7 @@ type AfterJob struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Name string `json:"name,omitempty"`
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Outcome is how the Job must have ended. The default is Succeeded.

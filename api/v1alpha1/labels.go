@@ -39,6 +39,8 @@ const (
 	LabelStageStarted = "upkeep.dev/stage-started"
 	// LabelResizedTo is the size that Upkeep, or a deploy since, gave an object whose original is saved. It is left out for 0.
 	LabelResizedTo = "upkeep.dev/resized-to"
+	// LabelResizedBy names the policy that last resized an object whose original is saved.
+	LabelResizedBy = "upkeep.dev/resized-by"
 	// LabelHold identifies the hold that was applied to a workload, while it lasts.
 	LabelHold = "upkeep.dev/hold"
 	// LabelEnforced is the size that a policy with enforce keeps a workload at.

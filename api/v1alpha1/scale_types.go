@@ -116,6 +116,7 @@ type Target struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 	// Selector picks objects by label, less those that a controller owns.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Except leaves out some of what the selector picks.
@@ -143,6 +144,7 @@ type Exception struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Name string `json:"name,omitempty"`
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }

@@ -135,6 +135,13 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
+                    x-kubernetes-validations:
+                    - message: matchLabels is empty, as a blank value leaves it, and
+                        would select everything; give each label a value, or write
+                        {} for the whole selector
+                      rule: '!has(self.matchLabels) || size(self.matchLabels) > 0
+                        || has(self.matchExpressions) && size(self.matchExpressions)
+                        > 0'
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of name and selector
@@ -186,6 +193,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
               deletionPolicy:
                 description: DeletionPolicy says whether the backups go with the schedule.
                   The default is Retain.

@@ -288,6 +288,13 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: matchLabels is empty, as a blank value leaves it,
+                          and would select everything; give each label a value, or
+                          write {} for the whole selector
+                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
+                          0 || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0'
                     succeeded:
                       description: Succeeded applies to work that has succeeded.
                       properties:
@@ -374,6 +381,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
               succeeded:
                 description: Succeeded applies to Jobs that are Complete.
                 properties:

@@ -788,6 +788,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
               overridable:
                 description: Overridable leaves a target to any ScaleSchedule that
                   names or selects it.
@@ -863,6 +869,13 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: matchLabels is empty, as a blank value leaves
+                              it, and would select everything; give each label a value,
+                              or write {} for the whole selector
+                            rule: '!has(self.matchLabels) || size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0'
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
@@ -1036,6 +1049,13 @@ spec:
                                 type: object
                             type: object
                             x-kubernetes-map-type: atomic
+                            x-kubernetes-validations:
+                            - message: matchLabels is empty, as a blank value leaves
+                                it, and would select everything; give each label a
+                                value, or write {} for the whole selector
+                              rule: '!has(self.matchLabels) || size(self.matchLabels)
+                                > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                > 0'
                         type: object
                         x-kubernetes-validations:
                         - message: set exactly one of name and selector
@@ -1108,6 +1128,13 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: matchLabels is empty, as a blank value leaves it,
+                          and would select everything; give each label a value, or
+                          write {} for the whole selector
+                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
+                          0 || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0'
                     sleep:
                       description: Sleep says how a custom kind goes to 0, in place
                         of /scale.

@@ -157,6 +157,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
               propagationPolicy:
                 description: PropagationPolicy says whether an object goes before
                   its dependents (Background, the default) or after them.
@@ -337,6 +343,13 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: matchLabels is empty, as a blank value leaves it,
+                          and would select everything; give each label a value, or
+                          write {} for the whole selector
+                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
+                          0 || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0'
                     succeeded:
                       description: Succeeded applies to work that has succeeded.
                       properties:
@@ -423,6 +436,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
               succeeded:
                 description: Succeeded applies to Jobs that are Complete.
                 properties:

@@ -120,6 +120,12 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: matchLabels is empty, as a blank value leaves it, and would
+                    select everything; give each label a value, or write {} for the
+                    whole selector
+                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0'
             required:
             - kubeconfigSecretRef
             - namespaceSelector

@@ -809,6 +809,13 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-validations:
+                          - message: matchLabels is empty, as a blank value leaves
+                              it, and would select everything; give each label a value,
+                              or write {} for the whole selector
+                            rule: '!has(self.matchLabels) || size(self.matchLabels)
+                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                              > 0'
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
@@ -982,6 +989,13 @@ spec:
                                 type: object
                             type: object
                             x-kubernetes-map-type: atomic
+                            x-kubernetes-validations:
+                            - message: matchLabels is empty, as a blank value leaves
+                                it, and would select everything; give each label a
+                                value, or write {} for the whole selector
+                              rule: '!has(self.matchLabels) || size(self.matchLabels)
+                                > 0 || has(self.matchExpressions) && size(self.matchExpressions)
+                                > 0'
                         type: object
                         x-kubernetes-validations:
                         - message: set exactly one of name and selector
@@ -1054,6 +1068,13 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: matchLabels is empty, as a blank value leaves it,
+                          and would select everything; give each label a value, or
+                          write {} for the whole selector
+                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
+                          0 || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0'
                     sleep:
                       description: Sleep says how a custom kind goes to 0, in place
                         of /scale.
