@@ -19,7 +19,7 @@ archives:
 - formats: [tar.gz]
   format_overrides:
   - {goos: windows, formats: [zip]}
-  files: [LICENSE, README.md]
+  files: [LICENSE, README.md, CHANGELOG.md]
 
 checksum:
   name_template: checksums.txt

@@ -54,6 +54,7 @@ test-oldest: control-plane ## Run the install and admission tests on the oldest 
 	@hack/tools.sh helm
 	@UPKEEP_TEST_KUBERNETES=$(OLDEST) hack/tools.sh kube-apiserver kube-controller-manager
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/admission
+	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/functions -run 'EmptyMatchLabels|BlankValue'
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/e2e -run 'TestThePackage|TestEveryPod'
 	UPKEEP_TEST_KUBERNETES=$(OLDEST) go test -count=1 ./test/install -run 'TestTheChartInEachMode'
 
@@ -99,7 +100,7 @@ dist: ## Package the binary with its chart, manifests, examples and docs in dist
 	rm -rf $(DIST)/$(PACKAGE) && mkdir -p $(DIST)/$(PACKAGE)
 	CGO_ENABLED=0 go build -trimpath -tags $(TAGS) -ldflags '-s -w $(STAMP)' -o $(DIST)/$(PACKAGE)/upkeep ./cmd/upkeep
 	ln -s upkeep $(DIST)/$(PACKAGE)/kubectl-upkeep
-	cp -R charts config triggers examples docs README.md LICENSE $(DIST)/$(PACKAGE)
+	cp -R charts config triggers examples docs README.md CHANGELOG.md LICENSE $(DIST)/$(PACKAGE)
 	tar -C $(DIST) -czf $(DIST)/$(PACKAGE).tar.gz $(PACKAGE) && rm -r $(DIST)/$(PACKAGE)
 
 snapshot: ## Build a release's archives, checksums and krew manifest in dist/release, and publish nothing

@@ -1,11 +1,14 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // ConditionFresh says whether a BackupSchedule has a success within freshWithin.
 const ConditionFresh = "Fresh"
 
-// ConditionBackedUp says whether the last backup of a BackupSchedule to end has succeeded.
+// ConditionBackedUp says whether the last slot of a BackupSchedule to end has a usable backup, of each of its claims.
 const ConditionBackedUp = "BackedUp"
 
 // BackupScheduleStatus records the slots that were taken, and how they ended.
@@ -55,6 +58,13 @@ type BackupScheduleStatus struct {
 	// +listType=atomic
 	// +optional
 	Kept []KeptBackup `json:"kept,omitempty"`
+	// Retention records the last edit of spec.retention, and what that will prune.
+	// +optional
+	Retention *RetentionStatus `json:"retention,omitempty"`
+	// Marked remembers the marks on Velero's backups, which lose them when Velero reads them from its bucket again.
+	// +listType=atomic
+	// +optional
+	Marked []MarkedBackup `json:"marked,omitempty"`
 
 	// NeedsAwake says that the spec has that field, and is no dry run. scale lists only the schedules that do.
 	// +optional
@@ -93,6 +103,32 @@ type KeptBackup struct {
 	Reason string `json:"reason"`
 }
 
+// RetentionStatus says since when the retention has been as it is.
+type RetentionStatus struct {
+	// SpecHash covers the fields that decide what is pruned.
+	SpecHash string `json:"specHash"`
+	// SpecTime is when Upkeep saw them change. Backups from before then stay until retention.notice has passed.
+	// +optional
+	SpecTime *metav1.Time `json:"specTime,omitempty"`
+	// Announced counts the backups that stay only for that notice.
+	// +optional
+	Announced int32 `json:"announced,omitempty"`
+	// PruneTime is when those will be pruned.
+	// +optional
+	PruneTime *metav1.Time `json:"pruneTime,omitempty"`
+}
+
+// MarkedBackup is one that has upkeep.dev/keep, or is the newest with upkeep.dev/verified.
+type MarkedBackup struct {
+	Name string `json:"name"`
+	// UID is that of the object on which the marks were seen. Another of the same name gets them back.
+	UID types.UID `json:"uid"`
+	// +optional
+	Keep bool `json:"keep,omitempty"`
+	// +optional
+	Verified bool `json:"verified,omitempty"`
+}
+
 // RunPhase is how far a run has come.
 // +kubebuilder:validation:Enum=Claimed;Running;Succeeded;Failed;Lost;Skipped
 type RunPhase string
@@ -116,6 +152,9 @@ type BackupRun struct {
 	// Retry is 0 for the first attempt.
 	// +optional
 	Retry int32 `json:"retry,omitempty"`
+	// Claims counts those that the slot must have a snapshot of.
+	// +optional
+	Claims int32 `json:"claims,omitempty"`
 	// Pending names the claims whose snapshot has yet to be created.
 	// +listType=atomic
 	// +optional

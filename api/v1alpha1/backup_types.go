@@ -39,6 +39,7 @@ type BackupScheduleList struct {
 // BackupScheduleSpec says what to create, and when.
 // +kubebuilder:validation:XValidation:rule="!has(self.claimSelector) || self.template.kind == 'VolumeSnapshot' && self.template.apiVersion.startsWith('snapshot.storage.k8s.io/')",message="claimSelector needs a VolumeSnapshot as the template"
 // +kubebuilder:validation:XValidation:rule="!has(self.deletionPolicy) || self.deletionPolicy != 'Delete' || !self.template.apiVersion.startsWith('velero.io/')",message="Velero re-creates a backup that its owner takes with it; remove deletionPolicy, and use retention"
+// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(has(self.afterJob) && has(self.afterJob.selector) && has(self.afterJob.selector.matchLabels) && size(self.afterJob.selector.matchLabels) == 0 && (!has(self.afterJob.selector.matchExpressions) || size(self.afterJob.selector.matchExpressions) == 0)) || oldSelf.hasValue() && has(oldSelf.value().afterJob) && has(oldSelf.value().afterJob.selector) && has(oldSelf.value().afterJob.selector.matchLabels) && size(oldSelf.value().afterJob.selector.matchLabels) == 0 && (!has(oldSelf.value().afterJob.selector.matchExpressions) || size(oldSelf.value().afterJob.selector.matchExpressions) == 0)",message="afterJob.selector.matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 type BackupScheduleSpec struct {
 	When `json:",inline"`
 
@@ -56,7 +57,7 @@ type BackupScheduleSpec struct {
 	// +optional
 	Outcome *BackupOutcome `json:"outcome,omitempty"`
 	// ClaimSelector makes one VolumeSnapshot for each matching PersistentVolumeClaim.
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(has(self.matchLabels) && size(self.matchLabels) == 0 && (!has(self.matchExpressions) || size(self.matchExpressions) == 0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels) && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions) || size(oldSelf.value().matchExpressions) == 0)",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	ClaimSelector *metav1.LabelSelector `json:"claimSelector,omitempty"`
 
@@ -200,6 +201,10 @@ type Retention struct {
 	// KeepWithin keeps the successes that are at most this much older than the newest.
 	// +optional
 	KeepWithin Duration `json:"keepWithin,omitempty"`
+	// Notice is how long the backups that exist stay when the schedule is created, or its retention edited.
+	// The default is 24h, and it may be 0s.
+	// +optional
+	Notice Duration `json:"notice,omitempty"`
 }
 
 // DeletionPolicy is what becomes of backups when their schedule is deleted.

@@ -20,7 +20,6 @@ type CleanupResource struct {
 	Resource string `json:"resource,omitempty"`
 
 	// Selector narrows the policy's own for this entry.
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// NamePattern narrows the policy's own for this entry.
@@ -45,7 +44,8 @@ type CleanupResource struct {
 	// and so hands their deletion to whoever may patch them.
 	// +optional
 	Annotated bool `json:"annotated,omitempty"`
-	// Notice is how long an object stays once its deletion has been announced. The default is 1h.
+	// Notice is how long an object stays once its deletion has been announced.
+	// The default is a quarter of maxAge, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
 	// +optional
 	Notice Duration `json:"notice,omitempty"`
 	// MaxDeletions is the most objects that may be due at once. With more, none is deleted.

@@ -37,7 +37,7 @@ type CleanupPolicyList struct {
 // +kubebuilder:validation:XValidation:rule="has(self.succeeded) || has(self.failed) || has(self.resources)",message="set succeeded, failed or both, or resources"
 type CleanupPolicySpec struct {
 	// Selector limits the policy to objects with these labels, of whatever kind.
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(has(self.matchLabels) && size(self.matchLabels) == 0 && (!has(self.matchExpressions) || size(self.matchExpressions) == 0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels) && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions) || size(oldSelf.value().matchExpressions) == 0)",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// NamePattern limits the policy to objects whose name matches this glob.
@@ -54,6 +54,7 @@ type CleanupPolicySpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=atomic
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(self.exists(r, has(r.selector) && has(r.selector.matchLabels) && size(r.selector.matchLabels) == 0 && (!has(r.selector.matchExpressions) || size(r.selector.matchExpressions) == 0))) || oldSelf.hasValue() && oldSelf.value() == self",message="an entry's selector.matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Resources []CleanupResource `json:"resources,omitempty"`
 

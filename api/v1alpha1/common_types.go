@@ -26,11 +26,14 @@ type Switches struct {
 	DryRun bool `json:"dryRun,omitempty"`
 }
 
+// The rules against an empty matchLabels let one pass that is stored already. Kubernetes 1.32 checks them on each
+// write of the status too. They stand on a list, and not on its entries, since only the list has an old value.
+
 // Reach is in the spec of every cluster-wide policy.
 type Reach struct {
 	// NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
 	// knative-*, and Upkeep's own, count only if picked by kubernetes.io/metadata.name.
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(has(self.matchLabels) && size(self.matchLabels) == 0 && (!has(self.matchExpressions) || size(self.matchExpressions) == 0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels) && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions) || size(oldSelf.value().matchExpressions) == 0)",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +required
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 }
@@ -60,7 +63,6 @@ type AfterJob struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Name string `json:"name,omitempty"`
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Outcome is how the Job must have ended. The default is Succeeded.

@@ -56,6 +56,19 @@ type DrillStatus struct {
 	// Run is the drill that is going on, or was last.
 	// +optional
 	Run *DrillRun `json:"run,omitempty"`
+	// Failures has the last failed drill of each claim, for up to 100, until a drill of that claim passes.
+	// +listType=atomic
+	// +optional
+	Failures []DrillFailure `json:"failures,omitempty"`
+}
+
+// DrillFailure is a drill that has found a backup unrestorable.
+type DrillFailure struct {
+	// Claim is empty for a schedule without claimSelector.
+	// +optional
+	Claim   string `json:"claim,omitempty"`
+	Backup  string `json:"backup"`
+	Message string `json:"message"`
 }
 
 // DrillPhase is how far a drill has come.

@@ -12,6 +12,8 @@ const (
 	AnnotationTTLFailed = "upkeep.dev/ttl-failed"
 	// AnnotationExpires, a time in RFC 3339 or a date, keeps an object until then.
 	AnnotationExpires = "upkeep.dev/expires"
+	// AnnotationBackup, set to "false" on a PersistentVolumeClaim, says that it needs no backups.
+	AnnotationBackup = "upkeep.dev/backup"
 	// AnnotationRunNow, a time in RFC 3339 on a BackupSchedule, is one extra slot.
 	AnnotationRunNow = "upkeep.dev/run-now"
 	// AnnotationDrillNow is its like for a drill.
@@ -49,6 +51,8 @@ const (
 	LabelAutoscaler = "upkeep.dev/autoscaler"
 	// LabelSchedule names the BackupSchedule that made a backup.
 	LabelSchedule = "upkeep.dev/schedule"
+	// LabelOutcome is what Upkeep has seen of a backup: one of the Outcome constants.
+	LabelOutcome = "upkeep.dev/outcome"
 	// LabelVerified is "true" on a backup that has passed a drill.
 	LabelVerified = "upkeep.dev/verified"
 	// LabelDrill names the drill that an object is a step of.
@@ -61,6 +65,14 @@ const (
 	LabelAnnounced = "upkeep.dev/announced"
 	// LabelAlarm names the function whose alarm a PingSource is.
 	LabelAlarm = "upkeep.dev/alarm"
+)
+
+// The values of LabelOutcome.
+const (
+	OutcomeSucceeded = "Succeeded" // it is never changed
+	OutcomeFailed    = "Failed"    // the backup's own status has said so
+	OutcomeTimedOut  = "TimedOut"
+	OutcomeRunning   = "Running" // it was still running when a later attempt began
 )
 
 // Annotations that Upkeep sets.

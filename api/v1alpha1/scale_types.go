@@ -42,6 +42,8 @@ type ScaleScheduleSpec struct {
 	// Targets are the objects to resize.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(self.exists(t, has(t.selector) && has(t.selector.matchLabels) && size(t.selector.matchLabels) == 0 && (!has(t.selector.matchExpressions) || size(t.selector.matchExpressions) == 0))) || oldSelf.hasValue() && oldSelf.value() == self",message="an entry's selector.matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(self.exists(t, has(t.except) && t.except.exists(e, has(e.selector) && has(e.selector.matchLabels) && size(e.selector.matchLabels) == 0 && (!has(e.selector.matchExpressions) || size(e.selector.matchExpressions) == 0)))) || oldSelf.hasValue() && oldSelf.value() == self",message="a selector.matchLabels in except is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	Targets []Target `json:"targets"`
 	// TimeZone is the IANA zone of the rules and excluded days. The default is UTC.
 	// +kubebuilder:validation:MaxLength=64
@@ -55,6 +57,7 @@ type ScaleScheduleSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="give each rule a name of its own"
+	// +kubebuilder:validation:XValidation:optionalOldSelf=true,rule="!(self.exists(r, has(r.afterJob) && has(r.afterJob.selector) && has(r.afterJob.selector.matchLabels) && size(r.afterJob.selector.matchLabels) == 0 && (!has(r.afterJob.selector.matchExpressions) || size(r.afterJob.selector.matchExpressions) == 0))) || oldSelf.hasValue() && oldSelf.value() == self",message="a rule's afterJob.selector.matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Rules []ScaleRule `json:"rules,omitempty"`
 	// Enforce applies the rule in force at once, whatever its age, and undoes changes by others.
@@ -116,7 +119,6 @@ type Target struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 	// Selector picks objects by label, less those that a controller owns.
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Except leaves out some of what the selector picks.
@@ -135,6 +137,10 @@ type Target struct {
 	// Sleep says how a custom kind goes to 0, in place of /scale.
 	// +optional
 	Sleep *Sleep `json:"sleep,omitempty"`
+	// DeleteVolumes lets a StatefulSet with whenScaled: Delete go below its original size, which deletes the PVCs
+	// of the pods that go. It takes the right to delete PersistentVolumeClaims.
+	// +optional
+	DeleteVolumes bool `json:"deleteVolumes,omitempty"`
 }
 
 // Exception picks objects that a target leaves out.
@@ -144,7 +150,6 @@ type Exception struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Name string `json:"name,omitempty"`
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="matchLabels is empty, as a blank value leaves it, and would select everything; give each label a value, or write {} for the whole selector"
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
@@ -187,7 +192,7 @@ type ScaleRule struct {
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
-	// MinReplicas raises the original size, or an autoscaler's minimum, to this.
+	// MinReplicas raises a plain workload's original size to this. It sets an autoscaler's minimum, even to a lower one.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
@@ -232,6 +237,20 @@ type ScaleScheduleStatus struct {
 	StrictTargets bool `json:"strictTargets,omitempty"`
 	// +optional
 	Savings *Savings `json:"savings,omitempty"`
+	// ResizedKinds are those of the workloads that the policy has resized, and not yet restored.
+	// By them it finds the targets of an entry that has been removed from the spec.
+	// +listType=atomic
+	// +optional
+	ResizedKinds []ResizedKind `json:"resizedKinds,omitempty"`
+}
+
+// ResizedKind is a kind of target, and the way in which it sleeps.
+type ResizedKind struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Resource   string `json:"resource"`
+	// +optional
+	Sleep *Sleep `json:"sleep,omitempty"`
 }
 
 // RuleStatus is the state of one rule.

@@ -14,7 +14,7 @@ functions:
 
 # Rights to further kinds, each like {group: example.com, resource: caches}.
 # scale also takes daemonsets, keda, cloudnative-pg and knative, and a sleepPath beside the resource.
-# cleanup also takes pods, tekton, argo-workflows, namespaces and persistentvolumeclaims.
+# cleanup also takes pods, tekton, argo-workflows, namespaces, persistentvolumeclaims, configmaps, secrets and serviceaccounts.
 scale:
   kinds: []
 cleanup:

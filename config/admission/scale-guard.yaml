@@ -44,7 +44,8 @@ spec:
       variables.kind == 'scaledobjects.keda.sh' ? ['autoscaling.keda.sh/paused-replicas'] :
       variables.kind == 'clusters.postgresql.cnpg.io' ? ['cnpg.io/hibernation'] :
       variables.kind == 'daemonsets.apps' ? ['deprecated.daemonset.template.generation'] :
-      variables.kind == 'revisions.serving.knative.dev' ? ['autoscaling.knative.dev/min-scale', 'autoscaling.knative.dev/max-scale'] : []
+      variables.kind == 'revisions.serving.knative.dev' ? ['autoscaling.knative.dev/min-scale', 'autoscaling.knative.dev/max-scale',
+        'autoscaling.knative.dev/activation-scale'] : []
   - name: ownPrefix
     expression: "variables.kind == 'revisions.serving.knative.dev' ? 'autoscaling.knative.dev/upkeep-' : 'upkeep.dev/'"
   - name: sleepPath

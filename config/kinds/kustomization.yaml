@@ -3,9 +3,12 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - cleanup-argo-workflows.yaml
+- cleanup-configmaps.yaml
 - cleanup-namespaces.yaml
 - cleanup-persistentvolumeclaims.yaml
 - cleanup-pods.yaml
+- cleanup-secrets.yaml
+- cleanup-serviceaccounts.yaml
 - cleanup-tekton.yaml
 - scale-cloudnative-pg.yaml
 - scale-daemonsets.yaml

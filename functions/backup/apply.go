@@ -17,6 +17,7 @@ import (
 const (
 	reasonCreateFailed    = "CreateFailed"
 	reasonDeleteFailed    = "DeleteFailed"
+	reasonLabelFailed     = "LabelFailed"
 	reasonTemplateRefused = "TemplateRefused"
 )
 
@@ -91,9 +92,12 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 	return nil
 }
 
-// begin stores the claim, and the outcome of what is about to be deleted. It then creates the backups.
+// begin stores the outcome of what is about to be deleted or left behind, and the claim. It then creates the backups.
 func (w *scheduleWork) begin(ctx context.Context) error {
-	begun := &writer{pass: w.pass, Decision: w.decision}
+	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: recheckSpec(w.pass.Kube, w.decision.schedule)}
+	if err := begun.markUnfinished(ctx); err != nil {
+		return err
+	}
 	if begun.hasWrites() {
 		wrote, err := w.save(ctx, w.withStatus(begun.Status), begun.news)
 		if err != nil {
@@ -122,7 +126,7 @@ func (w *scheduleWork) apply(ctx context.Context) error {
 	}
 	begun := w.begun
 	w.begun = nil
-	if err := w.write(ctx, begun, begun.disownAll, begun.pruneAll, begun.tryTemplate); err != nil {
+	if err := w.write(ctx, begun, begun.markRest, begun.pruneAll, begun.tryTemplate); err != nil {
 		return err
 	}
 	if begun.busy && len(begun.actions) == 0 {

@@ -3,17 +3,17 @@ package backup
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// delete removes a backup in the way of its kind, provided that it is as it was read.
+// delete removes a backup in the way of its kind, provided that it and its schedule are as they were read.
 func (w *writer) delete(ctx context.Context, b Backup, reason string) error {
 	s := w.schedule
 	ref := s.Resource.Ref(s.Namespace, b.Name)
@@ -21,11 +21,25 @@ func (w *writer) delete(ctx context.Context, b Backup, reason string) error {
 	if remove == nil {
 		remove = deleteObject
 	}
+	if err := pass.RequireUnchanged(ctx, w.specIsUnchanged); err != nil {
+		return err
+	}
 	if err := remove(ctx, w.pass.Kube, ref, b); err != nil {
 		return describeError("deleting", ref, err)
 	}
 	w.pass.LogDeletion(ctx, ref, b.version.UID, policy.Ref(s), reason)
 	return nil
+}
+
+// recheckSpec finds out whether a schedule has been edited, suspended or deleted since it was read.
+func recheckSpec(c *kube.Client, s *Schedule) *pass.Recheck[bool] {
+	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+		current, err := kube.Find[kube.Metadata](ctx, c, policy.Ref(s))
+		if current == nil {
+			return false, err
+		}
+		return current.UID == s.UID && current.Generation == s.Generation && current.DeletionTimestamp == nil, nil
+	})
 }
 
 func deleteObject(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error {
@@ -40,31 +54,6 @@ func deleteJob(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) erro
 	return c.Delete(ctx, ref, b.version, metav1.DeletePropagationForeground)
 }
 
-// deleteWithSnapshots deletes the snapshots first, since nothing leads to them once their backup has gone.
-func deleteWithSnapshots(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error {
-	if b.snapshots == "" {
-		return deleteObject(ctx, c, ref, b)
-	}
-	if err := checkUnchanged(ctx, c, ref, b); err != nil {
-		return err
-	}
-	q := kube.Query{Namespace: ref.Namespace, Selector: b.snapshots}
-	snapshots, err := kube.All[metav1.PartialObjectMetadata](ctx, c, volumeSnapshots, q)
-	if kube.IgnoreNotFound(err) != nil { // where the kind is not installed, there are none
-		return err
-	}
-	for _, snapshot := range snapshots {
-		if policy.IsMarkedKeep(snapshot) {
-			continue
-		}
-		err := c.Delete(ctx, volumeSnapshots.Of(snapshot), kube.VersionOf(snapshot), metav1.DeletePropagationBackground)
-		if err != nil {
-			return err
-		}
-	}
-	return deleteObject(ctx, c, ref, b)
-}
-
 // checkUnchanged stands in for a precondition where a backup's data goes by writes to other objects.
 func checkUnchanged(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup) error {
 	current, err := kube.Get[metav1.PartialObjectMetadata](ctx, c, ref)
@@ -75,18 +64,6 @@ func checkUnchanged(ctx context.Context, c *kube.Client, ref kube.Ref, b Backup)
 		return kube.ErrChanged
 	}
 	return nil
-}
-
-// disown takes the schedule out of a backup's owners.
-func (s *Schedule) disown(ctx context.Context, c *kube.Client, b Backup) error {
-	patch := kube.PatchOf(b.version)
-	patch.Metadata.Owners = new(slices.DeleteFunc(slices.Clone(b.owners), s.is))
-	ref := s.Resource.Ref(s.Namespace, b.Name)
-	return describeError("giving up ownership of", ref, c.Patch(ctx, ref, patch, nil))
-}
-
-func (s *Schedule) is(owner metav1.OwnerReference) bool {
-	return owner.UID == s.UID
 }
 
 func describeError(doing string, ref kube.Ref, err error) error {

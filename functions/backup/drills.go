@@ -27,7 +27,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;create;delete
 // +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=get;create;delete
 // +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=get;create;delete
-// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=patch
+// +kubebuilder:rbac:groups=velero.io,resources=podvolumerestores,verbs=list
 
 // mostRounds is enough to create or delete every step. A drill that needs more is left to the next pass.
 const mostRounds = 12
@@ -80,6 +80,9 @@ func (w *drillWork) observe(ctx context.Context) (drill.Situation, error) {
 		if !hasFailed {
 			seen.Object, seen.Err = w.read(ctx, step)
 		}
+		if seen.Object != nil && w.stored.Status.Drill.Run.Phase == v1alpha1.DrillRunning && drill.IsCompletedRestore(seen.Object) {
+			seen.Restored, seen.Err = observeRestored(ctx, w.pass.Kube, seen.Object)
+		}
 		if kube.IsUnavailable(seen.Err) && (ctx.Err() != nil || !w.pass.Kube.IsServing(ctx)) {
 			return situation, seen.Err
 		}
@@ -116,7 +119,10 @@ func (s *Schedule) drillSituation(stored *v1alpha1.BackupSchedule) drill.Situati
 		if b.Outcome != retention.Succeeded || b.Deleting {
 			continue
 		}
-		success := drill.Backup{Name: b.Name, Claim: b.Claim, ID: b.restoreID, RestoreSize: b.restoreSize}
+		success := drill.Backup{
+			Name: b.Name, Claim: b.Claim, ID: b.restoreID, RestoreSize: b.restoreSize,
+			HasSnapshotsOfVolumes: b.hasSnapshotsOfVolumes, IsVerified: b.hasVerifiedLabel || s.lostMarks(b).Verified,
+		}
 		if b.restoreSize == "" || b.restoreSize == "0" { // not every driver says
 			success.RestoreSize = sizes[b.Claim]
 		}
@@ -230,14 +236,9 @@ func (s *Schedule) drillWarnings(status *v1alpha1.DrillStatus) []string {
 	if s.Drill == nil || s.DrillInvalid != nil {
 		return nil
 	}
-	warnings := s.Drill.Warnings()
+	var warnings []string
 	if _, err := drill.RequestedAt(s.BackupSchedule); err != nil {
 		warnings = append(warnings, err.Error())
-	}
-	if s.kind.otherExpiry != nil {
-		if how := s.kind.otherExpiry(s.templateSpec(), s.retention.AreSet()); how != "" {
-			warnings = append(warnings, "the verified backup is never pruned, but "+how)
-		}
 	}
 	if status != nil && status.Run != nil && status.Run.Problem != "" {
 		warnings = append(warnings, "the drill is held up: "+status.Run.Problem)

@@ -53,7 +53,11 @@ func (d *Decision) freshCondition(f freshness) metav1.Condition {
 		ObservedGeneration: d.schedule.Generation,
 		LastTransitionTime: *instant.ToAPI(d.now),
 	}
-	switch {
+	switch dropped := d.schedule.describeDroppedClaims(); {
+	case dropped != "":
+		c.Status = metav1.ConditionFalse
+		c.Reason = reasonClaimDropped
+		c.Message = dropped
 	case !f.until.After(d.now):
 		c.Status = metav1.ConditionFalse
 		c.Reason = "Stale"

@@ -17,7 +17,8 @@ import (
 // +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;watch;create
+// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebularestores,verbs=list;watch
+// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;watch;create
 // +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=list;watch
 // +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=list;watch
@@ -32,12 +33,16 @@ type kind struct {
 	gather func(ctx context.Context, c *kube.Client, queries []kube.Query, ownerOf ownerFinder) kube.Gathered[*ownedBackup]
 
 	succeeded, failed fieldpath.Match
+	// succeededAsBuiltIn is the row's own succeeded, where a schedule's outcome has replaced that.
+	succeededAsBuiltIn fieldpath.Match
 	// stuck holds for one that has failed, and that keeps its operator from making another until it is deleted.
 	stuck fieldpath.Match
 	// beingDeleted holds for one whose operator has begun to delete it.
 	beingDeleted fieldpath.Match
 	// cause says why it failed, finished when it ended, and expires when its own operator deletes it.
 	cause, finished, expires fieldpath.Path
+	// problem is an error that its operator retries.
+	problem fieldpath.Path
 	// id is what a later backup's base names. Both are empty for a kind without incrementals.
 	id, base fieldpath.Path
 	// restoreID is what a restore names it by, where that is not its id or its name. restoreSize is that of its volume.
@@ -49,19 +54,19 @@ type kind struct {
 	overdueIsHarmless bool
 	// cannotDeleteRunning says that its operator refuses to.
 	cannotDeleteRunning bool
-	// seenByOtherClusters says that ours must be marked with this cluster's identity.
-	seenByOtherClusters bool
+	// isSyncedFromBucket says that its operator creates the objects again from their data, in any cluster and without later labels.
+	isSyncedFromBucket bool
 
 	// check finds what is wrong with a template's spec.
 	check func(spec map[string]any) error
 	// prepare edits a new backup's spec.
-	prepare func(spec map[string]any, hasRetention bool)
+	prepare func(spec map[string]any)
 	// caveat says what pruning cannot do for backups with that spec.
 	caveat func(spec map[string]any) string
 	// otherExpiry says how else than by pruning the data of backups with that spec can go.
-	otherExpiry func(spec map[string]any, hasRetention bool) string
-	// snapshots returns the selector of the VolumeSnapshots that hold a backup's data, if any do.
-	snapshots func(name string, fields map[string]any) string
+	otherExpiry func(spec map[string]any) string
+	// readMore fills in the fields of a Backup that only this kind has.
+	readMore func(b *Backup, fields map[string]any)
 	// restores are the kinds of object that read from a backup.
 	restores []restoreKind
 	// observeMore reads what else there is to know, for all schedules of the kind.
@@ -89,13 +94,13 @@ var builtIn = map[schema.GroupKind]kind{
 		cause:       `.status.conditions[?(@.type=="Failed")]['reason','message']`,
 		finished:    ".status.completionTime",
 		sendsEvents: true,
-		prepare: func(spec map[string]any, _ bool) {
+		prepare: func(spec map[string]any) {
 			delete(spec, "ttlSecondsAfterFinished") // it would erase the history, perhaps before we saw the outcome
 		},
 		caveat: func(map[string]any) string {
 			return "pruning deletes only the Job and its pods; what the Job stored needs a retention of its own"
 		},
-		otherExpiry: func(map[string]any, bool) string {
+		otherExpiry: func(map[string]any) string {
 			return "whatever expires what the Jobs store must spare it too"
 		},
 		delete: deleteJob,
@@ -104,6 +109,7 @@ var builtIn = map[schema.GroupKind]kind{
 		nameLimit:         253,
 		succeeded:         fieldpath.OneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
 		cause:             ".status.error.message",
+		problem:           ".status.error.message",
 		finished:          ".status.creationTime",
 		restoreSize:       ".status.restoreSize",
 		overdueIsHarmless: true,
@@ -119,11 +125,12 @@ var builtIn = map[schema.GroupKind]kind{
 		expires:             ".status.expiration",
 		overdueIsHarmless:   true, // or at least, nothing can be done about it
 		cannotDeleteRunning: true,
-		seenByOtherClusters: true,
+		isSyncedFromBucket:  true,
 		check:               checkVeleroTTL,
 		prepare:             setVeleroTTL,
 		caveat:              veleroCaveat,
-		otherExpiry:         veleroExpiry,
+		otherExpiry:         veleroCaveat,
+		readMore:            readVeleroBackup,
 		restores:            []restoreKind{veleroRestores},
 		observeMore:         observeDeleteRequests,
 		delete:              requestVeleroDeletion,
@@ -137,7 +144,7 @@ var builtIn = map[schema.GroupKind]kind{
 		cause:     ".status['phase','error']",
 		finished:  ".status.stoppedAt",
 		restoreID: ".status.backupId",
-		otherExpiry: func(spec map[string]any, _ bool) string {
+		otherExpiry: func(spec map[string]any) string {
 			if spec["method"] == "volumeSnapshot" {
 				return ""
 			}
@@ -149,13 +156,9 @@ var builtIn = map[schema.GroupKind]kind{
 			}
 			return "pruning deletes only the Backup object; the object store is left to the Cluster's own retention"
 		},
-		snapshots: func(name string, fields map[string]any) string {
-			if fieldpath.Path(".spec.method").Text(fields) != "volumeSnapshot" {
-				return ""
-			}
-			return "cnpg.io/backupName=" + name
-		},
-		delete: deleteWithSnapshots,
+		readMore:    readPostgresBackup,
+		observeMore: observeFencing,
+		delete:      deleteWithSnapshots,
 	},
 	{Group: "apps.nebula-graph.io", Kind: "NebulaBackup"}: {
 		nameLimit:   51,
@@ -166,6 +169,7 @@ var builtIn = map[schema.GroupKind]kind{
 		id:          ".status.backupName",
 		base:        ".spec.config.baseBackupName",
 		observeMore: observeIncrementals,
+		restores:    []restoreKind{nebulaRestores},
 		caveat: func(spec map[string]any) string {
 			if spec["cleanBackupData"] == true {
 				return ""
@@ -174,25 +178,6 @@ var builtIn = map[schema.GroupKind]kind{
 				"set cleanBackupData: true in the template to remove its data too"
 		},
 	},
-}
-
-var claimsFromSnapshots = restoreKind{
-	resource: kube.Claims,
-	backup:   ".spec.dataSource.name",
-	only:     fieldpath.OneOf(".spec.dataSource.kind", volumeSnapshots.Kind),
-	ended:    fieldpath.OneOf(phase, "Bound", "Lost"),
-}
-
-var veleroRestores = restoreKind{
-	resource: kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"},
-	backup:   ".spec.backupName",
-	ended:    fieldpath.OneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
-}
-
-var recoveringClusters = restoreKind{
-	resource: kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
-	backup:   ".spec.bootstrap.recovery.backup.name",
-	ended:    fieldpath.OneOf(phase, "Cluster in healthy state"),
 }
 
 // kindOf returns the row for a schedule's template, with the schedule's own outcome if it has one.
@@ -209,6 +194,7 @@ func kindOf(spec *v1alpha1.BackupScheduleSpec) (kind, error) {
 		return k, nil
 	}
 	var succeededErr, failedErr error
+	k.succeededAsBuiltIn = k.succeeded
 	k.succeeded, succeededErr = fieldpath.ParseMatch("outcome.succeeded", spec.Outcome.Succeeded)
 	if spec.Outcome.Failed != nil {
 		k.failed, failedErr = fieldpath.ParseMatch("outcome.failed", *spec.Outcome.Failed)

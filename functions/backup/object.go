@@ -53,6 +53,16 @@ type Backup struct {
 	// restoreID and restoreSize are what a drill's steps are told.
 	restoreID, restoreSize string
 	hasVerifiedLabel       bool
+	// recorded is its label upkeep.dev/outcome. Outcome is only what its status says now.
+	recorded string
+	// problem is an error that its operator is still trying to get past.
+	problem string
+	// mayBeSuccess says that it has succeeded by its kind's own rule, though not by the schedule's outcome.
+	mayBeSuccess bool
+	// hasSnapshotsOfVolumes is for Velero.
+	hasSnapshotsOfVolumes bool
+	// cluster and online are for CloudNativePG. online is "true", "false", or empty if the Cluster decides.
+	cluster, online string
 	// isStuck says that it has failed, and is in the way of the next all the same.
 	isStuck bool
 	// halfDeleted says that its deletion began, and that nothing is going on with it.
@@ -85,7 +95,7 @@ func (s *Schedule) identify(o *fieldpath.Object) (Attempt, bool) {
 	if o.Labels[v1alpha1.LabelSchedule] != policy.ScheduleLabel(s.Name) {
 		return Attempt{}, false
 	}
-	if s.kind.seenByOtherClusters && o.Labels[v1alpha1.LabelCluster] != s.cluster {
+	if s.kind.isSyncedFromBucket && o.Labels[v1alpha1.LabelCluster] != s.cluster {
 		return Attempt{}, false
 	}
 	claim := fieldpath.Path(".spec.source.persistentVolumeClaimName").Text(o.Fields)
@@ -150,6 +160,7 @@ func (s *Schedule) readMetadata(o *fieldpath.Object) (Backup, bool) {
 	b.owners = o.OwnerReferences
 	b.MarkedKeep = policy.IsMarkedKeep(o)
 	b.hasVerifiedLabel = o.Labels[v1alpha1.LabelVerified] == "true"
+	b.recorded = o.Labels[v1alpha1.LabelOutcome]
 	b.deletedAt = instant.OrZero(o.DeletionTimestamp)
 	b.Deleting = !b.deletedAt.IsZero()
 	return b, true
@@ -169,8 +180,8 @@ func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
 	b.Expires = k.expires.Time(o.Fields)
 	b.halfDeleted = k.beingDeleted.Holds(o.Fields) // unless observeMore finds who is at it
 	b.Deleting = b.Deleting || b.halfDeleted
-	if k.snapshots != nil {
-		b.snapshots = k.snapshots(o.Name, o.Fields)
+	if k.readMore != nil {
+		k.readMore(&b, o.Fields)
 	}
 
 	if k.succeeded.Holds(o.Fields) {
@@ -179,6 +190,8 @@ func (s *Schedule) read(o *fieldpath.Object) (Backup, bool) {
 		return b, true
 	}
 	b.cause = wording.Shorten(k.cause.Text(o.Fields))
+	b.problem = wording.Shorten(k.problem.Text(o.Fields))
+	b.mayBeSuccess = k.succeededAsBuiltIn.Holds(o.Fields)
 	b.isStuck = k.stuck.Holds(o.Fields)
 	if b.isStuck || k.failed.Holds(o.Fields) {
 		b.Outcome = retention.Failed
@@ -197,7 +210,7 @@ func (s *Schedule) build(a Attempt, now time.Time) *unstructured.Unstructured {
 
 	spec := s.templateSpec()
 	if s.kind.prepare != nil {
-		s.kind.prepare(spec, s.retention.AreSet())
+		s.kind.prepare(spec)
 	}
 	if a.Claim != "" {
 		spec["source"] = map[string]any{"persistentVolumeClaimName": a.Claim}
@@ -210,11 +223,11 @@ func (s *Schedule) build(a Attempt, now time.Time) *unstructured.Unstructured {
 		v1alpha1.LabelSchedule: policy.ScheduleLabel(s.Name),
 		v1alpha1.LabelSlot:     a.Slot.UTC().Format(v1alpha1.SlotLayout),
 	}
-	if s.kind.seenByOtherClusters {
+	if s.kind.isSyncedFromBucket {
 		ownLabels[v1alpha1.LabelCluster] = s.cluster
 	}
 	ownAnnotations := map[string]string{v1alpha1.AnnotationStarted: instant.Format(now)}
-	o.SetLabels(kmap.Union(kmap.ExcludeKeys(template.Metadata.Labels, v1alpha1.LabelVerified), ownLabels))
+	o.SetLabels(kmap.Union(kmap.ExcludeKeys(template.Metadata.Labels, v1alpha1.LabelVerified, v1alpha1.LabelOutcome), ownLabels))
 	o.SetAnnotations(kmap.Union(template.Metadata.Annotations, ownAnnotations))
 	if s.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !policy.IsMarkedKeep(o) {
 		o.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: s.APIVersion, Kind: s.Kind, Name: s.Name, UID: s.UID}})

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,9 +22,6 @@ import (
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-// maxClaims bounds the status, which names the claims that are pending.
-const maxClaims = 1000
-
 type storedSchedule = policy.Stored[v1alpha1.BackupSchedule]
 
 // An observation is what the namespaces of a pass share.
@@ -34,6 +30,7 @@ type observation struct {
 	schedules []*Schedule
 	followed  policy.Followed
 	claims    kube.Gathered[claim]
+	peers     kube.Gathered[peer]
 	// kinds has a function for each kind, which gives all of its schedules their backups the first time that it is called.
 	kinds map[schema.GroupVersionKind]func() error
 }
@@ -57,7 +54,7 @@ func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (
 	o := &observation{client: env.Kube, kinds: map[schema.GroupVersionKind]func() error{}}
 	byKind := map[schema.GroupVersionKind][]*Schedule{}
 	var sources []policy.Source
-	var claimQueries []kube.Query
+	var withClaims, withPeers []*Schedule
 	for _, one := range stored {
 		s := parseTemplate(one, pass.NewShare(one.Object, env.Now()))
 		o.schedules = append(o.schedules, s)
@@ -70,7 +67,10 @@ func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (
 		byKind[templateKind(&s.Spec)] = append(byKind[templateKind(&s.Spec)], s)
 		sources = append(sources, policy.BackupSources(s.BackupSchedule)...)
 		if s.Spec.ClaimSelector != nil {
-			claimQueries = append(claimQueries, s.claimQuery())
+			withClaims = append(withClaims, s)
+		}
+		if s.needsPeers() {
+			withPeers = append(withPeers, s)
 		}
 	}
 
@@ -78,8 +78,9 @@ func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (
 	if o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources); err != nil {
 		return nil, err
 	}
-	o.claims = kube.Gather(ctx, env.Kube, kube.Claims, claimQueries, readClaim)
-	if err := o.claims.Failure(kube.IsUnavailable); err != nil {
+	o.claims = kube.Gather(ctx, env.Kube, kube.Claims, namespacesOf(withClaims), readClaim)
+	o.peers = kube.Gather(ctx, env.Kube, policy.BackupSchedules, namespacesOf(withPeers), readPeer)
+	if err := cmp.Or(o.claims.Failure(kube.IsUnavailable), o.peers.Failure(kube.IsUnavailable)); err != nil {
 		return nil, err
 	}
 	for name, schedules := range byKind {
@@ -115,6 +116,10 @@ func (o *observation) awaitBackups(ctx context.Context, schedules []*Schedule) {
 
 // complete does the part of observing that takes no request, but may take a schedule's share of the time.
 func (o *observation) complete(s *Schedule) {
+	if s.needsPeers() && s.Invalid == nil {
+		s.peers = o.peers.In(s.Namespace, "")
+		s.noteReadError(o.peers.Err(kube.Query{Namespace: s.Namespace}))
+	}
 	if s.Spec.ClaimSelector != nil && s.Invalid == nil {
 		o.selectClaims(s)
 	}
@@ -217,7 +222,7 @@ func locateBackups(ctx context.Context, c *kube.Client, schedules []*Schedule) [
 	if !first.isOfServersOwnKind() {
 		resource, err = c.Discover(ctx, templateKind(&first.Spec), "")
 	}
-	if err == nil && first.kind.seenByOtherClusters {
+	if err == nil && first.kind.isSyncedFromBucket {
 		cluster, err = c.Identity(ctx)
 	}
 
@@ -277,36 +282,5 @@ func (s *Schedule) noteReadError(err error) {
 		s.ReadFault = &pass.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/backup.md`}
 	case err != nil:
 		s.ReadFault = &pass.Health{Reason: "ReadFailed", Message: err.Error()}
-	}
-}
-
-func (s *Schedule) claimQuery() kube.Query {
-	return kube.Query{Namespace: s.Namespace, Selector: s.claimSelector.String()}
-}
-
-func readClaim(pvc *corev1.PersistentVolumeClaim) (claim, bool) {
-	_, isOfDrill := pvc.Labels[v1alpha1.LabelDrill]
-	c := claim{name: pvc.Name, created: pvc.CreationTimestamp.UTC(), labels: pvc.Labels}
-	c.size = pvc.Spec.Resources.Requests.Storage().String()
-	return c, pvc.DeletionTimestamp == nil && !isOfDrill
-}
-
-func (o *observation) selectClaims(s *Schedule) {
-	if s.share.Err() != nil {
-		return
-	}
-	s.claims = slices.DeleteFunc(o.claims.In(s.Namespace, ""), func(c claim) bool {
-		return !s.share.Matches(s.claimSelector, c.labels)
-	})
-	switch err := o.claims.Err(s.claimQuery()); {
-	case err != nil:
-		s.noteReadError(err)
-	case len(s.claims) == 0:
-		message := "claimSelector matches no PersistentVolumeClaim, so nothing is backed up; correct it"
-		s.ClaimsFault = &pass.Health{Reason: "NoClaims", Message: message}
-	case len(s.claims) > maxClaims:
-		message := fmt.Sprintf("claimSelector matches %d claims, and the limit is %d; split the schedule",
-			len(s.claims), maxClaims)
-		s.ClaimsFault = &pass.Health{Reason: "TooManyClaims", Message: message}
 	}
 }

@@ -5,10 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
@@ -29,7 +26,7 @@ var transitions = []struct {
 	{v1alpha1.RunClaimed, allCreated, v1alpha1.RunRunning, nil},
 	{v1alpha1.RunClaimed, tooLateToCreate, v1alpha1.RunSkipped, reportSkipped},
 	{v1alpha1.RunRunning, endedWithAFailure, v1alpha1.RunFailed, reportFailed},
-	{v1alpha1.RunRunning, endedWithASuccess, v1alpha1.RunSucceeded, reportSucceeded},
+	{v1alpha1.RunRunning, endedWhole, v1alpha1.RunSucceeded, reportSucceeded},
 	{v1alpha1.RunRunning, ended, v1alpha1.RunLost, reportLost},
 }
 
@@ -52,7 +49,21 @@ func ended(_ *Decision, b runBackups) bool { return b.running == 0 }
 
 func endedWithAFailure(d *Decision, b runBackups) bool { return ended(d, b) && len(b.failed) > 0 }
 
-func endedWithASuccess(d *Decision, b runBackups) bool { return ended(d, b) && len(b.succeeded) > 0 }
+func endedWhole(d *Decision, b runBackups) bool {
+	return ended(d, b) && d.slotIsWhole(retention.Outcome.HasSucceeded)
+}
+
+// slotIsWhole reports whether the current run's slot has a success for each claim that it had.
+func (d *Decision) slotIsWhole(isSuccess func(retention.Outcome) bool) bool {
+	run := d.Status.Run
+	claims := sets.New[string]()
+	for _, b := range d.Backups {
+		if b.Slot.Equal(run.Slot.Time) && isSuccess(b.Outcome) && !b.Deleting {
+			claims.Insert(b.Claim)
+		}
+	}
+	return claims.Len() >= max(int(run.Claims), 1)
+}
 
 func reportSkipped(d *Decision, _ runBackups) {
 	d.recordMissed(1, d.Status.Run.Slot.Time, "its backup could not be created within startingDeadline")
@@ -73,6 +84,9 @@ func reportSucceeded(d *Decision, b runBackups) {
 
 func reportLost(d *Decision, _ runBackups) {
 	message := fmt.Sprintf("%s %s was deleted before it was seen to finish", d.schedule.Resource.Kind, d.Status.LastBackup)
+	if d.schedule.Spec.ClaimSelector != nil {
+		message = d.describeIncomplete()
+	}
 	d.recordFailure(d.Status.Run.Slot.Time, message)
 }
 
@@ -101,10 +115,9 @@ func (d *Decision) advanceRun() {
 }
 
 func (d *Decision) backupsOfRun() []Judged {
-	run := d.Status.Run
 	var ofRun []Judged
 	for _, b := range d.Backups {
-		if b.Slot.Equal(run.Slot.Time) && b.Retry == run.Retry {
+		if d.isOfCurrentRun(b.Backup) {
 			ofRun = append(ofRun, b)
 		}
 	}
@@ -115,10 +128,10 @@ func (d *Decision) runBackups() runBackups {
 	var all runBackups
 	for _, b := range d.backupsOfRun() {
 		switch {
-		case b.Outcome == retention.Succeeded:
+		case b.Outcome.HasSucceeded():
 			all.succeeded = append(all.succeeded, b.Name)
-		case b.HasFailed():
-			all.failed = append(all.failed, d.DescribeFailure(b))
+		case b.HasFailed(), b.Outcome == retention.Unknown:
+			all.failed = append(all.failed, d.Describe(b))
 		case b.Blocks:
 			all.running++
 		}
@@ -168,22 +181,35 @@ func (d *Decision) recordOtherOutcomes() {
 		}
 		timedOut := b.Started.Add(d.schedule.timeout)
 		if status.LastFailure == nil || timedOut.After(status.LastFailure.Time.Time) {
-			d.recordFailure(b.Slot, d.DescribeFailure(b))
+			d.recordFailure(b.Slot, d.Describe(b))
 		}
 	}
 }
 
-// DescribeFailure names a backup that has failed, and says why.
-func (d *Decision) DescribeFailure(b Judged) string {
+// Describe names a backup that is not as it should be, and says why. It returns nothing for any other.
+func (d *Decision) Describe(b Judged) string {
 	s := d.schedule
-	message := fmt.Sprintf("%s %s failed", s.Resource.Kind, b.Name)
-	if b.Overdue {
-		message = fmt.Sprintf("%s %s has passed its timeout of %s", s.Resource.Kind, b.Name, duration.Format(s.timeout))
+	what, cause := "", b.cause
+	switch {
+	case b.Overdue:
+		what = "has passed its timeout of " + duration.Format(s.timeout)
+	case b.HasFailed():
+		what = "failed"
+	case b.mayBeSuccess && b.Outcome != retention.Running:
+		what, cause = "has succeeded, but does not match spec.outcome; check outcome", ""
+	case b.Outcome == retention.NotReady:
+		what = "had succeeded, and does not say so now"
+	case b.Outcome == retention.Unknown:
+		what = "has no known outcome, so it stays until you delete it"
+	case b.problem != "":
+		what = "is not ready yet"
+	default:
+		return ""
 	}
-	if b.cause != "" {
-		message += ": " + b.cause
+	if cause != "" {
+		what += ": " + cause
 	}
-	return message
+	return fmt.Sprintf("%s %s %s", s.Resource.Kind, b.Name, what)
 }
 
 func (d *Decision) recordFailure(slot time.Time, message string) {
@@ -205,31 +231,4 @@ func (d *Decision) recordMissed(slots int, latest time.Time, why string) {
 		Slot:    latest,
 		Message: fmt.Sprintf("missed %s; %s", wording.Count(slots, "slot"), why),
 	})
-}
-
-// recordLastOutcome sets condition BackedUp. Ready says only whether the schedule can do its work.
-func (d *Decision) recordLastOutcome() {
-	status := d.Status
-	condition := metav1.Condition{
-		Type:               v1alpha1.ConditionBackedUp,
-		Status:             metav1.ConditionFalse,
-		Reason:             "BackupFailed",
-		LastTransitionTime: *instant.ToAPI(d.now),
-	}
-	phase := ptr.Deref(status.Run, v1alpha1.BackupRun{}).Phase
-	failure := status.LastFailure
-	noSuccessSinceFailure := failure != nil && failure.Time.After(instant.OrZero(status.LastSuccessfulTime))
-	switch {
-	case phase == v1alpha1.RunSucceeded:
-		condition.Status = metav1.ConditionTrue
-		condition.Reason = "Succeeded"
-		condition.Message = "the last backup succeeded"
-	case phase == v1alpha1.RunSkipped:
-		condition.Message = "the last backup could not be created within startingDeadline"
-	case failure != nil && (phase == v1alpha1.RunFailed || phase == v1alpha1.RunLost || noSuccessSinceFailure):
-		condition.Message = failure.Message
-	default:
-		return // it stays as it is while the next one runs
-	}
-	meta.SetStatusCondition(&status.Conditions, condition)
 }

@@ -48,26 +48,24 @@ type Schedule struct {
 	// specUnreadable says that even which fields are set is unknown.
 	specUnreadable bool
 
-	startingDeadline, timeout, freshWithin time.Duration
+	startingDeadline, timeout, freshWithin, notice time.Duration
 
 	// claims are what each slot backs up. A schedule without claimSelector has one, with no name.
 	claims []claim
-	needed []neededWorkload
+	// otherClaims are the rest of the namespace's, by name.
+	otherClaims map[string]otherClaim
+	needed      []neededWorkload
+	// peers are the namespace's schedules, if this one has afterJob or claimSelector.
+	peers []peer
+	// coldClusters name those of CloudNativePG whose backups fence an instance.
+	coldClusters []string
 	// cluster is this cluster's identity, for a kind that other clusters see.
 	cluster string
 	// neededBases are the IDs that the template, or someone else's backup, builds on, each with which of those does.
 	neededBases map[string]string
-	// restores are, by a backup's name, what is being restored from it. restoresErr says why there may be more.
+	// restores are, by a backup's name or ID, what is being restored from it. restoresErr says why there may be more.
 	restores    map[string]string
 	restoresErr error
-}
-
-// A claim is a PersistentVolumeClaim.
-type claim struct {
-	name    string
-	created time.Time
-	labels  labels.Set
-	size    string
 }
 
 // Validate returns what the function would find wrong with a schedule's spec.
@@ -137,10 +135,12 @@ func wholeSeconds(name string, text v1alpha1.Duration, unset time.Duration) (tim
 	return d.Truncate(time.Second), err
 }
 
-func (s *Schedule) parseRetention() (err error) {
+func (s *Schedule) parseRetention() error {
+	var rulesErr, noticeErr error
 	zone, _ := schedule.Zone(s.Spec.TimeZone) // parseSlots reports an unknown one
-	s.retention, err = retention.NewRules(s.Spec.Retention, zone)
-	return err
+	s.retention, rulesErr = retention.NewRules(s.Spec.Retention, zone)
+	s.notice, noticeErr = duration.Field("retention.notice", s.Spec.Retention.Notice, defaultNotice)
+	return errors.Join(rulesErr, noticeErr)
 }
 
 func (s *Schedule) checkLabels() error {
@@ -162,7 +162,9 @@ func (s *Schedule) parseSlots(followed policy.Followed) {
 		var options schedule.Options
 		options, err = policy.ScheduleOptions(s, s.Spec.TimeZone, s.Spec.ExcludeDates)
 		if err == nil {
-			s.Slots, err = policy.BackupSources(s.BackupSchedule)[0].Slots(options, followed)
+			source := policy.BackupSources(s.BackupSchedule)[0]
+			source.FollowsBackupsOf = s.schedulesToFollow()
+			s.Slots, err = source.Slots(options, followed)
 		}
 		s.Exclusions = followed.Exclusions(s.Spec.ExcludeCalendars)
 		if s.Spec.Drill != nil && err == nil {
@@ -181,11 +183,6 @@ func (s *Schedule) templateSpec() map[string]any {
 		return map[string]any{}
 	}
 	return spec
-}
-
-// makesSnapshots reports whether the template's backups keep their data in VolumeSnapshots.
-func (s *Schedule) makesSnapshots() bool {
-	return s.kind.snapshots != nil && s.kind.snapshots(s.Name, map[string]any{"spec": s.templateSpec()}) != ""
 }
 
 // RunNow returns the time in annotation upkeep.dev/run-now, or zero if there is none, or it has been taken.
@@ -208,6 +205,25 @@ func (s *Schedule) Caveat() string {
 		return ""
 	}
 	return s.kind.caveat(s.templateSpec())
+}
+
+// Advice returns what is valid in a spec, but that its author should know. `validate` and `doctor` show it.
+func Advice(stored *v1alpha1.BackupSchedule) []string {
+	s := Parse(stored, policy.Followed{})
+	if s.Invalid != nil {
+		return nil
+	}
+	var advice []string
+	if s.retention.AreSet() && s.Caveat() != "" {
+		advice = append(advice, "retention: "+s.Caveat())
+	}
+	if s.Drill == nil || s.DrillInvalid != nil {
+		return advice
+	}
+	if expiry := s.kind.otherExpiry; expiry != nil && expiry(s.templateSpec()) != "" {
+		advice = append(advice, "drill: the verified backup is never pruned, but "+expiry(s.templateSpec()))
+	}
+	return append(advice, s.Drill.Advice()...)
 }
 
 // CanLoseBackups reports whether anything but a person deletes the backups: retention, or their own operator.

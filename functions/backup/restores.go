@@ -12,10 +12,39 @@ import (
 // A restoreKind says how to tell that an object of one kind is being restored from a backup.
 type restoreKind struct {
 	resource kube.Resource
-	// backup names the backup, in the objects for which only holds, if that is set.
-	backup fieldpath.Path
+	// backup has the fields that can hold the backup's name or ID, in the objects for which only holds, if that is set.
+	backup []fieldpath.Path
 	only   fieldpath.Match
 	ended  fieldpath.Match
+}
+
+var claimsFromSnapshots = restoreKind{
+	resource: kube.Claims,
+	backup:   []fieldpath.Path{".spec.dataSource.name"},
+	only:     fieldpath.OneOf(".spec.dataSource.kind", volumeSnapshots.Kind),
+	ended:    fieldpath.OneOf(phase, "Bound", "Lost"),
+}
+
+var veleroRestores = restoreKind{
+	resource: kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"},
+	backup:   []fieldpath.Path{".spec.backupName"},
+	ended:    fieldpath.OneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
+}
+
+var recoveringClusters = restoreKind{
+	resource: postgresClusters,
+	backup: []fieldpath.Path{
+		".spec.bootstrap.recovery.backup.name",
+		".spec.bootstrap.recovery.volumeSnapshots.storage.name",
+		".spec.bootstrap.recovery.recoveryTarget.backupID",
+	},
+	ended: fieldpath.OneOf(phase, "Cluster in healthy state"),
+}
+
+var nebulaRestores = restoreKind{
+	resource: kube.Resource{Group: "apps.nebula-graph.io", Version: "v1alpha1", Kind: "NebulaRestore", Plural: "nebularestores"},
+	backup:   []fieldpath.Path{".spec.config.backupName"},
+	ended:    fieldpath.OneOf(trueConditions+".type", "Complete", "Failed", "Invalid"),
 }
 
 // A restore is one that has not ended.
@@ -25,7 +54,10 @@ type restore struct {
 }
 
 func (k restoreKind) read(o *fieldpath.Object) (restore, bool) {
-	r := restore{ref: k.resource.Of(o), backup: k.backup.Text(o.Fields)}
+	r := restore{ref: k.resource.Of(o)}
+	for _, field := range k.backup {
+		r.backup = cmp.Or(r.backup, field.Text(o.Fields))
+	}
 	isFromBackup := r.backup != "" && (k.only.Field == "" || k.only.Holds(o.Fields))
 	return r, isFromBackup && !k.ended.Holds(o.Fields) && o.DeletionTimestamp == nil
 }

@@ -83,6 +83,7 @@ func (d *Decision) dueSlot() time.Time {
 	slot := d.newSlot()
 	if !slot.IsZero() && d.isPastDeadline(slot) {
 		d.recordMissed(d.takeSlot(slot), slot, "the latest is past startingDeadline")
+		d.setBackedUp(reasonFailed, messageSkipped)
 		slot = time.Time{}
 	}
 	return instant.Earliest(slot, d.runNowSlot())

@@ -69,7 +69,7 @@ func (d *Decision) isPastDeadline(slot time.Time) bool {
 func (d *Decision) claimsWithoutSuccess(slot time.Time) []string {
 	done := sets.New[string]()
 	for _, b := range d.Backups {
-		if b.Slot.Equal(slot) && b.Outcome == retention.Succeeded {
+		if b.Slot.Equal(slot) && b.Outcome == retention.Succeeded && !b.Deleting {
 			done.Insert(b.Claim)
 		}
 	}
@@ -92,6 +92,7 @@ func (d *Decision) startRun(slot time.Time, retry int32, claims []string) {
 	}
 	if d.isClaimed() {
 		d.recordMissed(1, d.Status.Run.Slot.Time, "not all of its backups could be created before the next")
+		d.setBackedUp(reasonIncomplete, d.describeIncomplete())
 	}
 	if retry == 0 && slot.Equal(d.runNowSlot()) {
 		runNow, _ := s.RunNow()
@@ -112,6 +113,7 @@ func (d *Decision) startRun(slot time.Time, retry int32, claims []string) {
 	}
 	if s.Spec.ClaimSelector != nil {
 		d.Status.Run.Pending = claims
+		d.Status.Run.Claims = int32(len(s.claims))
 	}
 }
 
@@ -167,7 +169,7 @@ func (d *Decision) freeClaims(claims []string) []string {
 		if !b.Blocks || !wanted.Has(b.Claim) {
 			continue
 		}
-		isRemovable := b.HasFailed() && !b.MarkedKeep && !b.Deleting
+		isRemovable := b.HasFailed() && !b.MarkedKeep && !b.Deleting && !d.mayLeaveFenced(b)
 		if isRemovable && !d.isBackingOffFrom(reasonDeleteFailed) {
 			d.Remove = append(d.Remove, b)
 		} else {
@@ -175,4 +177,8 @@ func (d *Decision) freeClaims(claims []string) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(claims), blocked.Has)
+}
+
+func (d *Decision) mayLeaveFenced(b Judged) bool {
+	return b.Overdue && d.schedule.mayFence(b.Backup)
 }

@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // maxListed is how many kept backups a status explains.
@@ -95,11 +96,19 @@ func (d *Decision) sourceFault() *pass.Health {
 
 func (d *Decision) blockedFault() *pass.Health {
 	for _, b := range d.Backups {
-		if b.HasFailed() && b.MarkedKeep && b.Blocks {
-			message := fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark",
-				d.DescribeFailure(b), v1alpha1.Keep)
-			return &pass.Health{Reason: "Blocked", Message: message}
+		var message string
+		switch {
+		case !b.HasFailed() || !b.Blocks:
+			continue
+		case d.mayLeaveFenced(b):
+			message = fmt.Sprintf("%s, so no other can start. It is a cold backup, and deleting it could leave Postgres fenced; "+
+				"delete it yourself, and then check the Cluster's annotation cnpg.io/fencedInstances", d.Describe(b))
+		case b.MarkedKeep:
+			message = fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark", d.Describe(b), v1alpha1.Keep)
+		default:
+			continue
 		}
+		return &pass.Health{Reason: "Blocked", Message: message}
 	}
 	return nil
 }
@@ -120,12 +129,12 @@ func (d *Decision) describeKept(status *v1alpha1.BackupScheduleStatus) {
 
 func (d *Decision) warnings() []string {
 	s := d.schedule
-	warnings := slices.Concat(s.Exclusions.Warnings, s.drillWarnings(d.Status.Drill), d.wakeWarnings())
+	warnings := slices.Concat(s.Exclusions.Warnings, s.drillWarnings(d.Status.Drill), d.wakeWarnings(), s.deletedClaimWarnings())
 	if _, err := s.RunNow(); err != nil {
 		warnings = append(warnings, err.Error())
 	}
-	if s.retention.AreSet() && s.Caveat() != "" {
-		warnings = append(warnings, s.Caveat())
+	if notice := d.Status.Retention; notice != nil && notice.Announced > 0 {
+		warnings = append(warnings, describeNotice(notice))
 	}
 	for _, v := range d.Verdicts {
 		if v.AgainstRules {
@@ -134,8 +143,12 @@ func (d *Decision) warnings() []string {
 	}
 	pending := sets.New(ptr.Deref(d.Status.Run, v1alpha1.BackupRun{}).Pending...)
 	for _, b := range d.Backups {
-		if b.MayBeSuccess && b.Outcome == retention.Running && !b.Deleting {
-			warnings = append(warnings, "the last success is no longer found, so the backups up to then are kept; check outcome")
+		if trouble := d.Describe(b); trouble != "" && !b.HasFailed() && !b.Deleting {
+			warnings = append(warnings, trouble)
+		}
+		if !b.deletedAt.IsZero() && d.now.Sub(b.deletedAt) > time.Hour {
+			warnings = append(warnings, fmt.Sprintf("%s was deleted at %s, and is still there; check its finalizers",
+				b.Name, instant.Format(b.deletedAt)))
 		}
 		if b.Blocks && pending.Has(b.Claim) {
 			warnings = append(warnings,

@@ -8,16 +8,19 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// Velero differs from the other kinds in three ways. It expires backups by itself.
-// It re-creates a deleted one from its bucket, so deleting takes a request. And
-// clusters that share a bucket see each other's backups, labels included.
+// Velero differs from the other kinds in three ways. It expires backups by itself. It re-creates a
+// deleted one from its bucket, so deleting takes a request, and marks.go remembers the labels. And
+// clusters that share a bucket see each other's backups.
 
 var deleteRequests = kube.Resource{
 	Group: "velero.io", Version: "v1", Kind: "DeleteBackupRequest", Plural: "deletebackuprequests",
@@ -42,8 +45,8 @@ func checkVeleroTTL(spec map[string]any) error {
 }
 
 // setVeleroTTL leaves expiry to retention. Velero takes a TTL of 0, or none, for 30 days.
-func setVeleroTTL(spec map[string]any, hasRetention bool) {
-	if ttl, _ := veleroTTL(spec); ttl == 0 && hasRetention {
+func setVeleroTTL(spec map[string]any) {
+	if ttl, _ := veleroTTL(spec); ttl == 0 {
 		spec["ttl"] = tenYears.String()
 	}
 }
@@ -56,15 +59,10 @@ func veleroCaveat(spec map[string]any) string {
 	return ""
 }
 
-func veleroExpiry(spec map[string]any, hasRetention bool) string {
-	ttl, _ := veleroTTL(spec)
-	if ttl == 0 && !hasRetention {
-		ttl = 30 * duration.Day
-	}
-	if ttl > 0 && ttl < tenYears {
-		return fmt.Sprintf("Velero expires it after %s; set retention, and no ttl", duration.Format(ttl))
-	}
-	return ""
+func readVeleroBackup(b *Backup, fields map[string]any) {
+	native, _ := fieldpath.Path(".status.volumeSnapshotsCompleted").Number(fields)
+	csi, _ := fieldpath.Path(".status.csiVolumeSnapshotsCompleted").Number(fields)
+	b.hasSnapshotsOfVolumes = native+csi > 0
 }
 
 type deleteRequest struct {
@@ -129,4 +127,32 @@ func requestVeleroDeletion(ctx context.Context, c *kube.Client, ref kube.Ref, b 
 	request.Labels = map[string]string{"velero.io/backup-name": b.Name, "velero.io/backup-uid": string(b.version.UID)}
 	request.Spec.BackupName = b.Name
 	return c.Create(ctx, deleteRequests, request)
+}
+
+var podVolumeRestores = kube.Resource{Group: "velero.io", Version: "v1", Kind: "PodVolumeRestore", Plural: "podvolumerestores"}
+
+// observeRestored looks at what a drill's Restore has brought back.
+func observeRestored(ctx context.Context, c *kube.Client, restore *fieldpath.Object) (drill.Restored, error) {
+	var restored drill.Restored
+	for _, namespace := range drill.RestoredNamespaces(restore.Fields) {
+		found, err := kube.Find[kube.Metadata](ctx, c, kube.Namespaces.Ref("", namespace))
+		if err != nil {
+			return restored, err
+		}
+		if found == nil {
+			restored.EmptyNamespaces = append(restored.EmptyNamespaces, namespace)
+		}
+		claims, err := kube.All[kube.Metadata](ctx, c, kube.Claims, kube.Query{Namespace: namespace})
+		if err != nil {
+			return restored, err
+		}
+		restored.Claims += len(claims)
+	}
+	q := kube.Query{Namespace: restore.Namespace, Selector: "velero.io/restore-uid=" + string(restore.UID)}
+	completed, err := kube.List(ctx, c, podVolumeRestores, q, func(o *fieldpath.Object) (string, bool) {
+		claim := o.Labels["velero.io/pvc-uid"] // an emptyDir has none
+		return claim, claim != "" && phase.Text(o.Fields) == "Completed"
+	})
+	restored.FromFiles = sets.New(completed...).Len()
+	return restored, kube.IgnoreNotFound(err)
 }

@@ -18,15 +18,16 @@ import (
 type writer struct {
 	Decision
 	applied
-	pass *pass.Pass
+	pass            *pass.Pass
+	specIsUnchanged *pass.Recheck[bool]
 }
 
 func (w *writer) removeAll(ctx context.Context) error {
 	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, Judged.key, func(ctx context.Context, b Judged) error {
-		return w.delete(ctx, *b.Backup, "it is in the way of the next: "+w.DescribeFailure(b))
+		return w.delete(ctx, *b.Backup, "it is in the way of the next: "+w.Describe(b))
 	})
 	for _, b := range removed {
-		message := "removed to make way for the next backup: " + w.DescribeFailure(b)
+		message := "removed to make way for the next backup: " + w.Describe(b)
 		w.actions = append(w.actions, pass.Outcome{Name: "Removed", Warning: true, Slot: b.Slot, Message: message})
 	}
 	isReal := !w.schedule.Spec.DryRun && !w.pass.Kube.DryRun
@@ -111,10 +112,17 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 	return nil
 }
 
-func (w *writer) disownAll(ctx context.Context) error {
-	_, err := writeEach(ctx, w, reasonDeleteFailed, w.Disown, Judged.key, func(ctx context.Context, b Judged) error {
-		return w.schedule.disown(ctx, w.pass.Kube, *b.Backup)
-	})
+// markUnfinished returns kube.ErrChanged once it has labelled a backup, since the decision has that one's old version.
+func (w *writer) markUnfinished(ctx context.Context) error {
+	marked, err := writeEach(ctx, w, reasonLabelFailed, w.markFirst, marking.key, w.markOne)
+	if len(marked) > 0 && !w.pass.Kube.DryRun {
+		return kube.ErrChanged
+	}
+	return err
+}
+
+func (w *writer) markRest(ctx context.Context) error {
+	_, err := writeEach(ctx, w, reasonLabelFailed, w.mark, marking.key, w.markOne)
 	return err
 }
 

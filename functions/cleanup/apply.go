@@ -27,11 +27,20 @@ type result struct {
 // task takes a step for the verdict at that position. After a conflict, the next pass decides anew.
 func (n *namespaceWork) task(i int, due step) pass.Task {
 	v, outcome := &n.decision.Verdicts[i], &n.results[i]
+	if v.kind.protect != nil && n.protections[v.kind] == nil {
+		n.protections[v.kind] = n.recheckProtection(v.kind)
+	}
 	return pass.Task{
 		Key: string(v.version.UID),
 		Apply: func(ctx context.Context) (err error) {
 			if due == announce {
 				outcome.announced, err = announceDeletion(ctx, n.pass.Env, v)
+				return err
+			}
+			if err := requireUnprotected(ctx, n.protections[v.kind], v.Object); err != nil {
+				return err
+			}
+			if err := pass.RequireUnchanged(ctx, n.rechecks...); err != nil {
 				return err
 			}
 			err = deleteObject(ctx, n.pass.Env, v)
@@ -44,25 +53,10 @@ func (n *namespaceWork) task(i int, due step) pass.Task {
 }
 
 func deleteObject(ctx context.Context, env pass.Env, v *Verdict) error {
-	if err := checkUnprotected(ctx, env, v.Object); err != nil {
-		return err
-	}
 	p := v.By.Policy
 	if err := env.Kube.Delete(ctx, v.Ref(), v.version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
 		return err
 	}
 	env.LogDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(p), v.Why())
 	return nil
-}
-
-// checkUnprotected looks once more at the last moment, since a delete's preconditions cover only the object itself.
-func checkUnprotected(ctx context.Context, env pass.Env, o *Object) error {
-	if o.kind.protect == nil {
-		return nil
-	}
-	reasons, err := o.kind.protect(ctx, env, []*Object{o})
-	if apierrors.IsNotFound(err) || len(reasons) > 0 {
-		return kube.ErrChanged // what was not found is a kind, and must not pass for the object
-	}
-	return err
 }

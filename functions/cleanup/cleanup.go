@@ -62,7 +62,7 @@ func (f *Function) observe(ctx context.Context, p *pass.Pass) (pass.Work, error)
 	if seen != nil {
 		work = newWork(p, seen)
 		if seen.StaysValid() {
-			work.IsCurrent = func(ctx context.Context) bool { return seen.IsCurrent(ctx, p.Kube) }
+			work.IsCurrent = func(context.Context) bool { return true } // each deletion checks that itself
 		}
 	}
 	isAboutPolicy := p.Scope.IsAbout(policy.CleanupPolicies) || p.Scope.IsAbout(policy.ClusterCleanupPolicies)

@@ -17,9 +17,10 @@ type Decision struct {
 	// Verdicts are newest first.
 	Verdicts []Verdict
 	// Faults say why a policy cannot do some of its work here.
-	Faults   map[*Policy][]error
-	Warnings map[*Policy][]string
-	// ShortHistories are further warnings, of which a large cluster can have thousands.
+	Faults map[*Policy][]error
+	// Advice is for a plan. A healthy policy's status leaves it out.
+	Advice map[*Policy][]string
+	// ShortHistories are warnings, of which a large cluster can have thousands.
 	ShortHistories map[*Policy][]ShortHistory
 
 	// matching are the policies that match some object, and pushing those of them whose keepLast counts it.
@@ -39,10 +40,9 @@ func (o *Observation) Await(namespace string) {
 func (o *Observation) Decide(namespace string, now time.Time) Decision {
 	selections := o.match(namespace, func(schema.GroupKind) bool { return true }, now)
 	d := Decision{
-		Verdicts: o.applyLimits(decide(selections), now),
-		Faults:   map[*Policy][]error{},
-		Warnings: map[*Policy][]string{},
-
+		Verdicts:       o.applyLimits(decide(selections), now),
+		Faults:         map[*Policy][]error{},
+		Advice:         map[*Policy][]string{},
 		ShortHistories: map[*Policy][]ShortHistory{},
 	}
 	for _, s := range selections {
@@ -77,7 +77,7 @@ func (d *Decision) note(s selection) {
 	p := s.entry.Policy
 	switch {
 	case policy.IsClusterWide(p) && errors.Is(s.err, kube.ErrNotInstalled):
-		d.Warnings[p] = append(d.Warnings[p], s.err.Error()) // one policy may serve clusters that differ
+		d.Advice[p] = append(d.Advice[p], s.err.Error()) // one policy may serve clusters that differ
 	case s.err != nil:
 		d.Faults[p] = append(d.Faults[p], s.err)
 	}

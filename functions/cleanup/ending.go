@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,11 @@ type ending struct {
 	unseenBy string
 }
 
+// isRealTime is false of the zero time, and of the start of 1970, which programs write for a time that they do not know.
+func isRealTime(t time.Time) bool {
+	return t.Year() > 1970
+}
+
 func endOfJob(job *batchv1.Job) ending {
 	condition := kube.TerminalCondition(job)
 	switch {
@@ -66,7 +72,7 @@ func podFinishTime(pod *corev1.Pod) time.Time {
 	var last time.Time
 	allHaveSaid := len(pod.Status.ContainerStatuses) > 0
 	for _, container := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
-		if ended := container.State.Terminated; ended != nil && !ended.FinishedAt.IsZero() {
+		if ended := container.State.Terminated; ended != nil && isRealTime(ended.FinishedAt.Time) {
 			last = instant.Latest(last, ended.FinishedAt.Time)
 		} else {
 			allHaveSaid = false
@@ -113,9 +119,25 @@ func endOfTektonRun(run *tektonRun) ending {
 	return ending{}
 }
 
+// tektonGroup goes by a label. Tekton gives that the run's own name if the pipeline or task is inline, or resolved.
+func tektonGroup(label string) func(metav1.Object) string {
+	return func(run metav1.Object) string {
+		if name := run.GetLabels()[label]; name != run.GetName() {
+			return name
+		}
+		return run.GetGenerateName()
+	}
+}
+
 type workflow struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Status            struct {
+	Spec              struct {
+		Template struct {
+			Name         string `json:"name"`
+			ClusterScope bool   `json:"clusterScope"`
+		} `json:"workflowTemplateRef"`
+	} `json:"spec"`
+	Status struct {
 		Phase      string      `json:"phase"`
 		FinishedAt lenientTime `json:"finishedAt"`
 	} `json:"status"`
@@ -132,6 +154,21 @@ func endOfWorkflow(w *workflow) ending {
 		end.unseenBy = "Argo's archive"
 	}
 	return end
+}
+
+// workflowGroup returns the Workflow's template. One that has no label for it may still refer to it.
+func workflowGroup(source metav1.Object) string {
+	template := source.GetLabels()["workflows.argoproj.io/workflow-template"]
+	clusterTemplate := source.GetLabels()["workflows.argoproj.io/cluster-workflow-template"]
+	if w, isWhole := source.(*workflow); isWhole && w.Spec.Template.ClusterScope {
+		clusterTemplate = cmp.Or(clusterTemplate, w.Spec.Template.Name)
+	} else if isWhole {
+		template = cmp.Or(template, w.Spec.Template.Name)
+	}
+	if clusterTemplate != "" {
+		return "cluster/" + clusterTemplate
+	}
+	return template
 }
 
 // A lenientTime is read as text, so that one object with a bad time does not fail the list that it is in.

@@ -20,7 +20,9 @@ import (
 )
 
 const (
-	defaultNotice       = time.Hour
+	// The default notice is a quarter of maxAge, within these bounds.
+	shortestNotice, longestNotice = time.Hour, duration.Day
+
 	defaultMaxDeletions = 100
 )
 
@@ -117,11 +119,18 @@ func (e *Entry) parseAge() error {
 		e.Age.MaxAge = &maxAge
 	}
 	var noticeErr error
-	e.Age.Notice, noticeErr = duration.Field(e.prefix+"notice", e.spec.Notice, defaultNotice)
+	e.Age.Notice, noticeErr = duration.Field(e.prefix+"notice", e.spec.Notice, e.defaultNotice(maxAge))
 	if noticeErr == nil && e.Age.Notice < time.Second {
 		noticeErr = fmt.Errorf("%snotice must be at least 1s, since nothing goes unannounced", e.prefix)
 	}
 	return errors.Join(ageErr, noticeErr)
+}
+
+func (e *Entry) defaultNotice(maxAge time.Duration) time.Duration {
+	if rowOf(e.Kind).holdsData && maxAge >= time.Second {
+		return maxAge
+	}
+	return min(max(maxAge/4, shortestNotice), longestNotice).Truncate(time.Second)
 }
 
 // clusterScopedKinds are those that people most often try. Discovery refuses the rest, but only in a cluster.

@@ -89,7 +89,7 @@ func (e *Entry) dueTime(m match) (time.Time, *Reason) {
 }
 
 func (e *Entry) endOfTTL(m match) (time.Time, *Reason) {
-	if m.end.time.IsZero() {
+	if !isRealTime(m.end.time) {
 		return time.Time{}, because("NoFinishTime", "it has no time of finishing to count from")
 	}
 	ttl := e.Expiries[m.end.outcome].TTL

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -27,13 +28,17 @@ type kind struct {
 	partOf []schema.GroupKind
 	// notMadeAgainBy are the controllers that do not miss finished work, whatever marks it inherits from them.
 	notMadeAgainBy []schema.GroupKind
-	// groupLabel has the group for which keepLast counts. Without it, that is the object's controller.
-	groupLabel string
+	// groupOf returns the group for which keepLast counts, unless that is the object's controller.
+	groupOf func(metav1.Object) string
+	// inheritsMarks says that an object gets the labels and annotations of another, a deploy tool's marks included.
+	inheritsMarks bool
 	// guardsOwnTTL says that admission lets only those who may delete an object shorten its TTL.
 	guardsOwnTTL bool
 
 	// protect finds the objects that always stay because of others.
 	protect protector
+	// holdsData makes the default notice as long as maxAge, so that one goes only when it has been unused for that long.
+	holdsData bool
 	// maxDeletions replaces the default.
 	maxDeletions int
 }
@@ -60,24 +65,26 @@ var kinds = []kind{
 		notMadeAgainBy: kindsOf(kube.ReplicaSets, kube.ReplicationControllers, kube.DaemonSets, kube.StatefulSets),
 	},
 	{
-		resource:   pipelineRuns,
-		grantName:  "tekton",
-		gather:     gatherBy(endOfTektonRun),
-		groupLabel: "tekton.dev/pipeline",
+		resource:      pipelineRuns,
+		grantName:     "tekton",
+		gather:        gatherBy(endOfTektonRun),
+		groupOf:       tektonGroup("tekton.dev/pipeline"),
+		inheritsMarks: true,
 	},
 	{
-		resource:   taskRuns,
-		grantName:  "tekton",
-		gather:     gatherBy(endOfTektonRun),
-		partOf:     kindsOf(pipelineRuns),
-		groupLabel: "tekton.dev/task",
+		resource:      taskRuns,
+		grantName:     "tekton",
+		gather:        gatherBy(endOfTektonRun),
+		partOf:        kindsOf(pipelineRuns),
+		groupOf:       tektonGroup("tekton.dev/task"),
+		inheritsMarks: true,
 	},
 	{
 		resource:       workflows,
 		grantName:      "argo-workflows",
 		gather:         gatherBy(endOfWorkflow),
 		notMadeAgainBy: []schema.GroupKind{{Group: workflows.Group, Kind: "CronWorkflow"}},
-		groupLabel:     "workflows.argoproj.io/workflow-template",
+		groupOf:        workflowGroup,
 	},
 	{
 		resource:     kube.Namespaces,
@@ -88,7 +95,23 @@ var kinds = []kind{
 	{
 		resource:  kube.Claims,
 		grantName: "persistentvolumeclaims",
-		protect:   protectClaims,
+		protect:   protectUsed(),
+		holdsData: true,
+	},
+	{
+		resource:  kube.ConfigMaps,
+		grantName: "configmaps",
+		protect:   protectUsed(usesByHelm),
+	},
+	{
+		resource:  kube.Secrets,
+		grantName: "secrets",
+		protect:   protectUsed(usesByHelm, usesByIngresses, usesByServiceAccounts),
+	},
+	{
+		resource:  kube.ServiceAccounts,
+		grantName: "serviceaccounts",
+		protect:   protectUsed(),
 	},
 }
 

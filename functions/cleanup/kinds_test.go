@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
 )
 
 func (e ending) String() string {
@@ -107,8 +108,8 @@ func TestOnlyADeletionThatWasCutOffIsMadeAgain(t *testing.T) {
 		"deletionGracePeriodSeconds: 30":                 false,
 		"name: a-namespace":                              false,
 	} {
-		pod := decode[corev1.Pod](t, "metadata: {deletionTimestamp: %s, %s}", at("10:00"), metadata)
-		if _, got := (reader{kind: &kind{}}).keep(pod, ending{}); got != want {
+		pod := decode[corev1.Pod](t, "metadata: {deletionTimestamp: %s, %s}", at("11:30"), metadata)
+		if _, got := (reader{env: pass.Env{Now: func() time.Time { return noon }}, kind: &kind{}}).keep(pod, ending{}); got != want {
 			t.Errorf("%s: got %t", metadata, got)
 		}
 	}

@@ -32,7 +32,9 @@ func (c dueCounts) add(verdicts []Verdict, now time.Time) {
 	for _, v := range verdicts {
 		// One that was created already expired is due, even if our clock is still short of its creation.
 		isDue := !v.Due.After(instant.Latest(now, v.created))
-		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue {
+		// A PVC's notice can last for weeks, in which a steady few a day would add up to the limit.
+		hasLongToGo := v.kind.holdsData && v.announced().Sub(now) > longestNotice
+		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue && !hasLongToGo {
 			here[v.By] = append(here[v.By], v.Object)
 		}
 	}

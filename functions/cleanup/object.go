@@ -13,6 +13,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // An Object is what deciding needs of one. A pass holds one for each, so it is small.
@@ -52,6 +53,9 @@ func (o *Object) home() string {
 }
 
 func newObject(k *kind, source metav1.Object, end ending) *Object {
+	if k.resource == kube.Namespaces {
+		dropMarksOfOriginal(source)
+	}
 	o := &Object{
 		kind:      k,
 		namespace: source.GetNamespace(),
@@ -61,12 +65,16 @@ func newObject(k *kind, source metav1.Object, end ending) *Object {
 		labels:    source.GetLabels(),
 		marks:     marksOf(source),
 		end:       end,
-		group:     source.GetLabels()[k.groupLabel],
 		exempt:    exemption(k, source),
+	}
+	if k.groupOf != nil {
+		o.group = k.groupOf(source)
 	}
 	controller := metav1.GetControllerOfNoCopy(source)
 	if controller == nil {
-		o.recreatedBy = deployToolOf(source)
+		if !k.inheritsMarks || policy.MayBeWrittenByDeployTool(source) {
+			o.recreatedBy = deployToolOf(source)
+		}
 		return o
 	}
 	o.hasController = true
@@ -85,6 +93,12 @@ func exemption(k *kind, source metav1.Object) *Reason {
 	_, isMemberJob := source.GetLabels()[v1alpha1.LabelSpread]
 	_, isStep := source.GetLabels()[v1alpha1.LabelDrill]
 	switch {
+	case source.GetDeletionTimestamp() != nil && len(source.GetFinalizers()) > 0:
+		return because("Terminating", "it was deleted at %s, and waits for finalizer %s",
+			instant.Format(source.GetDeletionTimestamp().Time), source.GetFinalizers()[0])
+	case source.GetDeletionTimestamp() != nil && k.resource == kube.Namespaces:
+		return because("Terminating", "it was deleted at %s, and something in it does not go",
+			instant.Format(source.GetDeletionTimestamp().Time))
 	case policy.IsMarkedKeep(source):
 		return because("Marked", "it is marked %s", v1alpha1.Keep)
 	case k.resource.Group == v1alpha1.GroupVersion.Group:

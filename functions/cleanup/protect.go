@@ -46,7 +46,7 @@ func protectNamespaces(ctx context.Context, env pass.Env, namespaces []*Object) 
 	reasons := map[*Object]*Reason{}
 	for _, t := range keepers {
 		held := kube.Gather(ctx, env.Kube, t.resource, queriesAround(namespaces, t.selector), func(o *kube.Metadata) (string, bool) {
-			return o.Name, t.is == nil || t.is(o)
+			return o.Name, (t.is == nil || t.is(o)) && !isRestoredByDrill(o)
 		})
 		if err := held.Failure(anyError); err != nil {
 			return nil, fmt.Errorf("looking for what keeps a Namespace: %w", err)

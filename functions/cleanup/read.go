@@ -3,6 +3,7 @@ package cleanup
 import (
 	"context"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -121,12 +122,19 @@ func (r reader) gatherFields(ctx context.Context) kube.Gathered[*Object] {
 	})
 }
 
-// keep returns false for an object that is being deleted.
+// stuckAfter is how long a deletion may take before the status counts its object as kept.
+const stuckAfter = time.Hour
+
+// keep returns false for an object that is being deleted, unless it is stuck.
 func (r reader) keep(source metav1.Object, end ending) (*Object, bool) {
-	// The server deletes a Pod in two writes. If our request was cut off in between, only another one finishes that.
-	isHalfDeleted := ptr.Deref(source.GetDeletionGracePeriodSeconds(), 1) == 0 && len(source.GetFinalizers()) == 0
-	if source.GetDeletionTimestamp() != nil && !isHalfDeleted {
-		return nil, false
+	if deleted := source.GetDeletionTimestamp(); deleted != nil {
+		hasFinalizers := len(source.GetFinalizers()) > 0 || r.kind.resource == kube.Namespaces
+		isStuck := hasFinalizers && r.env.Now().Sub(deleted.Time) > stuckAfter
+		// The server deletes a Pod in two writes. If our request was cut off in between, only another one finishes that.
+		isHalfDeleted := !hasFinalizers && ptr.Deref(source.GetDeletionGracePeriodSeconds(), 1) == 0
+		if !isStuck && !isHalfDeleted {
+			return nil, false
+		}
 	}
 	o := newObject(r.kind, source, end)
 	if !r.withLabels && !r.kind.resource.ClusterScoped {

@@ -35,6 +35,7 @@ func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 			t.deleted.outcomes(pass.Outcome{Name: "Deleted", Message: "deleted"}),
 		),
 		DryRun:  p.Spec.DryRun,
+		Count:   func(changed policy.Policy) { countDeletions(p, t.deleted, &changed.(*policy.Cleanup).Status) },
 		Busy:    t.busy,
 		OwnNext: t.next,
 		ScopeOf: func(changed policy.Policy) pass.Scope {
@@ -118,12 +119,25 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 	return finding
 }
 
-func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
-	deleted := t.deleted
+func countDeletions(p *Policy, deleted deeds, status *v1alpha1.CleanupPolicyStatus) {
 	if p.Spec.DryRun {
-		deleted = deeds{}
+		return
 	}
 	status.Deleted += int64(deleted.total())
+	if len(p.Spec.Resources) == 0 {
+		return
+	}
+	for kind, count := range deleted.byKind {
+		i := slices.IndexFunc(status.ByKind, func(c v1alpha1.KindCounts) bool { return c.Group == kind.Group && c.Kind == kind.Kind })
+		if i < 0 {
+			i = len(status.ByKind)
+			status.ByKind = append(status.ByKind, v1alpha1.KindCounts{Group: kind.Group, Kind: kind.Kind})
+		}
+		status.ByKind[i].Deleted += int64(count)
+	}
+}
+
+func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	status.Kept = 0
 	status.KeptBy = nil
 	for _, reason := range slices.Sorted(maps.Keys(t.kept)) {
@@ -131,9 +145,9 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 		status.KeptBy = append(status.KeptBy, t.kept[reason])
 	}
 
-	deletedBefore := map[schema.GroupKind]int64{}
+	deleted := map[schema.GroupKind]int64{}
 	for _, counts := range status.ByKind {
-		deletedBefore[schema.GroupKind{Group: counts.Group, Kind: counts.Kind}] = counts.Deleted
+		deleted[schema.GroupKind{Group: counts.Group, Kind: counts.Kind}] = counts.Deleted
 	}
 	kinds := sets.New[schema.GroupKind]()
 	for _, e := range p.Entries {
@@ -147,7 +161,7 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 		status.ByKind = append(status.ByKind, v1alpha1.KindCounts{
 			Group:     kind.Group,
 			Kind:      kind.Kind,
-			Deleted:   deletedBefore[kind] + int64(deleted.byKind[kind]),
+			Deleted:   deleted[kind],
 			Waiting:   counts.waiting,
 			Announced: counts.announced,
 			Kept:      counts.kept,

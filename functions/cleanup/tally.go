@@ -106,9 +106,6 @@ func (n *namespaceWork) count() tallies {
 			all.of(p).next = instant.Earliest(all.of(p).next, recountTime(p, n.now))
 		}
 	}
-	for p, warnings := range d.Warnings {
-		all.of(p).warnings = append(all.of(p).warnings, warnings...)
-	}
 	for p, histories := range d.ShortHistories {
 		t := all.of(p)
 		for _, history := range histories {

@@ -15,8 +15,12 @@ func newWork(p *pass.Pass, seen *Observation) pass.Work {
 	// One reading of the clock serves all namespaces, so that they agree on how many objects are due.
 	wide := &clusterWideWork{seen: seen, now: p.Now()}
 	work := pass.Work{ClusterWide: wide}
+	clusterPolicies := seen.recheckPolicies(p.Kube, policy.ClusterCleanupPolicies, "")
 	for _, name := range seen.Namespaces() {
 		part := &namespaceWork{pass: p, seen: seen, name: name, now: wide.now}
+		part.rechecks = []*pass.Recheck[bool]{
+			seen.recheckReach(p.Kube, name), seen.recheckPolicies(p.Kube, policy.CleanupPolicies, name), clusterPolicies,
+		}
 		wide.namespaces = append(wide.namespaces, part)
 		work.Namespaces = append(work.Namespaces, part)
 	}
@@ -29,6 +33,10 @@ type namespaceWork struct {
 	seen *Observation
 	name string
 	now  time.Time
+
+	// rechecks come before each deletion, as does the protection of its kind, if that has one.
+	rechecks    []*pass.Recheck[bool]
+	protections map[*kind]*protection
 
 	decision Decision
 	results  []result // one for each verdict
@@ -48,6 +56,8 @@ func (n *namespaceWork) Observe(context.Context) {
 func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 	n.decision = n.seen.Decide(n.name, n.now)
 	n.results = make([]result, len(n.decision.Verdicts))
+
+	n.protections = map[*kind]*protection{}
 
 	var tasks []pass.Task
 	var next time.Time

@@ -163,5 +163,8 @@ func (w *targetWork) isBusy() bool {
 // resultsFor returns all that came of one policy for the target.
 func (w *targetWork) resultsFor(p *Policy) []result {
 	all := slices.Concat(w.configured, w.decision.settled, w.results)
+	if err := w.target.StartFailure(w.now); err != nil && w.unfinished == nil && slices.Contains(w.target.LivePolicies(), p) {
+		all = append(all, result{policy: p, failure: notStarted(w.target, err)})
+	}
 	return slices.DeleteFunc(all, func(r result) bool { return r.policy != p })
 }

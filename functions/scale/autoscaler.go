@@ -34,7 +34,7 @@ func decideAutoscalers(t Target) (toWrite []*Policy, failed []result) {
 			failed = append(failed, result{policy: p, failure: autoscalerExists(t)})
 			continue
 		}
-		if t.HPA != nil && t.HPA.madeFrom == policy.Hash(p.Spec.Autoscaler) {
+		if t.HPA != nil && t.HPA.madeFrom == policy.Hash(t.autoscalerOf(p)) {
 			continue
 		}
 		if failure := p.backingOffFrom(t.Ref(), t.created()); failure != nil {
@@ -54,7 +54,8 @@ func (p *Policy) keeps(hpa *Object) bool {
 // wantedState returns the autoscaler's state with the policy's bounds as its
 // original, and the rule that was last applied still on top of them.
 func wantedState(t Target, p *Policy, now time.Time) sizing.State {
-	base := sizing.Size{Min: ptr.Deref(p.Spec.Autoscaler.MinReplicas, 1), Max: p.Spec.Autoscaler.MaxReplicas}
+	spec := t.autoscalerOf(p)
+	base := sizing.Size{Min: ptr.Deref(spec.MinReplicas, 1), Max: spec.MaxReplicas}
 	var state sizing.State
 	if t.HPA != nil {
 		state = t.HPA.State
@@ -62,7 +63,11 @@ func wantedState(t Target, p *Policy, now time.Time) sizing.State {
 	live := t.LivePolicies()
 	active, found := RuleInForce(t, live, now)
 	if found && NeedOf(t, active, now) != Apply && !active.Goal().Sleeps() {
-		return sizing.Rebase(state, base, new(active.Goal()))
+		state = sizing.Rebase(state, base, new(active.Goal()))
+		if state.HasSaved {
+			state.ResizedBy = active.author().resizedBy
+		}
+		return state
 	}
 	if !slices.ContainsFunc(live, func(p *Policy) bool { return len(p.Rules) > 0 }) {
 		state = state.WithoutSaved() // no rule is left that would ever restore the bounds
@@ -109,10 +114,10 @@ func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscali
 		}
 		hpa.ResourceVersion = old.version.ResourceVersion // the precondition is what the decision saw
 	}
-	spec := p.Spec.Autoscaler.DeepCopy()
+	spec := w.target.autoscalerOf(p).DeepCopy()
 	state := wantedState(w.target, p, w.now)
 	hpa.Labels = kmap.Union(
-		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax, v1alpha1.LabelResizedTo),
+		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax, v1alpha1.LabelResizedTo, v1alpha1.LabelResizedBy),
 		sizing.Labels(sizing.Bounds, state),
 		map[string]string{v1alpha1.LabelAutoscaler: policy.Hash(spec)},
 	)
@@ -167,7 +172,7 @@ type unwantedHPA struct {
 func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 	p := hpa.owner
 	record := func(r result) {
-		n.findings[p].removals = append(n.findings[p].removals, r)
+		n.findings[p].others = append(n.findings[p].others, r)
 	}
 	deleted := result{policy: p, time: p.now, change: hpa.Ref.String() + " deleted"}
 	if failure := p.backingOffFrom(hpa.Ref, hpa.created); failure != nil {

@@ -1,14 +1,12 @@
 package scale
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -46,10 +44,11 @@ func (t Target) asBlocker(now time.Time) (blocker, direction) {
 			return b, d
 		}
 	}
+	hasStayedUp := active.keepsVolumes && b.since.IsZero()
 	switch {
 	case sleeps && t.Workload.IsAsleep() && t.hasPods() && !t.Workload.isFrozen:
 		return b, goingToZero
-	case !sleeps && !t.Workload.IsAsleep() && !t.isReady():
+	case !sleeps && !t.Workload.IsAsleep() && !t.isReady() && !hasStayedUp:
 		return b, waking
 	}
 	return b, staying
@@ -75,12 +74,12 @@ func (p *Policy) hasStages() bool {
 }
 
 // unreadEntries returns a blocker for each entry of spec.targets whose objects could not be read in this pass.
-// They may be anywhere on their way. Upkeep has never touched a kind that is not installed, or not granted.
+// They may be anywhere on their way.
 func unreadEntries(matches map[*Policy][]Match) []blocker {
 	var unread []blocker
 	for p, ofPolicy := range matches {
 		for i, match := range ofPolicy {
-			if match.Err == nil || p.Spec.DryRun || errors.Is(match.Err, kube.ErrNotInstalled) || errors.As(match.Err, new(notGranted)) {
+			if !isUnread(match.Err) || p.Spec.DryRun {
 				continue
 			}
 			name := p.Selectors[i].describe(p.Namespace)
@@ -113,7 +112,7 @@ func (t Target) IsUp() bool {
 
 // hasEndedItsStage reports whether the target has a label for the other stages, which have nothing more to wait for.
 func (t Target) hasEndedItsStage() bool {
-	if t.Workload == nil || t.Workload.StageStarted.IsZero() {
+	if t.Workload == nil || t.Workload.StageStarted.IsZero() || t.awaitsKEDA() {
 		return false
 	}
 	if t.Workload.IsAsleep() {

@@ -3,7 +3,6 @@ package scale
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
@@ -18,9 +17,7 @@ func (f *targetFinder) joinScaledObjects() {
 			continue
 		}
 		id := *d.Workload.Drives
-		if found := f.objectsOf(id.Kind).In(id.Namespace, id.Name); len(found) > 0 {
-			d.Companion = found[0]
-		}
+		d.Companion = f.find(id)
 		if workload := f.byWorkload[id]; workload != nil {
 			d.absorb(workload)
 		}
@@ -58,16 +55,15 @@ func (d *draft) absorb(workload *draft) {
 
 // settle gives a target its policies and its stage.
 func (f *targetFinder) settle(d *draft) {
-	lettingGo := d.excepting
-	for _, c := range d.claims {
-		if c.policy.Spec.Overridable && len(f.ownPoliciesOf(d.Target)) > 0 {
-			lettingGo = append(lettingGo, c.policy)
-		}
+	overridden := slices.DeleteFunc(slices.Clone(d.claims), func(c claim) bool {
+		return !c.policy.Spec.Overridable || slices.Contains(d.excepting, c.policy) || len(f.ownPoliciesOf(d.Target)) == 0
+	})
+	releasing := d.excepting
+	for _, c := range overridden {
+		releasing = append(releasing, c.policy)
 	}
-	if i := slices.IndexFunc(lettingGo, func(p *Policy) bool { return p.IsActive() && !p.Spec.DryRun }); i >= 0 {
-		d.letGoBy = lettingGo[i]
-	}
-	claims := slices.DeleteFunc(d.claims, func(c claim) bool { return slices.Contains(lettingGo, c.policy) })
+	d.chooseReleaser(slices.Concat(releasing, d.left))
+	claims := slices.DeleteFunc(d.claims, func(c claim) bool { return slices.Contains(releasing, c.policy) })
 	if len(claims) > 0 {
 		d.chooseWorkload(claims)
 	}
@@ -86,12 +82,40 @@ func (f *targetFinder) settle(d *draft) {
 			d.onlyByHPA = slices.DeleteFunc(d.onlyByHPA, func(p *Policy) bool { return p == c.policy })
 		}
 	}
-	if d.letGoBy != nil && d.hasSaved() {
-		d.ownSlots = appliedSlotsOf(slices.Concat(d.Policies, f.ownPoliciesOf(d.Target)), lettingGo)
+	for _, p := range d.Policies {
+		if closest(claims, func(c claim) bool { return c.policy == p }).DeleteVolumes {
+			d.mayDeleteVolumes = append(d.mayDeleteVolumes, p.Scale)
+		}
 	}
-	if len(claims) > 0 {
-		d.stage = slices.MaxFunc(claims, byCloseness).entry.Stage
+	d.chooseStage(claims, overridden)
+}
+
+// chooseReleaser prefers the policy that has resized the target.
+func (d *draft) chooseReleaser(releasing []*Policy) {
+	for _, p := range releasing {
+		if p.isLive() && (d.releasedBy == nil || p.resizedBy == d.resizedBy()) {
+			d.releasedBy = p
+		}
 	}
+}
+
+// chooseStage passes over a policy without stages, so that a team which sets only its own hours keeps the cluster's order.
+func (d *draft) chooseStage(claims, overridden []claim) {
+	isLive := func(c claim) bool { return c.policy.isLive() }
+	d.isOverridden = slices.ContainsFunc(overridden, isLive)
+	d.overriddenStage = closest(overridden, isLive).Stage
+	d.stage = closest(slices.Concat(claims, overridden), func(c claim) bool {
+		return c.policy.hasStages() && (isLive(c) || !slices.ContainsFunc(claims, isLive))
+	}).Stage
+}
+
+// closest returns the entry that picks a target most closely, of the claims that count. It is empty if none does.
+func closest(claims []claim, counts func(claim) bool) v1alpha1.Target {
+	claims = slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return !counts(c) })
+	if len(claims) == 0 {
+		return v1alpha1.Target{}
+	}
+	return slices.MaxFunc(claims, byCloseness).entry.Target
 }
 
 // chooseWorkload is for a custom object, which policies with different sleeps have each read in their own way.
@@ -140,18 +164,4 @@ func (f *targetFinder) ownPoliciesOf(t Target) []*Policy {
 
 func (p *Policy) picks(o *Object) bool {
 	return slices.ContainsFunc(p.Selectors, func(s TargetSelector) bool { return s.matches(o, p.share) && !s.excepts(o, p.share) })
-}
-
-// appliedSlotsOf returns the last slot of each rule, if that was applied, for the policies that are not letting go.
-func appliedSlotsOf(policies, lettingGo []*Policy) []time.Time {
-	var slots []time.Time
-	for _, p := range policies {
-		for _, rule := range p.Status.Rules {
-			wasTried := rule.Outcome != v1alpha1.RuleSkipped && rule.Outcome != v1alpha1.RuleDryRun
-			if wasTried && rule.LastSlot != nil && !slices.Contains(lettingGo, p) {
-				slots = append(slots, rule.LastSlot.Time)
-			}
-		}
-	}
-	return slots
 }

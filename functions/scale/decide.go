@@ -35,7 +35,8 @@ type dueRule struct {
 // request returns what package sizing needs to know in order to apply the rule at that time.
 func (r dueRule) request(t Target, now time.Time) sizing.Request {
 	request := r.Request(t, r.need)
-	if r.turn.isAwaited {
+	liftsPause := t.IsPausedByUpkeep() && !request.Sleeps() && r.Rule != releaseRule
+	if r.turn.isAwaited || liftsPause {
 		request.StageStarted = now.Truncate(time.Second)
 	}
 	return request
@@ -53,7 +54,11 @@ func decide(t Target, now time.Time) decision {
 		return d
 	}
 	if obstacle := t.Obstacle(); obstacle != nil {
-		for _, p := range t.Policies {
+		heldUp := t.Policies
+		if t.isResizedByReleaser() && t.leftToAnother() == nil {
+			heldUp = t.Concerned()
+		}
+		for _, p := range heldUp {
 			if !isOnlyWarnedOf(p, t) {
 				d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
 			}
@@ -137,6 +142,9 @@ func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.T
 	name := object.String()
 	listed := p.Status.Failures
 	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
+		if listed[i].Reason == reasonNotStarted {
+			return nil // no write has failed
+		}
 		return &listed[i]
 	}
 	// The status lists only the first few failures, by name. An object that sorts after them may be among the rest.

@@ -130,7 +130,7 @@ func (n *namespaceWork) TidyUp() []pass.Task {
 
 // tidyingPolicy returns the policy in whose name the target is to be tidied now, if it is.
 func (w *targetWork) tidyingPolicy() *Policy {
-	policies := withoutPeers(w.target.liveOrLettingGo())
+	policies := withoutPeers(w.target.liveOrReleasing())
 	hasFailed := slices.ContainsFunc(w.results, func(r result) bool { return r.tried })
 	if len(policies) == 0 || hasFailed || w.unfinished != nil || w.target.IsTidy() || w.pass.Kube.DryRun {
 		return nil

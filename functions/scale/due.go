@@ -26,7 +26,7 @@ func NeedOf(t Target, active ActiveRule, now time.Time) Need {
 	if applied.After(now) {
 		return Nothing // our clock is behind that of the copy that wrote the label
 	}
-	if active.Rule == letGoRule {
+	if active.Rule == releaseRule {
 		return Apply
 	}
 	if applied.IsZero() && t.HPA == nil && statusShowsApplied(t, active) {
@@ -75,6 +75,7 @@ func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 		Goal:            a.Goal(),
 		Slot:            slot,
 		Hold:            a.Hold,
+		ResizedBy:       author.resizedBy,
 		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake,
 		MayStart:        t.mayBeStartedBy(author),
 		LeaveAutoscaler: author.Spec.LeaveAutoscalers,

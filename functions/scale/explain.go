@@ -21,6 +21,11 @@ func Explain(t Target, now time.Time) string {
 			return ""
 		}
 	}
+	if active.Rule == laterStageRule && NeedOf(t, active, now) != Apply {
+		later := t.neededBy(policies, now)
+		return fmt.Sprintf("it stays up for as long as %s, in stage %d, is kept up", later.name, later.stage)
+	}
+	active.keepsVolumes = t.keepsVolumesUnder(active.author()) // the policy warns of that
 	request := active.Request(t, Apply)
 	request.MayStart = true
 	request.LeaveAutoscaler = false

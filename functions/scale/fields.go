@@ -49,8 +49,9 @@ func nest(path kube.FieldPath, value any) any {
 
 // conditions are those of any kind, as far as they say that something is so.
 type conditions []struct {
-	Type   string `json:"type"`
-	Status string `json:"status"`
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
 }
 
 // statusOf returns "True", "False" or "Unknown", or "" if there is no condition of that type.

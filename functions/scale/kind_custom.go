@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -46,6 +47,15 @@ func (c *customObject) readStatus(o *Object) {
 	o.hasPods = status.Replicas > 0 || status.ReadyReplicas > 0
 }
 
+// deletesVolumes is for the kinds that have copied a StatefulSet's spec.
+func (c *customObject) deletesVolumes() bool {
+	var spec struct {
+		Retention *appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy `json:"persistentVolumeClaimRetentionPolicy"`
+	}
+	_ = json.Unmarshal(c.Spec, &spec) // a field of another type is left empty
+	return deletesWhenScaled(spec.Retention)
+}
+
 var errSleptAnotherWay = errors.New("its target has gained or lost a sleep since it was resized; run upkeep restore")
 
 // withScale returns the row of a resource that has /scale. Its objects' sizes are read when they are needed.
@@ -58,6 +68,7 @@ func withScale(r kube.Resource) *Kind {
 		write:    writeReplicas,
 		reader: readAs(func(c *customObject, o *Object) {
 			c.readStatus(o)
+			o.deletesVolumes = c.deletesVolumes()
 			if c.Labels[v1alpha1.LabelSavedSwitch] != "" {
 				o.unusable = errSleptAnotherWay
 			}

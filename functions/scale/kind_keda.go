@@ -17,6 +17,8 @@ const (
 	kedaPausedReplicas = "autoscaling.keda.sh/paused-replicas"
 	// kedaPaused has it hold the workload at whatever size it has. That one is never Upkeep's.
 	kedaPaused = "autoscaling.keda.sh/paused"
+	// kedaPausedScaleOut lets it shrink the workload, but not start it. That one is never Upkeep's either.
+	kedaPausedScaleOut = "autoscaling.keda.sh/paused-scale-out"
 )
 
 var kedaDefaults = sizing.Size{Min: 0, Max: 100}
@@ -28,6 +30,9 @@ type scaledObject struct {
 		IdleReplicaCount *int32                                    `json:"idleReplicaCount"`
 		ScaleTargetRef   autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 	} `json:"spec"`
+	Status struct {
+		Conditions conditions `json:"conditions"`
+	} `json:"status"`
 }
 
 type kedaBounds struct {
@@ -58,6 +63,17 @@ func kedaMeasure(lowestMinimum int32) sizing.Measure {
 	return sizing.WithSwitch(sizing.OptionalBounds(lowestMinimum, kedaDefaults), `"0"`, "paused")
 }
 
+// frozenBy returns the annotation that keeps KEDA from starting the workload. KEDA takes a value that is no boolean as true.
+func (s *scaledObject) frozenBy() string {
+	for _, key := range []string{kedaPaused, kedaPausedScaleOut} {
+		text, isSet := s.Annotations[key]
+		if isTrue, err := strconv.ParseBool(text); isSet && (isTrue || err != nil) {
+			return key
+		}
+	}
+	return ""
+}
+
 func readScaledObject(s *scaledObject, o *Object) {
 	minimum, maximum := s.Spec.MinReplicaCount, s.Spec.MaxReplicaCount
 	o.Size = sizing.Size{
@@ -65,11 +81,15 @@ func readScaledObject(s *scaledObject, o *Object) {
 		Max: ptr.Deref(maximum, kedaDefaults.Max), NoMax: maximum == nil,
 		Switch: switchIn(s.Annotations, kedaPausedReplicas, "0"),
 	}
-	if isFrozen, _ := strconv.ParseBool(s.Annotations[kedaPaused]); isFrozen {
+	if o.frozenBy = s.frozenBy(); o.frozenBy != "" {
 		// After a pause at 0, KEDA would leave a frozen workload there for good.
 		o.isFrozen = !o.Size.Switch.Off
 		o.Size.Switch.Off = true
-		o.sleepWarning = "is paused by its owner, with " + kedaPaused + ", and so stays at the size that it has"
+	}
+	for _, c := range s.Status.Conditions {
+		if c.Type == "Ready" && c.Status == "False" {
+			o.controllerError = cmp.Or(c.Message, "KEDA gives no reason")
+		}
 	}
 	o.mayIdle = o.Size.Min == 0
 	if idle := s.Spec.IdleReplicaCount; idle != nil {

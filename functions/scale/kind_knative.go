@@ -18,6 +18,9 @@ const (
 	knativePrefix = "autoscaling.knative.dev/"
 	minScale      = knativePrefix + "min-scale"
 	maxScale      = knativePrefix + "max-scale"
+	// activationScale is the size that a Revision starts at. savedActivationScale has the owner's, while that is out of bounds.
+	activationScale      = knativePrefix + "activation-scale"
+	savedActivationScale = knativePrefix + "upkeep-saved-activation"
 )
 
 type knativeService struct {
@@ -59,11 +62,12 @@ var revisions = &Kind{
 	GrantName: "knative",
 	// Serving copies a Revision's other annotations, and its labels, to its pods. A change would restart those.
 	marksPrefix: knativePrefix + "upkeep-",
-	write: func(_ *Object, to sizing.Size) sizePatch {
+	write: func(o *Object, to sizing.Size) sizePatch {
+		bounds := activationWithin(to, o.activationScale)
 		if to.Max == sizing.NoLimit {
 			to.Max = 0
 		}
-		bounds := map[string]*string{minScale: nil, maxScale: nil}
+		bounds[minScale], bounds[maxScale] = nil, nil
 		if !to.NoMin {
 			bounds[minScale] = new(fmt.Sprint(to.Min))
 		}
@@ -75,7 +79,27 @@ var revisions = &Kind{
 	reader: readAs(readRevision),
 }
 
+// activationWithin returns the annotations that keep an activation scale within new bounds, since Serving refuses any other.
+func activationWithin(bounds sizing.Size, original int32) map[string]*string {
+	annotations := map[string]*string{}
+	if original == 0 {
+		return annotations
+	}
+	scale := min(max(original, bounds.Min), bounds.Max)
+	annotations[activationScale], annotations[savedActivationScale] = nil, nil
+	if scale > 1 { // nor does it take 1, which is the default
+		annotations[activationScale] = new(fmt.Sprint(scale))
+	}
+	if scale != original {
+		annotations[savedActivationScale] = new(fmt.Sprint(original))
+	}
+	return annotations
+}
+
 func readRevision(r *revision, o *Object) {
+	o.activationScale, _ = readScale(r, activationScale, 0)
+	o.activationScale, _ = readScale(r, savedActivationScale, o.activationScale)
+
 	// Serving still reads the older spellings, where the newer are absent.
 	var defaults sizing.Size
 	defaults.Min, _ = readScale(r, knativePrefix+"minScale", 0)

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
@@ -81,6 +82,11 @@ var deployments = &Kind{
 		isCurrent := d.Status.ObservedGeneration >= d.Generation
 		o.isReady = isCurrent && d.Status.AvailableReplicas >= o.Size.Max
 		o.hasPods = d.Status.Replicas > 0 || ptr.Deref(d.Status.TerminatingReplicas, 0) > 0
+		for _, c := range d.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue && d.Status.Replicas < o.Size.Max {
+				o.controllerError = cmp.Or(c.Message, string(c.Type))
+			}
+		}
 	}),
 }
 
@@ -95,7 +101,12 @@ var statefulSets = &Kind{
 		isCurrent := s.Status.ObservedGeneration >= s.Generation
 		o.isReady = isCurrent && s.Status.ReadyReplicas >= o.Size.Max
 		o.hasPods = s.Status.Replicas > 0
+		o.deletesVolumes = deletesWhenScaled(s.Spec.PersistentVolumeClaimRetentionPolicy)
 	}),
+}
+
+func deletesWhenScaled(retention *appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy) bool {
+	return retention != nil && retention.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 }
 
 func writeReplicas(_ *Object, to sizing.Size) sizePatch {
@@ -133,9 +144,7 @@ var cronJobs = &Kind{
 		o.Size = sizing.SuspendedIf(ptr.Deref(c.Spec.Suspend, false))
 		o.isReady = true
 		o.hasPods = len(c.Status.Active) > 0
-		if c.Spec.StartingDeadlineSeconds == nil {
-			o.sleepWarning = "will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that"
-		}
+		o.runsMissedSlot = c.Spec.StartingDeadlineSeconds == nil
 	}),
 }
 

@@ -24,6 +24,8 @@ type Found struct {
 	Matches map[*Policy][]Match
 
 	unwantedHPAs []unwantedHPA
+	// unread are the failures to look for released targets.
+	unread []result
 }
 
 type targetFinder struct {
@@ -39,6 +41,8 @@ type draft struct {
 	claims []claim
 	// excepting are the policies that leave out one of its objects.
 	excepting []*Policy
+	// left are the policies that have resized one of its objects, and no longer pick any.
+	left []*Policy
 }
 
 type claim struct {
@@ -57,6 +61,11 @@ func (n *Namespace) FindTargets() Found {
 	for _, p := range policies {
 		if p.IsActive() {
 			f.addTargetsOf(p)
+		}
+	}
+	for _, p := range slices.Concat(policies, n.outsiders) {
+		if p.isLive() {
+			f.findTargetsThatLeft(p)
 		}
 	}
 	f.attachHPAs()
@@ -78,12 +87,13 @@ func (n *Namespace) FindTargets() Found {
 func (f *targetFinder) collect() {
 	var all []Target
 	for _, d := range f.byWorkload {
-		hasLeftovers := d.letGoBy != nil && (d.hasSaved() || !d.IsTidy())
-		if len(d.Policies) > 0 || hasLeftovers {
+		hasLeftovers := d.releasedBy != nil && (d.hasSaved() || !d.IsTidy())
+		if len(d.Policies) > 0 || hasLeftovers || d.isOverridden {
 			d.namespaceAwakeUntil = f.observation.awakeUntil[f.name]
 			all = append(all, d.withWakeRequests(f.observation.wakeRequests[f.name]))
 		}
 	}
+	LinkStages(all, f.observation.Now)
 	var order *stageOrder
 	if !f.observation.client.DryRun { // with nothing written, no stage would ever end
 		order = newStageOrder(all, unreadEntries(f.Matches), f.observation.Now)
@@ -166,6 +176,11 @@ func (f *targetFinder) objectsOf(kind schema.GroupKind) objectsOfKind {
 		return read()
 	}
 	return objectsOfKind{}
+}
+
+// find returns nil for an object that the pass has not read.
+func (f *targetFinder) find(id ID) *Object {
+	return cmp.Or(f.objectsOf(id.Kind).In(id.Namespace, id.Name)...)
 }
 
 // errorBehind returns why the workload of an autoscaler could not be read, if that matters to the policy.

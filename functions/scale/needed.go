@@ -28,15 +28,8 @@ func (t Target) isWokenForBackup(policies []*Policy, now time.Time) bool {
 	if !slices.ContainsFunc(t.wakeRequests, func(r policy.WakeRequest) bool { return r.HoldsAt(now) }) {
 		return false
 	}
-	if t.AppliedHold() == HoldAwake || t.Workload != nil && t.Workload.HasSaved && t.Workload.IsAsleep() {
-		return true
-	}
-	for _, check := range []func(Target, []*Policy, time.Time) (ActiveRule, bool){runningHold, endOfHold, latestSlot} {
-		if active, found := check(t, policies, now); found {
-			return active.Goal().Sleeps() && NeedOf(t, active, now) != Nothing
-		}
-	}
-	return false
+	_, wouldSleep := t.wouldSleep(policies, now)
+	return wouldSleep || t.isPutToSleep() || t.AppliedHold() == HoldAwake
 }
 
 // nextWakeChange returns when a request lapses, or a new one begins. So none depends on an event.

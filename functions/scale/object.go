@@ -52,8 +52,10 @@ type Object struct {
 	damagedLabel string
 	// madeFrom is the hash of the spec.autoscaler from which a policy made this autoscaler.
 	madeFrom string
-	// sleepWarning is what its owner should know if a rule puts it to sleep.
-	sleepWarning string
+	// frozenBy is the annotation by which its owner keeps KEDA from starting its workload.
+	frozenBy string
+	// controllerError is what its status says of why it cannot get its pods.
+	controllerError string
 	// unusable says why its size cannot be written, if it cannot.
 	unusable error
 	// partsInUse names the Revisions in a Service's traffic.
@@ -61,6 +63,8 @@ type Object struct {
 	// sleep is the field that puts a custom object to sleep. soleParents counts those around it that hold nothing else.
 	sleep       sleepField
 	soleParents int32
+	// activationScale is that of a Revision, as its owner set it. It is 0 if there is none.
+	activationScale int32
 
 	// The flags stand together, which saves their padding in each of thousands of objects.
 
@@ -73,6 +77,10 @@ type Object struct {
 	isReady, hasPods bool
 	// mayIdle says that the workload of a ScaledObject may have no pods while it is awake.
 	mayIdle bool
+	// deletesVolumes says that a pod's PVCs go with the pod when the object shrinks.
+	deletesVolumes bool
+	// runsMissedSlot says that it is a CronJob which catches up when it is resumed.
+	runsMissedSlot bool
 }
 
 func newObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object)) *Object {

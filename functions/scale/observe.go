@@ -51,11 +51,13 @@ type objectsOfKind struct {
 	err  error // from discovery
 }
 
-// A Namespace is one in which some policy acts.
+// A Namespace is one in which some policy acts, or may have targets to restore.
 type Namespace struct {
 	// Own and ClusterWide are the policies that act here, each sorted by name.
 	Own, ClusterWide []*Policy
 
+	// outsiders are the active cluster-wide policies that do not select it, but may have until now.
+	outsiders   []*Policy
 	name        string
 	observation *Observation
 }
@@ -167,7 +169,7 @@ func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
 	for _, p := range policies {
 		queries[hpaKind] = append(queries[hpaKind], o.wideQueryFor(p))
 		isProven := p.Status.ObservedGeneration == p.Generation && pass.FaultOf(p).OK
-		for _, s := range p.Selectors {
+		for _, s := range p.selectorsToRead() {
 			if !isProven {
 				o.unproven.Insert(s.kindKey())
 			}
@@ -277,11 +279,12 @@ func (o *Observation) splitByNamespace(policies []*Policy) {
 		}
 	}
 
-	// A namespace that a policy no longer selects may still have autoscalers of its making.
-	hpas := o.kinds[hpaKind]()
-	for _, name := range hpas.Namespaces() {
-		if slices.ContainsFunc(hpas.In(name, ""), (*Object).isKeptByAPolicy) {
-			namespace(name)
+	// A namespace that a policy no longer selects may still have resized targets, and autoscalers of its making.
+	for _, p := range o.ClusterWide {
+		for name := range o.namespaceLabels {
+			if p.IsActive() && !p.reach.Includes(name, o.namespaceLabels) {
+				namespace(name).outsiders = append(namespace(name).outsiders, p)
+			}
 		}
 	}
 }
@@ -296,8 +299,13 @@ func (n *Namespace) Observe(context.Context) {
 	o := n.observation
 	kinds := sets.New[kindKey]()
 	for _, p := range slices.Concat(n.Own, n.ClusterWide) {
-		for _, s := range p.Selectors {
+		for _, s := range p.selectorsToRead() {
 			kinds.Insert(s.kindKey()).Insert(s.relatedKinds()...)
+		}
+	}
+	for _, p := range n.outsiders {
+		for _, k := range n.resizedKindsOf(p) {
+			kinds.Insert(k.kindKey()).Insert(k.relatedKinds()...)
 		}
 	}
 	if kinds.Has(hpaKind) {

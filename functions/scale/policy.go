@@ -24,6 +24,9 @@ type Policy struct {
 	Invalid error
 
 	reach policy.Reach
+	// resizedBy is the value of that label on the objects that it resizes, and resizedKinds are where to look for those.
+	resizedBy    string
+	resizedKinds []resizedKind
 	// isPeer marks a policy outside the pass's scope. Its rules can outrank others, but are applied by its own pass.
 	isPeer   bool
 	share    *pass.Share
@@ -88,13 +91,14 @@ func Parse(s *policy.Scale, followed policy.Followed, now time.Time) *Policy {
 
 // parseTargets reads as much of a policy as it takes to know what to observe. The rules can be costly, and come later.
 func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *Policy {
-	p := &Policy{Scale: stored.Object}
+	p := &Policy{Scale: stored.Object, resizedBy: resizedByLabel(stored.Object)}
 	errs := []error{stored.SpecErr}
 	for i, target := range p.Spec.Targets {
 		selector, err := parseSelector(fmt.Sprintf("targets[%d]", i), target)
 		errs = append(errs, err)
 		p.Selectors = append(p.Selectors, selector)
 	}
+	p.resizedKinds = p.findResizedKinds()
 	var reachErr, graceErr, timeoutErr error
 	p.reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
 	p.gracePeriod, graceErr = duration.Field("gracePeriod", p.Spec.GracePeriod, 0)
@@ -165,6 +169,11 @@ func (p *Policy) At(now time.Time) *Policy {
 // IsActive reports whether the policy has targets at all.
 func (p *Policy) IsActive() bool {
 	return p.Invalid == nil && !p.Spec.Suspend
+}
+
+// isLive reports whether the policy changes anything.
+func (p *Policy) isLive() bool {
+	return p.IsActive() && !p.Spec.DryRun
 }
 
 // hasRuleToZero reports whether the policy ever puts its targets to sleep.

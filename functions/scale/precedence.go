@@ -32,6 +32,8 @@ type ActiveRule struct {
 	Hold string
 	// beneath is the rule that would be in force but for awake-until. It may still raise the size.
 	beneath *ActiveRule
+	// keepsVolumes says that it must not take the target below its original size.
+	keepsVolumes bool
 }
 
 // Goal returns what the rule asks of its target.
@@ -41,6 +43,9 @@ func (a ActiveRule) Goal() sizing.Goal {
 		goal = a.beneath.Goal()
 	}
 	goal.AtLeastOriginal = a.Hold == HoldAwake
+	if a.keepsVolumes {
+		return goal.NotBelowOriginal()
+	}
 	return goal
 }
 
@@ -53,24 +58,27 @@ func (a ActiveRule) isOrHasRunningHold() bool {
 	return isHold(cmp.Or(a.beneath, &a).Rule) && a.Hold != ""
 }
 
-// HoldAwake is the Hold of a workload under upkeep.dev/awake-until, or one that is woken for a backup.
+// HoldAwake is the Hold of a workload under upkeep.dev/awake-until, or one that a backup or a later stage needs.
 const HoldAwake = "awake"
 
 // The rules that no policy spells out. All give the original size.
 var (
 	awakeUntilRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "awake-until", Restore: true}}
 	needsAwakeRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "needsAwake", Restore: true}}
+	laterStageRule = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "needed by a later stage", Restore: true}}
 	endOfHoldRule  = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "end of hold", Restore: true}}
-	letGoRule      = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "no longer a target", Restore: true}}
+	releaseRule    = &Rule{ScaleRule: v1alpha1.ScaleRule{Name: "no longer a target", Restore: true}}
 )
 
 // RuleInForce returns the rule that applies to a target under these policies, if one does.
 func RuleInForce(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
 	policies = slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return t.graceEnd(p).After(now) })
 	active, found := byPrecedence(t, policies, now)
-	if t.letGoBy != nil && t.hasSaved() && t.mayBeResizedBy(t.letGoBy) && !t.isResizedByItsOwn(active, found) {
-		return ActiveRule{Policy: t.letGoBy, Rule: letGoRule}, true
+	isTakenOver := found && t.releasedBy != nil && t.isTakenOverBy(active, now)
+	if t.isResizedByReleaser() && !isTakenOver {
+		return ActiveRule{Policy: t.releasedBy, Rule: releaseRule}, true
 	}
+	active.keepsVolumes = found && t.keepsVolumesUnder(active.author())
 	return active, found
 }
 
@@ -86,14 +94,19 @@ func byPrecedence(t Target, policies []*Policy, now time.Time) (ActiveRule, bool
 	return ActiveRule{}, false
 }
 
-// keptAwake holds a workload at its original size, or above, until the time in its annotation, or while a backup needs it.
+// keptAwake holds a workload at its original size, or above, until the time in its annotation,
+// or while a backup or a later stage needs it.
 func keptAwake(t Target, policies []*Policy, now time.Time) (ActiveRule, bool) {
-	rule := awakeUntilRule
-	if t.WakeEnd(now).IsZero() {
+	var rule *Rule
+	switch {
+	case !t.WakeEnd(now).IsZero():
+		rule = awakeUntilRule
+	case t.isWokenForBackup(policies, now):
 		rule = needsAwakeRule
-		if !t.isWokenForBackup(policies, now) {
-			return ActiveRule{}, false
-		}
+	case t.neededBy(policies, now) != nil:
+		rule = laterStageRule
+	default:
+		return ActiveRule{}, false
 	}
 	// Some policy has to report the change, and the first is the same in every pass.
 	awake := ActiveRule{Policy: policies[0], Rule: rule, Hold: HoldAwake}
@@ -186,8 +199,9 @@ func latestSlot(t Target, policies []*Policy, _ time.Time) (ActiveRule, bool) {
 	return winner(slices.DeleteFunc(candidates, func(c ActiveRule) bool { return !slotCounts(c, t) }))
 }
 
-// winner returns the candidate with the latest slot. Among equal slots, the rule that is further down
-// in its spec.rules wins, even across policies; then the policy whose name sorts later; then the namespaced one.
+// winner returns the candidate with the latest slot. Slots that a gap of the clocks has joined keep their order.
+// Among equal slots, the rule that is further down in its spec.rules wins,
+// even across policies; then the policy whose name sorts later; then the namespaced one.
 func winner(candidates []ActiveRule) (ActiveRule, bool) {
 	if len(candidates) == 0 {
 		return ActiveRule{}, false
@@ -195,6 +209,7 @@ func winner(candidates []ActiveRule) (ActiveRule, bool) {
 	return slices.MaxFunc(candidates, func(a, b ActiveRule) int {
 		return cmp.Or(
 			a.Slot.Compare(b.Slot),
+			cmp.Compare(b.Rule.Slots.Delay(b.Slot), a.Rule.Slots.Delay(a.Slot)),
 			cmp.Compare(a.Rule.position, b.Rule.position),
 			cmp.Compare(a.Policy.Name, b.Policy.Name),
 			cmp.Compare(a.Policy.Namespace, b.Policy.Namespace),

@@ -3,6 +3,7 @@ package scale
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +36,7 @@ const (
 	reasonTargetFailed  = "TargetFailed"
 	reasonContested     = "Contested"
 	reasonNotHandedBack = "NotHandedBack"
+	reasonNotStarted    = "NotStarted"
 )
 
 // newFailure adds the mend to an error, where one is known.
@@ -83,9 +85,13 @@ func notHandedBack(t Target, err error) *v1alpha1.TargetFailure {
 	return &v1alpha1.TargetFailure{Target: t.Ref().String(), Reason: reasonNotHandedBack, Message: wording.Shorten(message)}
 }
 
+func notStarted(t Target, err error) *v1alpha1.TargetFailure {
+	return &v1alpha1.TargetFailure{Target: t.Ref().String(), Reason: reasonNotStarted, Message: wording.Shorten(err.Error())}
+}
+
 // holdsUpRules reports whether the result is a failure because of which a target has not had its slot.
 func (r result) holdsUpRules() bool {
-	return r.failure != nil && r.failure.Reason != reasonContested && r.failure.Reason != reasonNotHandedBack
+	return r.failure != nil && !slices.Contains([]string{reasonContested, reasonNotHandedBack, reasonNotStarted}, r.failure.Reason)
 }
 
 func autoscalerExists(t Target) *v1alpha1.TargetFailure {

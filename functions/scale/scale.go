@@ -99,11 +99,17 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 		n.findings[p] = &findings{namespace: n.name, matches: matches}
 		n.next = instant.Earliest(n.next, p.NextTime())
 	}
+	for _, p := range n.outsiders {
+		n.findings[p] = &findings{namespace: n.name}
+	}
+	for _, r := range found.unread {
+		n.findings[r.policy].others = append(n.findings[r.policy].others, r)
+	}
 	for _, target := range found.Targets {
 		n.addTarget(ctx, target)
 	}
 	for _, unwanted := range found.unwantedHPAs {
-		if n.findings[unwanted.owner] == nil { // a cluster-wide policy no longer selects this namespace
+		if n.findings[unwanted.owner] == nil { // the namespace is too new to have been listed
 			n.findings[unwanted.owner] = &findings{namespace: n.name}
 		}
 		n.addUnwantedHPA(unwanted)

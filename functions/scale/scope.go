@@ -161,7 +161,8 @@ func isAsLabelled(workload *Object, now time.Time) bool {
 	until, err := Target{Workload: workload}.parseAwakeUntil()
 	shouldBeAwake := until.After(now)
 	isHeldAwake := workload.Hold == HoldAwake
-	return err == nil && shouldBeAwake == isHeldAwake
+	needsEarlierStages := isHeldAwake && workload.Stage > 0
+	return err == nil && shouldBeAwake == isHeldAwake && !needsEarlierStages
 }
 
 // MayTarget reports whether a policy names a workload, or has a selector that could pick it.

@@ -111,8 +111,8 @@ type Match struct {
 
 // Unmatched returns a failure for each entry of spec.targets that failed in some namespace, or matched nothing in any.
 // A cluster-wide policy is written for whatever may turn up. So for that, a selector that matches nothing,
-// or a kind that is not installed, is only a warning.
-func (p *Policy) Unmatched(inEachNamespace [][]Match) (failures []v1alpha1.TargetFailure, warnings []string) {
+// or a kind that is not installed, is only advice, which plan and doctor show.
+func (p *Policy) Unmatched(inEachNamespace [][]Match) (failures []v1alpha1.TargetFailure, advice []string) {
 	if !p.IsActive() {
 		return nil, nil
 	}
@@ -133,10 +133,10 @@ func (p *Policy) Unmatched(inEachNamespace [][]Match) (failures []v1alpha1.Targe
 			failure, isHarmless = *newFailure(s.describe(p.Namespace), total.Err), errors.Is(total.Err, kube.ErrNotInstalled)
 		}
 		if isHarmless && policy.IsClusterWide(p) {
-			warnings = append(warnings, failure.Target+": "+failure.Message)
+			advice = append(advice, failure.Target+": "+failure.Message)
 		} else {
 			failures = append(failures, failure)
 		}
 	}
-	return failures, warnings
+	return failures, advice
 }

@@ -98,7 +98,7 @@ type turn struct {
 }
 
 func (t Target) turnUnder(active ActiveRule, now time.Time) turn {
-	if t.order == nil || active.Rule == letGoRule {
+	if t.order == nil || active.Rule == releaseRule {
 		return turn{}
 	}
 	d := t.directionUnder(active)

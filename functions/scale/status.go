@@ -24,7 +24,8 @@ type findings struct {
 	namespace string
 	matches   []Match
 	targets   []*targetWork
-	removals  []result // of autoscalers
+	// others are the results that belong to no target.
+	others []result
 	// unreached says that the pass never came to decide for the namespace.
 	unreached bool
 }
@@ -35,8 +36,9 @@ type summary struct {
 	targets []*Target
 	results []result
 	// unmatched are the failures of the entries of spec.targets.
-	unmatched         []v1alpha1.TargetFailure
-	unmatchedWarnings []string
+	unmatched []v1alpha1.TargetFailure
+	// resized has the kinds of the workloads that the policy has resized, and not yet restored.
+	resized map[kindKey]kube.Resource
 	// forTeams are what a cluster-wide policy tells the namespaces that it has changed.
 	forTeams []pass.Outcome
 	// failedIn are the namespaces in which a result is a failure.
@@ -51,7 +53,7 @@ type summary struct {
 }
 
 func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
-	s := summary{Policy: p, knowsPeers: seen.knowsPeers}
+	s := summary{Policy: p, knowsPeers: seen.knowsPeers, resized: map[kindKey]kube.Resource{}}
 	var matches [][]Match
 	for _, found := range namespaces {
 		if found == nil {
@@ -59,11 +61,15 @@ func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
 		}
 		matches = append(matches, found.matches)
 		s.hasUnreadKind = s.hasUnreadKind || slices.ContainsFunc(found.matches, func(m Match) bool { return kube.IsUnavailable(m.Err) })
-		results := slices.Clone(found.removals)
+		results := slices.Clone(found.others)
 		s.isIncomplete = s.isIncomplete || found.unreached
 		for _, work := range found.targets {
 			if slices.Contains(work.target.Policies, p) {
 				s.targets = append(s.targets, &work.target)
+			}
+			if t := work.target; t.Workload != nil && p.hasResized(t.Workload) {
+				face := t.Face()
+				s.resized[kindKey{GroupKind: face.Ref.GroupKind(), sleep: face.sleep}] = face.Ref.Resource
 			}
 			results = append(results, work.resultsFor(p)...)
 			s.isIncomplete = s.isIncomplete || work.isBusy()
@@ -79,7 +85,7 @@ func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
 			s.failedIn = append(s.failedIn, found.namespace)
 		}
 	}
-	s.unmatched, s.unmatchedWarnings = p.Unmatched(matches)
+	s.unmatched, _ = p.Unmatched(matches)
 	return s
 }
 
@@ -133,6 +139,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 		s.describeRules(status)
 	}
 	s.describeSavings(status)
+	s.describeResizedKinds(status)
 	if status.SpecHash != s.specHash { // if it is equal, another copy has dated the edit first
 		status.SpecHash = s.specHash
 		status.SpecTime = instant.ToAPI(s.lastEdit)
@@ -144,7 +151,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 		Ready:    s.health(failures, next),
 		Tried:    slices.ContainsFunc(s.results, func(r result) bool { return r.tried }),
 		FailedIn: s.failedIn,
-		Warnings: slices.Concat(warnings, s.targetWarnings(), s.Exclusions.Warnings, s.unmatchedWarnings),
+		Warnings: slices.Concat(warnings, s.targetWarnings(), s.Exclusions.Warnings),
 		Next:     next,
 	}
 }

@@ -23,14 +23,19 @@ type Target struct {
 	// Policies are the valid ones that name or select it, and are not suspended.
 	Policies []*Policy
 
-	// letGoBy is a policy that would have it as a target, but for except or overridable, or that once had.
-	letGoBy *Policy
-	// ownSlots are then those that the other policies which pick it have last applied.
-	ownSlots []time.Time
+	// releasedBy is a policy that would have it as a target, but for except or overridable, or that once had.
+	releasedBy *Policy
+	// isOverridden says that an overridable policy leaves it to a ScaleSchedule. overriddenStage is its stage in that policy.
+	isOverridden    bool
+	overriddenStage int32
 	// stage is that of the entry of spec.targets that picks it most closely.
 	stage int32
 	// order is that of its namespace. It is nil if there is only one stage.
 	order *stageOrder
+	// running are the targets of its namespace that may need an earlier stage.
+	running []runningTarget
+	// mayDeleteVolumes are the policies whose entry for it has deleteVolumes.
+	mayDeleteVolumes []*policy.Scale
 	// namespaceAwakeUntil is the annotation of its Namespace.
 	namespaceAwakeUntil string
 	// wakeRequests are those of the BackupSchedules that have it in their needsAwake.
@@ -76,6 +81,11 @@ func (t Target) Face() *Object {
 	return cmp.Or(t.Workload, t.HPA)
 }
 
+// sized returns the object whose size, or bounds, a rule above 0 sets.
+func (t Target) sized() *Object {
+	return cmp.Or(t.HPA, t.Workload)
+}
+
 // IsInUse is false for a Revision that has no share of a Service's traffic.
 func (t Target) IsInUse() bool {
 	if t.Workload == nil || t.Workload.PartOf == nil {
@@ -113,13 +123,13 @@ func (t Target) LivePolicies() []*Policy {
 
 // Concerned returns the policies that may have something to say of the target.
 func (t Target) Concerned() []*Policy {
-	if t.letGoBy == nil {
+	if t.releasedBy == nil {
 		return t.Policies
 	}
-	return append(slices.Clone(t.Policies), t.letGoBy)
+	return append(slices.Clone(t.Policies), t.releasedBy)
 }
 
-func (t Target) liveOrLettingGo() []*Policy {
+func (t Target) liveOrReleasing() []*Policy {
 	return slices.DeleteFunc(slices.Clone(t.Concerned()), func(p *Policy) bool { return p.Spec.DryRun })
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -11,7 +13,9 @@ import (
 // targetChecks each return a warning about a policy's target, or nothing.
 var targetChecks = []func(*Policy, Target) string{
 	warnOfPinnedAutoscaler,
-	warnOfSleep,
+	warnOfKeptVolumes,
+	warnOfLoweredMinimum,
+	warnOfFrozenScaledObject,
 	warnOfLeftAutoscaler,
 	warnOfStoppedWorkload,
 	warnOfAnothersAutoscaler,
@@ -26,17 +30,32 @@ func (s summary) targetWarnings() []string {
 		}
 	}
 	for _, t := range s.targets {
-		checks := targetChecks
-		if t.IsMarkedKeep() {
-			checks = []func(*Policy, Target) string{warnOfKeptWhileResized}
-		}
-		for _, check := range checks {
-			if warning := check(s.Policy, *t); warning != "" {
-				warnings = append(warnings, warning)
-			}
+		warnings = append(warnings, Warnings(s.Policy, *t)...)
+	}
+	return warnings
+}
+
+// Warnings returns the ways in which a policy does not do to a target what its rules seem to say.
+func Warnings(p *Policy, t Target) []string {
+	checks := targetChecks
+	if t.IsMarkedKeep() {
+		checks = []func(*Policy, Target) string{warnOfKeptWhileResized}
+	}
+	var warnings []string
+	for _, check := range checks {
+		if warning := check(p, t); warning != "" {
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings
+}
+
+// Advice returns what the owner of a target may want to change, though the policy works as it says. The status leaves that out.
+func Advice(p *Policy, t Target) []string {
+	if t.Workload == nil || !t.Workload.runsMissedSlot || !p.hasRuleToZero() || t.IsMarkedKeep() {
+		return nil
+	}
+	return []string{t.Ref().String() + " will run a missed slot as soon as it is resumed; set its startingDeadlineSeconds to prevent that"}
 }
 
 func warnOfKeptWhileResized(_ *Policy, t Target) string {
@@ -56,11 +75,28 @@ func warnOfPinnedAutoscaler(_ *Policy, t Target) string {
 		hpa.Ref, hpa.Size.Max)
 }
 
-func warnOfSleep(p *Policy, t Target) string {
-	if t.Workload == nil || t.Workload.sleepWarning == "" || !p.hasRuleToZero() {
+// warnOfLoweredMinimum is for minReplicas, which reads like "at least". A rule that plainly asks for less gets no warning.
+func warnOfLoweredMinimum(p *Policy, t Target) string {
+	o := t.sized()
+	if t.keepsVolumesUnder(p) || o == t.HPA && p.Spec.LeaveAutoscalers {
 		return ""
 	}
-	return fmt.Sprintf("%s %s", t.Workload.Ref, t.Workload.sleepWarning)
+	original := o.Original()
+	for _, r := range p.Rules {
+		asksForLess := ptr.Deref(r.MinReplicas, 0) == 0 || ptr.Deref(r.MaxReplicas, original.Max) < original.Max
+		if !asksForLess && lowersMinimum(r.Goal(), o) {
+			return fmt.Sprintf("rule %q lowers the minimum of %s from %d to %d; raise its minReplicas, "+
+				"or write replicas: %[4]d if that is meant", r.Name, o.Ref, original.Min, *r.MinReplicas)
+		}
+	}
+	return ""
+}
+
+func warnOfFrozenScaledObject(p *Policy, t Target) string {
+	if t.Workload == nil || t.Workload.frozenBy == "" || !p.hasRuleToZero() {
+		return ""
+	}
+	return fmt.Sprintf("%s is paused by its owner, with %s, and so stays at the size that it has", t.Ref(), t.Workload.frozenBy)
 }
 
 func warnOfLeftAutoscaler(p *Policy, t Target) string {

@@ -101,6 +101,7 @@ func (w *parentWork) decide(ctx context.Context, s situation) (decision, error) 
 	if s.offers, err = w.askMembers(ctx, s.parent, s.plan); err != nil {
 		return decision{}, err
 	}
+	s.planErr = s.offers.planLost
 	return decide(s), nil
 }
 

@@ -11,7 +11,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/utils/ptr"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -22,7 +21,7 @@ import (
 type situation struct {
 	parent *batchv1.Job
 	plan   planner.Plan
-	// planErr says that the record of the plan is damaged.
+	// planErr says that the record of the plan is damaged, or gone.
 	planErr error
 	// shares has an entry for each in the plan.
 	shares []observedShare
@@ -66,7 +65,10 @@ type decider struct {
 	lostMember bool
 }
 
-const reasonNoUsableMember = "NoUsableMember"
+const (
+	reasonNoUsableMember = "NoUsableMember"
+	reasonPlanDamaged    = "PlanDamaged"
+)
 
 // Validate returns what would keep a Job from being placed anywhere.
 func Validate(parent *batchv1.Job) error {
@@ -106,7 +108,7 @@ func decide(s situation) decision {
 	}
 	d.applyDeadline()
 	if s.planErr != nil {
-		d.setCondition(v1alpha1.ConditionSpread, pass.Health{Reason: "PlanDamaged", Message: s.planErr.Error()})
+		d.setHealth(pass.Health{Reason: reasonPlanDamaged, Message: s.planErr.Error()})
 		return d.decision
 	}
 	if d.canPlaceWork() {

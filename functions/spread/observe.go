@@ -1,6 +1,7 @@
 package spread
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -101,6 +102,11 @@ func (h *hub) rereadParent(ctx context.Context, ref kube.Ref, uid types.UID) (*b
 func readPlan(parent *batchv1.Job) (planner.Plan, error) {
 	var plan planner.Plan
 	record := findCondition(&parent.Status, v1alpha1.ConditionPlan)
+	// The member that has shown a plan to be lost may not answer next time.
+	health := findCondition(&parent.Status, v1alpha1.ConditionSpread)
+	if record == nil && health != nil && health.Reason == reasonPlanDamaged {
+		return plan, errors.New(health.Message)
+	}
 	if record != nil && json.Unmarshal([]byte(record.Message), &plan) != nil {
 		return planner.Plan{}, fmt.Errorf("condition %s has been damaged, so it is not known what runs where; delete the Job",
 			v1alpha1.ConditionPlan)
@@ -113,11 +119,14 @@ type offers struct {
 	usable []string
 	// refusals say why each of the others is not.
 	refusals []string
+	// planLost is set if a member has a share of a parent that has no plan.
+	planLost error
 }
 
 var (
 	errNotSelected  = errors.New("its namespaceSelector does not pick this namespace")
 	errNotPreferred = errors.New("the preferences give it nothing")
+	errHasShare     = errors.New("it has a share of this Job already")
 )
 
 // askMembers tries the Job as a dry run in each member that it may use. That way, no work is
@@ -132,15 +141,22 @@ func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.
 			return errNotPreferred
 		}
 		share := planner.Share{Member: m.Name, Job: nextShareName(plan, parent, m.Name), Parallelism: 1, Completions: 1}
-		return m.useIfReady(ctx, func(c *kube.Client) error {
+		err := m.useIfReady(ctx, func(c *kube.Client) error {
 			return c.TryCreate(ctx, kube.Jobs, memberJob(parent, share, h.identity))
 		})
+		if err != nil {
+			return cmp.Or(checkHasNoShare(ctx, m, parent, plan), err)
+		}
+		return nil
 	})
 	all := &offers{}
 	for i, m := range h.members {
 		switch err := answers[i]; {
 		case isHubError(err):
 			return nil, err
+		case errors.Is(err, errHasShare):
+			all.planLost = fmt.Errorf("condition %s is gone, though %s has a share, so it is not known what runs where; delete the Job",
+				v1alpha1.ConditionPlan, m.Name)
 		case err != nil:
 			all.refusals = append(all.refusals, fmt.Sprintf("%s: %v", m.Name, err))
 		default:
@@ -148,4 +164,22 @@ func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.
 		}
 	}
 	return all, nil
+}
+
+// checkHasNoShare keeps a parent whose status has been erased from being placed a second time.
+// A plan is stored before any share is made, so a share without one shows that the plan was lost.
+func checkHasNoShare(ctx context.Context, m *member, parent *batchv1.Job, plan planner.Plan) error {
+	if len(plan.Shares) > 0 {
+		return nil
+	}
+	var found *batchv1.Job
+	// A member that cannot be read shows nothing, and the caller has its own reason not to use it.
+	_ = m.useIfReady(ctx, func(c *kube.Client) (err error) {
+		found, err = kube.Find[batchv1.Job](ctx, c, kube.Jobs.Ref(parent.Namespace, parent.Name))
+		return err
+	})
+	if found != nil && parentUID(found) == parent.UID {
+		return errHasShare
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"upkeep.dev/upkeep/test/sample"
@@ -37,7 +38,7 @@ func (d *demo) keepRunning(ctx context.Context) error {
 	defer page.Kill()
 	fmt.Printf(devInstructions, address, d.Kubeconfig, inRoot("bin"), inRoot(".tools/bin"))
 	if hasDesktop := os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""; hasDesktop {
-		_ = exec.Command("xdg-open", address).Start() // if it cannot, the address has been printed
+		d.openInBrowser(address)
 	}
 
 	bytesPrinted := len(d.upkeep.Output())
@@ -52,5 +53,14 @@ func (d *demo) keepRunning(ctx context.Context) error {
 			fmt.Print(log[bytesPrinted:])
 			bytesPrinted = len(log)
 		}
+	}
+}
+
+// openInBrowser goes through a private file, since the address has a secret, and every user can read a command line.
+// If it fails, the address has still been printed.
+func (d *demo) openInBrowser(address string) {
+	name := filepath.Join(d.Dir, "page.html")
+	if os.WriteFile(name, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0; url=%s">`, address), 0o600) == nil {
+		_ = exec.Command("xdg-open", name).Start()
 	}
 }

@@ -110,12 +110,29 @@ var importCases = []struct {
 		never: []string{"downscaler-same", "downscaler-spared"},
 	},
 	{
+		name: "downscaler: what a default schedule spares",
+		source: oldTool("gokubedownscaler", `"--default-downtime=Sat-Sun 00:00-24:00 UTC", --exclude-namespaces=prod, --downtime-replicas=1`) +
+			annotated("Namespace", "dev", officeUptime) + annotated("Deployment", "spared", "downscaler/exclude: true") +
+			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%"),
+		says: []string{
+			`"name":"not-downscaled"`, `"name":"spared","optional":true`, `"name":"half","optional":true`, `"suspend":true`,
+			"exclude-namespaces=prod", "downtime-replicas=1", "include-resources=deployments", "Deployment tools/tool itself",
+		},
+	},
+	{
+		name: "downscaler: a default schedule that never sleeps",
+		source: oldTool("kube-downscaler", "--default-uptime=always, --default-downtime=never") +
+			annotated("Deployment", "spared", "downscaler/exclude: true"),
+		says:  []string{"exit 0"},
+		never: []string{"ScaleSchedule"},
+	},
+	{
 		name: "downscaler: its flags",
 		source: oldTool("kube-downscaler",
 			`"--include-resources=deployments,statefulsets,jobs", --grace-period, "60", --default-uptime=always`) +
 			annotated("Namespace", "dev", officeUptime) + annotated("CronJob", "c", officeUptime) + annotated("Job", "j", officeUptime),
 		says: []string{
-			`"kind":"StatefulSet"`, `"gracePeriod":"1m"`, "does not select jobs", "default-uptime=always is not carried over",
+			`"kind":"StatefulSet"`, `"gracePeriod":"1m"`, "does not select jobs",
 			"CronJob dev/c: its annotations are not carried over", "Job dev/j is left out",
 		},
 	},

@@ -50,7 +50,11 @@ func (r *resizer) run(ctx context.Context, names []string) error {
 		return err
 	}
 	r.client = c.env.Kube
-	all, err := c.workloads(ctx)
+	policies, err := c.visiblePolicies(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := c.workloadsUnder(ctx, policies)
 	if err != nil {
 		return err
 	}
@@ -74,10 +78,13 @@ func (r *resizer) run(ctx context.Context, names []string) error {
 		namespaces.Go(func() { r.resizeInStages(ctx, inNamespace) })
 	}
 	namespaces.Wait()
+	if len(names) == 0 {
+		r.errs = append(r.errs, resize.Unseen(ctx, r.client, policies, toResize, c.namespace)...)
+	}
 
 	slices.SortStableFunc(r.results, func(a, b resizeResult) int { return cmp.Compare(a.Namespace, b.Namespace) })
 	printErr := r.printResult(r.results, func() {
-		if len(chosen) == 0 {
+		if len(chosen) == 0 && len(r.errs) == 0 {
 			r.stdout.Line("nothing to do in %s", c.namespaceInWords())
 		}
 	})

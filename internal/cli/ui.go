@@ -32,7 +32,7 @@ func (p *program) uiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui [--port PORT]",
 		Short: "Serve a page with the week, the savings and the backups, on loopback",
-		Long: "Serve a page on loopback, and print its address. It reads and acts with your own rights. " +
+		Long: "Serve a page on loopback, and print its address, which has a secret. It reads and acts with your own rights. " +
 			"It shows the namespace of -n; or else all, if you may see them; or else that of your context.",
 		Example: "  upkeep ui\n  upkeep ui -n dev-a --port 8080",
 		Args:    cobra.NoArgs,
@@ -76,7 +76,7 @@ func (p *program) serveUI(ctx context.Context, port uint16) error {
 
 	server := &http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	p.stdout.Line("http://%s/", listener.Addr())
+	p.stdout.Line("%s", page.Address())
 	p.stderr.Line("serving %s until Ctrl-C", cmp.Or(c.namespace, "all namespaces"))
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

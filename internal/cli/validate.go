@@ -101,6 +101,9 @@ func (p *program) checkPolicies(objects []*manifest.Object, applied time.Time) c
 		for _, warning := range report.Warnings {
 			p.warn("%s: %s", object.At(warning.Line), warning.Message)
 		}
+		for _, note := range report.Notes {
+			p.stderr.Line("note: %s: %s", object.At(note.Line), note.Message)
+		}
 		if report.IsIncomplete {
 			checked.incomplete = append(checked.incomplete, object)
 		}

@@ -23,13 +23,24 @@ func isResized(workload *resize.Workload) bool {
 // workloads lists all that can be resized. It goes on without the policies if their CRDs
 // are gone or the user may not read them, since a saved size is on the workload itself.
 func (c *cluster) workloads(ctx context.Context) ([]*resize.Workload, error) {
+	seen, err := c.visiblePolicies(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.workloadsUnder(ctx, seen)
+}
+
+func (c *cluster) visiblePolicies(ctx context.Context) (resize.Policies, error) {
 	policies, err := c.scalePolicies(ctx)
 	if kube.IsUnavailable(err) {
-		return nil, err
+		return resize.Policies{}, err
 	}
 	// Only where the CRDs are gone is it certain that an error hides no policy.
 	someAreHidden := c.forbidden.Has(policy.ClusterScaleSchedules) || kube.IgnoreNotFound(err) != nil
-	seen := resize.Policies{Visible: policies, SomeAreHidden: someAreHidden}
+	return resize.Policies{Visible: policies, SomeAreHidden: someAreHidden}, nil
+}
+
+func (c *cluster) workloadsUnder(ctx context.Context, seen resize.Policies) ([]*resize.Workload, error) {
 	workloads, warnings, err := resize.List(ctx, c.env, seen, c.namespace)
 	for _, warning := range warnings {
 		if isRefusedCustomKind(warning) {

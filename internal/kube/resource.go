@@ -32,6 +32,8 @@ var (
 	Secrets      = namespaced("", "v1", "Secret", "secrets")
 	Namespaces   = ClusterScoped("", "v1", "Namespace", "namespaces")
 
+	Ingresses              = namespaced("networking.k8s.io", "v1", "Ingress", "ingresses")
+	ServiceAccounts        = namespaced("", "v1", "ServiceAccount", "serviceaccounts")
 	ReplicationControllers = namespaced("", "v1", "ReplicationController", "replicationcontrollers")
 
 	APIServerSources = namespaced("sources.knative.dev", "v1", "ApiServerSource", "apiserversources")

@@ -55,8 +55,7 @@ func Conclude(changed, read policy.Policy, f Finding, now time.Time) []Outcome {
 	status.ObservedGeneration = read.GetGeneration()
 
 	warnings := slices.Concat(f.Warnings, policy.PastLimits(read))
-	advice := policy.Advice(read, policy.RecordedEdit(changed))
-	return slices.Concat(f.News, setWarnings(status, warnings, advice), setReady(status, ready, now))
+	return slices.Concat(f.News, setWarnings(status, warnings), setReady(status, ready, now))
 }
 
 // setReady returns the outcome to report if a fault is new.
@@ -82,14 +81,10 @@ func setReady(status *v1alpha1.PolicyStatus, h Health, now time.Time) []Outcome 
 }
 
 // setWarnings keeps the first few warnings, and returns the new ones among them.
-// Advice on the spec takes the places that are left. It is not reported, since nothing has happened.
-func setWarnings(status *v1alpha1.PolicyStatus, warnings, advice []string) []Outcome {
-	for _, list := range [][]string{warnings, advice} {
-		for i, warning := range list {
-			list[i] = wording.Shorten(warning)
-		}
+func setWarnings(status *v1alpha1.PolicyStatus, warnings []string) []Outcome {
+	for i, warning := range warnings {
+		warnings[i] = wording.Shorten(warning)
 	}
-	warnings = slices.DeleteFunc(warnings, func(warning string) bool { return slices.Contains(advice, warning) })
 	slices.Sort(warnings)
 	warnings = slices.Compact(warnings)
 	warnings = warnings[:min(len(warnings), wording.Few)]
@@ -100,7 +95,7 @@ func setWarnings(status *v1alpha1.PolicyStatus, warnings, advice []string) []Out
 			news = append(news, Warned(warning))
 		}
 	}
-	status.Warnings = slices.Concat(warnings, advice[:min(len(advice), wording.Few-len(warnings))])
+	status.Warnings = warnings
 	return news
 }
 

@@ -33,6 +33,9 @@ type Status struct {
 	// After a conflict it is called again, with a newer copy that has no spec.
 	// If it is nil, the actions are reported, and the status is left to another pass.
 	Describe func(changed policy.Policy) Finding
+	// Count, unless nil, adds what was done to the totals in the status of changed. It comes before Describe,
+	// and is called even if a pass with a newer spec has described the policy since.
+	Count func(changed policy.Policy)
 	// Busy says that an earlier pass is still working for the policy, and will see to a retry that is due.
 	Busy bool
 	// OwnNext is when something is next due among the objects that this pass has seen. It is only needed with Busy.
@@ -107,6 +110,9 @@ func (w *statusWrite) apply(ctx context.Context) error {
 	}
 	changed := w.current.DeepCopyObject().(policy.Policy)
 	news := SetLastAction(changed.Common(), w.Actions, w.DryRun, w.Time)
+	if w.Count != nil {
+		w.Count(changed)
+	}
 	if w.onlyActions {
 		_, err := w.pass.SaveStatus(ctx, w.current, changed, nil)
 		return err
@@ -149,7 +155,11 @@ func (w *statusWrite) refresh(ctx context.Context) (err error) {
 	w.current = current
 	if current != nil && current.Common().ObservedGeneration > w.Policy.GetGeneration() {
 		w.pass.LookAt(NamespaceOf(current), instant.OrZero(current.Common().NextTime))
-		w.current = nil // a pass that had a newer spec has written it
+		// A pass that had a newer spec has said how the policy is doing. Only the totals are left to add.
+		w.onlyActions = true
+		if w.Count == nil || w.DryRun || len(w.Actions) == 0 {
+			w.current = nil
+		}
 	}
 	return nil
 }

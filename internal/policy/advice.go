@@ -13,7 +13,7 @@ import (
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
-// Advice returns what is valid in a spec, but probably not meant. Both `upkeep validate` and the status show it.
+// Advice returns what is valid in a spec, but probably not meant. `upkeep validate` and `upkeep doctor` show it.
 // Each message starts with its field. The time is that at which the spec was written.
 func Advice(p Policy, written time.Time) []string {
 	var advice []string

@@ -6,6 +6,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -38,8 +39,9 @@ type jobFilter struct {
 	query    kube.Query
 	selector labels.Selector
 	outcome  v1alpha1.JobOutcome
-	// ownBackups is the schedule label of the policy's own backups. If they counted, each would start the next.
-	ownBackups string
+	// makesBackups says that the policy is a BackupSchedule. If its own backups or drills counted, each would start the next.
+	makesBackups     bool
+	followsBackupsOf sets.Set[string]
 }
 
 func (s Source) jobFilter() (jobFilter, error) {
@@ -49,9 +51,8 @@ func (s Source) jobFilter() (jobFilter, error) {
 		selector: selector,
 		outcome:  cmp.Or(s.AfterJob.Outcome, v1alpha1.JobSucceeded),
 	}
-	if _, makesBackups := s.Policy.(*v1alpha1.BackupSchedule); makesBackups {
-		filter.ownBackups = ScheduleLabel(s.Policy.GetName())
-	}
+	_, filter.makesBackups = s.Policy.(*v1alpha1.BackupSchedule)
+	filter.followsBackupsOf = s.FollowsBackupsOf
 	return filter, err
 }
 
@@ -65,7 +66,9 @@ func (f jobFilter) matches(job FinishedJob) bool {
 	if f.outcome != v1alpha1.JobAny && f.outcome != job.Outcome {
 		return false
 	}
-	if f.ownBackups != "" && f.ownBackups == job.Labels[v1alpha1.LabelSchedule] {
+	madeBy, isBackup := job.Labels[v1alpha1.LabelSchedule]
+	mayLoop := job.Labels.Has(v1alpha1.LabelDrill) || isBackup && !f.followsBackupsOf.Has(madeBy)
+	if f.makesBackups && mayLoop {
 		return false
 	}
 	return f.selector.Matches(job.Labels)

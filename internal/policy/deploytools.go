@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,10 +16,19 @@ const InstanceLabel = "app.kubernetes.io/instance"
 // argoManagers are the field managers under which Argo CD writes.
 var argoManagers = []string{"argocd-controller", "argocd-application-controller"}
 
-// patchingManagers are the field managers of the deploy tools that can write without server-side apply.
-var patchingManagers = append([]string{
-	"kubectl-client-side-apply", "helm", "helm-controller", "kustomize-controller",
-}, argoManagers...)
+// toolManagers begin the field managers of the deploy tools.
+// Helm goes by the name of the program that it runs in, such as helm3 or terraform-provider-helm_v2.13.0_x5.
+var toolManagers = append([]string{"helm", "kustomize-controller", "terraform-provider-", "pulumi-", "fleet"}, argoManagers...)
+
+func isByTool(entry metav1.ManagedFieldsEntry) bool {
+	return slices.ContainsFunc(toolManagers, func(prefix string) bool { return strings.HasPrefix(entry.Manager, prefix) })
+}
+
+// MayBeWrittenByDeployTool reports whether one of those has written the object, or nobody can tell.
+func MayBeWrittenByDeployTool(object metav1.Object) bool {
+	entries := object.GetManagedFields()
+	return len(entries) == 0 || slices.ContainsFunc(entries, isByTool)
+}
 
 // IsDeploy reports whether an entry of an object's managed fields is from a deploy tool, rather than
 // from a change by hand or an autoscaler.
@@ -26,7 +36,7 @@ func IsDeploy(entry metav1.ManagedFieldsEntry) bool {
 	if entry.Subresource != "" {
 		return false
 	}
-	if entry.Operation == metav1.ManagedFieldsOperationApply || slices.Contains(patchingManagers, entry.Manager) {
+	if entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "kubectl-client-side-apply" || isByTool(entry) {
 		return true
 	}
 	// A client-side apply may go by any name, but always writes this annotation.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule"
@@ -34,6 +36,8 @@ type Source struct {
 	Calendars []string
 	// Recorded is the last slot in the policy's status, which outlasts the Job that gave it.
 	Recorded time.Time
+	// FollowsBackupsOf has the ScheduleLabel of each schedule whose backups count for a BackupSchedule's afterJob.
+	FollowsBackupsOf sets.Set[string]
 	// edited is when the policy's slots were last changed, and isSpent says that a rule with once is used up.
 	edited  time.Time
 	isSpent bool

@@ -15,40 +15,52 @@ func (c *cron) in(zone *time.Location) series {
 	if everyHour {
 		return realTimeCron{cron: c, zone: zone}
 	}
-	return wallTimeCron{cron: c, zone: zone}
+	return wallTimes{c}
 }
 
-// wallTimeCron has one slot for each matching wall time, when the clock first reaches it.
+// wallTimes marks a series of what a clock shows, written as times in UTC. Each is a slot when the clock first reaches it.
 // So a repeated time fires once, and a skipped time fires when the gap ends.
-type wallTimeCron struct {
-	cron *cron
-	zone *time.Location
-}
+type wallTimes struct{ series }
 
-func (w wallTimeCron) seek(t time.Time, dir direction) time.Time {
+// seekByWallTime excludes days before it turns to instants, so that a slot belongs to the day that it was written for.
+func (s *Schedule) seekByWallTime(t time.Time, dir direction) time.Time {
 	var from time.Time
 	if dir == forward {
 		// If a gap ends at t, this is the start of the gap, whose times all fire at t.
-		from = w.highestWallTime(t.Add(-time.Second)).Add(time.Second)
+		from = highestWallTime(t.Add(-time.Second), s.zone).Add(time.Second)
 	} else {
-		from = w.highestWallTime(t)
+		from = highestWallTime(t, s.zone)
 	}
-	wall := w.cron.seek(from, dir)
+	wall := s.seekAllowed(from, dir, time.UTC)
 	if wall.IsZero() {
 		return time.Time{}
 	}
-	return Instant(wall, w.zone)
+	return Instant(wall, s.zone)
+}
+
+// Delay returns how far a gap of the clocks has put a slot off: an hour for 02:00, if they go from there to 03:00.
+// Of two slots at one instant, the one with the longer delay was meant to come first. A nil Schedule has no delays.
+func (s *Schedule) Delay(slot time.Time) time.Duration {
+	if s == nil || !s.inWallTime || offset(slot, s.zone) <= offset(slot.Add(-time.Second), s.zone) {
+		return 0
+	}
+	shown := wallClock(slot, s.zone)
+	written := s.seekAllowed(shown, backward, time.UTC)
+	if written.IsZero() || !Instant(written, s.zone).Equal(slot) {
+		return 0
+	}
+	return shown.Sub(written)
 }
 
 // highestWallTime returns the latest time that the clock has shown by t.
 // In a repeated hour, that is what it showed just before it went back.
-func (w wallTimeCron) highestWallTime(t time.Time) time.Time {
-	current := wallClock(t, w.zone)
-	lastChange, _ := t.In(w.zone).ZoneBounds()
+func highestWallTime(t time.Time, zone *time.Location) time.Time {
+	current := wallClock(t, zone)
+	lastChange, _ := t.In(zone).ZoneBounds()
 	if lastChange.IsZero() || t.Sub(lastChange) > largestClockChange {
 		return current
 	}
-	beforeChange := wallClock(lastChange.Add(-time.Second), w.zone)
+	beforeChange := wallClock(lastChange.Add(-time.Second), zone)
 	if beforeChange.After(current) {
 		return beforeChange
 	}

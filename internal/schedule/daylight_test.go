@@ -50,6 +50,11 @@ func (m clockModel) matches(wall int64) bool {
 		slices.Contains(m.weekdays, (int(wall/86400)+int(time.Thursday))%7)
 }
 
+// firesAt goes by the day of the wall time, wherever a gap may move it.
+func (m clockModel) firesAt(wall int64) bool {
+	return m.matches(wall) && time.Unix(wall, 0).UTC().Format(time.DateOnly) != m.excludedDate
+}
+
 // slots watches a clock in the zone second by second, between two Unix times.
 func (m clockModel) slots(from, to int64) []int64 {
 	everyHour := len(m.hours) == 24
@@ -65,13 +70,13 @@ func (m clockModel) slots(from, to int64) []int64 {
 		firstReached := false
 		for highestWall < wall {
 			highestWall++
-			firstReached = firstReached || m.matches(highestWall)
+			firstReached = firstReached || m.firesAt(highestWall)
 		}
 		fires := firstReached
 		if everyHour {
-			fires = m.matches(wall)
+			fires = m.firesAt(wall)
 		}
-		if fires && local.Format(time.DateOnly) != m.excludedDate {
+		if fires {
 			slots = append(slots, t)
 		}
 	}
@@ -91,6 +96,8 @@ func TestAgainstSecondBySecondSearch(t *testing.T) {
 		{zone: "America/Havana", date: "2027-03-14"},
 		{zone: "America/Havana", date: "2027-11-07"},
 		{zone: "America/Santiago", date: "2027-04-04"},
+		// These skip the last hour of a day.
+		{zone: "America/Nuuk", date: "2027-03-27"},
 		// These skipped a whole day.
 		{zone: "Pacific/Apia", date: "2011-12-30"},
 	}

@@ -78,7 +78,7 @@ func parseDate(text string, zone *time.Location) (series, error) {
 		if slot.Before(firstPossibleSlot) {
 			return nil, errors.New("is before the year 1 in UTC, the first that a status can hold; choose a later date")
 		}
-		return instants{slot}, nil
+		return wallTimes{instants{wall}}, nil
 	}
 	return nil, errors.New("is not a date that exists; write it like @date 2027-11-11 08:00:00")
 }

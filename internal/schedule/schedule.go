@@ -28,6 +28,8 @@ type Schedule struct {
 	series  series
 	zone    *time.Location
 	exclude Days
+	// inWallTime says that the series has what a clock in the zone shows, in place of instants.
+	inWallTime bool
 }
 
 // Options are what a schedule takes from its policy.
@@ -47,7 +49,8 @@ func Of(slots []time.Time, o Options) *Schedule {
 }
 
 func newSchedule(slots series, o Options) *Schedule {
-	return &Schedule{series: slots, zone: o.zoneOrUTC(), exclude: o.Exclude}
+	_, inWallTime := slots.(wallTimes)
+	return &Schedule{series: slots, zone: o.zoneOrUTC(), exclude: o.Exclude, inWallTime: inWallTime}
 }
 
 // Latest returns the last slot at or before t, or zero if there is none.

@@ -197,9 +197,9 @@ func TestSlots(t *testing.T) {
 			now: "2027-01-03 12:00:00", latest: "", next: "",
 		},
 		{
-			name:     "a skipped time belongs to the day on which it fires",
-			schedule: "30 23 * * SAT", zone: "America/Nuuk", exclude: []string{"* * * * SAT"},
-			now: "2027-03-01 00:00:00", latest: "2026-03-29 01:00:00", next: "2027-03-28 01:00:00",
+			name:     "a skipped time belongs to the day that it was written for",
+			schedule: "30 23 * * SAT", zone: "America/Nuuk", exclude: []string{"* * * * SUN"},
+			now: "2027-03-27 12:00:00", latest: "2027-03-21 01:30:00", next: "2027-03-28 01:00:00",
 		},
 		{
 			name:     "an excluded day that comes again when the clocks go back",

@@ -20,31 +20,45 @@ const (
 
 // seek returns the slot nearest to t in that direction that is not on an excluded day, or zero.
 func (s *Schedule) seek(t time.Time, dir direction) time.Time {
+	var slot time.Time
+	if s.inWallTime {
+		slot = s.seekByWallTime(t, dir)
+	} else {
+		slot = s.seekAllowed(t, dir, s.zone)
+	}
+	if !isPossibleSlot(slot) {
+		return time.Time{}
+	}
+	return slot.UTC()
+}
+
+// seekAllowed searches the series, and passes over its times whose day in that zone is excluded.
+func (s *Schedule) seekAllowed(t time.Time, dir direction, zone *time.Location) time.Time {
 	days := daySearch{exclude: s.exclude, dir: dir, horizonStart: t}
 	for {
 		slot := s.series.seek(t, dir)
-		if slot.IsZero() || !isPossibleSlot(slot) {
+		if slot.IsZero() {
 			return time.Time{}
 		}
-		slotDay := wallClock(slot, s.zone).Truncate(duration.Day)
+		slotDay := wallClock(slot, zone).Truncate(duration.Day)
 		allowedDay, found := days.nearestAllowed(slotDay)
 		if !found {
 			return time.Time{}
 		}
 		if allowedDay.Equal(slotDay) {
-			return slot.UTC()
+			return slot
 		}
-		t = s.resumeAt(allowedDay, slot, dir)
+		t = resumeAt(allowedDay, slot, dir, zone)
 	}
 }
 
 // resumeAt returns the instant at which a search enters an allowed day, after it found an excluded slot.
-func (s *Schedule) resumeAt(allowedDay, excludedSlot time.Time, dir direction) time.Time {
+func resumeAt(allowedDay, excludedSlot time.Time, dir direction, zone *time.Location) time.Time {
 	if dir == backward {
-		endOfDay := Instant(allowedDay.Add(duration.Day), s.zone)
+		endOfDay := Instant(allowedDay.Add(duration.Day), zone)
 		return endOfDay.Add(-time.Second)
 	}
-	startOfDay := Instant(allowedDay, s.zone)
+	startOfDay := Instant(allowedDay, zone)
 	if startOfDay.After(excludedSlot) {
 		return startOfDay
 	}

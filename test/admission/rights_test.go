@@ -89,6 +89,11 @@ var rightsTable = map[string]struct {
 			`{apiVersion: apps/v1, kind: StatefulSet, selector: {}}], `+office),
 		needs: []string{resizeWeb, "patch apps statefulsets"},
 	},
+	"shrink a StatefulSet whose PVCs go with its pods": {
+		attempt: applies("ScaleSchedule", `targets: [`+strings.Repeat(`{apiVersion: apps/v1, kind: Deployment, name: web}, `, 15)+
+			`{apiVersion: apps/v1, kind: StatefulSet, name: db, deleteVolumes: true}], `+office),
+		needs: []string{resizeWeb, "patch apps statefulsets/scale db", `delete "" persistentvolumeclaims`},
+	},
 	"suspend a CronJob": {
 		attempt: applies("ScaleSchedule", `targets: [{apiVersion: batch/v1, kind: CronJob, name: report}], `+lunch),
 		needs:   []string{"patch batch cronjobs"},

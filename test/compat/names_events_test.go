@@ -78,8 +78,9 @@ func causeCleanupEvents(b *harness.Bed, u *testbed.Upkeep) {
 func causeBackupEvents(b *harness.Bed, u *testbed.Upkeep) {
 	const template = `template: {apiVersion: batch/v1, kind: Job, spec: {template: ` + harness.PodTemplate + `}}`
 	b.Policy("BackupSchedule", "invalid", `schedule: never, `+template)
+	b.Policy("BackupSchedule", "warned", `schedule: "@date 2101-01-01", excludeCalendars: [absent], `+template)
 	// This schedule's only slot is past, so its backups come from run-now alone.
-	b.Policy("BackupSchedule", "db", `schedule: "@date 2001-01-01 00:00:00", retention: {keepLast: 1}, `+template)
+	b.Policy("BackupSchedule", "db", `schedule: "@date 2001-01-01 00:00:00", retention: {keepLast: 1, notice: 0s}, `+template)
 
 	// The second success pushes the first out of retention.
 	for _, ago := range []time.Duration{2 * time.Second, time.Second} {

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,14 +44,16 @@ func createsOfPing(r *harness.Rig) (creates int) {
 	return creates
 }
 
-// checkOnlyTheStatusGainsFields checks the one write that a stored schedule needs, for the fields that it lacks.
-func checkOnlyTheStatusGainsFields(r *harness.Rig) {
+// checkOnlyGains checks that the first sweep only adds the labels and the fields that a stored schedule lacks, and drops advice.
+func checkOnlyGains(r *harness.Rig) {
 	r.Helper()
 	stored := backupStatus(r)
-	r.Equal("writes of the first sweep", len(r.Writes(func() { sweep(r) })), 1)
+	writes := slices.DeleteFunc(r.Writes(func() { sweep(r) }), func(write string) bool { return strings.HasPrefix(write, "PATCH ") })
+	r.Equal("writes of the first sweep, but for labels", len(writes), 1)
 	r.Equal("its reports", r.Reported(), "")
 	status := backupStatus(r)
-	status.SpecHash, status.SpecTime, status.NextSlot = "", nil, nil
+	status.SpecHash, status.SpecTime, status.NextSlot, status.Retention = "", nil, nil, nil
+	stored.Warnings = nil
 	meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionBackedUp)
 	if !equality.Semantic.DeepEqual(status, stored) {
 		r.Fatalf("the status was %+v, and has become %+v", stored, status)
@@ -67,7 +70,7 @@ func TestStoredRunningBackupFinishesAndIsNotMadeTwice(t *testing.T) {
 	)
 	r := backingUp(t)
 	load(r.Bed, "backup-job.yaml")
-	checkOnlyTheStatusGainsFields(r.At("Mon 03:00"))
+	checkOnlyGains(r.At("Mon 03:00"))
 
 	r.Equal("creates while it runs", createsOfPing(r.At("Mon 03:05")), 0)
 	r.Equal("backups while it runs", r.Names(kube.Jobs), []string{oldest, older, running})
@@ -88,7 +91,7 @@ func TestStoredRunningBackupFinishesAndIsNotMadeTwice(t *testing.T) {
 func TestStoredClaimsThatWereRefusedGetTheirSnapshots(t *testing.T) {
 	r := backingUp(t)
 	load(r.Bed, "backup-claims-refused.yaml")
-	checkOnlyTheStatusGainsFields(r.At("Mon 02:00"))
+	checkOnlyGains(r.At("Mon 02:00"))
 
 	checkPendingClaimsFinish(r.At("Mon 02:00:15"))
 }

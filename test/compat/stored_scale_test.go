@@ -22,6 +22,9 @@ func openScale(t *testing.T, file, storedAt string) *harness.Rig {
 	load(r.Bed, file)
 	stored := specHashes(r)
 	r.At(storedAt)
+	if r.Run("get", "scaleschedules", "--output=jsonpath={.items[*].status.warnings}") != "" {
+		r.Equal("writes to drop the advice from the status", len(r.Writes(func() { sweep(r) })), 1)
+	}
 	checkIdle(r)
 	r.Equal("specHash after a pass", specHashes(r), stored)
 	// Another hash would pass for an edit, and the slots before an edit do not count.

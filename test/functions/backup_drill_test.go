@@ -61,10 +61,7 @@ func finishCheck(r *harness.Rig, outcome batchv1.JobConditionType) {
 
 func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 	r := backingUp(t)
-	for _, name := range []string{"a", "b"} {
-		addClaimWith(r.Bed, name, "")
-		r.Run("label", "pvc", name, "app=db")
-	}
+	addBoundClaims(r.Bed, "a", "b")
 	applyHourlyBackup(r, snapshots, "", `claimSelector: {matchLabels: {app: db}},
   drill: {schedule: "@date 2101-01-03 02:30", steps: [`+dataStep+`, `+checkStep+`]}`)
 	atHour(r, 2).Ping()
@@ -127,7 +124,7 @@ func TestRetentionSparesTheVerifiedAndTheOneUnderADrill(t *testing.T) {
 	finishCheck(r, complete)
 	r.Ping()
 	r.Equal("backups", backups(), "[040000]")
-	r.Contains(fmt.Sprint(backupStatus(r).Warnings), "whatever expires what the Jobs store must spare it too")
+	r.Equal("warnings", backupWarnings(r), "")
 }
 
 func TestADrillSurvivesACrashAtEachWrite(t *testing.T) {
@@ -238,12 +235,12 @@ func TestDrillsOfVeleroAndCloudNativePG(t *testing.T) {
 	r.Equal("the next look", r.Ping(), day("Mon 01:00:05"))
 	name := drillRun(r).Name
 	r.Contains(r.Content(veleroRestoreKind, name+"-restore"), name+"-shop", "includeClusterResources")
-	setStatus(r, veleroRestoreKind, name+"-restore", "phase: Completed")
+	setStatus(r, veleroRestoreKind, name+"-restore", restoredTwo)
 	r.Ping()
 	r.Equal("Restores", r.Names(veleroRestoreKind), "[]")
 	r.Equal("the label", harness.Get[kube.Metadata](r.Bed, veleroBackups, slot(1)).Labels[v1alpha1.LabelVerified], "true")
 	r.Equal("what is left", drillRun(r).Left, "["+name+"-shop]")
-	r.Contains(fmt.Sprint(backupStatus(r).Warnings), "Velero leaves the namespaces", "Velero expires it after 30d")
+	r.Contains(r.Content(veleroBackups, slot(1)), "87600h")
 
 	r = backingUp(t)
 	applyHourlyBackup(r, cnpgBackups, "cluster: {name: main}", `drill: {timeout: 10m, steps: [{name: db, template: {

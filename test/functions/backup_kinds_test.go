@@ -30,6 +30,9 @@ var (
 	nebulaBackups = kube.Resource{
 		Group: "apps.nebula-graph.io", Version: "v1alpha1", Kind: "NebulaBackup", Plural: "nebulabackups",
 	}
+	nebulaRestores = kube.Resource{
+		Group: "apps.nebula-graph.io", Version: "v1alpha1", Kind: "NebulaRestore", Plural: "nebularestores",
+	}
 )
 
 const (
@@ -161,13 +164,8 @@ func TestBackupOfEachClaimSurvivesACrash(t *testing.T) {
 		`claimSelector: {matchLabels: {app: db}}, freshWithin: 90m, retention: {keepLast: 1}`)
 	r.At("Mon 00:30").Ping()
 	r.Contains(r.Ready(policy.BackupSchedules, "db"), "False NoClaims")
-	for i, app := range []string{"db", "db", "db", "db", "db", "web"} {
-		r.Apply(`
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {name: c%d, labels: {app: %s}}
-spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, i, app)
-	}
+	addBoundClaims(r.Bed, "c0", "c1", "c2", "c3", "c4", "c5")
+	r.Run("label", "pvc", "c5", "app=web", "--overwrite")
 	atHour(r, 1).Crash(pass.Scope{Namespace: r.NS}, 3)
 	r.Equal("snapshots made before the crash", len(r.Names(snapshots)), 2)
 	r.Ping()
@@ -176,12 +174,12 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, i,
 		setStatus(r, snapshots, name, snapshotReady)
 	}
 	atHour(r, 2).Ping()
-	// The second snapshot of claim c4 never becomes ready, so its first one must stay.
+	// The second snapshot of claim c4 never becomes ready, so the first slot must stay.
 	for i := range 4 {
 		setStatus(r, snapshots, fmt.Sprint(slot(2), "-c", i), snapshotReady)
 	}
 	r.At("Mon 02:30").Ping()
-	r.Equal("the two oldest snapshots", r.Names(snapshots)[:2], []string{slot(1) + "-c4", slot(2) + "-c0"})
+	r.Equal("snapshots", len(r.Names(snapshots)), 10)
 	r.Contains(r.Condition(policy.BackupSchedules, "db", "Fresh"), "False Stale", "claim c4")
 }
 

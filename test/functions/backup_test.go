@@ -191,13 +191,13 @@ func TestBackupPrunesOnlyItsOwnAndNotWhileSuspended(t *testing.T) {
 	}
 	r.Patch(r.Ref(kube.Jobs, slot(1)), `metadata: {annotations: {upkeep.dev/keep: "true"}}`)
 	for _, setting := range []string{"suspend: true", "dryRun: true"} {
-		r.Policy("BackupSchedule", "db", "%s", hourly+jobTemplate+", retention: {keepLast: 1}, "+setting)
+		r.Policy("BackupSchedule", "db", "%s", hourly+jobTemplate+", retention: {keepLast: 1, notice: 0s}, "+setting)
 		r.Ping()
 		r.Equal("Jobs with "+setting, len(r.Names(kube.Jobs)), 5)
 	}
 	r.Contains(r.Reported(), "Planned: dry run: pruned 1 backup: "+slot(2))
 	r.AtRest()
-	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", retention: {keepLast: 1}")
+	r.Policy("BackupSchedule", "db", hourly+jobTemplate+", retention: {keepLast: 1, notice: 0s}")
 	r.Ping()
 	r.Equal("Jobs", r.Names(kube.Jobs), []string{slot(0), slot(1), slot(3), "db-copy"})
 	kept := backupStatus(r).Kept

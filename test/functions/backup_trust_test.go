@@ -119,7 +119,7 @@ func TestBackupSnapshotsOfAnEarlierMethodAreNotPruned(t *testing.T) {
 	applyHourlyBackup(r, cnpgBackups, `cluster: {name: main}, method: volumeSnapshot`, "")
 	atHour(r, 1).Ping()
 	setStatus(r, cnpgBackups, slot(1), `phase: completed`)
-	applyHourlyBackup(r, cnpgBackups, `cluster: {name: main}`, `retention: {keepLast: 1}`)
+	applyHourlyBackup(r, cnpgBackups, `cluster: {name: main}`, `retention: {keepLast: 1, notice: 0s}`)
 	atHour(r, 2).Ping()
 	setStatus(r, cnpgBackups, slot(2), `phase: completed`)
 	r.Ping()

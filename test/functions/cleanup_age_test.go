@@ -20,7 +20,7 @@ import (
 )
 
 // By the tests' clock every object is decades old, so under this entry it is due at once.
-const oldSecrets = `resources: [{apiVersion: v1, kind: Secret, maxAge: 1d}]`
+const oldSecrets = `resources: [{apiVersion: v1, kind: Secret, maxAge: 1d, notice: 1h}]`
 
 func addSecret(b *harness.Bed, name, annotations string) {
 	b.Helper()
@@ -153,7 +153,7 @@ func TestAWriteByAnotherDoesNotRestartAnAnnouncement(t *testing.T) {
 
 func TestAFailedDeletionBesideAnUnavailableKindComesToRest(t *testing.T) {
 	r := cleaning(t)
-	r.Policy("CleanupPolicy", "all", `succeeded: {ttl: 1h}, resources: [{apiVersion: v1, kind: ConfigMap, maxAge: 1h}]`)
+	r.Policy("CleanupPolicy", "all", `succeeded: {ttl: 1h}, resources: [{apiVersion: v1, kind: LimitRange, maxAge: 1h}]`)
 	r.FinishedJob("stuck", complete, day("Mon 09:00"))
 	r.Refuse(http.MethodDelete, "/jobs/")
 	r.At("Mon 10:00").Ping()
@@ -183,7 +183,7 @@ func TestMaxDeletionsCountsAcrossNamespaces(t *testing.T) {
 	addSecret(b, "one", "")
 	apply := func(most int) {
 		r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {team: %s}},
-  resources: [{apiVersion: v1, kind: Secret, maxAge: 1d, maxDeletions: %d}]`, r.NS, most)
+  resources: [{apiVersion: v1, kind: Secret, maxAge: 1d, notice: 1h, maxDeletions: %d}]`, r.NS, most)
 	}
 	apply(2)
 	sweep := pass.Scope{Name: r.NS}

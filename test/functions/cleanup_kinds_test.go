@@ -2,6 +2,7 @@ package functions
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -106,7 +107,7 @@ metadata: {labels: {workflows.argoproj.io/completed: "true", workflows.argoproj.
 
 func TestAKindThatIsUnavailableHoldsUpNoOther(t *testing.T) {
 	for entry, want := range map[string]string{
-		"apiVersion: v1, kind: ConfigMap":                    `add {group: "", resource: configmaps} to the chart's cleanup.kinds`,
+		"apiVersion: v1, kind: LimitRange":                   `add {group: "", resource: limitranges} to the chart's cleanup.kinds`,
 		"apiVersion: example.com/v1, kind: Absent":           "kind Absent.example.com is not installed",
 		"apiVersion: node.k8s.io/v1, kind: RuntimeClass":     "is cluster-scoped",
 		"apiVersion: v1, kind: Secret, resource: configmaps": "set resource: secrets",
@@ -127,11 +128,67 @@ func TestAKindThatIsUnavailableHoldsUpNoOther(t *testing.T) {
 	}
 }
 
-func TestAClusterPolicyOnlyWarnsOfAKindThatIsNotInstalled(t *testing.T) {
+func TestAClusterPolicyIsHealthyWithoutAKindThatIsNotInstalled(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
   resources: [{apiVersion: tekton.dev/v1, kind: TaskRun, failed: {ttl: 1h}}]`, r.NS)
 	r.Pass(pass.Scope{Name: r.NS})
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS), "True Active")
-	r.Contains(r.Reported(), "Warned: resources[0]: kind TaskRun.tekton.dev is not installed")
+	r.Equal("reports", r.Reported(), "")
+	administrator := &cliUser{bed: r.Bed, kubeconfig: r.Kubeconfig}
+	r.Contains(administrator.upkeep("plan"), "resources[0]: kind TaskRun.tekton.dev is not installed")
+}
+
+func TestAPodWhoseContainerEndedIn1970IsTimedByItsConditions(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "pods", `resources: [{apiVersion: v1, kind: Pod, failed: {ttl: 1h}}]`)
+	addPod(r.Bed, "lost", `phase: Failed, conditions: [{type: Ready, status: "False", lastTransitionTime: $TIME}],
+  containerStatuses: [{name: main, state: {terminated: {exitCode: 128, finishedAt: "1970-01-01T00:00:00Z"}}}]`)
+	r.Equal("the next run", r.At("Mon 10:01").Ping(), day("Mon 11:00"))
+	r.Equal("Pods", r.Names(kube.Pods), "[lost]")
+}
+
+// addFailedRun creates a PipelineRun as that field manager.
+func addFailedRun(b *harness.Bed, manager, name, labels, spec string) {
+	b.Helper()
+	manifest := fmt.Sprintf(`
+apiVersion: tekton.dev/v1
+kind: PipelineRun
+metadata: {namespace: %s, name: %s, labels: {%s}}
+spec: {%s}`, b.NS, name, labels, spec)
+	_, err := b.Kubectl(b.Ctx, manifest, "create", "--field-manager="+manager, "-f-")
+	b.Must(err)
+	setStatusAtTen(b, pipelineRuns, name, `completionTime: $TIME, conditions: [{type: Succeeded, status: "False"}]`)
+}
+
+func TestOnlyATektonRunThatADeployToolAppliedIsManaged(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ci", `resources: [{apiVersion: tekton.dev/v1, kind: PipelineRun, failed: {ttl: 1h}}]`)
+	const marks = "tekton.dev/pipeline: build, kustomize.toolkit.fluxcd.io/name: ci"
+	addFailedRun(r.Bed, "eventlistenersink", "triggered", marks, "pipelineRef: {name: build}")
+	addFailedRun(r.Bed, "kustomize-controller", "applied", marks, "pipelineRef: {name: build}")
+	r.At("Tue 10:00").Ping()
+	r.Equal("PipelineRuns", r.Names(pipelineRuns), "[applied]")
+}
+
+func TestTektonRunsThatAreLabelledWithTheirOwnNamesCountTogether(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ci", `resources: [{apiVersion: tekton.dev/v1, kind: PipelineRun, failed: {ttl: 1h, keepLast: 2}}]`)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		addFailedRun(r.Bed, "tkn", name, "tekton.dev/pipeline: "+name, "pipelineSpec: {}")
+	}
+	r.At("Tue 10:00").Ping()
+	r.Equal("PipelineRuns", len(r.Names(pipelineRuns)), 2)
+}
+
+func TestKeepLastCountsForEachClusterWorkflowTemplate(t *testing.T) {
+	r := cleaning(t)
+	r.Policy("CleanupPolicy", "ci", `resources: [{apiVersion: argoproj.io/v1alpha1, kind: Workflow, failed: {ttl: 1h, keepLast: 2}}]`)
+	for i, template := range []string{"rare", "rare", "rare", "usual", "usual", "usual"} {
+		r.Apply(`{apiVersion: argoproj.io/v1alpha1, kind: Workflow, status: {phase: Failed, finishedAt: "2101-01-03T0%[1]d:00:00Z"},
+  metadata: {name: %[2]s-%[1]d, labels: {
+    workflows.argoproj.io/completed: "true", workflows.argoproj.io/cluster-workflow-template: %[2]s}}}`, i, template)
+	}
+	r.At("Tue 10:00").Ping()
+	r.Equal("Workflows", r.Names(workflows), "[rare-1 rare-2 usual-4 usual-5]")
 }

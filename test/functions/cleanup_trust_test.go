@@ -63,7 +63,7 @@ func TestEveryDeletionHasALogLineOfItsOwn(t *testing.T) {
 	backups := harness.NewRig(cleaner.Bed, cleaner.Account("upkeep-backup"), backup.New)
 	logs := captureLog(cleaner)
 	cleaner.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
-	cleaner.Policy("BackupSchedule", "db", `schedule: "@date 2101-01-09", retention: {keepLast: 1}, `+jobTemplate)
+	cleaner.Policy("BackupSchedule", "db", `schedule: "@date 2101-01-09", retention: {keepLast: 1, notice: 0s}, `+jobTemplate)
 	for i := range 12 {
 		cleaner.FinishedJob(fmt.Sprint("job-", i), complete, day("Mon 01:00"))
 		cleaner.FinishedJob(slot(i), complete, day("Mon 12:00"), "labels: {upkeep.dev/schedule: db}")

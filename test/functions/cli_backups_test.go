@@ -26,7 +26,7 @@ func newOperator(b *harness.Bed) *cliUser {
 
 func TestBackupsSaysWhyEachStaysAndWhenItGoes(t *testing.T) {
 	r := backingUp(t)
-	r.Policy("BackupSchedule", "db", jobsWithDrill+", retention: {keepLast: 2}")
+	r.Policy("BackupSchedule", "db", jobsWithDrill+", retention: {keepLast: 2, notice: 0s}")
 	// The command goes by the real clock.
 	hour := time.Now().UTC().Truncate(time.Hour)
 	for i, metadata := range []string{"", `upkeep.dev/verified: "true"`, ""} {
@@ -95,17 +95,19 @@ func TestRecoverVeleroAndCloudNativePG(t *testing.T) {
 	} {
 		r := backingUp(t)
 		r.Object(harness.PostgresClusters, "main", "", `instances: 3, storage: {size: 7Gi}, bootstrap: {initdb: {database: shop}},
+  serviceAccountTemplate: {metadata: {annotations: {role: bucket-reader}}}, inheritedMetadata: {labels: {identity: workload}},
+  env: [{name: AWS_REGION, value: north}], affinity: {topologyKey: zone},
   plugins: [{`+plugin+`, isWALArchiver: true, parameters: {barmanObjectName: store}}]`)
 		applyHourlyBackup(r, cnpgBackups, "cluster: {name: main}, "+method, "")
 		atHour(r, 1).Ping()
 		setStatus(r, cnpgBackups, slot(1), "phase: completed, backupId: 21010103T010002")
 		user := newOperator(r.Bed)
 		out := recoverAs(r, user, "--name", "copy")
-		r.Contains(out, append(want, "size: 7Gi", "database: shop")...)
+		r.Contains(out, append(want, "size: 7Gi", "database: shop", "bucket-reader", "identity: workload", "AWS_REGION", "topologyKey")...)
 		r.Equal("whether it archives", strings.Contains(out, "isWALArchiver"), false)
 
 		r.Run("delete", "clusters.postgresql.cnpg.io", "main")
-		r.Contains(recoverAs(r, user, "--name", "copy"), "cannot be read, so check")
+		r.Contains(recoverAs(r, user, "--name", "main"), "name: main\n", "cannot be read, so check")
 	}
 }
 

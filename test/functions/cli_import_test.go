@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,6 +20,8 @@ import (
 	"upkeep.dev/upkeep/test/harness"
 )
 
+var kubectlEdit = regexp.MustCompile(`^kubectl (label|annotate|patch|set|scale) `)
+
 // switchOver imports the bed's namespace as its administrator, and runs the steps' kubectl commands as they are printed.
 func switchOver(b *harness.Bed) cliOutput {
 	b.Helper()
@@ -32,6 +35,12 @@ func switchOver(b *harness.Bed) cliOutput {
 	b.Must(os.WriteFile(filepath.Join(folder, "policies.yaml"), []byte(imported.stdout), 0o600))
 	b.Cleanup(func() { _, _ = b.Kubectl(context.Background(), imported.stdout, "delete", "-f-") })
 	b.Shell(folder, "upkeep() { :; }; sleep() { :; }"+steps)
+	// Flux removes what kubectl owns.
+	for line := range strings.Lines(steps) {
+		if kubectlEdit.MatchString(line) {
+			b.Contains(line, " --field-manager=upkeep-cli ")
+		}
+	}
 	return imported
 }
 
@@ -176,6 +185,37 @@ func TestSwitchingFromADownscalerAtNight(t *testing.T) {
 	r.Equal("later", sizes(), "3 5 2 4 4 6 false")
 }
 
+func TestTheAdviceForADefaultScheduleStopsNothingThatWasSpared(t *testing.T) {
+	tools := harness.New(t, cluster)
+	tools.Run("create", "deployment", "downscaler", "--image=example.com/kube-downscaler", "--", "downscaler",
+		"--default-uptime=Mon-Fri 08:00-20:00 UTC")
+	defer tools.Run("delete", "deployment", "downscaler")
+	sizeByAnnotation := map[string]int{
+		"exclude=true": 3, "uptime=always": 3, "exclude-until=2101-06-01": 3, "downscale-replicas=1": 1, "exclude=false": 0,
+	}
+	for annotation, want := range sizeByAnnotation {
+		for _, annotated := range []string{"deployment/web", "namespace"} {
+			t.Run(annotated+" "+annotation, func(t *testing.T) {
+				r := scaling(t)
+				r.Deployment("web", 3)
+				r.Deployment("plain", 3)
+				wantPlain := 0
+				if annotated == "namespace" {
+					annotated, wantPlain = "namespace/"+r.NS, want
+				}
+				r.Run("annotate", annotated, "downscaler/"+annotation)
+				r.Contains(switchOver(r.Bed).stderr, "write a ClusterScaleSchedule with overridable: true")
+				r.Policy("ClusterScaleSchedule", r.NS, `overridable: true, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
+  targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}], rules: [{name: night, schedule: "0 20 * * *", replicas: 0}]`, r.NS)
+				defer r.Run("delete", "clusterscaleschedule", r.NS)
+				r.At("Mon 20:00").Ping()
+				r.Equal("size of web", r.Replicas("web"), want)
+				r.Equal("size of the other", r.Replicas("plain"), wantPlain)
+			})
+		}
+	}
+}
+
 func TestImportFindsTheJanitorAndTheBackupSchedules(t *testing.T) {
 	r := cleaning(t)
 	r.Apply(`
@@ -219,21 +259,10 @@ spec: {schedule: "0 0 2 * * *", cluster: {name: main}, target: primary}`)
 	r.At("Tue 12:00").Pass(pass.Scope{})
 	r.Equal("claims, after a day of the dry run", r.Names(kube.Claims), "[data tmp-1]")
 
+	r.Patch(r.Ref(kube.Claims, "data"), "spec: {volumeName: pv}")
 	harness.NewRig(r.Bed, r.Account("upkeep-backup"), backup.New).At("Mon 02:00").Ping()
 	r.Equal("snapshots", r.Names(snapshots), "[hourly-21010103t020000-data]")
 	r.Equal("backups", r.Names(cnpgBackups), "[nightly-21010103t020000]")
-}
-
-func TestTheStatusHasTheWarningsOfValidate(t *testing.T) {
-	r := scaling(t)
-	r.Deployment("web", 3)
-	spec := web + `, rules: [{name: aws, schedule: "0 20 * * ? *", replicas: 0}, {name: old, schedule: "@date 2020-01-01", replicas: 0}]`
-	r.Policy("ScaleSchedule", "typos", "%s", spec)
-	r.At("Mon 00:10").Ping()
-	warnings := harness.Get[policy.Scale](r.Bed, policy.ScaleSchedules, "typos").Status.Warnings
-	r.Equal("the number of warnings", len(warnings), 3)
-	r.Contains(newViewer(r.Bed).validate(harness.PolicyYAML("ScaleSchedule", "typos", spec)), warnings...)
-	r.AtRest()
 }
 
 func TestPlanHasOneNoteForAllShortHistories(t *testing.T) {

@@ -155,7 +155,7 @@ func TestEveryBackupIsMadeBeforeAnyLastStatus(t *testing.T) {
 func TestPruningDoesNotWaitForOtherSchedulesBackups(t *testing.T) {
 	r := backingUp(t)
 	for _, name := range []string{"db", "files"} {
-		r.Policy("BackupSchedule", name, `schedule: "0 2 * * *", retention: {keepLast: 1}, %s`, harness.JobTemplate)
+		r.Policy("BackupSchedule", name, `schedule: "0 2 * * *", retention: {keepLast: 1, notice: 0s}, %s`, harness.JobTemplate)
 	}
 	for _, name := range []string{"db-21010101t020000", "db-21010102t020000"} {
 		r.FinishedJob(name, complete, day("Mon 00:00"), "labels: {upkeep.dev/schedule: db}")

@@ -147,8 +147,16 @@ func TestTheDevelopmentRecipeIsHealthyOnAClusterThatLacksSomeOfItsKinds(t *testi
 	awaitRight(b, "list", "daemonsets", "--as=system:serviceaccount:upkeep-system:upkeep-scale")
 	b.Run("label", "namespace", b.NS, "env=dev")
 	b.Deployment("web", 3)
-	b.Deployment("queue", 3)
 	b.DaemonSet("agent", "")
+	applyCronJob(b, "report", false)
+	r := harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
+	r.At("Mon 13:00").Pass(pass.Scope{})
+	warnings := func() string {
+		return b.Run("get", "clusterscaleschedule", "development", "-o", "jsonpath={.status.warnings}")
+	}
+	b.Equal("warnings", warnings(), "")
+
+	b.Deployment("queue", 3)
 	b.Apply(`
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -157,15 +165,15 @@ metadata:
   ownerReferences: [{apiVersion: example.com/v1, kind: Scaler, name: queue, uid: a, controller: true}]
 spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: queue}}`)
 
-	r := harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
 	for range 3 {
 		r.At("Tue 01:00").Pass(pass.Scope{})
 	}
 	b.Contains(b.Ready(policy.ClusterScaleSchedules, "development"), "True Active")
 	b.Equal("sizes", []int32{b.Replicas("web"), b.Replicas("queue")}, "[0 3]")
 	b.Contains(b.Content(kube.DaemonSets, "agent"), "upkeep.dev/asleep")
-	b.Contains(b.Run("get", "clusterscaleschedule", "development", "-o", "jsonpath={.status.warnings}"),
-		"kind Cluster.postgresql.cnpg.io is not installed", "the selector matches nothing", "/queue is left alone")
+	b.Contains(warnings(), "/queue is left alone")
+	administrator := &cliUser{bed: b, kubeconfig: b.Kubeconfig}
+	b.Contains(administrator.upkeep("doctor", "-n", b.Home), "kind Cluster.postgresql.cnpg.io is not installed")
 }
 
 func TestExceptDoesNotWakeWhatAnotherPolicyHasPutToSleep(t *testing.T) {

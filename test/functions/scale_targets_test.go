@@ -73,7 +73,7 @@ spec: {schedule: "@daily", suspend: %t, jobTemplate: {spec: {template: %s}}}`, n
 	r.At("Tue 08:00").Ping()
 	r.Equal("whether a is suspended in the morning", isSuspended("a"), true)
 	r.Equal("whether b is suspended in the morning", isSuspended("b"), false)
-	r.Contains(r.Reported(), "Warned", "will run a missed slot")
+	r.Contains(newViewer(r.Bed).upkeep("plan"), "will run a missed slot")
 }
 
 func TestScaleSelectorSkipsKeptAndOwnedObjects(t *testing.T) {

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"testing"
+	"time"
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
@@ -56,4 +57,32 @@ func TestAPolicysOwnBackupsAreNoSlots(t *testing.T) {
 	r.Finish("db-21010103t100000", complete, day("Mon 10:05"))
 	r.At("Mon 10:06").Ping()
 	r.Equal("Jobs", r.Names(kube.Jobs), "[db-21010103t100000 import]")
+}
+
+// gapEnd is when Berlin's clocks go from 02:00 to 03:00, and Nuuk's from 23:00 on the 26th to midnight.
+var gapEnd = time.Date(2101, time.March, 27, 1, 0, 0, 0, time.UTC)
+
+func TestSlotsThatAGapJoinsKeepTheirOrder(t *testing.T) {
+	const down, up = `{name: down, schedule: "0 2 * * *", replicas: 0}`, `{name: up, schedule: "0 3 * * *", replicas: 5}`
+	for _, policies := range []map[string]string{{"a": up + ", " + down}, {"a": down + ", " + up}, {"a": up, "b": down}, {"a": down, "b": up}} {
+		r := scaling(t)
+		r.Deployment("web", 1)
+		for name, rules := range policies {
+			r.Policy("ScaleSchedule", name, web+`, timeZone: Europe/Berlin, rules: [%s]`, rules)
+		}
+		r.AtTime(gapEnd).Ping()
+		r.Equal("size", r.Replicas("web"), 5)
+		r.AtRest()
+	}
+}
+
+func TestASlotBelongsToTheDayThatItWasWrittenFor(t *testing.T) {
+	for excluded, want := range map[string]int{"03-27": 0, "03-26": 5} {
+		r := scaling(t)
+		r.Deployment("web", 1)
+		r.Policy("ScaleSchedule", "p", web+`, timeZone: America/Nuuk, excludeDates: [%q],
+  rules: [{name: down, schedule: "30 23 * * SAT", replicas: 0}, {name: up, schedule: "0 8 * * FRI", replicas: 5}]`, excluded)
+		r.AtTime(gapEnd).Ping()
+		r.Equal("size without "+excluded, r.Replicas("web"), want)
+	}
 }

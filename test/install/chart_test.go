@@ -185,7 +185,7 @@ func TestEveryValueTakesEffect(t *testing.T) {
 	b.Eventually("cleanup's right", may("cleanup", "delete", "configmaps"), true)
 	b.Equal("backup's right to cleanup's kind", may("backup", "delete", "configmaps")(), false)
 	b.Equal("cleanup's right to change Pods", may("cleanup", "patch", "pods")(), false)
-	b.Contains(b.Run("get", "clusterrole", "upkeep-cleanup-extra", "-o", "yaml"), "pods", "volumesnapshots", "dumps")
-	b.Contains(b.Run("get", "clusterrole", "upkeep-scale-extra", "-o", "yaml"), "caches/scale", "scaledobjects", "sleep:.spec.paused")
-	b.Contains(b.Run("get", "clusterrole", "upkeep-backup-extra", "-o", "yaml"), "dumps")
+	b.Contains(b.Run("get", "clusterrole", "upkeep-cleanup", "-o", "yaml"), "pods", "volumesnapshots", "dumps")
+	b.Contains(b.Run("get", "clusterrole", "upkeep-scale", "-o", "yaml"), "caches/scale", "scaledobjects", "sleep:.spec.paused")
+	b.Contains(b.Run("get", "clusterrole", "upkeep-backup", "-o", "yaml"), "dumps")
 }

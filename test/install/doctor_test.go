@@ -55,7 +55,8 @@ func TestDoctorNamesEachFaultWithItsMend(t *testing.T) {
 		running.Eventually("a status", hasStatus(b, policy.ScaleSchedules, "night"), true)
 		knative.Rest()
 		findings, exitCode := examine(running)
-		running.Equal("findings", findings, "")
+		running.Equal("findings", findings, "warning policies: ScaleSchedule "+b.NS+
+			`/night: rule "night": it goes to 0, and no rule in this policy wakes; add one with restore: true; `+"\n")
 		running.Equal("exit code", exitCode, 0)
 
 		// The doctor's lists of names are complete, since they count as many as the install has.

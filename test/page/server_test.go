@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -69,16 +69,14 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", saved.Number(report.Days[0].CPUHours)), saved.Caveat)
 }
 
-var tokenField = regexp.MustCompile(`name="token" value="(\w+)"`)
-
 func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {
 	b := harness.New(t, cluster)
 	b.Deployment("web", 1)
 	address, _ := serve(b)
 	b.Equal("it is on loopback", strings.HasPrefix(address, "http://127.0.0.1:"), true)
-	token := tokenField.FindStringSubmatch(get(b, address+"/week"))[1]
-	press := func(token string, change func(*http.Request)) string {
-		form := url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"},
+	secret := path.Base(address)
+	press := func(change func(*http.Request)) string {
+		form := url.Values{"verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"},
 			"back": {"//example.com/week"}}
 		request, err := http.NewRequest(http.MethodPost, address+"/actions", strings.NewReader(form.Encode()))
 		b.Must(err)
@@ -96,20 +94,52 @@ func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {
 	}
 
 	otherHost := func(r *http.Request) { r.Host = "example.com" }
-	b.Equal("another Host", press(token, otherHost), 403)
-	b.Equal("another Origin", press(token, func(r *http.Request) { r.Header.Set("Origin", "https://example.com") }), 403)
-	b.Equal("another port", press(token, func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "same-site") }), 403)
-	b.Equal("no token", press("", func(*http.Request) {}), 403)
-	b.Equal("a link", press(token, func(r *http.Request) { r.Method = http.MethodGet }), 404)
+	b.Equal("another Host", press(otherHost), 403)
+	b.Equal("another Origin", press(func(r *http.Request) { r.Header.Set("Origin", "https://example.com") }), 403)
+	b.Equal("another port", press(func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "same-site") }), 403)
+	b.Equal("no secret", press(func(r *http.Request) { r.URL.Path = "/actions" }), 403)
+	b.Equal("a link", press(func(r *http.Request) { r.Method = http.MethodGet }), 404)
 	b.Equal("woken by any of those", isAwake(), false)
-	b.Equal("its own button", press(token, func(*http.Request) {}), "303/week")
+	b.Equal("its own button", press(func(*http.Request) {}), "303/"+secret+"/week")
 	b.Eventually("woken", isAwake, true)
 
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	b.Must(err)
 	otherHost(request)
 	code, body := send(b, request)
-	b.Equal("reading with another Host", fmt.Sprint(code, strings.Contains(body, token)), "403 false")
+	b.Equal("reading with another Host", fmt.Sprint(code, strings.Contains(body, secret)), "403 false")
+}
+
+func TestAnotherUserOfTheMachineIsRefused(t *testing.T) {
+	b := harness.New(t, cluster)
+	address, stop := serve(b)
+	printed, err := url.Parse(address)
+	b.Must(err)
+	ask := func(method, view string) (int, string) {
+		request, err := http.NewRequest(method, "http://"+printed.Host+view, nil)
+		b.Must(err)
+		return send(b, request)
+	}
+	for _, view := range []string{"/", "/week", "/static/page.css", "/actions", "/guess/week", "//", "/guess/../week"} {
+		for _, method := range []string{http.MethodGet, http.MethodPost} {
+			code, body := ask(method, view)
+			b.Equal(method+" "+view, code, http.StatusForbidden)
+			b.Equal("whether the refusal has the secret", strings.Contains(body, printed.Path), false)
+		}
+	}
+
+	// A browser would send a cookie to every port of the machine, and by default a Referer too.
+	reply, err := http.Get(address + "/week")
+	b.Must(err)
+	b.Must(reply.Body.Close())
+	b.Equal("with the secret", reply.StatusCode, http.StatusOK)
+	b.Equal("cookies", reply.Cookies(), "[]")
+	b.Equal("Referrer-Policy", reply.Header.Get("Referrer-Policy"), "same-origin")
+
+	stop()
+	serve(b, "--port", printed.Port())
+	code, _ := ask(http.MethodGet, printed.Path+"/week")
+	b.Equal("with the secret of an earlier start", code, http.StatusForbidden)
 }
 
 func TestEmptyAndErrorStates(t *testing.T) {
@@ -154,11 +184,10 @@ func TestAButtonActsOnTheClusterThatThePageShows(t *testing.T) {
 	kubeconfig := filepath.Join(b.TempDir(), "config")
 	b.Must(os.WriteFile(kubeconfig, testbed.Kubeconfig(b.Config), 0o600))
 	address, _ := serve(b, "--kubeconfig", kubeconfig)
-	token := tokenField.FindStringSubmatch(get(b, address+"/week"))[1]
 
 	b.Must(os.WriteFile(kubeconfig, []byte("current-context: another"), 0o600))
 	reply, err := http.PostForm(address+"/actions",
-		url.Values{"token": {token}, "verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"}})
+		url.Values{"verb": {"wake"}, "namespace": {b.NS}, "name": {"web"}, "for": {"1h"}})
 	b.Must(err)
 	b.Must(reply.Body.Close())
 	isAwake := func() any { return strings.Contains(get(b, reply.Request.URL.String()), "/web, awake until") }

@@ -135,6 +135,23 @@ func TestThePlanSurvivesKubectlReplace(t *testing.T) {
 	f.sweepUntilNothingIsLeft()
 }
 
+func TestAParentThatHasLostItsPlanRunsNothingTwice(t *testing.T) {
+	f := newFixture(t)
+	f.submitWithPreferences("parallelism: 2, completions: 4", `"east": {"weight": 1}`)
+	f.sweepUntil("running, 2 active, 0 succeeded")
+	share := jobIn(f.east).UID
+	f.Run("annotate", "job/job", "upkeep.dev/job-preferences-")
+	f.Run("patch", "job/job", "--subresource=status", "--type=merge", "-p", `{"status": {"conditions": null}}`)
+	f.sweep()
+	f.sweep()
+	f.Equal("Jobs in the other member", f.west.Names(kube.Jobs), "[]")
+	f.Equal("the share", jobIn(f.east).UID, share)
+	f.Contains(f.parentCondition("upkeep.dev/Spread"), "False", "PlanDamaged", "east", "delete the Job")
+
+	f.Run("delete", "job", "job", "--wait=false")
+	f.sweepUntilNothingIsLeft()
+}
+
 func TestAMemberJobThatIsDeletedFailsTheParent(t *testing.T) {
 	f := newFixture(t)
 	f.submit("parallelism: 2")

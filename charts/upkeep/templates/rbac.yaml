@@ -1,7 +1,11 @@
 {{- include "upkeep.files" (dict "root" $ "glob" "rbac/users.yaml") }}
 
-{{- range include "upkeep.functions" . | splitList "," }}
-{{- include "upkeep.files" (dict "root" $ "glob" (printf "rbac/*-%s.yaml" .)) }}
+{{- range without (include "upkeep.functions" . | splitList ",") "spread" }}
+{{- include "upkeep.files" (dict "root" $ "glob" (printf "rbac/account-%s.yaml" .)) }}
+{{- $role := $.Files.Get (printf "files/rbac/role-%s.yaml" .) | fromYaml }}
+{{- $kindRules := include "upkeep.kindRules" (dict "root" $ "function" .) | fromYamlArray }}
+---
+{{ set $role "rules" (concat $role.rules $kindRules) | toYaml }}
 {{- end }}
 
 {{- if dig "spread" "enabled" false .Values.functions }}

@@ -48,6 +48,8 @@ type Situation struct {
 type Seen struct {
 	// Object is nil if there is none of that name.
 	Object *fieldpath.Object
+	// Restored is set if IsCompletedRestore is true of the object.
+	Restored Restored
 	// Err says why it could not be read or deleted, and Refused why it never will be created.
 	Err, Refused error
 }
@@ -87,6 +89,9 @@ func Decide(in Situation, now time.Time) Decision {
 	if d.run() == nil || d.isIn(v1alpha1.DrillEnded) {
 		d.startNext()
 	}
+	if d.Status.Drill != nil && !in.AreUnknown {
+		d.reviewCondition()
+	}
 	return d
 }
 
@@ -114,7 +119,7 @@ func (d *Decision) advance(wasEdited bool) {
 	case d.in.AreUnknown:
 		d.waitDespite("the backups cannot be read")
 	case i < 0:
-		d.end(v1alpha1.DrillAbandoned, "the backup has been deleted")
+		d.end(v1alpha1.DrillAbandoned, "the backup has been deleted, or is no longer ready")
 	default:
 		d.Restores = d.in.Successes[i]
 		d.follow(len(run.Steps) - 1)
@@ -139,23 +144,27 @@ func (d *Decision) follow(i int) {
 	default:
 		run.Claimed = nil
 		run.Problem = ""
-		d.judge(i, seen.Object)
+		d.judge(i, seen)
 	}
 }
 
 // judge goes by the status of a step that exists.
-func (d *Decision) judge(i int, object *fieldpath.Object) {
-	step := d.in.Drill.Steps[i]
+func (d *Decision) judge(i int, seen Seen) {
+	step, object := d.in.Drill.Steps[i], seen.Object
 	cause := step.kind.cause.Text(object.Fields)
 	if cause != "" {
 		cause = ": " + cause
 	}
 	hasSucceeded := step.kind.succeedsByExisting || step.kind.succeeded.Holds(object.Fields)
+	result, cameBack := v1alpha1.DrillVerified, ""
+	if hasSucceeded && step.kind.inspect != nil {
+		result, cameBack = step.kind.inspect(seen, d.Restores)
+	}
 	switch {
 	case step.kind.failed.Holds(object.Fields):
 		d.end(v1alpha1.DrillUnrestorable, fmt.Sprintf("step %q failed%s", step.Name, cause))
-	case hasSucceeded && i == len(d.in.Drill.Steps)-1:
-		d.end(v1alpha1.DrillVerified, "")
+	case hasSucceeded && (result != v1alpha1.DrillVerified || i == len(d.in.Drill.Steps)-1):
+		d.end(result, cameBack)
 	case hasSucceeded:
 		d.claim(i + 1)
 	case d.hasTimedOut():

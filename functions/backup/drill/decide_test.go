@@ -66,6 +66,9 @@ func (w *world) pass() time.Time {
 			}
 		}
 		d := Decide(w.Situation, w.now)
+		for i, b := range w.Successes {
+			w.Successes[i].IsVerified = b.IsVerified || b.Name == d.Verify
+		}
 		if w.crashes() {
 			return w.now
 		}

@@ -105,16 +105,16 @@ func (s *Step) parseOutcome() (err error) {
 	return err
 }
 
-// Warnings say what the drill's author should know.
-func (d *Drill) Warnings() []string {
-	var warnings []string
+// Advice says what the drill's author should know.
+func (d *Drill) Advice() []string {
+	var advice []string
 	if !slices.ContainsFunc(d.Steps, Step.usesTheBackup) {
-		warnings = append(warnings,
-			"no step of the drill has $(UPKEEP_BACKUP) or $(UPKEEP_BACKUP_ID), so it may not check the backup at all")
+		advice = append(advice,
+			"drill: no step has $(UPKEEP_BACKUP) or $(UPKEEP_BACKUP_ID), so it may not check the backup at all")
 	}
 	if slices.ContainsFunc(d.Steps, func(s Step) bool { return s.kind.leaves != nil }) {
-		warnings = append(warnings, "Velero leaves the namespaces that a drill restores into, named in status.drill.run.left; "+
+		advice = append(advice, "drill: Velero leaves the namespaces that a drill restores into, named in status.drill.run.left; "+
 			"have a ClusterCleanupPolicy remove them, as in examples/backup/velero.yaml")
 	}
-	return warnings
+	return advice
 }

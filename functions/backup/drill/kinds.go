@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/fieldpath"
 )
 
@@ -20,6 +21,8 @@ type stepKind struct {
 
 	check   func(Step) []error
 	prepare func(spec map[string]any)
+	// inspect says what a step that has succeeded has brought back, and whether that is enough.
+	inspect func(Seen, Backup) (_ v1alpha1.DrillResult, cameBack string)
 	// leaves returns the namespaces that stay when an object with those fields is deleted.
 	leaves func(fields map[string]any) []string
 }
@@ -58,7 +61,8 @@ var kinds = map[schema.GroupKind]stepKind{
 		prepare: func(spec map[string]any) {
 			spec["includeClusterResources"] = false // unset, Velero restores those that it thinks related
 		},
-		leaves: restoredNamespaces,
+		inspect: inspectVeleroRestore,
+		leaves:  RestoredNamespaces,
 	},
 }
 

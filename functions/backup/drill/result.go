@@ -2,9 +2,11 @@ package drill
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/pass"
@@ -28,6 +30,9 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 	switch result {
 	case v1alpha1.DrillVerified:
 		outcome = pass.Outcome{Name: "Verified", Message: fmt.Sprintf("backup %s was restored and checked in %s", run.Backup, took)}
+		if cause != "" {
+			outcome.Message += ": " + cause
+		}
 		d.Verify = run.Backup
 		d.Status.LastVerified = &v1alpha1.Verification{Backup: run.Backup, Time: *instant.ToAPI(d.now), Duration: v1alpha1.Duration(took)}
 	case v1alpha1.DrillUnrestorable:
@@ -48,14 +53,71 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 	if result == v1alpha1.DrillUnrestorable || result == v1alpha1.DrillNotRun {
 		d.setCondition(result, run.Message)
 	}
+	d.recordFailure()
 	d.concludeSlot()
+}
+
+// maxFailures bounds the status.
+const maxFailures = 100
+
+// recordFailure keeps a claim's failure until that claim passes, whatever other drills come in between.
+func (d *Decision) recordFailure() {
+	status, run := d.Status.Drill, d.run()
+	if run.Result != v1alpha1.DrillVerified && run.Result != v1alpha1.DrillUnrestorable {
+		return
+	}
+	claim := d.Restores.Claim
+	status.Failures = slices.DeleteFunc(status.Failures, func(f v1alpha1.DrillFailure) bool { return f.Claim == claim })
+	if run.Result == v1alpha1.DrillUnrestorable && len(status.Failures) < maxFailures {
+		status.Failures = append(status.Failures, v1alpha1.DrillFailure{Claim: claim, Backup: run.Backup, Message: run.Message})
+	}
 }
 
 // concludeSlot counts the schedule as verified once the drills of all its claims have passed.
 func (d *Decision) concludeSlot() {
-	if run := d.run(); len(run.Pending) == 0 && !run.SlotHasFailed {
+	status := d.Status.Drill
+	isNoLongerBackedUp := func(f v1alpha1.DrillFailure) bool { return !slices.Contains(d.in.Claims, f.Claim) }
+	if !d.in.AreUnknown {
+		status.Failures = slices.DeleteFunc(status.Failures, isNoLongerBackedUp)
+	}
+	if run := d.run(); len(run.Pending) == 0 && !run.SlotHasFailed && len(status.Failures) == 0 {
 		d.setCondition(v1alpha1.DrillVerified, run.Message)
 		d.Status.VerifiedUntil = instant.ToAPI(d.verifiedUntil())
+	}
+}
+
+// The reasons for which drills that have passed no longer count.
+const (
+	reasonOverdue       v1alpha1.DrillResult = "Overdue"
+	reasonBackupMissing v1alpha1.DrillResult = "BackupMissing"
+)
+
+// reviewCondition lets a drill that has passed count only while it is recent, and a verified backup can be restored.
+func (d *Decision) reviewCondition() {
+	condition, last := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionVerified), d.Status.LastVerified
+	if condition == nil || last == nil {
+		return
+	}
+	wasMissing := condition.Reason == string(reasonBackupMissing)
+	if condition.Status != metav1.ConditionTrue && !wasMissing {
+		return
+	}
+	unproven := sets.New(d.in.Claims...)
+	for _, b := range d.in.Successes {
+		if b.IsVerified || b.Name == last.Backup {
+			unproven.Delete(b.Claim)
+		}
+	}
+	switch until := d.Status.VerifiedUntil; {
+	case until != nil && d.now.After(until.Time):
+		d.setCondition(reasonOverdue, "no drill has passed since "+instant.Format(last.Time.Time))
+	case unproven.Has(""):
+		d.setCondition(reasonBackupMissing, fmt.Sprintf("backup %s had passed its drill, but is gone or not ready", last.Backup))
+	case unproven.Len() > 0:
+		d.setCondition(reasonBackupMissing,
+			"no backup that has passed a drill is ready, of PersistentVolumeClaim "+wording.FirstFew(sets.List(unproven), ", "))
+	case wasMissing:
+		d.setCondition(v1alpha1.DrillVerified, fmt.Sprintf("backup %s was restored and checked in %s", last.Backup, last.Duration))
 	}
 }
 

@@ -36,6 +36,9 @@ type Backup struct {
 	Name, Claim string
 	// ID is what its own operator calls it, and RestoreSize the least size of a volume for it.
 	ID, RestoreSize string
+	IsVerified      bool
+	// HasSnapshotsOfVolumes is for Velero.
+	HasSnapshotsOfVolumes bool
 }
 
 func variables(drill string, b Backup) map[string]string {

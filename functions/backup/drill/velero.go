@@ -18,7 +18,8 @@ import (
 
 // This file keeps a Velero Restore away from the original.
 
-func restoredNamespaces(fields map[string]any) []string {
+// RestoredNamespaces returns those into which a Velero Restore writes.
+func RestoredNamespaces(fields map[string]any) []string {
 	return slices.Sorted(maps.Values(readRestore(fields).NamespaceMapping))
 }
 
@@ -58,7 +59,7 @@ func checkVeleroRestore(s Step) []error {
 				namespace, drillVariable))
 		}
 	}
-	for _, name := range restoredNamespaces(s.Sample(&v1alpha1.BackupSchedule{}).Object) {
+	for _, name := range RestoredNamespaces(s.Sample(&v1alpha1.BackupSchedule{}).Object) {
 		if len(name) > validation.DNS1123LabelMaxLength {
 			faults = append(faults, fmt.Errorf("a name in namespaceMapping may have at most %d characters beside %s",
 				validation.DNS1123LabelMaxLength-nameLength, drillVariable))

@@ -32,7 +32,20 @@ const (
 	Running Outcome = iota
 	Succeeded
 	Failed
+	// NotReady is a backup that was seen to succeed, and does not read as a success now.
+	NotReady
+	// Unknown is one that has not said how it ended, and that nobody saw run out of time.
+	Unknown
 )
+
+func (o Outcome) String() string {
+	return [...]string{"Running", "Succeeded", "Failed", "NotReady", "Unknown"}[o]
+}
+
+// HasSucceeded reports whether a backup has ever succeeded, whether or not it can be restored now.
+func (o Outcome) HasSucceeded() bool {
+	return o == Succeeded || o == NotReady
+}
 
 // Backup is what retention needs to know of one.
 type Backup struct {
@@ -42,9 +55,9 @@ type Backup struct {
 	Slot, Started time.Time
 	Retry         int32
 	Outcome       Outcome
-	// MayBeSuccess says that it does not read as a success, but might be the last one on record.
-	MayBeSuccess bool
-	MarkedKeep   bool
+	MarkedKeep    bool
+	// ClaimIsSelected says that later slots are meant to have a snapshot of its claim too.
+	ClaimIsSelected bool
 	// Verified says that it has passed a drill, and UnderDrill that one is restoring it.
 	Verified, UnderDrill bool
 	// MustStay, unless empty, says why it may not be pruned. It still counts for the rules.
@@ -100,6 +113,12 @@ func (r reasons) add(b Backup, format string, args ...any) {
 	r[b.Name] = append(r[b.Name], fmt.Sprintf(format, args...))
 }
 
+func (r reasons) addIfUnwanted(name, why string) {
+	if len(r[name]) == 0 {
+		r[name] = []string{why}
+	}
+}
+
 // Apply returns a verdict for each backup that is not being deleted, newest first.
 // neededBases has the IDs that something outside these backups builds on, each with what that is.
 func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdict {
@@ -113,6 +132,9 @@ func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdi
 	kept := reasons{}
 	for _, ofClaim := range byClaim {
 		rules.keepOfOneClaim(ofClaim, kept)
+	}
+	if len(byClaim) > 1 {
+		rules.keepWholeSlots(backups, kept)
 	}
 	isWanted := sets.KeySet(kept)
 	for _, b := range backups {
@@ -129,8 +151,8 @@ func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdi
 }
 
 func keepRegardless(b Backup, kept reasons) {
-	if b.MustStay != "" && len(kept[b.Name]) == 0 {
-		kept.add(b, "%s", b.MustStay)
+	if b.MustStay != "" {
+		kept.addIfUnwanted(b.Name, b.MustStay)
 	}
 	if b.MarkedKeep {
 		kept[b.Name] = slices.Insert(kept[b.Name], 0, "marked "+v1alpha1.Keep)
@@ -154,10 +176,10 @@ func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
 		switch {
 		case !r.AreSet():
 			kept.add(b, "no retention is set")
-		case b.Outcome == Succeeded:
+		case b.Outcome.HasSucceeded():
 			successes = append(successes, b)
-		case b.MayBeSuccess:
-			kept.add(b, "it may be the last success")
+		case b.Outcome == Unknown:
+			kept.add(b, "its outcome is unknown")
 		case b.Outcome == Running:
 			kept.add(b, "running")
 		case failures < r.failuresKept():
@@ -165,19 +187,39 @@ func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
 			kept.add(b, "a recent failure")
 		}
 	}
-	if len(successes) > 0 {
-		r.keepRecent(successes, kept)
-		r.keepPeriods(successes, kept)
+	maps.Copy(kept, r.wanted(successes))
+	// A success that is not ready keeps its place, but may never come back. So it takes no other's.
+	if ready := slices.DeleteFunc(slices.Clone(successes), isNotReady); len(ready) < len(successes) {
+		for name, why := range r.wanted(ready) {
+			kept.addIfUnwanted(name, "of those that are ready, "+strings.Join(why, ", "))
+		}
 	}
 	if r.AreSet() {
 		keepProven(backups, kept)
 	}
 }
 
+func isNotReady(b Backup) bool {
+	return b.Outcome == NotReady
+}
+
+// wanted applies the rules to successes, which are newest first.
+func (r Rules) wanted(successes []Backup) reasons {
+	wanted := reasons{}
+	if len(successes) > 0 {
+		r.keepRecent(successes, wanted)
+		r.keepPeriods(successes, wanted)
+	}
+	return wanted
+}
+
 // keepProven goes by the label, and not by the outcome, which a typo in the spec could hide.
 func keepProven(backups []Backup, kept reasons) {
 	if i := slices.IndexFunc(backups, func(b Backup) bool { return b.Verified }); i >= 0 {
 		kept.add(backups[i], "the newest verified")
+	}
+	if i := slices.IndexFunc(backups, func(b Backup) bool { return b.Verified && !isNotReady(b) }); i >= 0 {
+		kept.addIfUnwanted(backups[i].Name, "of those that are ready, the newest verified")
 	}
 	if i := slices.IndexFunc(backups, func(b Backup) bool { return b.UnderDrill }); i >= 0 {
 		kept.add(backups[i], "under a drill")

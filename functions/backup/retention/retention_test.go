@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,8 @@ func survivors(backups []Backup, r Rules) []Backup {
 }
 
 func TestRetentionTable(t *testing.T) {
-	// A letter for each twelve hours, oldest first: succeeded, failed, running, being deleted, marked keep. A dot is pruned.
+	// A letter for each twelve hours, oldest first: succeeded, failed, running, being deleted, marked keep,
+	// not ready any more, of unknown outcome. A dot is pruned.
 	for _, c := range []struct{ rules, before, after string }{
 		{"", "sfsffffs", "sfsffffs"},
 		{"keepLast: 2", "ssss", "..ss"},
@@ -62,10 +64,13 @@ func TestRetentionTable(t *testing.T) {
 		{"keepDaily: 2", "ssffffs", ".s.fffs"},
 		{"keepWithin: 1d", "sssssrr", "..sssrr"},
 		{"keepLast: 1, keepWeekly: 2", "ssssssss", ".....s.s"},
+		{"keepLast: 3, keepFailed: 0", "nnn", "nnn"},
+		{"keepLast: 2", "sssnnn", ".ss.nn"},
+		{"keepLast: 1, keepFailed: 0", "usus", "u.us"},
 	} {
 		var backups []Backup
 		for i, letter := range c.before {
-			outcomes := map[rune]Outcome{'s': Succeeded, 'd': Succeeded, 'k': Succeeded, 'f': Failed, 'r': Running}
+			outcomes := map[rune]Outcome{'s': Succeeded, 'd': Succeeded, 'k': Succeeded, 'f': Failed, 'r': Running, 'n': NotReady, 'u': Unknown}
 			b := backupAt(epoch.Add(time.Duration(i)*12*time.Hour), outcomes[letter])
 			b.Deleting = letter == 'd'
 			b.MarkedKeep = letter == 'k'
@@ -77,6 +82,38 @@ func TestRetentionTable(t *testing.T) {
 				t.Errorf("%s on %s: %s has no reason", c.rules, c.before, v.Name)
 			} else if !v.Keep {
 				got[indexOf(v, backups)] = '.'
+			}
+		}
+		if string(got) != c.after {
+			t.Errorf("%s on %s: got %s, want %s", c.rules, c.before, got, c.after)
+		}
+	}
+}
+
+func TestRetentionOverWholeSlots(t *testing.T) {
+	// A letter for each slot of two PVCs, oldest first: succeeded, failed, not ready any more, none. A dot is pruned.
+	for _, c := range []struct{ rules, before, after string }{
+		{"keepLast: 1", "sss sss", "..s ..s"},
+		{"keepLast: 1", "ssf sfs", "ss. s.s"},
+		{"keepLast: 1", "sss s--", "s.s s--"},
+		{"keepLast: 2", "sssss sssff", ".ssss .ss.."},
+		{"keepLast: 1", "sss ssn", ".ss .sn"},
+		{"keepLast: 2", "ssss ---s", "..ss ---s"},
+	} {
+		var backups []Backup
+		for claim, letters := range strings.Fields(c.before) {
+			for i, letter := range letters {
+				if outcome, exists := map[rune]Outcome{'s': Succeeded, 'f': Failed, 'n': NotReady}[letter]; exists {
+					b := backupAt(epoch.AddDate(0, 0, i), outcome)
+					b.Name, b.Claim, b.ClaimIsSelected = fmt.Sprint(claim*(len(letters)+1)+i), fmt.Sprint(claim), true
+					backups = append(backups, b)
+				}
+			}
+		}
+		got := []byte(c.before)
+		for _, v := range Apply(rules(t, "", c.rules+", keepFailed: 0"), backups, nil) {
+			if position, _ := strconv.Atoi(v.Name); !v.Keep {
+				got[position] = '.'
 			}
 		}
 		if string(got) != c.after {
@@ -123,16 +160,26 @@ func TestRetentionProperties(t *testing.T) {
 			}
 		}
 		r, slot := rules(t, "Europe/Berlin", text), epoch
+		claims := 1 + random.IntN(2)
 		var backups []Backup
 		for range random.IntN(60) {
 			slot = slot.Add(time.Minute << random.IntN(17))
 			b := backupAt(slot, Outcome(random.IntN(3)))
 			b.Deleting = random.IntN(10) == 0
 			b.MarkedKeep = random.IntN(20) == 0
-			b.Claim = fmt.Sprint(random.IntN(2))
+			b.Claim, b.ClaimIsSelected = fmt.Sprint(random.IntN(claims)), true
 			backups = append(backups, b)
+			if claims == 2 && b.Claim == "0" && random.IntN(2) == 0 {
+				b.Name, b.Claim = b.Name+"-1", "1"
+				backups = append(backups, b)
+			}
 		}
-		kept := survivors(backups, r)
+		once := survivors(backups, r)
+		// Once a claim's oldest snapshot has gone, the slots up to its next count as whole, and may take older ones' places.
+		kept := once
+		for range 5 {
+			kept = survivors(kept, r)
+		}
 		check := func(property string, holds bool) {
 			if !holds {
 				t.Fatalf("seed %d, %s: it is not so that %s", seed, text, property)
@@ -143,8 +190,15 @@ func TestRetentionProperties(t *testing.T) {
 			check("the newest success stays", seen[b.Claim] || slices.Contains(kept, b))
 			seen[b.Claim] = true
 		}
-		check("failures push out no success", slices.Equal(successes(kept), survivors(successes(backups), r)))
-		check("pruning twice equals pruning once", slices.Equal(survivors(kept, r), kept))
+		all := successes(backups)
+		for i := 1; i < len(all); i++ {
+			if all[i].Slot.Equal(all[i-1].Slot) {
+				check("the newest whole slot stays", slices.Contains(kept, all[i]) && slices.Contains(kept, all[i-1]))
+				break
+			}
+		}
+		check("failures push out no success", slices.Equal(successes(once), survivors(successes(backups), r)))
+		check("pruning one claim twice equals pruning it once", claims > 1 || slices.Equal(once, kept))
 
 		outage := slices.Clone(kept)
 		for day := range 400 {

@@ -32,6 +32,7 @@ func (o *Object) ReadLabels(labels map[string]string) (damaged string) {
 	if !saved.found {
 		o.State = o.WithoutSaved()
 	}
+	o.ResizedBy = labels[v1alpha1.LabelResizedBy]
 	stage, _ := strconv.ParseUint(labels[v1alpha1.LabelStage], 10, 31)
 	o.Stage = int32(stage)
 	return saved.damaged
@@ -51,6 +52,9 @@ func Labels(m Measure, s State) map[string]string {
 	}
 	if s.ResizedTo.Switch.Off && s.Saved.Switch.Value != "" {
 		labels[v1alpha1.AnnotationSavedValue] = s.Saved.Switch.Value
+	}
+	if s.ResizedBy != "" {
+		labels[v1alpha1.LabelResizedBy] = s.ResizedBy
 	}
 	if s.Stage != 0 {
 		labels[v1alpha1.LabelStage] = fmt.Sprint(s.Stage)

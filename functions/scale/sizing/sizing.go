@@ -16,6 +16,18 @@ type Goal struct {
 	Restore                            bool
 	// AtLeastOriginal lets the goal raise a size, but not lower it. That is how a rule applies under awake-until.
 	AtLeastOriginal bool
+	// keepsMinimum is set by NotBelowOriginal.
+	keepsMinimum bool
+}
+
+// NotBelowOriginal returns the goal with a floor: a workload's original size, or an autoscaler's original minimum.
+// A goal that sleeps becomes one that restores.
+func (g Goal) NotBelowOriginal() Goal {
+	if g.Sleeps() {
+		return Goal{Restore: true, AtLeastOriginal: g.AtLeastOriginal}
+	}
+	g.keepsMinimum = true
+	return g
 }
 
 // NeedsPods reports whether the goal asks for a workload to run, even one that its owner has stopped.
@@ -26,6 +38,9 @@ func (g Goal) NeedsPods() bool {
 // sizeFor returns the size that the goal gives an object with that original.
 func (g Goal) sizeFor(m Measure, original Size) Size {
 	size := m.For(original, g)
+	if g.keepsMinimum {
+		size = size.atLeast(Size{Min: original.Min, NoMin: original.NoMin, Max: original.Min, Switch: size.Switch})
+	}
 	if g.AtLeastOriginal {
 		return size.atLeast(original)
 	}
@@ -46,9 +61,11 @@ type State struct {
 	// ResizedTo is the size that Upkeep last gave it, or saw a deploy give it, if HasSaved.
 	// Of its switch it has only Off, which says that Upkeep turned that off. Any other switch is the owner's.
 	ResizedTo Size
+	// ResizedBy names the policy that last gave it a size, if HasSaved.
+	ResizedBy string
 	// Stage is the target's, if HasSaved.
 	Stage int32
-	// StageStarted is when the object began to wake or to go to 0, for as long as another stage may be waiting for that.
+	// StageStarted is when the object began to wake or to go to 0, for as long as Upkeep may be waiting for that.
 	StageStarted time.Time
 	// Slot is the last one that was applied, and Hold identifies the hold that it was part of.
 	Slot time.Time
@@ -69,6 +86,7 @@ func (s State) WithoutSaved() State {
 	s.Saved = Size{}
 	s.HasSaved = false
 	s.ResizedTo = Size{}
+	s.ResizedBy = ""
 	s.Stage = 0
 	return s
 }

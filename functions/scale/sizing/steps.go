@@ -1,6 +1,7 @@
 package sizing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +13,8 @@ type Request struct {
 	// Slot and Hold are what the target's labels are to record.
 	Slot time.Time
 	Hold string
+	// ResizedBy names the policy. If it is empty, the one in the labels stays.
+	ResizedBy string
 	// NeverShrinks keeps a size that is larger than the goal's. It is for the moment of waking.
 	NeverShrinks bool
 	// MayStart lets a workload under an autoscaler leave an original size of 0.
@@ -56,6 +59,9 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	for i := range steps {
 		steps[i].To.Hold = ""
 		steps[i].To.Enforced = ""
+		if steps[i].To.HasSaved {
+			steps[i].To.ResizedBy = cmp.Or(r.ResizedBy, steps[i].To.ResizedBy)
+		}
 		if steps[i].Part == Workload {
 			steps[i].To = steps[i].inStage(workload.Measure, r)
 		}
@@ -224,6 +230,7 @@ func splitForScale(workload *Object, step Step) []Step {
 	saved := workload.WithOriginalSaved()
 	if step.To.HasSaved {
 		saved = saved.Saving(step.To.Saved)
+		saved.ResizedBy = step.To.ResizedBy
 	}
 	resized := saved
 	resized.Size = step.To.Size

@@ -84,6 +84,7 @@ var checks = []struct {
 	{"alarms", (*examination).checkAlarms},
 	{"guards", (*examination).checkGuards},
 	{"rights", (*examination).checkRights},
+	{"policies", (*examination).checkPolicies},
 }
 
 // Examine runs every check. It fails only if the API server is unavailable.

@@ -8,7 +8,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/cli/forecast"
 	"upkeep.dev/upkeep/internal/cli/simulate"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -25,10 +24,10 @@ type Backup struct {
 	Name      string    `json:"name"`
 	Claim     string    `json:"claim,omitempty"`
 	Started   time.Time `json:"started"`
-	// Outcome is Running, Succeeded or Failed.
+	// Outcome is Running, Succeeded, Failed, NotReady or Unknown.
 	Outcome  string `json:"outcome"`
 	Verified bool   `json:"verified"`
-	// Message says why the backup, or its last drill, has failed.
+	// Message says what is wrong with the backup, or why its last drill has failed.
 	Message string `json:"message,omitempty"`
 	// Reason says why it stays for now, or why it does not.
 	Reason string `json:"reason"`
@@ -77,16 +76,10 @@ func AsTheyAre(s *backup.Schedule, now time.Time) ([]Backup, error) {
 			Name:      b.Name,
 			Claim:     b.Claim,
 			Started:   b.Started,
-			Outcome:   "Running",
+			Outcome:   b.Outcome.String(),
 			Verified:  b.Verified,
-			Message:   failedDrillOf(s, b.Name),
+			Message:   cmp.Or(decision.Describe(b), failedDrillOf(s, b.Name)),
 			Reason:    cmp.Or(reasons[b.Name], "it is being deleted"),
-		}
-		if b.Outcome == retention.Succeeded {
-			line.Outcome = "Succeeded"
-		} else if b.HasFailed() {
-			line.Outcome = "Failed"
-			line.Message = decision.DescribeFailure(b)
 		}
 		list = append(list, line)
 	}
@@ -107,8 +100,16 @@ func whenTheyGo(s *backup.Schedule, now time.Time) map[string]time.Time {
 
 func failedDrillOf(s *backup.Schedule, name string) string {
 	drills := s.Status.Drill
-	if drills == nil || drills.Run == nil || drills.Run.Backup != name || drills.Run.Result != v1alpha1.DrillUnrestorable {
+	if drills == nil {
 		return ""
 	}
-	return drills.Run.Message
+	if run := drills.Run; run != nil && run.Backup == name && run.Result == v1alpha1.DrillUnrestorable {
+		return run.Message
+	}
+	for _, failure := range drills.Failures {
+		if failure.Backup == name {
+			return failure.Message
+		}
+	}
+	return ""
 }

@@ -87,6 +87,9 @@ func objectsIn(value any, itemType metav1.TypeMeta, path []string) ([]item, erro
 			itemType := metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: itemKind}
 			return objectsIn(items, itemType, append(slices.Clip(path), "items"))
 		}
+		if hasItems && strings.EqualFold(object.GetKind(), "List") {
+			return nil, fmt.Errorf("kind: %q is mistyped; write List", object.GetKind())
+		}
 		if object.GetKind() == "" && itemType.Kind != "" {
 			object.SetGroupVersionKind(itemType.GroupVersionKind())
 		}

@@ -19,6 +19,8 @@ type downscalerImport struct {
 	*importer
 	controller controller
 	defaults   downscaler.Defaults
+	// defaultSchedule is that of the flags, or nil.
+	defaultSchedule downscaler.Annotations
 	// schedules are those that have been worked out, by the hash of their annotations.
 	schedules map[string]convertedSchedule
 }
@@ -64,10 +66,12 @@ func (in *importer) convertDownscaler() {
 		Replicas:    settings["downtime-replicas"],
 		GracePeriod: settings["grace-period"],
 	}
+	d.defaultSchedule = d.readDefaultSchedule()
 	if err := d.checkFlags(); err != nil {
 		in.on(d.controller.Object).leaveOut(err)
 		return
 	}
+	d.adviseOnDefaultSchedule()
 	for _, namespace := range d.groupByNamespace() {
 		d.convertNamespace(namespace)
 	}

@@ -16,6 +16,9 @@ import (
 
 // This file says what the downscaler's flags keep it away from.
 
+// usuallyExcludedNamespaces is the default of --exclude-namespaces.
+const usuallyExcludedNamespaces = "kube-system,kube-downscaler"
+
 // isGo tells GoKubeDownscaler from kube-downscaler.
 func (d *downscalerImport) isGo() bool {
 	return strings.Contains(d.controller.image, "gokubedownscaler")
@@ -35,7 +38,7 @@ func (d *downscalerImport) isExcludedBy(patterns []string, name string) bool {
 func (d *downscalerImport) passesOverNamespace(name string) bool {
 	only := d.controller.list("namespace", "")
 	isOutside := len(only) > 0 && !slices.Contains(only, name)
-	return name != "" && (isOutside || d.isExcludedBy(d.controller.list("exclude-namespaces", "kube-system,kube-downscaler"), name))
+	return name != "" && (isOutside || d.isExcludedBy(d.controller.list("exclude-namespaces", usuallyExcludedNamespaces), name))
 }
 
 func (d *downscalerImport) isExcludedByName(workload *manifest.Object) bool {
@@ -69,8 +72,6 @@ func (d *downscalerImport) annotationsOfNamespace(n *downscaledNamespace) downsc
 
 // checkFlags warns of those that are not carried over. It fails for one without which more would sleep.
 func (d *downscalerImport) checkFlags() error {
-	d.warnOfSettings(d.controller, "write a ClusterScaleSchedule with overridable: true for it",
-		"default-uptime", "default-downtime", "upscale-period", "downscale-period", "force-uptime", "force-downtime")
 	d.warnOfSettings(d.controller, "check the policies against it", "deployment-time-annotation", "scale-children", "upscale-target-only")
 	if patterns := d.controller.settings["exclude-deployments"]; patterns != "" && d.isGo() {
 		d.on(d.controller.Object).warn("the policies except the workloads that exclude-deployments=%s matches now, and no later ones",

@@ -40,7 +40,7 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 	}
 	whole := d.scheduleOfNamespace(n)
 	var own []*sharedSchedule
-	var excepted []*manifest.Object
+	var excepted, spared []*manifest.Object
 	for _, workload := range n.workloads {
 		// A selector does not pick what a controller owns, and that controller would undo each resize.
 		if owner := metav1.GetControllerOfNoCopy(workload); owner != nil {
@@ -61,6 +61,9 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 			excepted = append(excepted, workload)
 		}
 		if len(spec.Rules) == 0 {
+			if isSelected || downscalerAnnotations(workload).HaveASetting() {
+				spared = append(spared, workload)
+			}
 			d.warnIfHeld(workload)
 			continue
 		}
@@ -77,6 +80,7 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 			d.release(kube.Namespaces, n.object)
 		}
 	}
+	d.spare(n, whole, spared)
 	names := map[string]int{}
 	for _, shared := range own {
 		name := "downscaler-" + shared.workloads[0].GetName()
@@ -94,7 +98,7 @@ func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSc
 		return &sharedSchedule{}
 	}
 	c := d.on(n.object)
-	converted, err := d.scheduleOf(annotations)
+	converted, err := d.scheduleOf(d.withDefaultSchedule(n.object, annotations))
 	if err != nil {
 		c.leaveOut(err)
 	}
@@ -135,6 +139,10 @@ func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *down
 		return v1alpha1.ScaleScheduleSpec{}
 	}
 	merged, disputed := own.Under(d.annotationsOfNamespace(n))
+	// What has no annotation, nor a Namespace with one, is left to the policy that replaces the default schedule.
+	if own.HaveASetting() || downscalerAnnotations(n.object).HaveASetting() {
+		merged = d.withDefaultSchedule(workload, merged)
+	}
 	converted, err := d.scheduleOf(merged)
 	if err == nil {
 		converted.Spec.Rules, err = rulesForKind(workloadKindOf(workload), converted)

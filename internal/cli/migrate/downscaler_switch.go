@@ -5,6 +5,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/migrate/downscaler"
+	"upkeep.dev/upkeep/internal/cli/shell"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -14,7 +15,8 @@ import (
 // workload that fell asleep after the import, or whose original no label can say, is not left at 0.
 
 func (d *downscalerImport) release(kind kube.Resource, object *manifest.Object, more ...string) {
-	command := kubectl("annotate", kind, object, "--overwrite", downscaler.Exclude+"=true", downscaler.UpscaleExcluded+"=true")
+	command := kubectl("annotate", kind, object, shell.FieldManager, "--overwrite",
+		downscaler.Exclude+"=true", downscaler.UpscaleExcluded+"=true")
 	d.Switch.release = append(d.Switch.release, append(command, more...))
 	d.Switch.hasDownscaler = true
 }

@@ -114,6 +114,9 @@ func Convert(sources Sources) Result {
 		byName:   map[objectName]*manifest.Object{},
 		imported: map[objectName]importedPolicy{},
 	}
+	if in.Cluster == nil {
+		in.leaveOutMisnamed()
+	}
 	for _, object := range in.Objects {
 		in.byName[nameOf(object)] = object
 	}
@@ -134,12 +137,13 @@ func (in *importer) find(kind kube.Resource, namespace, name string) *manifest.O
 func (in *importer) convertObject(source *manifest.Object) {
 	i := slices.IndexFunc(formats, func(f format) bool { return f.GroupKind() == kindOf(source) })
 	if i < 0 {
-		if err := checkForTypo(kindOf(source)); err != nil {
-			in.on(source).leaveOut(err)
-		}
 		return
 	}
 	c := in.on(source)
+	if blanks := validate.BlankSelectors(source); len(blanks) > 0 {
+		c.leaveOut(errors.New(blanks[0]))
+		return
+	}
 	converted, err := formats[i].convert(c)
 	// A repeated key may be the cause of the converter's error, so it is the one to report.
 	if err = cmp.Or(source.Repeated, err); err != nil {
@@ -154,17 +158,6 @@ func (in *importer) convertObject(source *manifest.Object) {
 		// Some own their backups, and a SleepInfo the Secret with its sizes.
 		in.Switch.release = append(in.Switch.release, kubectl("delete", formats[i].Resource, source, "--cascade=orphan"))
 	}
-}
-
-// checkForTypo refuses a kind that is nearly one of the known ones, which would otherwise be skipped in silence.
-func checkForTypo(kind schema.GroupKind) error {
-	singular := strings.TrimRight(kind.Kind, " .s")
-	for _, known := range formats {
-		if strings.EqualFold(known.Group, kind.Group) && strings.EqualFold(known.Kind, singular) {
-			return fmt.Errorf("its apiVersion or kind is mistyped; did you mean %s of %s?", known.Kind, known.Group)
-		}
-	}
-	return nil
 }
 
 // add puts a policy into the result, or leaves its source out. It reports whether the result has the policy.

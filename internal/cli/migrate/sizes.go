@@ -9,6 +9,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/shell"
 )
 
 // This file hands Upkeep the original size of a workload that an old tool holds down.
@@ -62,7 +63,7 @@ func saveOriginal(workload *manifest.Object, original sizeSpec) (_ Command, hasL
 		return nil, false
 	}
 	labels := sizing.Labels(kind.Measure, sizing.State{ResizedTo: current}.Saving(saved))
-	command := kubectl("label", kind.Resource, workload, "--overwrite")
+	command := kubectl("label", kind.Resource, workload, shell.FieldManager, "--overwrite")
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		command = append(command, key+"="+labels[key])
 	}

@@ -16,6 +16,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/cli/shell"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -113,8 +114,9 @@ func (c *conversion) carryOverPatch(kind schema.GroupKind, name, patch string, t
 		return
 	}
 	c.warn("the steps wake %s %s, and it stays awake until its next slot", kind.Kind, name)
+	object := strings.ToLower(kind.String()) + "/" + name
 	c.carryOver = append(c.carryOver,
-		Command{"kubectl", "patch", "-n", namespace, "--type=merge", "-p", patch, "--", strings.ToLower(kind.String()) + "/" + name})
+		Command{"kubectl", "patch", "-n", namespace, shell.FieldManager, "--type=merge", "-p", patch, "--", object})
 }
 
 func (c *conversion) hasPatchFor(kind schema.GroupKind) bool {

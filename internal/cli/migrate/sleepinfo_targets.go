@@ -38,6 +38,11 @@ type sleepPatch struct {
 }
 
 func (c *conversion) sleepTargets(old sleepInfoSpec) ([]v1alpha1.Target, error) {
+	for i, filter := range old.IncludeRef {
+		if filter.Name == "" && len(filter.MatchLabels) == 0 {
+			return nil, fmt.Errorf("spec.includeRef[%d]: has no name and no labels, so everything would sleep; fill it in, or remove it", i)
+		}
+	}
 	kinds := c.sleepingKinds(old)
 	for _, filter := range slices.Concat(old.IncludeRef, old.ExcludeRef) {
 		if filter.Name != "" && !slices.ContainsFunc(kinds, filter.names) {

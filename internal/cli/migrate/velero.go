@@ -1,8 +1,11 @@
 package migrate
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -14,6 +17,8 @@ import (
 
 // veleroScheduleLabel is the label by which `velero restore --from-schedule` finds a schedule's backups.
 const veleroScheduleLabel = "velero.io/schedule-name"
+
+const veleroDefaultTTL = "720h"
 
 var veleroBackup = metav1.TypeMeta{APIVersion: "velero.io/v1", Kind: "Backup"}
 
@@ -35,6 +40,9 @@ func convertVelero(c *conversion) (policy.Policy, error) {
 	backupSpec := map[string]any{}
 	maps.Copy(backupSpec, old.Template)
 	delete(backupSpec, "metadata")
+	if ttl, err := time.ParseDuration(fmt.Sprint(cmp.Or[any](backupSpec["ttl"], "0"))); err == nil && ttl == 0 {
+		backupSpec["ttl"] = veleroDefaultTTL // Upkeep's own default is ten years
+	}
 
 	converted, err := c.newBackupSchedule(old.Schedule, veleroBackup, backupSpec)
 	if err != nil {

@@ -32,10 +32,11 @@ type fields = map[string]any
 
 // A recovery is that of one backup.
 type recovery struct {
-	kube    *kube.Client
-	backup  *fieldpath.Object
-	newName string
-	warn    func(format string, args ...any)
+	kube     *kube.Client
+	schedule *backup.Schedule
+	backup   *fieldpath.Object
+	newName  string
+	warn     func(format string, args ...any)
 }
 
 // kinds has the function that writes the manifest, for each kind of backup.
@@ -64,7 +65,7 @@ func Manifests(ctx context.Context, env pass.Env, s *backup.Schedule, request Re
 
 	var manifests []*unstructured.Unstructured
 	for _, b := range chosen {
-		r := recovery{kube: env.Kube, newName: request.NewName, warn: request.Warn}
+		r := recovery{kube: env.Kube, schedule: s, newName: request.NewName, warn: request.Warn}
 		if len(chosen) > 1 {
 			r.newName += "-" + b.Claim
 		}
@@ -87,8 +88,10 @@ func choose(backups []backup.Judged, request Request) ([]backup.Judged, error) {
 		switch {
 		case i < 0:
 			return nil, fmt.Errorf("the schedule has no backup %q; upkeep backups lists them", request.Backup)
-		case !isRestorable(backups[i]):
+		case !backups[i].Outcome.HasSucceeded() || backups[i].Deleting:
 			return nil, fmt.Errorf("backup %s has not succeeded, or is being deleted", request.Backup)
+		case !isRestorable(backups[i]):
+			request.Warn("%s had succeeded, and does not say so now; the restore may have to wait for it", request.Backup)
 		}
 		return backups[i : i+1], nil
 	}
@@ -149,24 +152,24 @@ func (r recovery) checkIsFree(ctx context.Context, ref kube.Ref) error {
 	return nil
 }
 
-// copyFromOriginal returns those fields of the original's spec that it has. On the worst day it may be gone.
-func (r recovery) copyFromOriginal(ctx context.Context, resource kube.Resource, name string, keys ...string) (spec, all fields, err error) {
-	if name == r.newName {
-		return nil, nil, fmt.Errorf("%s is the name of the original; choose another --name", name)
-	}
-	spec = fields{}
-	var original *fieldpath.Object
-	if name != "" {
-		original, _ = kube.Find[fieldpath.Object](ctx, r.kube, resource.Ref(r.backup.Namespace, name))
+// findOriginal returns one that is empty if it is gone, as it may be on the worst day. Only then is its name free.
+func (r recovery) findOriginal(ctx context.Context, resource kube.Resource, name string) (*fieldpath.Object, error) {
+	original, err := kube.Find[fieldpath.Object](ctx, r.kube, resource.Ref(r.backup.Namespace, name))
+	if name == r.newName && err != nil {
+		return nil, fmt.Errorf("%s is the name of the original, which may still exist; choose another --name: %w", name, err)
 	}
 	if original == nil {
 		r.warn("the original %s %q cannot be read, so check the new one's spec by hand", resource.Kind, name)
-		return spec, nil, nil
+		return &fieldpath.Object{}, nil
 	}
-	for _, key := range keys {
-		if value, isSet, _ := unstructured.NestedFieldNoCopy(original.Fields, "spec", key); isSet {
-			spec[key] = value
-		}
+	return original, nil
+}
+
+// specOf returns a copy that may be edited.
+func specOf(o *fieldpath.Object) fields {
+	spec, _, _ := unstructured.NestedMap(o.Fields, "spec")
+	if spec == nil {
+		return fields{}
 	}
-	return spec, original.Fields, nil
+	return spec
 }

@@ -49,11 +49,14 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 		request := sizing.Request{
 			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, Stage: w.Stage(),
 		}
-		if w.HasStages() {
+		if w.HasStages() || w.IsPausedByUpkeep() {
 			request.StageStarted = c.Now().Truncate(time.Second) // the function may be about to wake the next one
 		}
 		return request
 	})
+	if err == nil {
+		err = w.StartFailure(c.Now())
+	}
 	willHaveRule := (w.HasPolicy || w.MayHaveHiddenPolicy) && !w.IsMarkedKeep()
 	restoringWouldShrinkIt := w.Describe(w.Steps(w.restoreRequest())) != ""
 	if err != nil || willHaveRule || restoringWouldShrinkIt {

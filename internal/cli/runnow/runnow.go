@@ -146,8 +146,8 @@ func backupsOfSlot(d backup.Decision, slot time.Time) slotBackups {
 		switch {
 		case b.Outcome == retention.Succeeded:
 			all.succeeded = append(all.succeeded, b.Name)
-		case b.HasFailed():
-			all.failures = append(all.failures, d.DescribeFailure(b))
+		case b.Outcome != retention.Running:
+			all.failures = append(all.failures, d.Describe(b))
 		default:
 			all.running = append(all.running, b.Name)
 		}

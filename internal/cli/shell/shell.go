@@ -22,3 +22,7 @@ func (c Command) String() string {
 	}
 	return strings.Join(words, " ")
 }
+
+// FieldManager is the flag for a kubectl command that edits an object. Flux removes what kubectl's own managers have written.
+// It is not "upkeep", since a size that is owned by that manager is taken for one that Upkeep has set.
+const FieldManager = "--field-manager=upkeep-cli"

@@ -131,7 +131,7 @@ func (b *backupSimulator) run() error {
 			}
 		}
 		if changed := b.apply(d, now); !changed {
-			now = d.NextSlot
+			now = instant.Earliest(d.NextSlot, d.NextPruning)
 		}
 	}
 	for _, existing := range b.existing {
@@ -171,7 +171,7 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 		if gone.Has(old.Name) || !followsRetention {
 			continue
 		}
-		if old.Outcome == retention.Running && !old.Overdue && !old.MayBeSuccess {
+		if old.Outcome == retention.Running {
 			old.Backup = succeededAt(*old.Backup, now)
 			changed = true
 		}

@@ -41,8 +41,8 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 		for p, histories := range decision.ShortHistories {
 			shortHistories[p.Cleanup] = append(shortHistories[p.Cleanup], histories...)
 		}
-		for p, warnings := range decision.Warnings {
-			parts[p.Cleanup].Note(warnings...)
+		for p, advice := range decision.Advice {
+			parts[p.Cleanup].Note(advice...)
 		}
 		for p, faults := range decision.Faults {
 			for _, fault := range faults {

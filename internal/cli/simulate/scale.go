@@ -51,6 +51,13 @@ func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace 
 			s.note(p, warning)
 		}
 	}
+	for _, t := range targets {
+		for _, p := range t.Policies {
+			for _, warning := range slices.Concat(scale.Warnings(p, t), scale.Advice(p, t)) {
+				s.note(p, warning)
+			}
+		}
+	}
 	return s.followAll(targets)
 }
 

@@ -25,10 +25,13 @@ type scaleSimulator struct {
 	sizesAreReal bool
 	// measures are those of the stand-ins, where the sizes are not real.
 	measures map[kube.Ref]sizing.Measure
+	// laterStages has, by namespace, the course of each target that may keep an earlier stage up.
+	laterStages map[string][]course
 }
 
 func newScaleSimulator(policies []*scale.Policy, followed policy.Followed, out *forecast.Forecast) *scaleSimulator {
 	s := &scaleSimulator{out: out, parts: map[*policy.Scale]*forecast.Policy{}, measures: map[kube.Ref]sizing.Measure{}}
+	s.laterStages = map[string][]course{}
 	for _, p := range policies {
 		part := out.Add(p, p.Spec.Switches, p.Spec.TimeZone, p.Spec.ExcludeDates, p.Invalid)
 		part.Exclude("", followed.Exclusions(p.Spec.ExcludeCalendars))
@@ -65,7 +68,10 @@ func (s *scaleSimulator) note(p *scale.Policy, text string) {
 }
 
 func (s *scaleSimulator) followAll(targets []scale.Target) error {
-	for _, t := range targets {
+	for _, t := range laterStagesFirst(targets) {
+		if len(t.Policies) == 0 {
+			s.remember(course{{s.out.Now, t}}) // it may be left to a suspended policy
+		}
 		if t.IsMarkedKeep() || len(t.Policies) == 0 {
 			continue
 		}
@@ -99,8 +105,10 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 		track.Namespace = ""
 	}
 	if len(t.Policies) == 0 {
+		s.remember(course{{s.out.Now, t}})
 		return nil
 	}
+	var taken course
 	track.Zone = s.parts[t.Policies[0].Scale].Zone
 	track.Points = []forecast.Point{s.point(t, sizing.Goal{Restore: true}, s.out.Now)}
 
@@ -109,9 +117,12 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 		if passes > forecast.MaxSteps {
 			return forecast.ErrTooMany
 		}
+		t.Policies = slices.Clone(t.Policies)
 		for i, p := range t.Policies {
 			t.Policies[i] = p.At(now)
 		}
+		var stagesChange time.Time
+		t, stagesChange = s.withLaterStages(t, now)
 		if after, active, change, applied := applyRule(t, now); applied {
 			t = after
 			point := s.point(t, active.Goal(), now)
@@ -124,10 +135,14 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 				s.addStep(active, change, now)
 			}
 		}
-		next := nextTime(t, now)
+		if t.Stage() > 0 && dryRun == nil {
+			taken = append(taken, moment{now, t})
+		}
+		next := instant.Earliest(nextTime(t, now), stagesChange)
 		s.addSavings(t, dryRun, now, next)
 		now = next
 	}
+	s.remember(taken)
 	s.out.Tracks = append(s.out.Tracks, track)
 	return nil
 }

@@ -126,13 +126,13 @@ func describeGoal(t scale.Target, measure sizing.Measure, goal sizing.Goal) (lab
 	case goal.Restore, measure.OnlySleeps():
 		return "original size", forecast.Unknown
 	case goal.Replicas != nil && (!sizing.HasReplicas(measure) || keepsAnHPA):
-		return fmt.Sprintf("at least %d", *goal.Replicas), *goal.Replicas
+		return fmt.Sprintf("minimum %d", *goal.Replicas), *goal.Replicas
 	case goal.Replicas != nil:
 		return wording.Count(*goal.Replicas, "replica"), *goal.Replicas
 	case minimum == nil:
 		return fmt.Sprintf("at most %d", *maximum), *maximum
 	case maximum == nil:
-		return fmt.Sprintf("at least %d", *minimum), max(*minimum, 1)
+		return fmt.Sprintf("minimum %d", *minimum), max(*minimum, 1)
 	}
 	return fmt.Sprintf("%d to %d", *minimum, *maximum), max(*minimum, 1)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"path"
@@ -81,10 +80,6 @@ func (all *actions) find(id string) *action {
 // act starts a command, and sends the browser back to where the button was. A wake in stages may go on for minutes.
 func (s *Server) act(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
-	if subtle.ConstantTimeCompare([]byte(r.PostFormValue("token")), []byte(s.token)) != 1 {
-		http.Error(w, "That button is not from this run of upkeep ui. Load the page again.", http.StatusForbidden)
-		return
-	}
 	command := Command{
 		Verb:      r.PostFormValue("verb"),
 		Namespace: r.PostFormValue("namespace"),
@@ -117,15 +112,14 @@ func (s *Server) act(ctx context.Context, w http.ResponseWriter, r *http.Request
 	query := back.Query()
 	query.Set("action", started.id)
 	// Only the path is kept, so that the browser stays here.
-	here := url.URL{Path: path.Clean("/" + back.Path), RawQuery: query.Encode()}
+	here := url.URL{Path: s.root + path.Clean("/"+strings.TrimPrefix(back.Path, s.root)), RawQuery: query.Encode()}
 	http.Redirect(w, r, here.String(), http.StatusSeeOther)
 }
 
 // button is a form that runs a command. With pairs of a length and its text, it has a menu for --for.
 func (v *view) button(label, object string, command Command, lengths ...string) g.Node {
 	hidden := func(name, value string) g.Node { return h.Input(h.Type("hidden"), h.Name(name), h.Value(value)) }
-	return h.Form(h.Class("action"), h.Method("post"), h.Action("/actions"),
-		hidden("token", v.token),
+	return h.Form(h.Class("action"), h.Method("post"), h.Action(v.root+"/actions"),
 		hidden("back", v.here()),
 		hidden("verb", command.Verb),
 		hidden("namespace", command.Namespace),

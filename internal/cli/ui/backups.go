@@ -47,7 +47,7 @@ func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
 			}
 		}),
 		legend("verified", "Verified", "succeeded", "Succeeded", "running", "Running", "unrestorable", "Failed its drill", "failed",
-			"Failed"),
+			"Failed", "doubtful", "Not ready, or unknown"),
 	}
 }
 
@@ -106,6 +106,10 @@ func outcomeOf(b inventory.Backup) (class, text string) {
 	switch {
 	case b.HasFailedItsDrill():
 		return "unrestorable", "Failed its drill"
+	case b.Outcome == "NotReady":
+		return "doubtful", "Not ready"
+	case b.Outcome == "Unknown":
+		return "doubtful", "Unknown"
 	case b.Verified:
 		return "verified", "Verified"
 	}

@@ -41,16 +41,16 @@ func (v *view) document(p page) g.Node {
 			h.Meta(h.Charset("utf-8")),
 			h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
 			h.TitleEl(g.Text(p.title+" · Upkeep")),
-			h.Link(h.Rel("icon"), h.Href("/static/icon.svg")),
-			h.Link(h.Rel("stylesheet"), h.Href("/static/page.css")),
-			h.Script(h.Src("/static/page.js"), h.Defer()),
+			h.Link(h.Rel("icon"), h.Href(v.root+"/static/icon.svg")),
+			h.Link(h.Rel("stylesheet"), h.Href(v.root+"/static/page.css")),
+			h.Script(h.Src(v.root+"/static/page.js"), h.Defer()),
 			h.NoScript(h.Meta(g.Attr("http-equiv", "refresh"), h.Content("60"))),
 		),
 		h.Body(
 			h.A(h.Class("skip"), h.Href("#main"), g.Text("Skip to the content")),
 			v.header(p.section),
 			h.Div(h.ID("offline"), h.Class("banner bad"), h.Role("alert"), h.Hidden("hidden"),
-				h.Strong(g.Text("upkeep ui has stopped")), h.P(g.Text("This is what it last showed. Start it again to go on."))),
+				h.Strong(g.Text("upkeep ui has stopped")), h.P(g.Text("This is what it last showed. Start it again, and open its new address."))),
 			h.Main(h.ID("main"), h.TabIndex("-1"), h.Data("refresh", seconds),
 				h.Div(h.Class("heading"), h.H1(g.Text(p.title)), g.If(p.subtitle != "", h.P(g.Text(p.subtitle)))),
 				result, banners, g.Group(p.body), v.footer(),
@@ -70,7 +70,7 @@ func (v *view) header(current string) g.Node {
 		scope = "namespace " + v.cluster.Namespace
 	}
 	return h.Header(h.Div(
-		h.A(h.Class("brand"), h.Href(v.link("/")), h.Img(h.Src("/static/icon.svg"), h.Alt("")), g.Text("Upkeep")),
+		h.A(h.Class("brand"), h.Href(v.link("/")), h.Img(h.Src(v.root+"/static/icon.svg"), h.Alt("")), g.Text("Upkeep")),
 		h.Nav(h.Aria("label", "Views"), links),
 		h.Span(h.Class("scope"), g.Text(v.cluster.Name+" · "+scope)),
 	))

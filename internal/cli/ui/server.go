@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	"embed"
 	"fmt"
 	"io"
@@ -55,8 +56,9 @@ type Server struct {
 	cluster Cluster
 	// hosts are the values of the Host header that are ours.
 	hosts []string
-	// token is in each form. Another site cannot read a page, and so cannot know it.
-	token string
+	// root starts every path, and is a secret. It keeps out other sites, and other users of the machine.
+	// A cookie would not do, since a browser sends that to every port of 127.0.0.1.
+	root string
 
 	status    *cache[*Status]
 	backups   *cache[[]*backup.Schedule]
@@ -73,26 +75,34 @@ func New(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Server {
 	s := &Server{
 		cluster:   cluster,
 		hosts:     []string{address.String(), net.JoinHostPort("localhost", strconv.Itoa(address.Port))},
-		token:     rand.Text(),
+		root:      "/" + rand.Text(),
 		status:    newCache(ctx, cluster.Status),
 		backups:   newCache(ctx, cluster.Backups),
 		deletions: newCache(ctx, cluster.Deletions),
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /static/", http.FileServerFS(static))
-	mux.Handle("GET /{$}", s.show((*view).overview))
-	mux.Handle("GET /week", s.show((*view).week))
-	mux.Handle("GET /namespaces/{namespace}", s.show((*view).namespace))
-	mux.Handle("GET /savings", s.show((*view).savings))
-	mux.Handle("GET /backups", s.show((*view).backupSchedules))
-	mux.Handle("GET /backups/{namespace}/{name}", s.show((*view).backupSchedule))
-	mux.Handle("GET /deletions", s.show((*view).upcomingDeletions))
-	mux.Handle("GET /jobs", s.show((*view).spreadJobs))
-	mux.Handle("GET /policies", s.show((*view).policies))
-	mux.Handle("GET /", s.show((*view).notFound))
-	mux.HandleFunc("POST /actions", func(w http.ResponseWriter, r *http.Request) { s.act(ctx, w, r) })
+	get := func(path string, handler http.Handler) {
+		mux.Handle("GET "+s.root+path, http.StripPrefix(s.root, handler))
+	}
+	get("/static/", http.FileServerFS(static))
+	get("/{$}", s.show((*view).overview))
+	get("/week", s.show((*view).week))
+	get("/namespaces/{namespace}", s.show((*view).namespace))
+	get("/savings", s.show((*view).savings))
+	get("/backups", s.show((*view).backupSchedules))
+	get("/backups/{namespace}/{name}", s.show((*view).backupSchedule))
+	get("/deletions", s.show((*view).upcomingDeletions))
+	get("/jobs", s.show((*view).spreadJobs))
+	get("/policies", s.show((*view).policies))
+	get("/", s.show((*view).notFound))
+	mux.HandleFunc("POST "+s.root+"/actions", func(w http.ResponseWriter, r *http.Request) { s.act(ctx, w, r) })
 	s.routes = http.NewCrossOriginProtection().Handler(mux)
 	return s
+}
+
+// Address is that of the first view. Whoever has it acts with the user's rights.
+func (s *Server) Address() string {
+	return "http://" + s.hosts[0] + s.root + "/"
 }
 
 // Warm reads the cluster once, so that the first view is as quick as the rest.
@@ -111,13 +121,18 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A site can make its own name lead to loopback, and the browser would then take this page for that site's.
 	if !slices.Contains(s.hosts, r.Host) {
-		http.Error(w, "This page answers only at http://"+s.hosts[0]+"/", http.StatusForbidden)
+		http.Error(w, "This page answers only at "+s.hosts[0], http.StatusForbidden)
+		return
+	}
+	start := r.URL.Path[:min(len(s.root), len(r.URL.Path))]
+	if subtle.ConstantTimeCompare([]byte(start), []byte(s.root)) != 1 {
+		http.Error(w, "Open the whole address that upkeep ui has printed. It is new at each start.", http.StatusForbidden)
 		return
 	}
 	header := w.Header()
 	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Referrer-Policy", "same-origin") // the address has the secret
 	header.Set("Cache-Control", "no-store")
 	s.routes.ServeHTTP(w, r)
 }

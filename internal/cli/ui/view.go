@@ -100,7 +100,7 @@ func (v *view) link(path string, pairs ...string) string {
 		query.Set(pair[0], pair[1])
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return (&url.URL{Path: path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: v.root + path, RawQuery: query.Encode()}).String()
 }
 
 // here returns the address of this view with some changes, and without the result of a button.

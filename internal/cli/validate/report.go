@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -23,6 +24,8 @@ type Finding struct {
 // A Report is all that there is to say of one object.
 type Report struct {
 	Faults, Warnings []Finding
+	// Notes are true of every policy of its sort, however well it is written.
+	Notes []Finding
 	// IsIncomplete says that it has variables, which would be faults if they were not replaced.
 	IsIncomplete bool
 }
@@ -51,10 +54,16 @@ func Check(object *manifest.Object, now time.Time) Report {
 	for _, message := range Advice(object, now) {
 		report.Warnings = append(report.Warnings, Finding{object.FieldAt(fieldNamedIn(message, object)...).Line, message})
 	}
+	var schedule v1alpha1.BackupSchedule
+	if object.GetKind() == policy.BackupSchedules.Kind && withoutStatus(object).Into(&schedule) == nil {
+		for _, message := range backup.Advice(&schedule) {
+			report.Notes = append(report.Notes, Finding{object.FieldAt(fieldNamedIn(message, object)...).Line, message})
+		}
+	}
 	return report
 }
 
-// Advice returns the warnings that the status of a sound policy would show, were it applied now.
+// Advice returns what is probably not meant in a sound policy, were it applied now.
 func Advice(object *manifest.Object, now time.Time) []string {
 	var decoded policy.Policy
 	switch object.GetKind() {

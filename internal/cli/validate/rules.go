@@ -49,7 +49,7 @@ func fieldRuleFaults(value any, schema *spec.Schema, path string) []string {
 }
 
 func (r rule) holdsFor(value any) bool {
-	result, _, err := compile(r.Expression).Eval(map[string]any{"self": value})
+	result, _, err := compile(r.Expression).Eval(map[string]any{"self": value, "oldSelf": types.OptionalNone})
 	return err == nil && result == types.True
 }
 
@@ -61,7 +61,7 @@ func compile(expression string) cel.Program {
 	if program, found := programs.Load(expression); found {
 		return program.(cel.Program)
 	}
-	env, err := cel.NewEnv(cel.Variable("self", cel.DynType))
+	env, err := cel.NewEnv(cel.OptionalTypes(), cel.Variable("self", cel.DynType), cel.Variable("oldSelf", cel.OptionalType(cel.DynType)))
 	utilruntime.Must(err)
 	ast, issues := env.Compile(expression)
 	utilruntime.Must(issues.Err())

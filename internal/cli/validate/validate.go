@@ -32,7 +32,7 @@ func IsForUpkeep(object *manifest.Object) bool {
 
 func isSpreadJob(object *manifest.Object) bool {
 	manager, _, _ := unstructured.NestedString(object.Object, "spec", "managedBy")
-	return object.GetKind() == kube.Jobs.Kind && manager == v1alpha1.SpreadManager
+	return strings.EqualFold(object.GetKind(), kube.Jobs.Kind) && manager == v1alpha1.SpreadManager
 }
 
 // isMistypedGroup tells a slip from the group of another project that has a kind with the same name.
@@ -53,6 +53,9 @@ func Faults(object *manifest.Object) []string {
 	if objectType == kube.Jobs.TypeMeta() {
 		return runChecks(object, kube.Jobs)
 	}
+	if isSpreadJob(object) {
+		return []string{"kind: write Job, with apiVersion batch/v1"}
+	}
 	resource, isOurKind := policy.KindNamed(object.GetKind())
 	if !isOurKind {
 		return []string{unknownKind(object.GetKind())}
@@ -61,6 +64,10 @@ func Faults(object *manifest.Object) []string {
 		return []string{"apiVersion: write " + v1alpha1.GroupVersion.String()}
 	}
 
+	// The other checks would see the selector without its nulls, and could only mislead.
+	if faults := nullsInSelectors(object); len(faults) > 0 {
+		return faults
+	}
 	faults, decodable := serverFaults(withoutStatus(object).Object, resource)
 	if !decodable {
 		return faults

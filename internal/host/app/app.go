@@ -26,8 +26,11 @@ import (
 	"upkeep.dev/upkeep/internal/pass"
 )
 
-// flushLimit is how long a shutdown waits for reports to go out.
-const flushLimit = 3 * time.Second
+// How long a shutdown waits for reports to go out, and for traces and metrics. A pod has 30 s to end.
+const (
+	reportsLimit   = 20 * time.Second
+	telemetryLimit = 3 * time.Second
+)
 
 // function is what a process can host.
 type function interface {
@@ -143,11 +146,13 @@ func (a *App) addAlarm(function string) alarm.Alarm {
 // Close lets the running passes end, then delivers their reports.
 func (a *App) Close() {
 	a.Host.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), telemetryLimit)
 	defer cancel()
+	reportsCtx, cancelReports := context.WithTimeout(logging.WithLogger(context.Background(), a.Log), reportsLimit)
+	defer cancelReports()
 	// Both are flushed at once, so that a dead sink does not use up the time that the collector needs.
 	var flushes sync.WaitGroup
-	flushes.Go(func() { a.reports.Close(ctx) })
+	flushes.Go(func() { a.reports.Close(reportsCtx) })
 	if err := a.telemetry.Close(ctx); err != nil {
 		a.Log.Warnw("the last traces and metrics were not exported", "error", err)
 	}

@@ -27,11 +27,18 @@ type chatMessage struct {
 	UnfurlLinks bool   `json:"unfurl_links"`
 }
 
-func (c chat) send(ctx context.Context, rec *record) error {
-	if !slices.Contains(chatOutcomes, rec.Name) {
-		return nil
+// destination joins the records that are waiting, since Slack takes about one message a second.
+func (c chat) destination() destination {
+	takes := func(rec *record) bool { return slices.Contains(chatOutcomes, rec.Name) }
+	return destination{name: "UPKEEP_CHAT_WEBHOOK", workers: 1, batchSize: 10, takes: takes, send: c.send}
+}
+
+func (c chat) send(ctx context.Context, batch []*record) error {
+	var texts []string
+	for _, rec := range batch {
+		texts = append(texts, chatText(rec))
 	}
-	body, err := json.Marshal(chatMessage{Text: chatText(rec), Parse: "none"})
+	body, err := json.Marshal(chatMessage{Text: strings.Join(texts, "\n"), Parse: "none"})
 	if err != nil {
 		return err
 	}

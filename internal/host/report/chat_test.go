@@ -28,18 +28,17 @@ func TestChatGetsFailuresAsPlainText(t *testing.T) {
 		function: "backup",
 		about:    corev1.ObjectReference{Kind: "BackupSchedule", Namespace: "db", Name: "nightly"},
 	}
-	for _, rec := range []*record{scaled, failed} {
-		if err := webhook.send(t.Context(), rec); err != nil {
-			t.Fatal(err)
-		}
-	}
+	q := newQueue(webhook.destination())
+	q.add(t.Context(), scaled)
+	q.add(t.Context(), failed)
+	q.close(t.Context())
 	server.Close()
 	want := "Upkeep backup: failed\n```\nBackupSchedule db/nightly: ''' &lt;!channel&gt; &lt;http://example.com|here&gt;\n```"
 	if !slices.Equal(texts, []string{want}) {
 		t.Errorf("got %q, want only %q", texts, want)
 	}
 
-	if err := webhook.send(t.Context(), failed); err == nil || strings.Contains(err.Error(), "secret") {
+	if err := webhook.send(t.Context(), []*record{failed}); err == nil || strings.Contains(err.Error(), "secret") {
 		t.Errorf("from a dead webhook: got %v, want an error without its URL", err)
 	}
 }
@@ -49,14 +48,17 @@ func TestAWebhookThatHangsCostsTheWorkNothing(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var message chatMessage
 		_ = json.NewDecoder(r.Body).Decode(&message)
-		heading, _, _ := strings.Cut(message.Text, "\n")
-		arrived <- heading
+		for line := range strings.SplitSeq(message.Text, "\n") {
+			if strings.HasPrefix(line, "Upkeep") {
+				arrived <- line
+			}
+		}
 		<-release
 	}))
 	defer server.Close()
-	q := newQueue("chat", chat{url: server.URL}.send)
+	q := openChat(server.URL)
 
-	// These are more than are sent at once, and none is answered until all have been reported.
+	// None is answered until all have been reported.
 	names := []string{"Unrestorable", "Announced", "Stale", "Failed", "Failed", "Failed", "Verified", "Deleted"}
 	for _, name := range names {
 		q.add(t.Context(), &record{Outcome: pass.Outcome{Name: name}, function: "f"})

@@ -1,5 +1,5 @@
-// Package report tells people what the functions did. All of it is best effort
-// and off the path of the work: a report that cannot be delivered is dropped.
+// Package report tells people what the functions did. All of it is off the path of the work.
+// A report waits in memory while the sink or the chat is busy or down, and is dropped only if that lasts.
 package report
 
 import (
@@ -34,13 +34,13 @@ func New(c *kube.Client, t *telemetry.Telemetry, to Destinations) (*Reports, err
 	if err != nil {
 		return nil, err
 	}
-	r.events = newQueue("the API server", r.postEvent)
+	r.events = newQueue(oneByOne("the API server", r.postEvent))
 	r.queues = append(r.queues, r.events)
 	if to.Sink.URL != "" {
-		r.queues = append(r.queues, newQueue("K_SINK", bound.send))
+		r.queues = append(r.queues, newQueue(bound.destination()))
 	}
 	if to.ChatWebhook != "" {
-		r.queues = append(r.queues, newQueue("UPKEEP_CHAT_WEBHOOK", chat{url: to.ChatWebhook}.send))
+		r.queues = append(r.queues, newQueue(chat{url: to.ChatWebhook}.destination()))
 	}
 	return r, nil
 }

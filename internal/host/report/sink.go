@@ -110,6 +110,10 @@ func trustedCertificates(caCerts string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
+func (s sink) destination() destination {
+	return oneByOne("K_SINK", s.send)
+}
+
 func (s sink) send(ctx context.Context, rec *record) error {
 	e, err := newCloudEvent(rec)
 	if err != nil {

@@ -28,4 +28,3 @@ metadata:
   labels: {upkeep.dev/aggregate-to-cleanup: "true"}
 rules:
 - {apiGroups: [sleepy.example.com], resources: [caches], verbs: [get, list, delete]}
-- {apiGroups: [""], resources: [secrets], verbs: [get, list, patch, delete]}

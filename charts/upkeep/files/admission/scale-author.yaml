@@ -117,6 +117,11 @@ spec:
       authorizer.group('apps').resource('statefulsets').subresource('scale').namespace(request.?namespace.orValue('')).check('patch').allowed()
     message: taking an autoscaler to 0 takes patch on deployments/scale and statefulsets/scale; or name its workload as the target
     reason: Forbidden
+  - expression: >-
+      !object.spec.targets.exists(t, t.?deleteVolumes.orValue(false)) ||
+      authorizer.group('').resource('persistentvolumeclaims').namespace(request.?namespace.orValue('')).check('delete').allowed()
+    message: deleteVolumes in spec.targets takes the right to delete PersistentVolumeClaims
+    reason: Forbidden
   # Any workload may have an autoscaler, now or later.
   - expression: >-
       !variables.movesBounds || object.spec.?leaveAutoscalers.orValue(false) ||

@@ -135,13 +135,6 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
-                    x-kubernetes-validations:
-                    - message: matchLabels is empty, as a blank value leaves it, and
-                        would select everything; give each label a value, or write
-                        {} for the whole selector
-                      rule: '!has(self.matchLabels) || size(self.matchLabels) > 0
-                        || has(self.matchExpressions) && size(self.matchExpressions)
-                        > 0'
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of name and selector
@@ -197,8 +190,12 @@ spec:
                 - message: matchLabels is empty, as a blank value leaves it, and would
                     select everything; give each label a value, or write {} for the
                     whole selector
-                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0'
+                  optionalOldSelf: true
+                  rule: '!(has(self.matchLabels) && size(self.matchLabels) == 0 &&
+                    (!has(self.matchExpressions) || size(self.matchExpressions) ==
+                    0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels)
+                    && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions)
+                    || size(oldSelf.value().matchExpressions) == 0)'
               deletionPolicy:
                 description: DeletionPolicy says whether the backups go with the schedule.
                   The default is Retain.
@@ -503,6 +500,13 @@ spec:
                     maximum: 1000000
                     minimum: 0
                     type: integer
+                  notice:
+                    description: |-
+                      Notice is how long the backups that exist stay when the schedule is created, or its retention edited.
+                      The default is 24h, and it may be 0s.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
                 type: object
               retries:
                 description: Retries is how often a failed backup is tried again before
@@ -586,6 +590,17 @@ spec:
                 deletionPolicy, and use retention
               rule: '!has(self.deletionPolicy) || self.deletionPolicy != ''Delete''
                 || !self.template.apiVersion.startsWith(''velero.io/'')'
+            - message: afterJob.selector.matchLabels is empty, as a blank value leaves
+                it, and would select everything; give each label a value, or write
+                {} for the whole selector
+              optionalOldSelf: true
+              rule: '!(has(self.afterJob) && has(self.afterJob.selector) && has(self.afterJob.selector.matchLabels)
+                && size(self.afterJob.selector.matchLabels) == 0 && (!has(self.afterJob.selector.matchExpressions)
+                || size(self.afterJob.selector.matchExpressions) == 0)) || oldSelf.hasValue()
+                && has(oldSelf.value().afterJob) && has(oldSelf.value().afterJob.selector)
+                && has(oldSelf.value().afterJob.selector.matchLabels) && size(oldSelf.value().afterJob.selector.matchLabels)
+                == 0 && (!has(oldSelf.value().afterJob.selector.matchExpressions)
+                || size(oldSelf.value().afterJob.selector.matchExpressions) == 0)'
             - message: set exactly one of schedule, pingSource and afterJob
               rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
                 x)'
@@ -661,6 +676,26 @@ spec:
               drill:
                 description: Drill records the drills' slots, and the latest drill.
                 properties:
+                  failures:
+                    description: Failures has the last failed drill of each claim,
+                      for up to 100, until a drill of that claim passes.
+                    items:
+                      description: DrillFailure is a drill that has found a backup
+                        unrestorable.
+                      properties:
+                        backup:
+                          type: string
+                        claim:
+                          description: Claim is empty for a schedule without claimSelector.
+                          type: string
+                        message:
+                          type: string
+                      required:
+                      - backup
+                      - message
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   lastDrillNow:
                     description: LastDrillNow is the last value of upkeep.dev/drill-now
                       that was taken.
@@ -860,6 +895,29 @@ spec:
                 - duration
                 - time
                 type: object
+              marked:
+                description: Marked remembers the marks on Velero's backups, which
+                  lose them when Velero reads them from its bucket again.
+                items:
+                  description: MarkedBackup is one that has upkeep.dev/keep, or is
+                    the newest with upkeep.dev/verified.
+                  properties:
+                    keep:
+                      type: boolean
+                    name:
+                      type: string
+                    uid:
+                      description: UID is that of the object on which the marks were
+                        seen. Another of the same name gets them back.
+                      type: string
+                    verified:
+                      type: boolean
+                  required:
+                  - name
+                  - uid
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               missedSlots:
                 description: MissedSlots counts the slots so far that got no backup.
                 format: int64
@@ -882,6 +940,30 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              retention:
+                description: Retention records the last edit of spec.retention, and
+                  what that will prune.
+                properties:
+                  announced:
+                    description: Announced counts the backups that stay only for that
+                      notice.
+                    format: int32
+                    type: integer
+                  pruneTime:
+                    description: PruneTime is when those will be pruned.
+                    format: date-time
+                    type: string
+                  specHash:
+                    description: SpecHash covers the fields that decide what is pruned.
+                    type: string
+                  specTime:
+                    description: SpecTime is when Upkeep saw them change. Backups
+                      from before then stay until retention.notice has passed.
+                    format: date-time
+                    type: string
+                required:
+                - specHash
+                type: object
               retry:
                 description: Retry is set while the policy backs off from a failure.
                 properties:
@@ -905,6 +987,11 @@ spec:
               run:
                 description: Run is the slot that is being worked on, or was last.
                 properties:
+                  claims:
+                    description: Claims counts those that the slot must have a snapshot
+                      of.
+                    format: int32
+                    type: integer
                   pending:
                     description: Pending names the claims whose snapshot has yet to
                       be created.

@@ -161,8 +161,12 @@ spec:
                 - message: matchLabels is empty, as a blank value leaves it, and would
                     select everything; give each label a value, or write {} for the
                     whole selector
-                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0'
+                  optionalOldSelf: true
+                  rule: '!(has(self.matchLabels) && size(self.matchLabels) == 0 &&
+                    (!has(self.matchExpressions) || size(self.matchExpressions) ==
+                    0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels)
+                    && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions)
+                    || size(oldSelf.value().matchExpressions) == 0)'
               propagationPolicy:
                 description: PropagationPolicy says whether an object goes before
                   its dependents (Background, the default) or after them.
@@ -230,8 +234,9 @@ spec:
                       maxLength: 253
                       type: string
                     notice:
-                      description: Notice is how long an object stays once its deletion
-                        has been announced. The default is 1h.
+                      description: |-
+                        Notice is how long an object stays once its deletion has been announced.
+                        The default is a quarter of maxAge, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
                       maxLength: 32
                       pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                       type: string
@@ -343,13 +348,6 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
-                      x-kubernetes-validations:
-                      - message: matchLabels is empty, as a blank value leaves it,
-                          and would select everything; give each label a value, or
-                          write {} for the whole selector
-                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
-                          0 || has(self.matchExpressions) && size(self.matchExpressions)
-                          > 0'
                     succeeded:
                       description: Succeeded applies to work that has succeeded.
                       properties:
@@ -389,6 +387,15 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+                x-kubernetes-validations:
+                - message: an entry's selector.matchLabels is empty, as a blank value
+                    leaves it, and would select everything; give each label a value,
+                    or write {} for the whole selector
+                  optionalOldSelf: true
+                  rule: '!(self.exists(r, has(r.selector) && has(r.selector.matchLabels)
+                    && size(r.selector.matchLabels) == 0 && (!has(r.selector.matchExpressions)
+                    || size(r.selector.matchExpressions) == 0))) || oldSelf.hasValue()
+                    && oldSelf.value() == self'
               selector:
                 description: Selector limits the policy to objects with these labels,
                   of whatever kind.
@@ -440,8 +447,12 @@ spec:
                 - message: matchLabels is empty, as a blank value leaves it, and would
                     select everything; give each label a value, or write {} for the
                     whole selector
-                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0'
+                  optionalOldSelf: true
+                  rule: '!(has(self.matchLabels) && size(self.matchLabels) == 0 &&
+                    (!has(self.matchExpressions) || size(self.matchExpressions) ==
+                    0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels)
+                    && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions)
+                    || size(oldSelf.value().matchExpressions) == 0)'
               succeeded:
                 description: Succeeded applies to Jobs that are Complete.
                 properties:

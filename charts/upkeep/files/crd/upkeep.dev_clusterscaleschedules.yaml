@@ -792,8 +792,12 @@ spec:
                 - message: matchLabels is empty, as a blank value leaves it, and would
                     select everything; give each label a value, or write {} for the
                     whole selector
-                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0'
+                  optionalOldSelf: true
+                  rule: '!(has(self.matchLabels) && size(self.matchLabels) == 0 &&
+                    (!has(self.matchExpressions) || size(self.matchExpressions) ==
+                    0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels)
+                    && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions)
+                    || size(oldSelf.value().matchExpressions) == 0)'
               overridable:
                 description: Overridable leaves a target to any ScaleSchedule that
                   names or selects it.
@@ -869,13 +873,6 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
-                          x-kubernetes-validations:
-                          - message: matchLabels is empty, as a blank value leaves
-                              it, and would select everything; give each label a value,
-                              or write {} for the whole selector
-                            rule: '!has(self.matchLabels) || size(self.matchLabels)
-                              > 0 || has(self.matchExpressions) && size(self.matchExpressions)
-                              > 0'
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
@@ -912,8 +909,9 @@ spec:
                       minimum: 0
                       type: integer
                     minReplicas:
-                      description: MinReplicas raises the original size, or an autoscaler's
-                        minimum, to this.
+                      description: MinReplicas raises a plain workload's original
+                        size to this. It sets an autoscaler's minimum, even to a lower
+                        one.
                       format: int32
                       maximum: 1000000
                       minimum: 0
@@ -968,6 +966,14 @@ spec:
                 x-kubernetes-validations:
                 - message: give each rule a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
+                - message: a rule's afterJob.selector.matchLabels is empty, as a blank
+                    value leaves it, and would select everything; give each label
+                    a value, or write {} for the whole selector
+                  optionalOldSelf: true
+                  rule: '!(self.exists(r, has(r.afterJob) && has(r.afterJob.selector)
+                    && has(r.afterJob.selector.matchLabels) && size(r.afterJob.selector.matchLabels)
+                    == 0 && (!has(r.afterJob.selector.matchExpressions) || size(r.afterJob.selector.matchExpressions)
+                    == 0))) || oldSelf.hasValue() && oldSelf.value() == self'
               stageTimeout:
                 description: StageTimeout is the longest that a stage waits for the
                   one before it. The default is 5m.
@@ -990,6 +996,11 @@ spec:
                       maxLength: 253
                       pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z0-9]+$
                       type: string
+                    deleteVolumes:
+                      description: |-
+                        DeleteVolumes lets a StatefulSet with whenScaled: Delete go below its original size, which deletes the PVCs
+                        of the pods that go. It takes the right to delete PersistentVolumeClaims.
+                      type: boolean
                     except:
                       description: Except leaves out some of what the selector picks.
                       items:
@@ -1049,13 +1060,6 @@ spec:
                                 type: object
                             type: object
                             x-kubernetes-map-type: atomic
-                            x-kubernetes-validations:
-                            - message: matchLabels is empty, as a blank value leaves
-                                it, and would select everything; give each label a
-                                value, or write {} for the whole selector
-                              rule: '!has(self.matchLabels) || size(self.matchLabels)
-                                > 0 || has(self.matchExpressions) && size(self.matchExpressions)
-                                > 0'
                         type: object
                         x-kubernetes-validations:
                         - message: set exactly one of name and selector
@@ -1128,13 +1132,6 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
-                      x-kubernetes-validations:
-                      - message: matchLabels is empty, as a blank value leaves it,
-                          and would select everything; give each label a value, or
-                          write {} for the whole selector
-                        rule: '!has(self.matchLabels) || size(self.matchLabels) >
-                          0 || has(self.matchExpressions) && size(self.matchExpressions)
-                          > 0'
                     sleep:
                       description: Sleep says how a custom kind goes to 0, in place
                         of /scale.
@@ -1170,6 +1167,23 @@ spec:
                 maxItems: 16
                 minItems: 1
                 type: array
+                x-kubernetes-validations:
+                - message: an entry's selector.matchLabels is empty, as a blank value
+                    leaves it, and would select everything; give each label a value,
+                    or write {} for the whole selector
+                  optionalOldSelf: true
+                  rule: '!(self.exists(t, has(t.selector) && has(t.selector.matchLabels)
+                    && size(t.selector.matchLabels) == 0 && (!has(t.selector.matchExpressions)
+                    || size(t.selector.matchExpressions) == 0))) || oldSelf.hasValue()
+                    && oldSelf.value() == self'
+                - message: a selector.matchLabels in except is empty, as a blank value
+                    leaves it, and would select everything; give each label a value,
+                    or write {} for the whole selector
+                  optionalOldSelf: true
+                  rule: '!(self.exists(t, has(t.except) && t.except.exists(e, has(e.selector)
+                    && has(e.selector.matchLabels) && size(e.selector.matchLabels)
+                    == 0 && (!has(e.selector.matchExpressions) || size(e.selector.matchExpressions)
+                    == 0)))) || oldSelf.hasValue() && oldSelf.value() == self'
               timeZone:
                 description: TimeZone is the IANA zone of the rules and excluded days.
                   The default is UTC.
@@ -1314,6 +1328,43 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              resizedKinds:
+                description: |-
+                  ResizedKinds are those of the workloads that the policy has resized, and not yet restored.
+                  By them it finds the targets of an entry that has been removed from the spec.
+                items:
+                  description: ResizedKind is a kind of target, and the way in which
+                    it sleeps.
+                  properties:
+                    apiVersion:
+                      type: string
+                    kind:
+                      type: string
+                    resource:
+                      type: string
+                    sleep:
+                      description: Sleep is a field, and the value that it has while
+                        the object sleeps.
+                      properties:
+                        path:
+                          description: Path is that of a field in the spec, such as
+                            .spec.paused. The install must declare it for the kind.
+                          maxLength: 253
+                          type: string
+                        value:
+                          description: Value is true, false, a number or a string.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - path
+                      - value
+                      type: object
+                  required:
+                  - apiVersion
+                  - kind
+                  - resource
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               retry:
                 description: Retry is set while the policy backs off from a failure.
                 properties:

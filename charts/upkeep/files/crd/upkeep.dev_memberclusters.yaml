@@ -124,8 +124,12 @@ spec:
                 - message: matchLabels is empty, as a blank value leaves it, and would
                     select everything; give each label a value, or write {} for the
                     whole selector
-                  rule: '!has(self.matchLabels) || size(self.matchLabels) > 0 || has(self.matchExpressions)
-                    && size(self.matchExpressions) > 0'
+                  optionalOldSelf: true
+                  rule: '!(has(self.matchLabels) && size(self.matchLabels) == 0 &&
+                    (!has(self.matchExpressions) || size(self.matchExpressions) ==
+                    0)) || oldSelf.hasValue() && has(oldSelf.value().matchLabels)
+                    && size(oldSelf.value().matchLabels) == 0 && (!has(oldSelf.value().matchExpressions)
+                    || size(oldSelf.value().matchExpressions) == 0)'
             required:
             - kubeconfigSecretRef
             - namespaceSelector

@@ -12,8 +12,6 @@ rules:
   - create
 - apiGroups:
   - ""
-  resourceNames:
-  - kube-system
   resources:
   - namespaces
   verbs:
@@ -46,6 +44,13 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - apps.nebula-graph.io
+  resources:
+  - nebularestores
+  verbs:
+  - list
   - watch
 - apiGroups:
   - batch
@@ -137,6 +142,12 @@ rules:
   - create
   - list
   - watch
+- apiGroups:
+  - velero.io
+  resources:
+  - podvolumerestores
+  verbs:
+  - list
 - apiGroups:
   - velero.io
   resources:

@@ -76,7 +76,7 @@ func (w *week) changesAt(minute int) bool {
 	return w[minute] != w[(minute+minutesInWeek-1)%minutesInWeek]
 }
 
-// weeklyRules are in the order of the day. Slots in a gap of the clocks fire together, and the later rule must win.
+// weeklyRules are in the order of the day.
 func (p *parsed) weeklyRules(w *week) []v1alpha1.ScaleRule {
 	if w.isConstant() && w[0] == asleep {
 		return []v1alpha1.ScaleRule{p.rule(asleep, "always", "@daily")}

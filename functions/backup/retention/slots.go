@@ -1,0 +1,92 @@
+package retention
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// The snapshots of an application's claims may be of use only together. So the rules also run over
+// the whole slots, which are those in which every claim has a success.
+
+// keepWholeSlots takes the backups of all claims, newest first.
+func (r Rules) keepWholeSlots(backups []Backup, kept reasons) {
+	if !r.limitSuccesses() {
+		return
+	}
+	isReady := func(o Outcome) bool { return o == Succeeded }
+	for _, counts := range []func(Outcome) bool{Outcome.HasSucceeded, isReady} {
+		slots := wholeSlots(backups, counts)
+		// One backup stands for each slot.
+		representatives := make([]Backup, len(slots))
+		for i, slot := range slots {
+			representatives[i] = slot[0]
+		}
+		wanted := r.wanted(representatives)
+		for _, slot := range slots {
+			why := wanted[slot[0].Name]
+			if len(why) == 0 {
+				continue
+			}
+			for _, b := range slot {
+				kept.addIfUnwanted(b.Name, "of the whole slots, "+strings.Join(why, ", "))
+			}
+		}
+	}
+}
+
+// wholeSlots returns the successes of each, newest first.
+func wholeSlots(backups []Backup, isSuccess func(Outcome) bool) [][]Backup {
+	var slots [][]Backup
+	for _, b := range backups {
+		if !isSuccess(b.Outcome) {
+			continue
+		}
+		if len(slots) == 0 || !slots[len(slots)-1][0].Slot.Equal(b.Slot) {
+			slots = append(slots, nil)
+		}
+		slots[len(slots)-1] = append(slots[len(slots)-1], b)
+	}
+	spans := claimSpans(backups)
+	return slices.DeleteFunc(slots, func(slot []Backup) bool { return lacksAClaim(slot, spans) })
+}
+
+func lacksAClaim(slot []Backup, spans map[string]span) bool {
+	has := sets.New[string]()
+	for _, b := range slot {
+		has.Insert(b.Claim)
+	}
+	for claim, s := range spans {
+		if s.includes(slot[0].Slot) && !has.Has(claim) {
+			return true
+		}
+	}
+	return false
+}
+
+// A span is the slots that were meant to have a snapshot of one claim. Its failures may have been pruned,
+// so it runs from the claim's oldest success to its newest attempt, or to the latest slot if the claim is still selected.
+type span struct{ first, last time.Time }
+
+func (s span) includes(slot time.Time) bool {
+	return !s.first.IsZero() && !slot.Before(s.first) && !slot.After(s.last)
+}
+
+func claimSpans(backups []Backup) map[string]span {
+	spans := map[string]span{}
+	for _, b := range backups {
+		s, isKnown := spans[b.Claim]
+		if b.Outcome.HasSucceeded() {
+			s.first = b.Slot
+		}
+		if b.ClaimIsSelected {
+			s.last = backups[0].Slot
+		} else if !isKnown {
+			s.last = b.Slot
+		}
+		spans[b.Claim] = s
+	}
+	return spans
+}

@@ -1,0 +1,90 @@
+package cleanup
+
+import (
+	"context"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// A delete's preconditions cover only the object. This file looks once more, at the last moment, at the rest of what
+// a verdict went by: the policies, the labels by which they reach the namespace, and what protects the object.
+
+// StaysValid reports whether a pass may go on for minutes, on the strength of those checks.
+// Verdicts by keepLast or maxDeletions may not, since they depend on the other objects too.
+func (o *Observation) StaysValid() bool {
+	for _, policies := range o.Policies {
+		for _, p := range policies {
+			if !goesByTTLAlone(p.Spec.CleanupPolicySpec) {
+				return false
+			}
+		}
+	}
+	return o.extent == oneNamespace || o.extent == allNamespaces
+}
+
+// recheckPolicies finds out whether the policies of a namespace, or the cluster-wide ones, are as they were read.
+func (o *Observation) recheckPolicies(c *kube.Client, kind kube.Resource, namespace string) *pass.Recheck[bool] {
+	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+		read, current := map[types.UID]int64{}, map[types.UID]int64{}
+		for _, p := range o.Policies[namespace] {
+			read[p.UID] = p.Generation
+		}
+		policies, err := kube.All[kube.Metadata](ctx, c, kind, kube.Query{Namespace: namespace})
+		for _, p := range policies {
+			if p.DeletionTimestamp == nil {
+				current[p.UID] = p.Generation
+			}
+		}
+		return maps.Equal(read, current), err
+	})
+}
+
+// recheckReach finds out whether the cluster-wide policies that act in a namespace are still the same ones.
+func (o *Observation) recheckReach(c *kube.Client, namespace string) *pass.Recheck[bool] {
+	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+		if len(o.Policies[""]) == 0 {
+			return true, nil
+		}
+		current, err := policy.ReadNamespaces(ctx, c, namespace)
+		for _, p := range o.Policies[""] {
+			if p.reach.Includes(namespace, current) != p.reach.Includes(namespace, o.namespaceLabels) {
+				return false, err
+			}
+		}
+		return true, err
+	})
+}
+
+// A protection has a reason for each of some objects that always stays.
+type protection = pass.Recheck[map[*Object]*Reason]
+
+// recheckProtection looks again for all the objects of one kind that a namespace is about to lose.
+func (n *namespaceWork) recheckProtection(k *kind) *protection {
+	return pass.NewRecheck(func(ctx context.Context) (map[*Object]*Reason, error) {
+		var due []*Object
+		for _, v := range n.decision.Verdicts {
+			if v.kind == k && v.dueStep(n.now) == remove {
+				due = append(due, v.Object)
+			}
+		}
+		return k.protect(ctx, n.pass.Env, due)
+	})
+}
+
+// requireUnprotected returns kube.ErrChanged if the object has come into use, or under protection.
+func requireUnprotected(ctx context.Context, check *protection, o *Object) error {
+	if check == nil {
+		return nil
+	}
+	reasons, _, err := check.Get(ctx)
+	if apierrors.IsNotFound(err) || reasons[o] != nil {
+		return kube.ErrChanged // what was not found is a kind, and must not pass for the object
+	}
+	return err
+}

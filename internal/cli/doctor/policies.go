@@ -1,0 +1,70 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+// checkPolicies gives the advice that a healthy policy's status leaves out: what is valid, but may not be meant.
+func (e *examination) checkPolicies(ctx context.Context) (string, error) {
+	scalePolicies, err := policiesOf[policy.Scale](ctx, e.Kube, "scale")
+	if err != nil {
+		return "", err
+	}
+	schedules, err := policiesOf[v1alpha1.BackupSchedule](ctx, e.Kube, "backup")
+	if err != nil {
+		return "", err
+	}
+	for _, p := range scalePolicies {
+		e.advise(p, policy.Advice(p, policy.RecordedEdit(p)))
+	}
+	for _, s := range schedules {
+		e.advise(s, slices.Concat(policy.Advice(s, policy.RecordedEdit(s)), backup.Advice(s)))
+	}
+	if len(scalePolicies)+len(schedules) == 0 {
+		return "", nil
+	}
+	return "there is no advice on them", e.adviseOnTargets(ctx, scalePolicies)
+}
+
+func (e *examination) adviseOnTargets(ctx context.Context, policies []*policy.Scale) error {
+	var stored []policy.Stored[policy.Scale]
+	for _, p := range policies {
+		stored = append(stored, policy.Stored[policy.Scale]{Object: p})
+	}
+	seen, err := scale.Observe(ctx, pass.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, nil, "")
+	if err != nil {
+		return err
+	}
+	matches := map[*scale.Policy][][]scale.Match{}
+	for _, n := range seen.Namespaces {
+		n.Observe(ctx)
+		found := n.FindTargets()
+		for p, inNamespace := range found.Matches {
+			matches[p] = append(matches[p], inNamespace)
+		}
+		for _, t := range found.Targets {
+			for _, p := range t.Policies {
+				e.advise(p, scale.Advice(p, t))
+			}
+		}
+	}
+	for _, p := range seen.ClusterWide {
+		_, advice := p.Unmatched(matches[p])
+		e.advise(p, advice)
+	}
+	return nil
+}
+
+func (e *examination) advise(p policy.Policy, advice []string) {
+	for _, message := range advice {
+		e.note(Warning, fmt.Sprintf("%s: %s", policy.Ref(p), message), "")
+	}
+}
