@@ -6,11 +6,15 @@ package chaos
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"path/filepath"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -78,13 +82,20 @@ var mustHappen = []string{
 	"race: ConfigMap replaced",
 	"race: ConfigMap extended",
 	"race: ConfigMap marked",
+	"race: ConfigMap taken into use",
 	"race: Pod replaced",
+
+	"operator: flapped",
+	"operator: lost a status",
+	"user: schedule made again",
+	"user: status erased",
 
 	"explained: a size",
 
 	"work: resize",
 	"work: autoscaler written",
 	"work: custom resource written",
+	"work: StatefulSet written",
 	"work: app woken",
 	"work: database hibernated",
 	"work: daemonsets written",
@@ -98,6 +109,7 @@ var mustHappen = []string{
 	"work: ConfigMap deleted",
 	"work: backup created",
 	"work: backup pruned",
+	"work: snapshot pruned",
 	"work: backup verified",
 	"work: step created",
 	"work: step deleted",
@@ -133,4 +145,26 @@ func TestAMissingPreconditionIsCaught(t *testing.T) {
 	// The first violation ends the run.
 	s.runUntil(func() bool { return false })
 	s.Contains(fmt.Sprint(s.violations), "wrong deletion")
+}
+
+func TestEachLossOfDataIsCaught(t *testing.T) {
+	s := newSimulation(t)
+	s.createObjects()
+	s.stopFaults()
+	proxy := s.Proxy(hub.Config)
+	proxy.SetHook((&faultInjector{simulation: s, cluster: hub}).handle)
+	careless, err := kube.New(proxy.Config, kube.Options{})
+	s.Must(err)
+	remove := func(resource kube.Resource, name string) {
+		version := kube.VersionOf(harness.Get[kube.Metadata](s.Bed, resource, name))
+		s.Must(careless.Delete(s.Ctx, s.Ref(resource, name), version, metav1.DeletePropagationBackground))
+	}
+
+	s.Must(careless.Patch(s.Ctx, s.Ref(kube.StatefulSets, statefulName), json.RawMessage(`{"spec": {"replicas": 2}}`), nil))
+	s.addGoodSnapshot("good")
+	remove(snapshots, "good")
+	s.createConfigMap("mounted")
+	s.useConfigMap("mounted")
+	remove(configMaps, "mounted")
+	s.Contains(fmt.Sprint(s.violations), "has lost a PVC", "was once good", "which is in use")
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -81,12 +83,34 @@ func (f *faultInjector) judgeAnnouncement(ref kube.Ref, now time.Time, send send
 		f.recordViolation("%s was announced, though more are due than maxDeletions", ref)
 	case isSealed:
 		f.count("work: deletion announced")
+		if f.oneIn(8) && !f.isInUse(ref.Name) {
+			f.useConfigMap(ref.Name)
+		}
 	case f.clockAhead > 0:
 		// This copy has the server's time only from the whole seconds in replies, some of which were delayed.
 		f.noticeBegan[after.UID] = now.Add(-5 * time.Second)
 	default:
 		f.noticeBegan[after.UID] = now
 	}
+}
+
+// useConfigMap has a workload of the same name mount it, while it has no pod.
+func (s *simulation) useConfigMap(name string) {
+	var user appsv1.ReplicaSet
+	s.recordIfFailed(yaml.Unmarshal(fmt.Appendf(nil, `
+metadata: {namespace: %s, name: %s}
+spec:
+  replicas: 0
+  selector: {matchLabels: {a: b}}
+  template:
+    metadata: {labels: {a: b}}
+    spec: {containers: [{name: main, image: busybox}], volumes: [{name: config, configMap: {name: %[2]s}}]}`, s.NS, name), &user))
+	s.recordIfFailed(hub.Kube.Create(s.Ctx, kube.ReplicaSets, &user))
+	s.count("race: ConfigMap taken into use")
+}
+
+func (s *simulation) isInUse(configMap string) bool {
+	return find[kube.Metadata](s, s.Ref(kube.ReplicaSets, configMap)) != nil
 }
 
 // maybeChangeConfigMap may replace, extend or mark one between Upkeep's read and its delete.
@@ -121,6 +145,7 @@ func (s *simulation) judgeExpiry(ref kube.Ref, now time.Time, send sendFunc) {
 	noticeBegan, isAnnounced := s.noticeBegan[object.UID]
 	for fault, isSo := range map[string]bool{
 		"is marked":              policy.IsMarkedKeep(object),
+		"is in use":              s.isInUse(ref.Name),
 		"is past maxDeletions":   strings.HasPrefix(ref.Name, crowdPrefix),
 		"is too young":           now.Before(object.CreationTimestamp.Add(maxAge)),
 		"is extended":            now.Before(extendedTo),
@@ -165,7 +190,7 @@ func (s *simulation) checkExpiredObjectsAreGone(now time.Time) {
 	left, err := kube.All[kube.Metadata](s.Ctx, hub.Kube, configMaps, kube.Query{Namespace: s.NS})
 	s.Must(err)
 	for _, object := range left {
-		mayStay := policy.IsMarkedKeep(object) || strings.HasPrefix(object.Name, crowdPrefix)
+		mayStay := policy.IsMarkedKeep(object) || strings.HasPrefix(object.Name, crowdPrefix) || s.isInUse(object.Name)
 		s.Equal("whether cleanup missed "+object.Name, mayStay, true)
 		s.Equal("the announcement of "+object.Name, object.Annotations[v1alpha1.AnnotationDeletingAt], "")
 	}

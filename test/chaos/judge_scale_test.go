@@ -60,6 +60,16 @@ func (s *simulation) judgeOriginalSize(what string, resource kube.Resource, name
 	}
 }
 
+func (s *simulation) judgeVolumes(send sendFunc) {
+	if !send() {
+		return
+	}
+	s.count("work: StatefulSet written")
+	if size := *find[appsv1.StatefulSet](s, s.Ref(kube.StatefulSets, statefulName)).Spec.Replicas; size < statefulSize {
+		s.recordViolation("%s has lost a PVC, since it was resized to %d", statefulName, size)
+	}
+}
+
 // getDeployment returns an empty Deployment if the request fails.
 func (s *simulation) getDeployment(name string) *appsv1.Deployment {
 	deployment, err := kube.Get[appsv1.Deployment](s.Ctx, hub.Kube, s.Ref(kube.Deployments, name))

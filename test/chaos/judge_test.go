@@ -82,6 +82,10 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 		f.judgeLabelling(name, send)
 	case route == "PATCH deployments" && name == sleeperName:
 		f.judgeSleeper(send)
+	case route == "DELETE volumesnapshots":
+		f.judgeSnapshotDeletion(name, send)
+	case route == "PATCH statefulsets":
+		f.judgeVolumes(send)
 	case route == "PATCH dsworkers":
 		f.judgeOriginalSize("custom resource", workers, name, workerOriginalSize, send)
 	case route == "PATCH horizontalpodautoscalers":

@@ -17,6 +17,10 @@ const (
 	autoscaledName           = "scaled"
 	autoscalerOriginalBounds = "2-10"
 
+	// This StatefulSet loses the PVC of each pod that goes.
+	statefulName = "stateful"
+	statefulSize = 3
+
 	// This custom resource is resized through its /scale subresource.
 	workerName         = "worker"
 	workerOriginalSize = "4"
@@ -38,6 +42,7 @@ func (s *simulation) createObjects() {
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
 	s.createExpiryPolicies()
 	s.createDrills()
+	s.createSnapshotSchedule()
 	for _, name := range backupSchedules {
 		s.Policy("BackupSchedule", name, `
   schedule: "*/3 * * * * *",
@@ -55,6 +60,10 @@ func (s *simulation) createScaleTargets() {
 		s.Deployment(name, 3)
 		s.createScaleSchedule(kube.Deployments, name, 0)
 	}
+
+	s.Workload("StatefulSet", statefulName, statefulSize)
+	s.Patch(s.Ref(kube.StatefulSets, statefulName), "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}")
+	s.createScaleSchedule(kube.StatefulSets, statefulName, 0)
 
 	s.Deployment(autoscaledName, 3)
 	s.Apply(`

@@ -35,6 +35,7 @@ type simulation struct {
 	completionsGiven map[string]int32 // The key is the parent of the shares.
 	drillOfSlot      map[string]string
 	noticeBegan      map[types.UID]time.Time
+	readySince       readySince
 
 	environment *environment
 
@@ -54,6 +55,7 @@ func newSimulation(t *testing.T) *simulation {
 		completionsGiven: map[string]int32{},
 		drillOfSlot:      map[string]string{},
 		noticeBegan:      map[types.UID]time.Time{},
+		readySince:       readySince{},
 		random:           rand.New(rand.NewPCG(*seed, 0)),
 		counts:           map[string]int{},
 	}
