@@ -35,6 +35,8 @@ type Observation struct {
 	awakeUntil map[string]string
 	// wakeRequests are by namespace.
 	wakeRequests map[string][]policy.WakeRequest
+	// wakeRequestsErr fails a pass, which could put a database to sleep under its backup. A command can do without them.
+	wakeRequestsErr error
 	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
 	checksSleepPaths bool
 	// knowsPeers says that it has all the policies that may share a target with those in the pass's scope.
@@ -74,10 +76,7 @@ func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, 
 		return nil, err
 	}
 	if len(acting) > 0 {
-		o.wakeRequests, err = policy.ListWakeRequests(ctx, env.Kube, kube.Query{Namespace: o.onlyNamespace(acting)})
-		if err != nil {
-			return nil, err
-		}
+		o.wakeRequests, o.wakeRequestsErr = policy.ListWakeRequests(ctx, env.Kube, kube.Query{Namespace: o.onlyNamespace(acting)})
 	}
 	var sources []policy.Source
 	for _, p := range all {

@@ -53,6 +53,9 @@ func observeWork(
 	if err != nil {
 		return pass.Work{}, err
 	}
+	if seen.wakeRequestsErr != nil {
+		return pass.Work{}, seen.wakeRequestsErr
+	}
 	seen.checksSleepPaths = true
 	seen.knowsPeers = knowsPeers
 	work := newWork(p, seen)

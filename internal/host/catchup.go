@@ -21,8 +21,6 @@ const (
 type Install interface {
 	// IsSettling reports whether events may be getting lost.
 	IsSettling(ctx context.Context) bool
-	// FinishUpgrade removes what an earlier release has left.
-	FinishUpgrade(ctx context.Context)
 }
 
 // CatchUp covers the start of a process, and of an install, when the events for new policies may never come.
@@ -40,7 +38,6 @@ func (h *Host) CatchUp(ctx context.Context, install Install) {
 		return
 	}
 	for h.Ready() {
-		install.FinishUpgrade(ctx)
 		// This is a request's sweep, which stays for work that is about to be due.
 		// If it fails, it has logged why and set the alarm.
 		_ = h.Handle(ctx, event.WakeUp{})

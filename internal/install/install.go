@@ -14,9 +14,6 @@ const (
 	Heartbeat = "upkeep-heartbeat"
 )
 
-// RetiredSources are the ApiServerSources of earlier releases. Source does the work of them all.
-var RetiredSources = []string{"upkeep-policies", "upkeep-jobs", "upkeep-backups", "upkeep-resized", "upkeep-members"}
-
 // Functions are the names of all functions.
 var Functions = []string{"scale", "cleanup", "backup", "spread"}
 

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -59,30 +57,4 @@ func settledAt(source *Object) time.Time {
 		return changed.Add(SettleTime)
 	}
 	return changed.Add(longestStart)
-}
-
-// FinishUpgrade deletes the sources of earlier releases. `kubectl apply` and `helm install` would leave them,
-// each with its pod. The right to do so comes with the manifests that replace them.
-func (o Objects) FinishUpgrade(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, requestLimit)
-	defer cancel()
-	for _, name := range RetiredSources {
-		old, _ := kube.Find[Object](ctx, o.Kube, kube.APIServerSources.Ref(o.Home, name))
-		if old == nil || !o.haveReplacedOldSources(ctx) {
-			continue
-		}
-		ref := kube.APIServerSources.Of(old)
-		if err := o.Kube.Delete(ctx, ref, kube.VersionOf(old), metav1.DeletePropagationBackground); err == nil {
-			logging.FromContext(ctx).Infow("deleted "+ref.String(), "uid", old.UID, "reason", "it is from an earlier release")
-		} else if !kube.IsStale(err) {
-			logging.FromContext(ctx).Warnw("an earlier release's "+ref.String()+" could not be deleted", "error", err)
-		}
-	}
-}
-
-// haveReplacedOldSources is false for someone who has taken the new roles, and kept their own copy of the old triggers/.
-// An install with pings only has no new source to show, so it counts while it is new.
-func (o Objects) haveReplacedOldSources(ctx context.Context) bool {
-	source, _ := kube.Find[Object](ctx, o.Kube, kube.APIServerSources.Ref(o.Home, Source))
-	return source != nil || o.IsSettling(ctx)
 }

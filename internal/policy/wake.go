@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -52,10 +51,6 @@ func ListWakeRequests(ctx context.Context, c *kube.Client, q kube.Query) (map[st
 		}
 		return r, s.Status.NeedsAwake
 	})
-	// An install whose CRDs or roles are from an earlier release has no such requests, and its resizes must go on.
-	if apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		return nil, nil
-	}
 	byNamespace := map[string][]WakeRequest{}
 	for _, r := range requests {
 		byNamespace[r.namespace] = append(byNamespace[r.namespace], r)

@@ -4,7 +4,6 @@ import (
 	"compress/gzip"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +27,7 @@ func applyFirstRelease(b *harness.Bed) {
 	b.Equal("the old sources", len(b.In(b.Home).Names(kube.APIServerSources)), 5)
 }
 
-func TestAnUpgradeFromTheFirstReleaseLeavesNoOldSource(t *testing.T) {
+func TestAnUpgradeFromTheFirstReleaseKeepsPoliciesAndGuards(t *testing.T) {
 	for name, upgrade := range map[string]func(*harness.Bed){
 		"to the chart, in one step and with pings only": func(b *harness.Bed) { installChart(b, "--set", "sources=none") },
 		"to the chart, as the manual says": func(b *harness.Bed) {
@@ -49,12 +48,11 @@ func TestAnUpgradeFromTheFirstReleaseLeavesNoOldSource(t *testing.T) {
 			applyFirstRelease(b)
 			b.Policy("CleanupPolicy", "stored", `succeeded: {ttl: 1h}`)
 			upgrade(b)
+			// This is the step in CHANGELOG.md.
+			home.Run("delete", "apiserversources", "upkeep-policies", "upkeep-jobs", "upkeep-backups", "upkeep-resized", "upkeep-members")
 
 			b.ForgetAccounts()
 			harness.StartKnative(b, binary).StartServices()
-			b.Eventually("old sources", func() any {
-				return slices.DeleteFunc(home.Names(kube.APIServerSources), func(name string) bool { return name == "upkeep" })
-			}, "[]")
 			b.Eventually("the stored policy", func() any { return b.Ready(policy.CleanupPolicies, "stored") != "" }, true)
 			checkGuarded(b, "upkeep-scale")
 			// The old and the new guard of a BackupSchedule differ most, and a mix of them would refuse this.

@@ -16,11 +16,6 @@ rules:
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [update], resourceNames: [upkeep-alarm-spread]}
 - {apiGroups: [sources.knative.dev], resources: [pingsources], verbs: [create]}
 - {apiGroups: [sources.knative.dev], resources: [apiserversources], verbs: [get], resourceNames: [upkeep]}
-# The sources of earlier releases, which an upgrade would leave running.
-- apiGroups: [sources.knative.dev]
-  resources: [apiserversources]
-  verbs: [get, delete]
-  resourceNames: [upkeep-policies, upkeep-jobs, upkeep-backups, upkeep-resized, upkeep-members]
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,11 +83,7 @@ func (e *examination) checkSources(ctx context.Context) (string, error) {
 	}
 	for _, source := range sources {
 		ref := kube.APIServerSources.Of(source)
-		switch trouble := troubleOf(source); {
-		case slices.Contains(install.RetiredSources, source.Name):
-			e.note(Warning, ref.String()+" is from an earlier release, and keeps a pod",
-				fmt.Sprintf("upgrade; if it is still there then, `kubectl delete apiserversource %s -n %s`", ref.Name, e.Home))
-		case trouble != "":
+		if trouble := troubleOf(source); trouble != "" {
 			e.note(Problem, fmt.Sprintf("%s is not ready, so edits wait for the heartbeat: %s", ref, trouble), describe(ref))
 		}
 	}

@@ -173,13 +173,7 @@ type pingSource struct {
 }
 
 func (p *pingSource) setting(now time.Time) setting {
-	// A due time that is missing or cannot be read comes back as zero, which is a silent alarm.
-	due, _ := time.Parse(time.RFC3339, p.Annotations[v1alpha1.AnnotationDue])
-	s := setting{agenda: decodeAgenda(p.Annotations[v1alpha1.AnnotationAgenda], now), schedule: p.Spec.Schedule}
-	if !s.due().Equal(due) {
-		s.agenda = pass.SweepAt(due) // an earlier release has set it, which knows no agenda
-	}
-	return s
+	return setting{agenda: decodeAgenda(p.Annotations[v1alpha1.AnnotationAgenda], now), schedule: p.Spec.Schedule}
 }
 
 // configure makes the PingSource the alarm of a function. It sends where the heartbeat does, and is deleted with it.

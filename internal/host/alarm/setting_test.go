@@ -197,14 +197,12 @@ func TestTheAgendaAfterAChange(t *testing.T) {
 	}
 }
 
-func TestAnAgendaThatCannotBeTrustedIsASweep(t *testing.T) {
+func TestADamagedAgendaIsEmptyOrASweep(t *testing.T) {
 	due := at("12:10:00")
 	named := pass.Agenda{{Time: due, Scope: pass.Scope{Kind: policy.CleanupPolicies.GroupKind(), Namespace: "shop", Name: "ttl"}}}
 	for text, want := range map[string]pass.Agenda{
 		encodeAgenda(named): named,
-		"":                  pass.SweepAt(due),
-		"[{":                pass.SweepAt(due),
-		`[{"time": "2027-05-06T09:00:00Z", "namespace": "shop"}]`: pass.SweepAt(due),
+		"[{":                nil,
 		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: pass.SweepAt(due),
 	} {
 		var alarm pingSource
