@@ -31,6 +31,18 @@ func usageError(format string, args ...any) error {
 	return exitError{error: fmt.Errorf(format, args...), code: exitUsage}
 }
 
+// untilInterrupted ends at Ctrl-C without waiting for do. It is for a command that only reads and computes.
+func untilInterrupted(ctx context.Context, do func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- do() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return errReported
+	}
+}
+
 func (p *program) exitCode(ctx context.Context, err error) int {
 	if exit, hasCode := errors.AsType[exitError](err); hasCode {
 		return exit.code

@@ -36,7 +36,7 @@ func (p *program) importCommand() *cobra.Command {
 			if fromCluster {
 				return p.importCluster(cmd.Context(), zone)
 			}
-			return p.importFiles(files, zone)
+			return untilInterrupted(cmd.Context(), func() error { return p.importFiles(files, zone) })
 		},
 	}
 	addFilenameFlag(cmd, &files)

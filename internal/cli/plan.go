@@ -33,7 +33,7 @@ func (p *program) planCommand() *cobra.Command {
 			"  upkeep plan -A -o json",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.plan(cmd.Context(), flags)
+			return untilInterrupted(cmd.Context(), func() error { return p.plan(cmd.Context(), flags) })
 		},
 	}
 	addFilenameFlag(cmd, &flags.files)

@@ -36,8 +36,8 @@ func (p *program) validateCommand() *cobra.Command {
 		Short:   "Check policies without a cluster",
 		Example: "  upkeep validate -f policies/\n  kustomize build . | upkeep validate --strict -f -",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return p.validateFiles(files, strict)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return untilInterrupted(cmd.Context(), func() error { return p.validateFiles(files, strict) })
 		},
 	}
 	addFilenameFlag(cmd, &files)

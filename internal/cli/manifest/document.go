@@ -29,6 +29,9 @@ type content struct {
 }
 
 func (d document) decode() (content, error) {
+	if err := d.checkLength(); err != nil {
+		return content{}, err
+	}
 	if d.isJSON {
 		return decodeJSON([]byte(d.text))
 	}

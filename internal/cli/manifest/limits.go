@@ -3,14 +3,27 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"regexp"
 )
 
 const (
 	// MaxSize is the most bytes in a file, and in a document with its aliases written out.
 	MaxSize = 16 << 20
+	// maxObjectSize is more than a cluster can store in one object. Only a List may be larger.
+	maxObjectSize = 2 << 20
 	// MaxDepth is the most levels of nesting in a document.
 	MaxDepth = 100
 )
+
+var listKind = regexp.MustCompile(`kind["']?\s*:\s*["']?\w*List\b`)
+
+// checkLength goes by the text alone, since parsing can take a hundred times its size in memory.
+func (d document) checkLength() error {
+	if len(d.text) > maxObjectSize && !listKind.MatchString(d.text) {
+		return errors.New("this document is over 2 MiB, which is more than a cluster can store; split it, or make it a List")
+	}
+	return nil
+}
 
 // checkLimits refuses a decoded YAML or JSON value that is too large or too deep.
 func checkLimits(value any) error {

@@ -15,14 +15,19 @@ type place struct {
 	path  []string
 }
 
+// unicodeBreaks hides the characters that YAML counts as line breaks and editors do not.
+var unicodeBreaks = strings.NewReplacer("\u0085", " ", "\u2028", " ", "\u2029", " ")
+
 // A lineFinder parses a document again for the positions of its fields, if anyone asks for one.
 type lineFinder struct {
 	document
 	root func() *yaml.Node
+	// keys has the position of each key, in the mappings that have been searched.
+	keys map[*yaml.Node]map[string]int
 }
 
 func newLineFinder(doc document) *lineFinder {
-	return &lineFinder{document: doc, root: sync.OnceValue(func() *yaml.Node {
+	return &lineFinder{document: doc, keys: map[*yaml.Node]map[string]int{}, root: sync.OnceValue(func() *yaml.Node {
 		var parsed yaml.Node
 		if err := yaml.Unmarshal([]byte(unicodeBreaks.Replace(doc.text)), &parsed); err != nil || len(parsed.Content) == 0 {
 			return &yaml.Node{Line: 1}
@@ -46,7 +51,7 @@ func (o *Object) FieldAt(path ...string) Field {
 	node := o.place.lines.root()
 	line := node.Line
 	for _, step := range slices.Concat(o.place.path, path) {
-		child, childLine := childOf(node, step)
+		child, childLine := o.place.lines.childOf(node, step)
 		if child == nil {
 			break
 		}
@@ -56,7 +61,7 @@ func (o *Object) FieldAt(path ...string) Field {
 }
 
 // childOf returns an item of a sequence with its line, or a value of a mapping with the line of its key.
-func childOf(node *yaml.Node, step string) (child *yaml.Node, line int) {
+func (f *lineFinder) childOf(node *yaml.Node, step string) (child *yaml.Node, line int) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -67,10 +72,15 @@ func childOf(node *yaml.Node, step string) (child *yaml.Node, line int) {
 		}
 		return node.Content[index], node.Content[index].Line
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
-		if key := pair[0]; key.Value == step {
-			return pair[1], key.Line
+	if f.keys[node] == nil {
+		f.keys[node] = map[string]int{}
+		for i := len(node.Content) - 2; i >= 0; i -= 2 {
+			f.keys[node][node.Content[i].Value] = i
 		}
 	}
-	return nil, 0
+	i, isThere := f.keys[node][step]
+	if !isThere {
+		return nil, 0
+	}
+	return node.Content[i+1], node.Content[i].Line
 }

@@ -7,8 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // split returns the documents of a file. JSON is tried first, since a stream of JSON values is not valid YAML.
@@ -39,46 +37,20 @@ func splitJSON(text string) (documents []document, isJSON bool) {
 func splitYAML(text string) []document {
 	lines := slices.Collect(strings.Lines(text))
 	for i, line := range lines {
-		// The decoder refuses any version but 1.1, and the version makes no difference to the result.
-		if strings.HasPrefix(line, "%YAML ") {
+		// A directive belongs to the document after it, and makes no difference to a Kubernetes object.
+		if strings.HasPrefix(line, "%YAML ") || strings.HasPrefix(line, "%TAG ") {
 			lines[i] = "\n"
 		}
 	}
 
+	// YAML lets no value have a marker at the start of a line. So each one ends a document, and a bad one hides no other.
 	var documents []document
 	for start := 0; start < len(lines); {
-		for _, length := range documentLengths(lines[start:]) {
-			documents = append(documents, yamlDocument(lines[start:start+length], start+1))
-			start += length
-		}
+		length := linesUntilMarker(lines[start:])
+		documents = append(documents, yamlDocument(lines[start:start+length], start+1))
+		start += length
 	}
 	return documents
-}
-
-// documentLengths returns the number of lines in each document, as far as the decoder gets.
-//
-// The decoder cannot go on after a syntax error. The document that it was at is then taken to end
-// at the next marker, so that the caller can start again there, and one bad document hides no other.
-func documentLengths(lines []string) []int {
-	decoder := yaml.NewDecoder(&lineReader{lines: lines})
-	var lengths []int
-	start := 0
-	for {
-		var node yaml.Node
-		err := decoder.Decode(&node)
-		if errors.Is(err, io.EOF) {
-			return append(lengths, len(lines)-start)
-		}
-		if err != nil {
-			return append(lengths, linesUntilMarker(lines[start:]))
-		}
-		// A first document that has no marker starts with the comments above it.
-		next := node.Line - 1
-		if next > start && hasMarker(lines[next]) {
-			lengths = append(lengths, next-start)
-			start = next
-		}
-	}
 }
 
 // linesUntilMarker counts the first line, and those after it up to the next marker.
@@ -104,7 +76,7 @@ func hasMarker(line string) bool {
 // yamlDocument leaves out the markers around a document and the empty lines above it,
 // so that its line is the one on which a reader would say that it starts.
 func yamlDocument(lines []string, firstLine int) document {
-	text := strings.Join(lines[:linesUntilMarker(lines)], "")
+	text := strings.Join(lines, "")
 	if hasMarker(text) {
 		text = text[markerLength:]
 		// The space after a marker belongs to the marker, and is no indentation.
@@ -115,22 +87,4 @@ func yamlDocument(lines []string, firstLine int) document {
 	body := strings.TrimLeft(text, "\n")
 	emptyLines := len(text) - len(body)
 	return document{text: body, line: firstLine + emptyLines}
-}
-
-// unicodeBreaks hides the characters that YAML counts as line breaks and editors do not.
-var unicodeBreaks = strings.NewReplacer("\u0085", " ", "\u2028", " ", "\u2029", " ")
-
-// A lineReader feeds lines to the decoder so that its line numbers are positions among them.
-// It does not join them first, since the decoder may stop after a few.
-type lineReader struct {
-	lines   []string
-	current strings.Reader
-}
-
-func (r *lineReader) Read(buffer []byte) (int, error) {
-	if r.current.Len() == 0 && len(r.lines) > 0 {
-		r.current.Reset(unicodeBreaks.Replace(r.lines[0]))
-		r.lines = r.lines[1:]
-	}
-	return r.current.Read(buffer)
 }

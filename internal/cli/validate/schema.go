@@ -24,7 +24,7 @@ func serverFaults(object map[string]any, resource kube.Resource) (faults []strin
 	unknown := unknownFields(object, schema)
 	removeNulls(object, schema)
 
-	invalid := schemaFaults(object, schema)
+	invalid := schemaFaults(object, schema, "")
 	if len(invalid) == 0 {
 		// The rules are written for values that have the right types and are within the limits.
 		invalid = ruleFaults(object, schema)
@@ -107,11 +107,26 @@ func removeNulls(object map[string]any, root *spec.Schema) {
 	})
 }
 
-func schemaFaults(object map[string]any, schema *spec.Schema) []string {
-	result := openapi.NewSchemaValidator(schema, nil, "", strfmt.Default).Validate(object)
+// schemaFaults gives the validator one value at a time. On a whole object, its time grows with the square of the faults.
+func schemaFaults(value any, schema *spec.Schema, path string) []string {
+	alone := *schema
+	alone.Items, alone.Properties, alone.AdditionalProperties = nil, nil, nil
 	var faults []string
-	for _, err := range result.Errors {
+	for _, err := range openapi.NewSchemaValidator(&alone, nil, path, strfmt.Default).Validate(value).Errors {
 		faults = append(faults, explain(err))
+	}
+	if items, isList := value.([]any); isList && schema.Items != nil {
+		for i, item := range items {
+			faults = append(faults, schemaFaults(item, schema.Items.Schema, itemPath(path, i))...)
+		}
+	}
+	mapping, _ := value.(map[string]any)
+	for key, field := range mapping {
+		if property, isNamed := schema.Properties[key]; isNamed {
+			faults = append(faults, schemaFaults(field, &property, childPath(path, key))...)
+		} else if others := schema.AdditionalProperties; others != nil && others.Schema != nil {
+			faults = append(faults, schemaFaults(field, others.Schema, childPath(path, key))...)
+		}
 	}
 	return faults
 }
