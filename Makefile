@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint test test-oldest demo demo-spread dev bench chaos fuzz
+.PHONY: help build generate lint unit test test-oldest demo demo-spread dev bench chaos fuzz
 .PHONY: image install deploy dist snapshot control-plane
 
 INSTALL ?= knative
@@ -25,8 +25,9 @@ build: ## Build bin/upkeep
 	go build -tags $(TAGS) -ldflags '$(STAMP)' -o bin/upkeep ./cmd/upkeep
 	@ln -sf upkeep bin/kubectl-upkeep
 
-generate: ## Regenerate the CRDs, their JSON Schemas, the functions' roles, the deep-copy code and the chart's copies
+generate: ## Regenerate the CRDs, their JSON Schemas, the roles, the guards' tables, the deep-copy code and the chart's copies
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd
+	go run ./hack/catalog
 	for f in scale cleanup backup; do \
 	  $(CONTROLLER_GEN) rbac:roleName=upkeep-$$f,fileName=role-$$f.yaml paths=./functions/$$f output:rbac:dir=config/rbac || exit; \
 	done
@@ -41,6 +42,9 @@ lint: ## Lint the code, the release's configuration, the workflows and the chart
 	.tools/bin/goreleaser check
 	.tools/bin/actionlint
 	.tools/bin/helm lint --strict charts/upkeep
+
+unit: ## Run the tests that need no control plane
+	go test $$(go list ./... | grep -v /test/)
 
 test: control-plane ## Run all tests, on a real control plane, with the race detector
 	@hack/tools.sh helm ko promtool

@@ -12,13 +12,12 @@ functions:
   backup: {enabled: true}
   spread: {enabled: false}
 
-# Rights to further kinds, each like {group: example.com, resource: caches}.
-# scale also takes daemonsets, keda, cloudnative-pg and knative, and a sleepPath beside the resource.
-# cleanup also takes pods, tekton, argo-workflows, namespaces, persistentvolumeclaims, configmaps, secrets and serviceaccounts.
+# Rights to further kinds, each a built-in name or like {group: example.com, resource: caches}.
+# scale also takes a sleepPath beside the resource.
 scale:
-  kinds: []
+  kinds: [] # built in: cloudnative-pg, daemonsets, keda, knative
 cleanup:
-  kinds: []
+  kinds: [] # built in: argo-workflows, configmaps, namespaces, persistentvolumeclaims, pods, secrets, serviceaccounts, tekton
 backup:
   kinds: []
 

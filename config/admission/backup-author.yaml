@@ -47,10 +47,13 @@ spec:
     expression: "[0, 1].map(i, authorizer.group(variables.groups[i]).resource(variables.resources[i]).namespace(request.namespace))"
   - name: prunes
     expression: variables.doesMore && size(object.spec.?retention.orValue({})) > 0
-  # A backup that is past its timeout is deleted, except for these kinds.
+  # A backup that is past its timeout is deleted, except for these kinds. Table leftToRun is generated.
   - name: deletesOverdue
     expression: >-
-      variables.doesMore && has(object.spec.timeout) && !(variables.groups[0] in ['velero.io', 'snapshot.storage.k8s.io'])
+      variables.doesMore && has(object.spec.timeout) && !(variables.resources[0] + '.' + variables.groups[0] in {
+        'volumesnapshots.snapshot.storage.k8s.io': true,
+        'backups.velero.io': true
+      })
   - name: ownsBackups
     expression: variables.specs.map(s, s.?deletionPolicy.orValue('') == 'Delete')
   validations:

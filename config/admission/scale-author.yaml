@@ -33,27 +33,37 @@ spec:
     expression: variables.indexes.map(i, variables.resources[i] + '.' + variables.groups[i])
   - name: goesToZero
     expression: object.spec.?rules.orValue([]).exists(r, r.?replicas.orValue(1) == 0 || r.?maxReplicas.orValue(1) == 0)
-  # For each target, whether it has replicas, and so may have an autoscaler.
+  # For each target, whether it has replicas, and so may have an autoscaler. Table withoutReplicas is generated.
   - name: haveReplicas
     expression: >-
-      variables.indexes.map(i, !has(object.spec.targets[i].sleep) && !(variables.kinds[i] in ['cronjobs.batch', 'daemonsets.apps',
-        'horizontalpodautoscalers.autoscaling', 'scaledobjects.keda.sh', 'services.serving.knative.dev', 'revisions.serving.knative.dev']))
-  # The right to /scale will do only where nothing but the replicas is written.
+      variables.indexes.map(i, !has(object.spec.targets[i].sleep) && !(variables.kinds[i] in {
+        'daemonsets.apps': true,
+        'horizontalpodautoscalers.autoscaling': true,
+        'cronjobs.batch': true,
+        'scaledobjects.keda.sh': true,
+        'revisions.serving.knative.dev': true,
+        'services.serving.knative.dev': true
+      }))
+  # The right to /scale will do only where nothing but the replicas is written. Table sleepByAnnotation is generated.
   - name: ways
     expression: >-
-      variables.indexes.map(i,
-        variables.haveReplicas[i] && !(variables.goesToZero && variables.kinds[i] == 'clusters.postgresql.cnpg.io') ? ['scale', ''] : [''])
-  # What is written for a Knative Service is its Revisions, whose names cannot be known here.
+      variables.indexes.map(i, variables.haveReplicas[i] && !(variables.goesToZero && variables.kinds[i] in {
+        'clusters.postgresql.cnpg.io': true
+      }) ? ['scale', ''] : [''])
+  # For some kinds it is their parts that are written, whose names cannot be known here. Table parts is generated.
   - name: targets
     expression: >-
-      variables.indexes.map(i, variables.kinds[i] == 'services.serving.knative.dev'
-        ? authorizer.group(variables.groups[i]).resource('revisions').namespace(request.?namespace.orValue(''))
-        : authorizer.group(variables.groups[i]).resource(variables.resources[i]).namespace(request.?namespace.orValue(''))
-            .name(object.spec.targets[i].?name.orValue('')))
+      variables.indexes.map(i, [{
+        'services.serving.knative.dev': 'revisions'
+      }[?variables.kinds[i]].orValue('')].map(parts,
+        authorizer.group(variables.groups[i]).resource(parts != '' ? parts : variables.resources[i])
+          .namespace(request.?namespace.orValue('')).name(parts != '' ? '' : object.spec.targets[i].?name.orValue('')))[0])
+  # Table rightsToParts is generated.
   - name: rights
     expression: >-
-      variables.indexes.map(i, variables.kinds[i] == 'services.serving.knative.dev' ? 'patch on Revisions' :
-        'scale' in variables.ways[i] ? 'patch on it or on its /scale' : 'patch on it')
+      variables.indexes.map(i, {
+        'services.serving.knative.dev': 'patch on Revisions'
+      }[?variables.kinds[i]].orValue('scale' in variables.ways[i] ? 'patch on it or on its /scale' : 'patch on it'))
   - name: autoscalers
     expression: authorizer.group('autoscaling').resource('horizontalpodautoscalers').namespace(request.?namespace.orValue(''))
   - name: movesBounds

@@ -1,4 +1,4 @@
-# Lets cleanup announce and delete Namespaces, and look for what keeps one.
+# Code generated from internal/catalog by `make generate`. DO NOT EDIT.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,6 +7,8 @@ metadata:
 rules:
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, patch, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [list]}
-- {apiGroups: [velero.io, postgresql.cnpg.io], resources: [backups], verbs: [list]}
+- {apiGroups: [velero.io], resources: [backups], verbs: [list]}
+- {apiGroups: [postgresql.cnpg.io], resources: [backups], verbs: [list]}
 - {apiGroups: [apps.nebula-graph.io], resources: [nebulabackups], verbs: [list]}

@@ -1,4 +1,4 @@
-# Lets cleanup delete finished Pods.
+# Code generated from internal/catalog by `make generate`. DO NOT EDIT.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

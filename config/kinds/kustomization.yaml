@@ -1,3 +1,4 @@
+# Code generated from internal/catalog by `make generate`. DO NOT EDIT.
 # The rights to all the kinds that an install may opt in to. Each file can be applied by itself too.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

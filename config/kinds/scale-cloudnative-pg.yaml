@@ -1,4 +1,4 @@
-# Lets scale hibernate CloudNativePG's Clusters, and set their instances.
+# Code generated from internal/catalog by `make generate`. DO NOT EDIT.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

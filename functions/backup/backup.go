@@ -27,7 +27,6 @@ import (
 // +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 

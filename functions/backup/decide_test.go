@@ -3,7 +3,6 @@ package backup
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -157,8 +157,13 @@ func TestInvalidSpecsNameTheField(t *testing.T) {
 	}
 }
 
-func TestCleanupKnowsEveryBuiltInKind(t *testing.T) {
-	if known := sets.New(policy.BackupKinds...); !known.Equal(sets.New(slices.Collect(maps.Keys(builtIn))...)) {
-		t.Errorf("policy.BackupKinds is %v, so cleanup could delete a Namespace with a backup of another kind in it", known)
+func TestTheCatalogHasEveryBuiltInKind(t *testing.T) {
+	for name := range builtIn {
+		if !catalog.Of(name).IsBackup {
+			t.Errorf("the catalog does not have %s as a backup, so cleanup could delete a Namespace with one in it", name)
+		}
+	}
+	if len(catalog.Backups()) != len(builtIn) {
+		t.Error("the catalog has a kind of backup that kinds.go lacks")
 	}
 }

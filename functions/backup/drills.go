@@ -23,12 +23,6 @@ import (
 
 // This file makes the requests of a drill. They come after all of a namespace's backups, and so delay none.
 
-// A guard in config/admission holds the first two to the objects of drills.
-// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;create;delete
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=get;create;delete
-// +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=get;create;delete
-// +kubebuilder:rbac:groups=velero.io,resources=podvolumerestores,verbs=list
-
 // mostRounds is enough to create or delete every step. A drill that needs more is left to the next pass.
 const mostRounds = 12
 

@@ -9,19 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 )
-
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=backups,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebulabackups,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=apps.nebula-graph.io,resources=nebularestores,verbs=list;watch
-// +kubebuilder:rbac:groups=velero.io,resources=backups,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups=velero.io,resources=deletebackuprequests,verbs=list;watch;create
-// +kubebuilder:rbac:groups=velero.io,resources=restores,verbs=list;watch
-// +kubebuilder:rbac:groups=postgresql.cnpg.io,resources=clusters,verbs=list;watch
 
 // A kind says how backups of one kind are made, judged and deleted.
 // Only nameLimit and succeeded must be set; the rest is for a kind's exceptions.
@@ -50,7 +41,7 @@ type kind struct {
 
 	// sendsEvents says that a source reports its changes, so that it is seldom polled.
 	sendsEvents bool
-	// overdueIsHarmless says that one past its timeout is not in the way of the next, and is left to run.
+	// overdueIsHarmless is from the catalog.
 	overdueIsHarmless bool
 	// cannotDeleteRunning says that its operator refuses to.
 	cannotDeleteRunning bool
@@ -80,9 +71,7 @@ const (
 	trueConditions fieldpath.Path = `.status.conditions[?(@.status=="True")]`
 )
 
-var volumeSnapshots = kube.Resource{
-	Group: "snapshot.storage.k8s.io", Version: "v1", Kind: "VolumeSnapshot", Plural: "volumesnapshots",
-}
+var volumeSnapshots = catalog.VolumeSnapshots.Resource
 
 var builtIn = map[schema.GroupKind]kind{
 	kube.Jobs.GroupKind(): {
@@ -106,16 +95,15 @@ var builtIn = map[schema.GroupKind]kind{
 		delete: deleteJob,
 	},
 	volumeSnapshots.GroupKind(): {
-		nameLimit:         253,
-		succeeded:         fieldpath.OneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
-		cause:             ".status.error.message",
-		problem:           ".status.error.message",
-		finished:          ".status.creationTime",
-		restoreSize:       ".status.restoreSize",
-		overdueIsHarmless: true,
-		restores:          []restoreKind{claimsFromSnapshots},
+		nameLimit:   253,
+		succeeded:   fieldpath.OneOf(".status.readyToUse", "true"), // it never fails, since its controller retries
+		cause:       ".status.error.message",
+		problem:     ".status.error.message",
+		finished:    ".status.creationTime",
+		restoreSize: ".status.restoreSize",
+		restores:    []restoreKind{claimsFromSnapshots},
 	},
-	{Group: "velero.io", Kind: "Backup"}: {
+	catalog.VeleroBackups.GroupKind(): {
 		nameLimit:           63,
 		succeeded:           fieldpath.OneOf(phase, "Completed"),
 		failed:              fieldpath.OneOf(phase, "Failed", "FailedValidation", "PartiallyFailed"),
@@ -123,7 +111,6 @@ var builtIn = map[schema.GroupKind]kind{
 		cause:               ".status['phase','failureReason','validationErrors']",
 		finished:            ".status.completionTimestamp",
 		expires:             ".status.expiration",
-		overdueIsHarmless:   true, // or at least, nothing can be done about it
 		cannotDeleteRunning: true,
 		isSyncedFromBucket:  true,
 		check:               checkVeleroTTL,
@@ -135,7 +122,7 @@ var builtIn = map[schema.GroupKind]kind{
 		observeMore:         observeDeleteRequests,
 		delete:              requestVeleroDeletion,
 	},
-	{Group: "postgresql.cnpg.io", Kind: "Backup"}: {
+	catalog.PostgresBackups.GroupKind(): {
 		nameLimit: 63,
 		succeeded: fieldpath.OneOf(phase, "completed"),
 		failed:    fieldpath.OneOf(phase, "failed"),
@@ -160,7 +147,7 @@ var builtIn = map[schema.GroupKind]kind{
 		observeMore: observeFencing,
 		delete:      deleteWithSnapshots,
 	},
-	{Group: "apps.nebula-graph.io", Kind: "NebulaBackup"}: {
+	catalog.NebulaBackups.GroupKind(): {
 		nameLimit:   51,
 		succeeded:   fieldpath.OneOf(trueConditions+".type", "Complete"), // its phase goes blank in mid-run
 		failed:      fieldpath.OneOf(trueConditions+".type", "Failed", "Invalid"),
@@ -187,6 +174,7 @@ func kindOf(spec *v1alpha1.BackupScheduleSpec) (kind, error) {
 	if !isBuiltIn {
 		k = kind{nameLimit: 63}
 	}
+	k.overdueIsHarmless = catalog.Of(name).OverdueIsHarmless
 	if spec.Outcome == nil && !isBuiltIn {
 		return k, fmt.Errorf("kind %s is not built in; set outcome to say when one has succeeded", name)
 	}

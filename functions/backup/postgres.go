@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -16,7 +17,7 @@ import (
 // CloudNativePG's backups with method volumeSnapshot differ in two ways. Their data is in VolumeSnapshots, which
 // do not go with them. And a cold one fences an instance, which can stay fenced if the backup is deleted before it ends.
 
-var postgresClusters = kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"}
+var postgresClusters = catalog.PostgresClusters.Resource
 
 func readPostgresBackup(b *Backup, fields map[string]any) {
 	if fieldpath.Path(".spec.method").Text(fields) != "volumeSnapshot" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 )
@@ -26,7 +27,7 @@ var claimsFromSnapshots = restoreKind{
 }
 
 var veleroRestores = restoreKind{
-	resource: kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"},
+	resource: catalog.VeleroRestores.Resource,
 	backup:   []fieldpath.Path{".spec.backupName"},
 	ended:    fieldpath.OneOf(phase, "Completed", "Failed", "FailedValidation", "PartiallyFailed"),
 }
@@ -42,7 +43,7 @@ var recoveringClusters = restoreKind{
 }
 
 var nebulaRestores = restoreKind{
-	resource: kube.Resource{Group: "apps.nebula-graph.io", Version: "v1alpha1", Kind: "NebulaRestore", Plural: "nebularestores"},
+	resource: catalog.NebulaRestores.Resource,
 	backup:   []fieldpath.Path{".spec.config.backupName"},
 	ended:    fieldpath.OneOf(trueConditions+".type", "Complete", "Failed", "Invalid"),
 }

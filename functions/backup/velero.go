@@ -12,6 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -22,9 +23,7 @@ import (
 // deleted one from its bucket, so deleting takes a request, and marks.go remembers the labels. And
 // clusters that share a bucket see each other's backups.
 
-var deleteRequests = kube.Resource{
-	Group: "velero.io", Version: "v1", Kind: "DeleteBackupRequest", Plural: "deletebackuprequests",
-}
+var deleteRequests = catalog.DeleteBackupRequests.Resource
 
 const tenYears = 3650 * duration.Day
 
@@ -129,8 +128,6 @@ func requestVeleroDeletion(ctx context.Context, c *kube.Client, ref kube.Ref, b 
 	return c.Create(ctx, deleteRequests, request)
 }
 
-var podVolumeRestores = kube.Resource{Group: "velero.io", Version: "v1", Kind: "PodVolumeRestore", Plural: "podvolumerestores"}
-
 // observeRestored looks at what a drill's Restore has brought back.
 func observeRestored(ctx context.Context, c *kube.Client, restore *fieldpath.Object) (drill.Restored, error) {
 	var restored drill.Restored
@@ -149,7 +146,7 @@ func observeRestored(ctx context.Context, c *kube.Client, restore *fieldpath.Obj
 		restored.Claims += len(claims)
 	}
 	q := kube.Query{Namespace: restore.Namespace, Selector: "velero.io/restore-uid=" + string(restore.UID)}
-	completed, err := kube.List(ctx, c, podVolumeRestores, q, func(o *fieldpath.Object) (string, bool) {
+	completed, err := kube.List(ctx, c, catalog.PodVolumeRestores.Resource, q, func(o *fieldpath.Object) (string, bool) {
 		claim := o.Labels["velero.io/pvc-uid"] // an emptyDir has none
 		return claim, claim != "" && phase.Text(o.Fields) == "Completed"
 	})

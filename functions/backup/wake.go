@@ -20,8 +20,6 @@ import (
 
 // This file is backup's half of needsAwake. It only asks, in its own status, and looks. scale does the waking.
 
-// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets,verbs=get
-
 const (
 	// longestWake is how long a backup waits for its workloads.
 	longestWake = 10 * time.Minute
@@ -48,8 +46,8 @@ type sizeFields struct{ wanted, ready fieldpath.Path }
 var usualSizeFields = sizeFields{wanted: ".spec.replicas", ready: ".status.readyReplicas"}
 
 var otherSizeFields = map[schema.GroupKind]sizeFields{
-	kube.DaemonSets.GroupKind():                    {wanted: ".status.desiredNumberScheduled", ready: ".status.numberReady"},
-	{Group: "postgresql.cnpg.io", Kind: "Cluster"}: {wanted: ".spec.instances", ready: ".status.readyInstances"},
+	kube.DaemonSets.GroupKind():  {wanted: ".status.desiredNumberScheduled", ready: ".status.numberReady"},
+	postgresClusters.GroupKind(): {wanted: ".spec.instances", ready: ".status.readyInstances"},
 }
 
 // notReady are the signs of that, for any kind.

@@ -15,8 +15,6 @@ import (
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
-// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list
-
 // mostRuns is the most runs of a CronJob that are counted, to compare with its history limit.
 const mostRuns = 1000
 

@@ -7,18 +7,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
-
-// The other kinds are granted by the install, with the roles in config/kinds.
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;delete
 
 // A kind is what cleanup knows of one. A kind without a row can expire by age, or finish by an entry's outcome.
 type kind struct {
 	// resource is found by discovery where the row gives no version.
 	resource kube.Resource
-	// grantName is the name under which an install grants the kind.
-	grantName string
 
 	// gather reads whole objects, to find how they have ended. It is nil for a kind that does not finish.
 	gather func(context.Context, reader) kube.Gathered[*Object]
@@ -44,9 +40,9 @@ type kind struct {
 }
 
 var (
-	pipelineRuns = kube.Resource{Group: "tekton.dev", Kind: "PipelineRun"}
-	taskRuns     = kube.Resource{Group: "tekton.dev", Kind: "TaskRun"}
-	workflows    = kube.Resource{Group: "argoproj.io", Kind: "Workflow"}
+	pipelineRuns = catalog.PipelineRuns.Resource
+	taskRuns     = catalog.TaskRuns.Resource
+	workflows    = catalog.Workflows.Resource
 )
 
 var kinds = []kind{
@@ -58,7 +54,6 @@ var kinds = []kind{
 	},
 	{
 		resource:       kube.Pods,
-		grantName:      "pods",
 		gather:         gatherBy(endOfPod),
 		onlyFinished:   "status.phase!=Pending,status.phase!=Running",
 		partOf:         kindsOf(kube.Jobs, taskRuns, pipelineRuns, workflows),
@@ -66,14 +61,12 @@ var kinds = []kind{
 	},
 	{
 		resource:      pipelineRuns,
-		grantName:     "tekton",
 		gather:        gatherBy(endOfTektonRun),
 		groupOf:       tektonGroup("tekton.dev/pipeline"),
 		inheritsMarks: true,
 	},
 	{
 		resource:      taskRuns,
-		grantName:     "tekton",
 		gather:        gatherBy(endOfTektonRun),
 		partOf:        kindsOf(pipelineRuns),
 		groupOf:       tektonGroup("tekton.dev/task"),
@@ -81,37 +74,31 @@ var kinds = []kind{
 	},
 	{
 		resource:       workflows,
-		grantName:      "argo-workflows",
 		gather:         gatherBy(endOfWorkflow),
 		notMadeAgainBy: []schema.GroupKind{{Group: workflows.Group, Kind: "CronWorkflow"}},
 		groupOf:        workflowGroup,
 	},
 	{
 		resource:     kube.Namespaces,
-		grantName:    "namespaces",
 		protect:      protectNamespaces,
 		maxDeletions: 10,
 	},
 	{
 		resource:  kube.Claims,
-		grantName: "persistentvolumeclaims",
 		protect:   protectUsed(),
 		holdsData: true,
 	},
 	{
-		resource:  kube.ConfigMaps,
-		grantName: "configmaps",
-		protect:   protectUsed(usesByHelm),
+		resource: kube.ConfigMaps,
+		protect:  protectUsed(usesByHelm),
 	},
 	{
-		resource:  kube.Secrets,
-		grantName: "secrets",
-		protect:   protectUsed(usesByHelm, usesByIngresses, usesByServiceAccounts),
+		resource: kube.Secrets,
+		protect:  protectUsed(usesByHelm, usesByIngresses, usesByServiceAccounts),
 	},
 	{
-		resource:  kube.ServiceAccounts,
-		grantName: "serviceaccounts",
-		protect:   protectUsed(),
+		resource: kube.ServiceAccounts,
+		protect:  protectUsed(),
 	},
 }
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -87,12 +88,12 @@ func findBackupKinds(ctx context.Context, c *kube.Client) ([]kube.Resource, erro
 	var found []kube.Resource
 	for _, r := range permitted {
 		canBeABackup := !r.ClusterScoped && slices.Contains(r.Verbs, "create") && r.Group != v1alpha1.GroupVersion.Group
-		if canBeABackup && !slices.Contains(policy.BackupKinds, r.GroupKind()) {
+		if canBeABackup && !catalog.Of(r.GroupKind()).IsBackup {
 			found = append(found, r.Resource)
 		}
 	}
-	for _, name := range policy.BackupKinds {
-		r, err := c.Discover(ctx, name.WithVersion(""), "")
+	for _, k := range catalog.Backups() {
+		r, err := c.Discover(ctx, k.GroupKind().WithVersion(""), "")
 		if errors.Is(err, kube.ErrNotInstalled) {
 			continue
 		}

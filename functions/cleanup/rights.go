@@ -2,9 +2,11 @@ package cleanup
 
 import (
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -35,11 +37,10 @@ func (e *Entry) Verbs() []string {
 
 // HowToGrant says how to give cleanup what the entry needs, on the resource of its kind.
 func (e *Entry) HowToGrant(r kube.Resource) string {
-	row := rowOf(e.Kind)
+	rights := catalog.Of(e.Kind).Cleanup
 	// The grants for finished work leave out patch, which only expiry by age needs.
-	isForFinishedWork := row.gather != nil
-	if row.grantName != "" && isForFinishedWork == (e.Age == nil) {
-		return fmt.Sprintf("add %s to the chart's cleanup.kinds, or apply config/kinds/cleanup-%[1]s.yaml", row.grantName)
+	if rights.OptIn != "" && slices.Equal(rights.Verbs, e.Verbs()) {
+		return fmt.Sprintf("add %s to the chart's cleanup.kinds, or apply config/kinds/cleanup-%[1]s.yaml", rights.OptIn)
 	}
 	return fmt.Sprintf(`add {group: %q, resource: %s} to the chart's cleanup.kinds, or see "Rights" in docs/cleanup.md`,
 		r.Group, r.Plural)

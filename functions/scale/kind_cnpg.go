@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -28,9 +29,8 @@ type postgresSize struct {
 
 // postgresClusters cannot have 0 instances, so they hibernate.
 var postgresClusters = &Kind{
-	Resource:  kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"},
-	Measure:   sizing.WithSwitch(sizing.Replicas, `"on"`, "hibernated"),
-	GrantName: "cloudnative-pg",
+	Resource: catalog.PostgresClusters.Resource,
+	Measure:  sizing.WithSwitch(sizing.Replicas, `"on"`, "hibernated"),
 	fields: sizeFields{
 		min: kube.FieldPath{"spec", "instances"},
 		max: kube.FieldPath{"spec", "instances"},

@@ -13,9 +13,8 @@ const asleepLabel = "upkeep.dev/asleep"
 var nodeSelectorPath = kube.FieldPath{"spec", "template", "spec", "nodeSelector"}
 
 var daemonSets = &Kind{
-	Resource:  kube.DaemonSets,
-	Measure:   sizing.WithSwitch(sizing.Fixed, `"true"`, "asleep"),
-	GrantName: "daemonsets",
+	Resource: kube.DaemonSets,
+	Measure:  sizing.WithSwitch(sizing.Fixed, `"true"`, "asleep"),
 	// A node selector has one owner as a whole.
 	fields: sizeFields{off: nodeSelectorPath},
 	write: func(_ *Object, to sizing.Size) sizePatch {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -41,10 +42,9 @@ type kedaBounds struct {
 }
 
 var scaledObjects = &Kind{
-	Resource:  kube.Resource{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject", Plural: "scaledobjects"},
-	Measure:   kedaMeasure(0),
-	GrantName: "keda",
-	drives:    []*Kind{deployments, statefulSets},
+	Resource: catalog.ScaledObjects.Resource,
+	Measure:  kedaMeasure(0),
+	drives:   []*Kind{deployments, statefulSets},
 	fields: sizeFields{
 		min: kube.FieldPath{"spec", "minReplicaCount"},
 		max: kube.FieldPath{"spec", "maxReplicaCount"},

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -45,10 +46,9 @@ type revision struct {
 }
 
 var knativeServices = &Kind{
-	Resource:  kube.KnativeServices,
-	Measure:   revisions.Measure,
-	GrantName: "knative",
-	Parts:     revisions,
+	Resource: kube.KnativeServices,
+	Measure:  revisions.Measure,
+	Parts:    revisions,
 	reader: readAs(func(s *knativeService, o *Object) {
 		for _, route := range s.Status.Traffic {
 			o.partsInUse = append(o.partsInUse, route.RevisionName)
@@ -57,11 +57,9 @@ var knativeServices = &Kind{
 }
 
 var revisions = &Kind{
-	Resource:  kube.Resource{Group: "serving.knative.dev", Version: "v1", Kind: "Revision", Plural: "revisions"},
-	Measure:   sizing.OptionalBounds(0, sizing.Size{Max: sizing.NoLimit}),
-	GrantName: "knative",
-	// Serving copies a Revision's other annotations, and its labels, to its pods. A change would restart those.
-	marksPrefix: knativePrefix + "upkeep-",
+	Resource:    catalog.Revisions.Resource,
+	Measure:     sizing.OptionalBounds(0, sizing.Size{Max: sizing.NoLimit}),
+	marksPrefix: catalog.Revisions.Resizing.MarksPrefix,
 	write: func(o *Object, to sizing.Size) sizePatch {
 		bounds := activationWithin(to, o.activationScale)
 		if to.Max == sizing.NoLimit {

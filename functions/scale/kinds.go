@@ -18,16 +18,10 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;watch;patch
-// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=get;list;watch;patch;create;update;delete
-
 // A Kind says how to read and write the size of one kind of object.
 type Kind struct {
 	Resource kube.Resource
 	Measure  sizing.Measure
-	// GrantName is that of the rights in config/kinds, for a kind that an install has to opt in to.
-	GrantName string
 	// Parts is the kind whose objects are resized in place of this one's, if there is one.
 	Parts *Kind
 

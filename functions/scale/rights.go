@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -69,8 +70,8 @@ func withHowToGrant(err error, kind *Kind, sleep sleepField) error {
 
 // HowToGrant says how to give scale the rights to a kind and, unless that is empty, to the path of its sleep.
 func HowToGrant(kind *Kind, sleepPath string) string {
-	if kind.GrantName != "" {
-		return fmt.Sprintf("add %s to the chart's scale.kinds, or apply config/kinds/scale-%[1]s.yaml", kind.GrantName)
+	if name := catalog.Of(kind.Resource.GroupKind()).Scale.OptIn; name != "" {
+		return fmt.Sprintf("add %s to the chart's scale.kinds, or apply config/kinds/scale-%[1]s.yaml", name)
 	}
 	entry := fmt.Sprintf("group: %s, resource: %s", kind.Resource.Group, kind.Resource.Plural)
 	if sleepPath != "" {

@@ -25,7 +25,6 @@ import (
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;clusterscaleschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules/status;clusterscaleschedules/status,verbs=update
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -20,13 +19,4 @@ func IsMarkedKeep(object metav1.Object) bool {
 // ScheduleLabel is the value of upkeep.dev/schedule on a schedule's backups: its name, if that fits in a label.
 func ScheduleLabel(name string) string {
 	return kmeta.ChildName(name, "")
-}
-
-// BackupKinds are those that backup has built in. cleanup looks among them before it deletes a Namespace.
-var BackupKinds = []schema.GroupKind{
-	{Group: "batch", Kind: "Job"},
-	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
-	{Group: "velero.io", Kind: "Backup"},
-	{Group: "postgresql.cnpg.io", Kind: "Backup"},
-	{Group: "apps.nebula-graph.io", Kind: "NebulaBackup"},
 }

@@ -89,13 +89,9 @@ func TestDoctorNamesEachFaultWithItsMend(t *testing.T) {
 		{kubectl("delete", "pingsource", "upkeep-heartbeat"), "upkeep-heartbeat is missing"},
 		{kubectl("delete", "apiserversource", "upkeep"), "ApiServerSource " + b.Home + "/upkeep is missing"},
 		{func() {
-			home.Apply(`{apiVersion: sources.knative.dev/v1, kind: ApiServerSource, metadata: {name: upkeep-jobs},
- spec: {resources: [{apiVersion: batch/v1, kind: Job}]}}`)
-		}, "warning sources: ApiServerSource " + b.Home + "/upkeep-jobs is from an earlier release"},
-		{func() {
 			b.Policy("BackupSchedule", "maps", `schedule: "@daily", template: {apiVersion: v1, kind: ConfigMap}`)
-		}, `backup may not get configmaps, list configmaps, create configmaps, delete configmaps, as BackupSchedule ` +
-			b.NS + `/maps needs; add {group: "", resource: configmaps} to the chart's backup.kinds`},
+		}, `backup may not get configmaps, list configmaps, create configmaps, patch configmaps, delete configmaps, ` +
+			"as BackupSchedule " + b.NS + `/maps needs; add {group: "", resource: configmaps} to the chart's backup.kinds`},
 		{func() {
 			b.Policy("BackupSchedule", "dumps", `schedule: "@daily", template: {apiVersion: example.com/v1, kind: Dump}`)
 		}, "kind Dump.example.com is not installed"},

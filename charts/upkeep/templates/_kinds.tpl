@@ -12,11 +12,10 @@ with it in an uninstall, Kubernetes' aggregation controller would apply the shor
   "cleanup" (list "get" "list" "patch" "delete")
   "backup" (list "get" "list" "create" "patch" "delete")) $function }}
 
-{{- /* These need more than rights to themselves, so they get their built-in rules however they are written. */}}
-{{- $needMore := list "namespaces" "persistentvolumeclaims" "configmaps" "secrets" "serviceaccounts" }}
+{{- /* A kind that expires by age may need more than rights to itself, so it gets its built-in rules however it is written. */}}
 {{- $cleanupKinds := list }}
 {{- range $values.cleanup.kinds }}
-{{- if and (kindIs "map" .) (not .group) (not .sleepPath) (has .resource $needMore) }}
+{{- if and (kindIs "map" .) (not .group) (not .sleepPath) ($.root.Files.Get (printf "files/kinds/cleanup-%s.yaml" .resource) | contains "patch") }}
 {{- $cleanupKinds = append $cleanupKinds .resource }}
 {{- else }}
 {{- $cleanupKinds = append $cleanupKinds . }}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 )
 
@@ -45,7 +46,7 @@ var kinds = map[schema.GroupKind]stepKind{
 			delete(spec, "ttlSecondsAfterFinished") // it could go before we have seen its outcome
 		},
 	},
-	{Group: "postgresql.cnpg.io", Kind: "Cluster"}: {
+	catalog.PostgresClusters.GroupKind(): {
 		succeeded: fieldpath.OneOf(phase, "Cluster in healthy state"),
 		failed: fieldpath.OneOf(phase,
 			"Cluster is unrecoverable and needs manual intervention",
@@ -53,7 +54,7 @@ var kinds = map[schema.GroupKind]stepKind{
 		cause: ".status['phase','phaseReason']",
 		check: checkPostgresCluster,
 	},
-	{Group: "velero.io", Kind: "Restore"}: {
+	catalog.VeleroRestores.GroupKind(): {
 		succeeded: fieldpath.OneOf(phase, "Completed"),
 		failed:    fieldpath.OneOf(phase, "Failed", "FailedValidation", "PartiallyFailed"),
 		cause:     ".status['phase','failureReason','validationErrors']",

@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -128,10 +129,9 @@ func howToGrantBackup(r kube.Resource) string {
 }
 
 func toBackUp(r kube.Resource) []right {
-	verbs := []string{"get", "list", "create"}
-	// Velero deletes its backups itself, on request.
-	if r.Group != "velero.io" {
-		verbs = append(verbs, "delete")
+	verbs := []string{"get", "list", "create", "patch", "delete"}
+	if k := catalog.Of(r.GroupKind()); k.IsBackup {
+		verbs = slices.DeleteFunc(verbs, func(verb string) bool { return !slices.Contains(k.Backup.Verbs, verb) })
 	}
 	return []right{{resource: r, verbs: verbs}}
 }

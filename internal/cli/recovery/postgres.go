@@ -8,11 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
-	"upkeep.dev/upkeep/internal/kube"
 )
 
-var postgresClusters = kube.Resource{Group: "postgresql.cnpg.io", Version: "v1", Kind: "Cluster", Plural: "clusters"}
+var postgresClusters = catalog.PostgresClusters.Resource
 
 // postgresCluster keeps all of the original's spec but what must differ.
 func (r recovery) postgresCluster(ctx context.Context) (*unstructured.Unstructured, error) {

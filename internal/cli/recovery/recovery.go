@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
@@ -41,9 +42,9 @@ type recovery struct {
 
 // kinds has the function that writes the manifest, for each kind of backup.
 var kinds = map[schema.GroupKind]func(recovery, context.Context) (*unstructured.Unstructured, error){
-	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}: recovery.claim,
-	{Group: "velero.io", Kind: "Backup"}:                       recovery.veleroRestore,
-	{Group: "postgresql.cnpg.io", Kind: "Backup"}:              recovery.postgresCluster,
+	catalog.VolumeSnapshots.GroupKind(): recovery.claim,
+	catalog.VeleroBackups.GroupKind():   recovery.veleroRestore,
+	catalog.PostgresBackups.GroupKind(): recovery.postgresCluster,
 }
 
 // Manifests only reads.

@@ -9,11 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
-var veleroRestores = kube.Resource{Group: "velero.io", Version: "v1", Kind: "Restore", Plural: "restores"}
+var veleroRestores = catalog.VeleroRestores.Resource
 
 func (r recovery) veleroRestore(ctx context.Context) (*unstructured.Unstructured, error) {
 	namespaces, _, _ := unstructured.NestedStringSlice(r.backup.Fields, "spec", "includedNamespaces")

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -22,8 +22,8 @@ import (
 const postgresLabel = "cnpg.io/cluster"
 
 var (
-	postgresClusters = scale.RowOf(schema.GroupKind{Group: "postgresql.cnpg.io", Kind: "Cluster"}).Resource
-	scaledObjects    = scale.RowOf(schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}).Resource
+	postgresClusters = catalog.PostgresClusters.Resource
+	scaledObjects    = catalog.ScaledObjects.Resource
 )
 
 // Unseen returns an error for all that seems to be asleep, and that the user may not list.

@@ -28,35 +28,46 @@ spec:
   variables:
   - name: kind
     expression: request.resource.resource + '.' + request.resource.group
-  # The fields at the top of the spec that may change.
+  # The fields at the top of the spec that may change. Table fields is generated.
   - name: sizes
     expression: >-
-      variables.kind == 'scaledobjects.keda.sh' ? ['minReplicaCount', 'maxReplicaCount'] :
-      variables.kind == 'clusters.postgresql.cnpg.io' ? ['instances'] :
-      request.resource.group == 'apps' ? ['replicas'] :
-      request.resource.group == 'batch' ? ['suspend'] :
-      request.resource.group != 'autoscaling' ? [] :
-      oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/'))
-        ? ['minReplicas', 'maxReplicas', 'metrics', 'behavior'] : ['minReplicas', 'maxReplicas']
-  # The annotations that may change, besides Upkeep's own. The API server itself counts up the one of a DaemonSet.
+      {
+        'deployments.apps': ['replicas'],
+        'statefulsets.apps': ['replicas'],
+        'horizontalpodautoscalers.autoscaling': ['minReplicas', 'maxReplicas'],
+        'cronjobs.batch': ['suspend'],
+        'scaledobjects.keda.sh': ['minReplicaCount', 'maxReplicaCount'],
+        'clusters.postgresql.cnpg.io': ['instances']
+      }[?variables.kind].orValue([]) +
+      (request.resource.group == 'autoscaling' &&
+        oldObject.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion.startsWith('upkeep.dev/')) ? ['metrics', 'behavior'] : [])
+  # The annotations that may change, besides Upkeep's own. Table annotations is generated.
   - name: annotations
     expression: >-
-      variables.kind == 'scaledobjects.keda.sh' ? ['autoscaling.keda.sh/paused-replicas'] :
-      variables.kind == 'clusters.postgresql.cnpg.io' ? ['cnpg.io/hibernation'] :
-      variables.kind == 'daemonsets.apps' ? ['deprecated.daemonset.template.generation'] :
-      variables.kind == 'revisions.serving.knative.dev' ? ['autoscaling.knative.dev/min-scale', 'autoscaling.knative.dev/max-scale',
-        'autoscaling.knative.dev/activation-scale'] : []
+      {
+        'daemonsets.apps': ['deprecated.daemonset.template.generation'],
+        'scaledobjects.keda.sh': ['autoscaling.keda.sh/paused-replicas'],
+        'clusters.postgresql.cnpg.io': ['cnpg.io/hibernation'],
+        'revisions.serving.knative.dev': ['autoscaling.knative.dev/min-scale', 'autoscaling.knative.dev/max-scale', 'autoscaling.knative.dev/activation-scale']
+      }[?variables.kind].orValue([])
+  # Table prefixes is generated.
   - name: ownPrefix
-    expression: "variables.kind == 'revisions.serving.knative.dev' ? 'autoscaling.knative.dev/upkeep-' : 'upkeep.dev/'"
+    expression: >-
+      {
+        'revisions.serving.knative.dev': 'autoscaling.knative.dev/upkeep-'
+      }[?variables.kind].orValue('upkeep.dev/')
   - name: sleepPath
     expression: >-
       object.metadata.?annotations[?'upkeep.dev/sleep-path'].or(oldObject.metadata.?annotations[?'upkeep.dev/sleep-path']).orValue('')
   # The way from the spec to one more field that may change. An install declares a sleep path as a verb on the kind.
+  # Table paths is generated.
   - name: path
     expression: >-
-      variables.kind == 'daemonsets.apps' ? ['template', 'spec', 'nodeSelector', 'upkeep.dev/asleep'] :
+      {
+        'daemonsets.apps': ['template', 'spec', 'nodeSelector', 'upkeep.dev/asleep']
+      }[?variables.kind].orValue(
       variables.sleepPath.startsWith('.spec.') && size(variables.sleepPath.split('.')) <= 6 && request.resource.group.contains('.') &&
-        authorizer.requestResource.check('sleep:' + variables.sleepPath).allowed() ? variables.sleepPath.substring(6).split('.') : []
+        authorizer.requestResource.check('sleep:' + variables.sleepPath).allowed() ? variables.sleepPath.substring(6).split('.') : [])
   # Each of these is a pair, from the new object and the old: the spec, and then each step along that path.
   - name: depth0
     expression: "[object.?spec.orValue({}), oldObject.?spec.orValue({})]"

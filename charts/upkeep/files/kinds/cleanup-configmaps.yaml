@@ -1,4 +1,4 @@
-# Lets cleanup announce and delete ConfigMaps, and look for what uses one.
+# Code generated from internal/catalog by `make generate`. DO NOT EDIT.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -6,5 +6,9 @@ metadata:
   labels: {upkeep.dev/aggregate-to-cleanup: "true"}
 rules:
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, patch, delete]}
-- {apiGroups: [""], resources: [pods, replicationcontrollers], verbs: [list]}
-- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [list]}
+- {apiGroups: [""], resources: [pods], verbs: [list]}
+- {apiGroups: [""], resources: [replicationcontrollers], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments], verbs: [list]}
+- {apiGroups: [apps], resources: [statefulsets], verbs: [list]}
+- {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
+- {apiGroups: [apps], resources: [replicasets], verbs: [list]}
