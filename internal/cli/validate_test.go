@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -32,12 +35,48 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{text: "# caf\xe9\n" + night, want: "not text in UTF-8"},
 		{text: strings.Repeat("#", manifest.MaxSize+1), want: "over 16 MiB; split"},
 		{text: strings.Repeat("[", 200) + strings.Repeat("]", 200), want: "nested more than 100"},
+		{text: strings.Repeat("- a\n", 1<<20), want: "over 2 MiB"},
 		{text: manyAliases, want: "aliases written out"},
 	}
 	for _, test := range tests {
 		t.Run(test.want, func(t *testing.T) {
 			got := run(t, test.text, "validate", "-f", "-")
 			expectContains(t, got.String(), test.want, "exit 1")
+		})
+	}
+}
+
+func TestOnlyAListMayBeLargerThanAnObject(t *testing.T) {
+	padding := strings.Repeat("# padding\n", 300_000)
+	list := "apiVersion: v1\nitems:\n- " + strings.ReplaceAll(night, "\n", "\n  ") + "\n" + padding + "kind: List\n"
+	expectContains(t, run(t, list, "validate", "-f", "-").String(), "checked 1 Upkeep object", "exit 0")
+	expectContains(t, run(t, night+padding+"---\n"+nightWith("timeZone", "timezone"), "validate", "-f", "-").String(),
+		"over 2 MiB", "did you mean timeZone?", "exit 1")
+}
+
+func TestCtrlCEndsACommandThatIsStillAtItsFiles(t *testing.T) {
+	for _, command := range []string{"validate", "plan", "import"} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		neverEnding, writer := io.Pipe()
+		go func() {
+			_, _ = io.WriteString(writer, night) // this returns once the command is reading
+			interrupt()
+		}()
+		if code := Main(ctx, []string{"upkeep", command, "-f", "-"}, neverEnding, io.Discard, io.Discard); code != exitInterrupted {
+			t.Errorf("%s: got exit code %d, want %d", command, code, exitInterrupted)
+		}
+		_ = writer.Close()
+	}
+}
+
+// BenchmarkValidateFaultyEntries should take ten times as long for ten times as many.
+func BenchmarkValidateFaultyEntries(b *testing.B) {
+	for _, entries := range []int{2500, 25_000} {
+		text := night + strings.Repeat("  - {name: 5, replicas: many}\n", entries)
+		b.Run(fmt.Sprint(entries), func(b *testing.B) {
+			for b.Loop() {
+				Main(b.Context(), []string{"upkeep", "validate", "-f", "-"}, strings.NewReader(text), io.Discard, io.Discard)
+			}
 		})
 	}
 }

@@ -1,6 +1,6 @@
-// Package compat holds Upkeep to what its first release, commit 71fb2b1, promised.
+// Package compat holds Upkeep to what its releases have promised.
 //
-// The stored_ tests load objects which that release wrote, from testdata/v1alpha1, and check that the work goes on.
+// The stored_ tests load objects which a release wrote, from testdata/v1alpha1, and check that the work goes on.
 // Those files stand for what is in users' clusters, so a failure is mended in the code and never in them.
 //
 // The names_ tests compare the public names with the lists in testdata/names. A name may be added, but none may go
@@ -45,7 +45,7 @@ func setUp(ctx context.Context) (err error) {
 		return err
 	}
 	hub.OnStop(memberCluster.Stop)
-	return harness.Install(ctx, hub, "base", "spread/base")
+	return harness.Install(ctx, hub, "base", "spread/base", "kinds")
 }
 
 func scaling(t *testing.T) *harness.Rig {

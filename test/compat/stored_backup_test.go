@@ -125,3 +125,16 @@ func checkPendingClaimsFinish(r *harness.Rig) {
 	r.Equal("snapshots under keepLast: 1", r.Names(snapshots), current)
 	checkIdle(r)
 }
+
+func TestAStoredVerifiedBackupStays(t *testing.T) {
+	const verified, next = "db-21010103t010000", "db-21010103t030000"
+	r := backingUp(t)
+	load(r.Bed, "backup-verified.yaml")
+	r.At("Mon 03:00").Ping()
+	r.Finish(next, batchv1.JobComplete, harness.Day("Mon 03:10"))
+	r.At("Mon 03:10").Ping()
+	r.Equal("backups under keepLast: 1", r.Names(kube.Jobs), []string{verified, next})
+	r.Equal("the last verified", backupStatus(r).LastVerified.Backup, verified)
+	r.Contains(r.Condition(policy.BackupSchedules, "db", v1alpha1.ConditionVerified), "True")
+	checkIdle(r)
+}

@@ -1,7 +1,11 @@
 package compat
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -31,4 +35,25 @@ func TestStoredCleanupGoesOnDeletingAndCounting(t *testing.T) {
 			checkIdle(r)
 		})
 	}
+}
+
+func TestAStoredAnnouncementKeepsItsTime(t *testing.T) {
+	r := cleaning(t)
+	l := newLoader(r.Bed)
+	l.create(r.Bed, "cleanup-announced.yaml")
+	l.finish()
+	// The label ends in a hash of the policy's UID, which the loader cannot replace. So this holds that format too.
+	storedPolicy, storedClaim := l.created[0].object, l.created[1].object
+	label := func(claim, policy types.UID) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s 2h0m0s 2101-01-03T12:00:01Z\n", policy))
+		return fmt.Sprintf("%s-%x", claim, sum[:8])
+	}
+	r.Equal("the stored label", storedClaim.GetLabels()[v1alpha1.LabelAnnounced], label(storedClaim.GetUID(), storedPolicy.GetUID()))
+	claim := func() *kube.Metadata { return harness.Get[kube.Metadata](r.Bed, kube.Claims, "scratch") }
+	r.Run("label", "pvc", "scratch", "--overwrite", "--field-manager=upkeep",
+		v1alpha1.LabelAnnounced+"="+label(claim().UID, harness.Get[kube.Metadata](r.Bed, policy.CleanupPolicies, "age").UID))
+
+	checkIdle(r.At("Mon 12:00"))
+	r.At("Mon 12:00:01").Ping()
+	r.Equal("whether it is being deleted", claim().DeletionTimestamp != nil, true)
 }

@@ -157,3 +157,24 @@ func TestStoredClusterScaleScheduleWakesItsSleepers(t *testing.T) {
 	r.Equal("size in the morning", r.Replicas("web"), 3)
 	checkIdle(r)
 }
+
+func TestAStoredSleepInStagesGoesOnAndWakesInOrder(t *testing.T) {
+	r := openScale(t, "scale-stages.yaml", "Mon 20:00")
+	sizesAt := func(when string) []int32 {
+		r.At(when).Ping()
+		r.RunPods("app")
+		r.RunPods("db")
+		return []int32{r.Replicas("db"), r.Replicas("app")}
+	}
+	r.Equal("sizes while the app has pods", sizesAt("Mon 20:00:03"), "[2 0]")
+	r.Equal("sizes at night", sizesAt("Mon 20:00:06"), "[0 0]")
+	r.Equal("sizes at the morning's slot", sizesAt("Tue 08:00"), "[2 0]")
+	r.Equal("sizes once the database is ready", sizesAt("Tue 08:00:03"), "[2 2]")
+}
+
+func TestStoredSavingsGoOnCounting(t *testing.T) {
+	r := openScale(t, "scale-savings.yaml", "Tue 20:00")
+	r.At("Wed 08:00").Ping()
+	r.Equal("replica hours by day",
+		r.Run("get", "scaleschedule", "office", "--output=jsonpath={.status.savings.days[*].replicaHours}"), "12 36 24")
+}
