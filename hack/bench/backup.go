@@ -27,7 +27,7 @@ func (b *bench) measureBackups(n, rounds int) {
 	b.must(kube.Each(b.Kube, schedules, func(ref kube.Ref) error {
 		return b.createIn(ref.Namespace, ref.Resource, `
 metadata: {name: %s}
-spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d}, template: {apiVersion: batch/v1, kind: Job, spec: %s}}`,
+spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d, notice: 0s}, template: {apiVersion: batch/v1, kind: Job, spec: %s}}`,
 			ref.Name, backupsEach, spec)
 	}))
 	work := fmt.Sprintf("%d BackupSchedules, with %d Jobs of %s each", n, backupsEach, size)
@@ -92,6 +92,7 @@ func (b *bench) createPastBackups(schedules []kube.Ref) string {
 		slot = time.Now().UTC().AddDate(0, 0, -day-1).Truncate(time.Hour)
 		b.must(kube.Each(b.Kube, schedules, func(schedule kube.Ref) error {
 			job := b.newBackup(schedule, slot)
+			job.Labels[v1alpha1.LabelOutcome] = v1alpha1.OutcomeSucceeded
 			return b.createFinishedJob(kube.Jobs.Of(job), job, slot.Add(time.Minute))
 		}))
 	}

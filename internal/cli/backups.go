@@ -11,7 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/internal/cli/inventory"
+	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -40,10 +40,10 @@ func (p *program) backups(ctx context.Context, name string) error {
 		return err
 	}
 	now := c.env.Now().Truncate(time.Second)
-	all := []inventory.Backup{}
+	all := []backups.Backup{}
 	var errs []error
 	for _, s := range schedules {
-		list, err := inventory.Of(s, now)
+		list, err := backups.Of(s, now)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the backups of %s are not known: %w", policy.Ref(s), err))
 		}
@@ -68,7 +68,7 @@ func (c *cluster) observeSchedules(ctx context.Context, name string) ([]*backup.
 	return backup.Observe(ctx, c.env, stored)
 }
 
-func (p *program) printBackups(all []inventory.Backup, now time.Time) {
+func (p *program) printBackups(all []backups.Backup, now time.Time) {
 	if len(all) == 0 {
 		return
 	}

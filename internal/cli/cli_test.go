@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/test/testbed"
 )
 

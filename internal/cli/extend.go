@@ -11,14 +11,14 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/extend"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 type extendResult struct {
-	overview.ID
+	status.ID
 	Expires time.Time `json:"expires"`
 }
 
@@ -70,7 +70,7 @@ func (p *program) extend(ctx context.Context, names []string, forFlag string) er
 			errs = append(errs, fmt.Errorf("%s: %w", ref, err))
 			continue
 		}
-		results = append(results, extendResult{ID: overview.IDOf(ref), Expires: expires})
+		results = append(results, extendResult{ID: status.IDOf(ref), Expires: expires})
 	}
 	printErr := p.printResult(results, func() {
 		for _, result := range results {

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"upkeep.dev/upkeep/internal/cli/importer"
 	"upkeep.dev/upkeep/internal/cli/manifest"
-	"upkeep.dev/upkeep/internal/cli/migrate"
 	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/wording"
@@ -49,8 +49,8 @@ func (p *program) importCommand() *cobra.Command {
 }
 
 func (p *program) importFiles(files []string, zone string) error {
-	found, readErr := manifest.Read(files, p.stdin, migrate.Interest)
-	result := migrate.Convert(migrate.Sources{Objects: found.Objects, Zone: zone, Now: time.Now()})
+	found, readErr := manifest.Read(files, p.stdin, importer.Interest)
+	result := importer.Convert(importer.Sources{Objects: found.Objects, Zone: zone, Now: time.Now()})
 	err := errors.Join(readErr, p.printImported(result))
 	p.reportSkipped(found.Skipped, result.Unused)
 	if len(result.Policies) == 0 && err == nil {
@@ -66,12 +66,12 @@ func (p *program) importCluster(ctx context.Context, zone string) error {
 	if err != nil {
 		return err
 	}
-	found, err := migrate.ReadCluster(ctx, c.env.Kube, c.namespace)
+	found, err := importer.ReadCluster(ctx, c.env.Kube, c.namespace)
 	if err != nil {
 		return err
 	}
 	now := c.env.Now()
-	result := migrate.Convert(migrate.Sources{Objects: found.Objects, Cluster: found, Zone: zone, Now: now})
+	result := importer.Convert(importer.Sources{Objects: found.Objects, Cluster: found, Zone: zone, Now: now})
 	result.Warnings = slices.Concat(found.Warnings, result.Warnings)
 	result.LeftOut = slices.Concat(found.Unread, result.LeftOut)
 	err = p.printImported(result)
@@ -89,7 +89,7 @@ func (p *program) importCluster(ctx context.Context, zone string) error {
 }
 
 // printImported prints all that was converted, and returns what was left out.
-func (p *program) printImported(result migrate.Result) error {
+func (p *program) printImported(result importer.Result) error {
 	for _, warning := range result.Warnings {
 		p.warn("%s", warning)
 	}
@@ -101,7 +101,7 @@ func (p *program) printImported(result migrate.Result) error {
 }
 
 // printSteps writes a shell script, to standard error since the policies have standard output.
-func (p *program) printSteps(steps []migrate.Step) {
+func (p *program) printSteps(steps []importer.Step) {
 	// Pasted without these, the commands would act on another cluster.
 	var sameCluster []string
 	if p.connection.kubeconfig != "" {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/cli/terminal"
 )
 
@@ -82,6 +82,6 @@ func (p *program) printError(err error) {
 	}
 }
 
-func idOfObject(object *manifest.Object) overview.ID {
-	return overview.ID{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+func idOfObject(object *manifest.Object) status.ID {
+	return status.ID{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 }

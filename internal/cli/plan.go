@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/internal/cli/forecast"
-	"upkeep.dev/upkeep/internal/cli/simulate"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )

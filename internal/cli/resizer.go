@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/resize"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -20,7 +20,7 @@ import (
 type resizeFunc func(context.Context, *kube.Client, *resize.Workload) (string, error)
 
 type resizeResult struct {
-	overview.ID
+	status.ID
 	Message string `json:"message"`
 }
 
@@ -123,7 +123,7 @@ func (r *resizer) record(workload *resize.Workload, message string, err error) {
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", workload.Ref(), err))
 		return
 	}
-	r.results = append(r.results, resizeResult{ID: overview.IDOf(workload.Ref()), Message: message})
+	r.results = append(r.results, resizeResult{ID: status.IDOf(workload.Ref()), Message: message})
 	if r.outputFormat == formatText {
 		// Text is printed as the work goes, so that a long run shows its progress.
 		r.stdout.Line("%s", message)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -36,9 +36,9 @@ func (p *program) savingsCommand() *cobra.Command {
 }
 
 func (p *program) savings(ctx context.Context, flags savingsFlags) error {
-	days, sinceErr := saved.ParseSince(flags.since)
-	cpuPrice, cpuErr := saved.ParsePrice(flags.cpuPrice)
-	memoryPrice, memoryErr := saved.ParsePrice(flags.memoryPrice)
+	days, sinceErr := savings.ParseSince(flags.since)
+	cpuPrice, cpuErr := savings.ParsePrice(flags.cpuPrice)
+	memoryPrice, memoryErr := savings.ParsePrice(flags.memoryPrice)
 	if err := errors.Join(sinceErr, cpuErr, memoryErr); err != nil {
 		return usageError("%w", err)
 	}
@@ -50,7 +50,7 @@ func (p *program) savings(ctx context.Context, flags savingsFlags) error {
 	if err != nil {
 		return err
 	}
-	report := saved.New(policies, days, saved.Prices{CPU: cpuPrice, Memory: memoryPrice}, c.env.Now())
+	report := savings.New(policies, days, savings.Prices{CPU: cpuPrice, Memory: memoryPrice}, c.env.Now())
 	return p.printResult(report, func() {
 		if len(report.Policies) == 0 {
 			p.stdout.Line("no scale policies in %s", c.namespaceInWords())
@@ -71,7 +71,7 @@ func (c *cluster) policiesWithSavings(ctx context.Context) ([]*policy.Scale, err
 	return own, err
 }
 
-func (p *program) printSavings(report *saved.Report) {
+func (p *program) printSavings(report *savings.Report) {
 	heads := []string{"POLICY"}
 	for _, head := range report.Total.Heads() {
 		heads = append(heads, strings.ToUpper(head))
@@ -81,5 +81,5 @@ func (p *program) printSavings(report *saved.Report) {
 		rows = append(rows, append([]string{one.Kind + " " + path.Join(one.Namespace, one.Name)}, one.Cells()...))
 	}
 	p.stdout.Table(append(rows, append([]string{"total"}, report.Total.Cells()...)))
-	p.stdout.Line("freed since %s UTC, less what was added; %s", report.From.Format(time.DateOnly), saved.Caveat)
+	p.stdout.Line("freed since %s UTC, less what was added; %s", report.From.Format(time.DateOnly), savings.Caveat)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/cli/terminal"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
@@ -54,8 +54,8 @@ func (p *program) status(ctx context.Context, check bool) error {
 	return printErr
 }
 
-func (c *cluster) statusReport(ctx context.Context) (*overview.Report, error) {
-	policies, err := listPolicies[overview.Policy](ctx, c, policy.Kinds...)
+func (c *cluster) statusReport(ctx context.Context) (*status.Report, error) {
+	policies, err := listPolicies[status.Policy](ctx, c, policy.Kinds...)
 	if apierrors.IsNotFound(err) {
 		// The CRDs are gone, but the policies that went with them may have left workloads resized.
 		c.warn("%v", err)
@@ -66,8 +66,8 @@ func (c *cluster) statusReport(ctx context.Context) (*overview.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := overview.New(ctx, c.env, policies, workloads)
-	jobs, err := overview.ListSpreadJobs(ctx, c.env.Kube, c.namespace)
+	report := status.New(ctx, c.env, policies, workloads)
+	jobs, err := status.ListSpreadJobs(ctx, c.env.Kube, c.namespace)
 	if err != nil {
 		c.warn("spread Jobs are left out: %v", err)
 	}
@@ -75,7 +75,7 @@ func (c *cluster) statusReport(ctx context.Context) (*overview.Report, error) {
 	return report, nil
 }
 
-func (p *program) printSpreadJobs(jobs []overview.SpreadJob) {
+func (p *program) printSpreadJobs(jobs []status.SpreadJob) {
 	for _, job := range jobs {
 		p.stdout.Line("%s", strings.TrimSuffix(fmt.Sprintf("%s is spread, and %s: %s", job.ID, job.State, job.Message), ": "))
 		var rows [][]string
@@ -86,7 +86,7 @@ func (p *program) printSpreadJobs(jobs []overview.SpreadJob) {
 	}
 }
 
-func (p *program) printPolicyTable(report *overview.Report) {
+func (p *program) printPolicyTable(report *status.Report) {
 	rows := [][]string{{"POLICY", "HEALTH", "NEXT", "LAST"}}
 	for _, entry := range report.Policies {
 		next := "-"
@@ -102,7 +102,7 @@ func (p *program) printPolicyTable(report *overview.Report) {
 	p.stdout.Table(rows)
 }
 
-func (p *program) printProblems(report *overview.Report) {
+func (p *program) printProblems(report *status.Report) {
 	for _, entry := range report.Policies {
 		if !entry.Healthy {
 			p.stdout.Styled(terminal.Red, "%s: %s", entry.ID, entry.Message)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/internal/cli/overview"
-	"upkeep.dev/upkeep/internal/cli/runnow"
+	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/trigger"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -29,20 +29,20 @@ type triggerFlags struct {
 	timeout duration.Flag
 }
 
-// A trigger is for a backup, or for a drill.
-type trigger struct {
+// A triggerKind is for a backup, or for a drill.
+type triggerKind struct {
 	noun     string
 	request  func(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error)
 	progress func(ctx context.Context, env pass.Env, namespace, name string, slot time.Time) (string, bool, error)
 }
 
 var (
-	backupTrigger = trigger{noun: "slot", request: runnow.Request, progress: runnow.Progress}
-	drillTrigger  = trigger{noun: "drill", request: runnow.RequestDrill, progress: runnow.DrillProgress}
+	backupTrigger = triggerKind{noun: "slot", request: trigger.Request, progress: trigger.Progress}
+	drillTrigger  = triggerKind{noun: "drill", request: trigger.RequestDrill, progress: trigger.DrillProgress}
 )
 
 type triggerResult struct {
-	overview.ID
+	status.ID
 	Slot    time.Time `json:"slot"`
 	Message string    `json:"message"`
 }
@@ -84,7 +84,7 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 		return err
 	}
 
-	id := overview.IDOf(policy.BackupSchedules.Ref(c.namespace, name))
+	id := status.IDOf(policy.BackupSchedules.Ref(c.namespace, name))
 	result := triggerResult{
 		ID:      id,
 		Slot:    slot,
@@ -101,7 +101,7 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 
 // waitFor prints the progress of a backup or a drill, and returns the message of its success. Its failure is the error.
 func (p *program) waitFor(
-	ctx context.Context, env pass.Env, kind trigger, triggered triggerResult, timeout time.Duration,
+	ctx context.Context, env pass.Env, kind triggerKind, triggered triggerResult, timeout time.Duration,
 ) (string, error) {
 	start := time.Now()
 	printedAt := start

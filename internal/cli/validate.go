@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"upkeep.dev/upkeep/internal/cli/manifest"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -18,7 +18,7 @@ import (
 type fault struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
-	overview.ID
+	status.ID
 	Message string `json:"message"`
 
 	object *manifest.Object
@@ -80,7 +80,7 @@ type checkedPolicies struct {
 func (p *program) checkPolicies(objects []*manifest.Object, applied time.Time) checkedPolicies {
 	// The slice is never nil, so that JSON has an empty array in place of null.
 	checked := checkedPolicies{faults: []fault{}}
-	seen := map[overview.ID]*manifest.Object{}
+	seen := map[status.ID]*manifest.Object{}
 	for _, object := range objects {
 		if !validate.IsForUpkeep(object) {
 			continue

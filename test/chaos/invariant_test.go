@@ -8,8 +8,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/resize"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -23,9 +23,9 @@ import (
 func (s *simulation) statusAt(now time.Time) map[string]string {
 	env := pass.Env{Kube: hub.Kube, Now: func() time.Time { return now }, Home: harness.Home}
 	q := kube.Query{Namespace: s.NS}
-	var policies []policy.Stored[overview.Policy]
+	var policies []policy.Stored[status.Policy]
 	for _, kind := range []kube.Resource{policy.ScaleSchedules, policy.CleanupPolicies, policy.BackupSchedules} {
-		ofKind, err := policy.List[overview.Policy](s.Ctx, hub.Kube, kind, q)
+		ofKind, err := policy.List[status.Policy](s.Ctx, hub.Kube, kind, q)
 		s.Must(err)
 		policies = append(policies, ofKind...)
 	}
@@ -34,7 +34,7 @@ func (s *simulation) statusAt(now time.Time) map[string]string {
 	workloads, _, err := resize.List(s.Ctx, env, resize.Policies{Visible: scales}, s.NS)
 	s.Must(err)
 
-	report := overview.New(s.Ctx, env, policies, workloads)
+	report := status.New(s.Ctx, env, policies, workloads)
 	said := map[string]string{}
 	for _, p := range report.Policies {
 		said[p.Kind+" "+p.Name] = strings.Join(p.Warnings, "; ")

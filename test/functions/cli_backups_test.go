@@ -9,7 +9,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 
-	"upkeep.dev/upkeep/internal/cli/inventory"
+	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -34,7 +34,7 @@ func TestBackupsSaysWhyEachStaysAndWhenItGoes(t *testing.T) {
 		r.FinishedJob("db-"+slot.Format("20060102t150405"), complete, slot, "labels: {upkeep.dev/schedule: db, "+metadata+"}")
 	}
 	viewer := newViewer(r.Bed)
-	var list []inventory.Backup
+	var list []backups.Backup
 	r.Must(json.Unmarshal([]byte(viewer.run("", "backups", "db", "-o", "json").stdout), &list))
 	var lines []string
 	for _, b := range list {

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/cli/forecast"
-	"upkeep.dev/upkeep/internal/cli/inventory"
-	"upkeep.dev/upkeep/internal/cli/overview"
-	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/cli/backups"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
@@ -32,20 +32,20 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	b := harness.New(t, cluster)
 	address, _ := serve(b)
 
-	status := decoded[overview.Report](b, "status", "-A")
+	report := decoded[status.Report](b, "status", "-A")
 	policies := get(b, address+"/policies")
-	for _, p := range status.Policies {
+	for _, p := range report.Policies {
 		b.Contains(policies, ">"+p.Name+"<", p.Reason)
 	}
-	share := status.Spread[0].Shares[0]
+	share := report.Spread[0].Shares[0]
 	b.Equal("the command for the logs", share.Logs, "kubectl logs --context eu -n default job/render")
 	b.Contains(get(b, address+"/jobs"), share.Logs, "0 of 16 done, 4 active")
 	b.Contains(upkeep(b, "status"), "Job default/render is spread, and Running", share.Logs)
 
-	backups := decoded[[]inventory.Backup](b, "backups", "reports", "-n", "databases")
-	b.Equal("backups", len(backups) >= 13, true)
+	listed := decoded[[]backups.Backup](b, "backups", "reports", "-n", "databases")
+	b.Equal("backups", len(listed) >= 13, true)
 	schedule := get(b, address+"/backups/databases/reports")
-	for _, backup := range backups {
+	for _, backup := range listed {
 		b.Contains(schedule, backup.Name, backup.Reason, backup.Message)
 	}
 
@@ -64,9 +64,9 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	}
 	b.Equal("the kinds that were compared", len(kinds), 3)
 
-	report := decoded[saved.Report](b, "savings", "-A", "--since", "14d")
+	report := decoded[savings.Report](b, "savings", "-A", "--since", "14d")
 	b.Equal("the first day has savings", report.Days[0].CPUHours > 0, true)
-	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", saved.Number(report.Days[0].CPUHours)), saved.Caveat)
+	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", savings.Number(report.Days[0].CPUHours)), savings.Caveat)
 }
 
 func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {

@@ -66,7 +66,7 @@ spec:
   schedule: "0 2 * * *"
   timeZone: Europe/Berlin
   freshWithin: 26h
-  retention: {keepDaily: 14}
+  retention: {keepDaily: 14, notice: 0s}
   template:
     apiVersion: batch/v1
     kind: Job

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -117,7 +117,7 @@ func (e *examination) checkFunctions(ctx context.Context) (string, error) {
 		if slices.Contains(running, function) {
 			continue
 		}
-		policies, err := policiesOf[overview.Policy](ctx, e.Kube, function)
+		policies, err := policiesOf[status.Policy](ctx, e.Kube, function)
 		if err != nil {
 			return "", err
 		}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -147,7 +147,7 @@ func (e *examination) checkAlarms(ctx context.Context) (string, error) {
 }
 
 func (e *examination) checkAlarm(ctx context.Context, function string) error {
-	policies, err := policiesOf[overview.Policy](ctx, e.Kube, function)
+	policies, err := policiesOf[status.Policy](ctx, e.Kube, function)
 	var next time.Time
 	for _, p := range policies {
 		next = instant.Earliest(next, instant.OrZero(p.Status.NextTime))

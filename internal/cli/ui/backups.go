@@ -12,8 +12,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/internal/cli/inventory"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/backups"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -52,11 +52,11 @@ func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
 }
 
 // reportOn returns what `status` says of a schedule.
-func (v *view) reportOn(s *backup.Schedule) (overview.PolicyReport, bool) {
-	id := overview.IDOf(policy.BackupSchedules.Of(s))
-	i := slices.IndexFunc(v.status.value.Policies, func(p overview.PolicyReport) bool { return p.ID == id })
+func (v *view) reportOn(s *backup.Schedule) (status.PolicyReport, bool) {
+	id := status.IDOf(policy.BackupSchedules.Of(s))
+	i := slices.IndexFunc(v.status.value.Policies, func(p status.PolicyReport) bool { return p.ID == id })
 	if i < 0 {
-		return overview.PolicyReport{}, false
+		return status.PolicyReport{}, false
 	}
 	return v.status.value.Policies[i], true
 }
@@ -102,7 +102,7 @@ func (v *view) backupButtons(s *backup.Schedule) g.Node {
 }
 
 // outcomeOf returns a backup's class in the style sheet, and its words.
-func outcomeOf(b inventory.Backup) (class, text string) {
+func outcomeOf(b backups.Backup) (class, text string) {
 	switch {
 	case b.HasFailedItsDrill():
 		return "unrestorable", "Failed its drill"
@@ -118,16 +118,16 @@ func outcomeOf(b inventory.Backup) (class, text string) {
 
 // history has a mark for each of the newest backups, the oldest on the left.
 func (v *view) history(s *backup.Schedule) g.Node {
-	backups, err := inventory.AsTheyAre(s, v.now)
+	all, err := backups.AsTheyAre(s, v.now)
 	if err != nil {
 		return muted(err.Error())
 	}
-	if len(backups) == 0 {
+	if len(all) == 0 {
 		return muted("no backups yet")
 	}
 	var marks g.Group
 	var spoken []string
-	for _, b := range slices.Backward(firstFew(backups, mostInHistory)) {
+	for _, b := range slices.Backward(firstFew(all, mostInHistory)) {
 		class, text := outcomeOf(b)
 		spoken = append(spoken, text)
 		marks = append(marks, h.I(h.Class("swatch "+class), h.Title(fmt.Sprintf("%s: %s, %s", b.Name, text, v.clock(b.Started)))))
@@ -142,13 +142,13 @@ func (v *view) backupSchedule() page {
 		return v.notFound()
 	}
 	s := v.backups.value[i]
-	all, err := inventory.Of(s, v.now)
-	backups, pager := paged(v, all)
+	all, err := backups.Of(s, v.now)
+	shown, pager := paged(v, all)
 	list := empty("No backups yet", "The first comes at the next slot, or when you ask for one.")
 	if err != nil {
 		list = empty("Its backups are not known", err.Error())
-	} else if len(backups) > 0 {
-		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, backups, func(b inventory.Backup) []g.Node {
+	} else if len(shown) > 0 {
+		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, shown, func(b backups.Backup) []g.Node {
 			class, text := outcomeOf(b)
 			return []g.Node{
 				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), b.Message), g.Text(b.Reason),

@@ -10,7 +10,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/cli/savings"
 )
 
 // The chart's plot lies between these heights, in pixels.
@@ -23,9 +23,9 @@ const (
 const mostFigures = 14
 
 // savingsChart has a bar for each day. It shows CPU, unless the workloads request none.
-func (v *view) savingsChart(report *saved.Report) g.Node {
+func (v *view) savingsChart(report *savings.Report) g.Node {
 	unit := "CPU hours"
-	hasCPU := slices.ContainsFunc(report.Days, func(d saved.Day) bool { return d.CPUHours != 0 })
+	hasCPU := slices.ContainsFunc(report.Days, func(d savings.Day) bool { return d.CPUHours != 0 })
 	var values []float64
 	for _, day := range report.Days {
 		value := day.CPUHours
@@ -50,7 +50,7 @@ func (v *view) savingsChart(report *saved.Report) g.Node {
 	dateEvery := (len(values) + 6) / 7
 	for i, value := range values {
 		date := report.From.AddDate(0, 0, i)
-		text := fmt.Sprintf("%s: %s %s", date.Format("Mon 2 Jan"), saved.Number(value), unit)
+		text := fmt.Sprintf("%s: %s %s", date.Format("Mon 2 Jan"), savings.Number(value), unit)
 		spoken = append(spoken, text)
 
 		top, height := min(heightOf(value), zero), math.Abs(heightOf(value)-zero)
@@ -59,9 +59,9 @@ func (v *view) savingsChart(report *saved.Report) g.Node {
 			"x", left, "width", percent(0.7*width), "y", pixels(top), "height", pixels(height), "rx", "3"))
 
 		if i == slices.Index(values, highest) {
-			marks = append(marks, label("figure", middle, pixels(top-6), saved.Number(value)))
+			marks = append(marks, label("figure", middle, pixels(top-6), savings.Number(value)))
 		} else if value != 0 && len(values) <= mostFigures {
-			marks = append(marks, label("figure wide", middle, pixels(top-6), saved.Number(value)))
+			marks = append(marks, label("figure wide", middle, pixels(top-6), savings.Number(value)))
 		}
 		// A narrow screen has every other date.
 		switch i % (2 * dateEvery) {

@@ -8,7 +8,7 @@ import (
 
 	g "maragu.dev/gomponents"
 
-	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 

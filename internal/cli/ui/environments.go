@@ -9,9 +9,9 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/cli/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/resize"
-	"upkeep.dev/upkeep/internal/cli/simulate"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )

@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/internal/cli/overview"
-	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/wording"
@@ -22,7 +22,7 @@ const mostOnOverview = 6
 
 // A concern is something that needs attention.
 type concern struct {
-	overview.ID
+	status.ID
 	tone, reason, message string
 }
 
@@ -44,7 +44,7 @@ func (v *view) concerns() (faults, warnings []concern) {
 	return append(faults, v.strandedConcerns(v.status.value.Stranded)...), warnings
 }
 
-func (v *view) strandedConcerns(stranded []overview.Stranded) []concern {
+func (v *view) strandedConcerns(stranded []status.Stranded) []concern {
 	var all []concern
 	for _, s := range stranded {
 		all = append(all, concern{s.ID, "bad", "Left resized", "It is " + s.Explain()})
@@ -73,7 +73,7 @@ func (v *view) overview() page {
 	environments := v.environments()
 	deletions := v.allDeletions()
 	more := func(count int, address string) g.Node {
-		return g.If(count > 0, anchor(address, "All "+saved.Number(float64(count))))
+		return g.If(count > 0, anchor(address, "All "+savings.Number(float64(count))))
 	}
 
 	return page{title: "Overview", section: "/", body: []g.Node{
@@ -82,7 +82,7 @@ func (v *view) overview() page {
 		h.Div(h.Class("columns"),
 			card("Needs attention", anchor(v.link("/policies", "state", "attention"), "Policies"), attention),
 			card("Savings", anchor(v.link("/savings"), "Details"),
-				v.savingsChart(saved.New(v.status.value.Scales, 14, saved.Prices{}, v.now))),
+				v.savingsChart(savings.New(v.status.value.Scales, 14, savings.Prices{}, v.now))),
 		),
 		g.If(len(v.backups.value) > 0,
 			card("Backups", more(len(v.backups.value), v.link("/backups")), v.backupTable(firstFew(v.backups.value, mostOnOverview)))),
@@ -92,7 +92,7 @@ func (v *view) overview() page {
 }
 
 func (v *view) overviewTiles(faults, warnings []concern, environments []*environment, deletions []deletion) g.Node {
-	count := func(n int) string { return saved.Number(float64(n)) }
+	count := func(n int) string { return savings.Number(float64(n)) }
 	outOf := func(n, all int) string { return count(n) + " of " + count(all) }
 	// What has not been read must not look like good news.
 	known := func(at time.Time, figure string) string {
@@ -110,9 +110,9 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 
 	scaled := filtered(environments, func(e *environment) bool { return len(e.workloads) > 0 })
 	asleep := filtered(scaled, func(e *environment) bool { return e.state() == stateAsleep })
-	week := saved.New(v.status.value.Scales, 7, saved.Prices{}, v.now).Total
-	schedules := filtered(v.status.value.Policies, func(p overview.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
-	healthy := filtered(schedules, func(p overview.PolicyReport) bool { return p.Healthy })
+	week := savings.New(v.status.value.Scales, 7, savings.Prices{}, v.now).Total
+	schedules := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
+	healthy := filtered(schedules, func(p status.PolicyReport) bool { return p.Healthy })
 	verified := filtered(v.backups.value, func(s *backup.Schedule) bool {
 		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified)
 	})
@@ -126,7 +126,7 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 		tile(v.link("/week", "state", stateAsleep), "plain", "Namespaces asleep",
 			known(at, outOf(len(asleep), len(scaled))), wording.Count(v.freedNow().Replicas, "replica")+" freed now"),
 		tile(v.link("/savings", "since", "7d"), "plain", "CPU hours freed",
-			known(at, saved.Number(week.CPUHours)), "of requests, in 7 days"),
+			known(at, savings.Number(week.CPUHours)), "of requests, in 7 days"),
 		tile(v.link("/backups"), badIf(len(healthy) < len(schedules)), "Backups healthy",
 			known(at, outOf(len(healthy), len(schedules))), count(len(verified))+" proven to restore"),
 		tile(v.link("/deletions"), "plain", "Deletions in 24 hours",

@@ -8,7 +8,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/internal/cli/saved"
+	"upkeep.dev/upkeep/internal/cli/savings"
 )
 
 // This file has the parts that the views are made of. A tone is good, warn, bad, info, night or plain.
@@ -121,7 +121,7 @@ func paged[T any](v *view, rows []T) ([]T, g.Node) {
 	number = min(max(number, 1), last)
 	from, until := (number-1)*pageSize, min(number*pageSize, len(rows))
 	return rows[from:until], h.Nav(h.Class("pager"), h.Aria("label", "Pages"),
-		muted(fmt.Sprintf("%d to %d of %s", from+1, until, saved.Number(float64(len(rows))))),
+		muted(fmt.Sprintf("%d to %d of %s", from+1, until, savings.Number(float64(len(rows))))),
 		g.If(number > 1, h.A(h.Rel("prev"), h.Href(v.here("page", strconv.Itoa(number-1))), g.Text("Previous"))),
 		g.If(number < last, h.A(h.Rel("next"), h.Href(v.here("page", strconv.Itoa(number+1))), g.Text("Next"))),
 	)

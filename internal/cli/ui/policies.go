@@ -7,7 +7,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
@@ -17,7 +17,7 @@ import (
 
 func (v *view) policies() page {
 	onlyTroubled := v.query.Get("state") == "attention"
-	rows := filtered(v.status.value.Policies, func(p overview.PolicyReport) bool {
+	rows := filtered(v.status.value.Policies, func(p status.PolicyReport) bool {
 		return v.matches(p.String()) && (!onlyTroubled || !p.Healthy || len(p.Warnings) > 0)
 	})
 	policies, pager := paged(v, rows)
@@ -26,7 +26,7 @@ func (v *view) policies() page {
 		list = v.policyTable(policies)
 	}
 	states := menu("state", "Health", v.query.Get("state"), "", "Any health", "attention", "Faults and warnings")
-	stranded := filtered(v.status.value.Stranded, func(s overview.Stranded) bool { return v.matches(s.String()) })
+	stranded := filtered(v.status.value.Stranded, func(s status.Stranded) bool { return v.matches(s.String()) })
 	return page{title: "Policies", subtitle: "The health of each, what it last did, and what comes next.", section: "/policies",
 		body: []g.Node{
 			card("All policies", v.filter("Kind, name or namespace", states), list, pager),
@@ -35,8 +35,8 @@ func (v *view) policies() page {
 		}}
 }
 
-func (v *view) policyTable(policies []overview.PolicyReport) g.Node {
-	return table([]string{"Policy", "Health", "Last", "Next"}, policies, func(p overview.PolicyReport) []g.Node {
+func (v *view) policyTable(policies []status.PolicyReport) g.Node {
+	return table([]string{"Policy", "Health", "Last", "Next"}, policies, func(p status.PolicyReport) []g.Node {
 		last := muted("nothing yet")
 		if p.LastAction != nil {
 			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", p.LastAction.Message))
@@ -50,7 +50,7 @@ func (v *view) policyTable(policies []overview.PolicyReport) g.Node {
 	})
 }
 
-func healthBadge(p overview.PolicyReport) g.Node {
+func healthBadge(p status.PolicyReport) g.Node {
 	switch {
 	case !p.Healthy:
 		return badge("bad", p.Reason)
@@ -62,7 +62,7 @@ func healthBadge(p overview.PolicyReport) g.Node {
 	return badge("plain", p.Reason)
 }
 
-func (v *view) policyName(id overview.ID) g.Node {
+func (v *view) policyName(id status.ID) g.Node {
 	if id.Namespace == "" {
 		return titled(g.Text(id.Name), id.Kind)
 	}
@@ -70,7 +70,7 @@ func (v *view) policyName(id overview.ID) g.Node {
 }
 
 // linkTo returns the view that says most about an object.
-func (v *view) linkTo(id overview.ID) string {
+func (v *view) linkTo(id status.ID) string {
 	switch {
 	case id.Kind == policy.BackupSchedules.Kind:
 		return v.link(path.Join("/backups", id.Namespace, id.Name))

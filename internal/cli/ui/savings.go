@@ -9,23 +9,23 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/scale/savings"
-	"upkeep.dev/upkeep/internal/cli/overview"
-	"upkeep.dev/upkeep/internal/cli/saved"
+	account "upkeep.dev/upkeep/functions/scale/savings"
+	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
 func (v *view) savings() page {
-	days, sinceErr := saved.ParseSince(cmp.Or(v.query.Get("since"), "14d"))
-	cpuPrice, cpuErr := saved.ParsePrice(v.query.Get("cpu-price"))
-	memoryPrice, memoryErr := saved.ParsePrice(v.query.Get("memory-price"))
+	days, sinceErr := savings.ParseSince(cmp.Or(v.query.Get("since"), "14d"))
+	cpuPrice, cpuErr := savings.ParsePrice(v.query.Get("cpu-price"))
+	memoryPrice, memoryErr := savings.ParsePrice(v.query.Get("memory-price"))
 	for _, err := range []error{sinceErr, cpuErr, memoryErr} {
 		if err != nil {
 			v.problems = append(v.problems, err.Error())
 		}
 	}
 	days = cmp.Or(days, 14)
-	report := saved.New(v.status.value.Scales, days, saved.Prices{CPU: cpuPrice, Memory: memoryPrice}, v.now)
+	report := savings.New(v.status.value.Scales, days, savings.Prices{CPU: cpuPrice, Memory: memoryPrice}, v.now)
 
 	period := "in " + wording.Count(days, "day")
 	var tiles g.Group
@@ -34,21 +34,21 @@ func (v *view) savings() page {
 	}
 	now := v.freedNow()
 	tiles = append(tiles, tile("", "plain", "Freed now", wording.Count(now.Replicas, "replica"),
-		fmt.Sprintf("%s cores, %s GiB", saved.Number(now.CPU), saved.Number(now.MemoryGiB))))
+		fmt.Sprintf("%s cores, %s GiB", savings.Number(now.CPU), savings.Number(now.MemoryGiB))))
 
-	policies, pager := paged(v, filtered(report.Policies, func(p saved.Policy) bool { return v.matches(p.Namespace, p.Name) }))
+	policies, pager := paged(v, filtered(report.Policies, func(p savings.Policy) bool { return v.matches(p.Namespace, p.Name) }))
 	list := v.emptyOr(v.status.isWhole(), "No scale policy", v.whyNoSavings())
 	if len(policies) > 0 {
 		list = h.Div(h.Class("figures"),
-			table(append([]string{"Policy"}, report.Total.Heads()...), policies, func(p saved.Policy) []g.Node {
-				cells := []g.Node{v.policyName(overview.ID{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name})}
+			table(append([]string{"Policy"}, report.Total.Heads()...), policies, func(p savings.Policy) []g.Node {
+				cells := []g.Node{v.policyName(status.ID{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name})}
 				for _, figure := range p.Cells() {
 					cells = append(cells, g.Text(figure))
 				}
 				return cells
 			}))
 	}
-	subtitle := "What the scale policies have freed, less what they have added; " + saved.Caveat + "."
+	subtitle := "What the scale policies have freed, less what they have added; " + savings.Caveat + "."
 	return page{title: "Savings", subtitle: subtitle, section: "/savings", body: []g.Node{
 		g.If(!v.status.at.IsZero(), h.Div(h.Class("tiles"), tiles)),
 		card("By day", v.savingsForm(days), v.savingsChart(report)),
@@ -61,7 +61,7 @@ func (v *view) freedNow() v1alpha1.Freed {
 	var sum v1alpha1.Freed
 	for _, w := range v.status.value.Workloads {
 		if w.HasPolicy || w.MayHaveHiddenPolicy {
-			sum = savings.Plus(sum, w.Freed())
+			sum = account.Plus(sum, w.Freed())
 		}
 	}
 	return sum
@@ -80,7 +80,7 @@ func (v *view) savingsForm(days int) g.Node {
 			h.Input(h.Class("price"), h.Name(name), h.Value(v.query.Get(name)), h.InputMode("decimal"), h.Aria("label", label)))
 	}
 	var periods []string
-	for _, length := range sets.List(sets.New(7, 14, savings.KeptDays, days)) {
+	for _, length := range sets.List(sets.New(7, 14, account.KeptDays, days)) {
 		periods = append(periods, fmt.Sprint(length, "d"), wording.Count(length, "day"))
 	}
 	return h.Form(h.Class("filter"), h.Method("get"), v.keep("tz", "q"),

@@ -22,8 +22,8 @@ import (
 	g "maragu.dev/gomponents"
 
 	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/internal/cli/forecast"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -47,7 +47,7 @@ type Cluster struct {
 
 // Status is what `status` and `savings` read.
 type Status struct {
-	*overview.Report
+	*status.Report
 	Scales []*policy.Scale
 }
 

@@ -18,8 +18,8 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/cli/forecast"
-	"upkeep.dev/upkeep/internal/cli/overview"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -65,7 +65,7 @@ func (s *Server) newView(r *http.Request) *view {
 	reads.Wait()
 
 	v.now = s.cluster.Now().Truncate(time.Second)
-	v.status.value = cmp.Or(v.status.value, &Status{Report: &overview.Report{}})
+	v.status.value = cmp.Or(v.status.value, &Status{Report: &status.Report{}})
 	v.deletions.value = cmp.Or(v.deletions.value, &forecast.Forecast{})
 	var err error
 	if v.zone, err = schedule.Zone(cmp.Or(v.query.Get("tz"), v.zones()[0])); err != nil {

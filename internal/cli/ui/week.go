@@ -10,8 +10,8 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/cli/overview"
 	"upkeep.dev/upkeep/internal/cli/resize"
+	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -70,19 +70,19 @@ func (v *view) namespace() page {
 	if i := slices.IndexFunc(all, func(other *environment) bool { return other.name == name }); i >= 0 {
 		e = all[i]
 	}
-	own := filtered(v.status.value.Policies, func(p overview.PolicyReport) bool { return p.Namespace == name || e.isUnder(p.ID) })
+	own := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Namespace == name || e.isUnder(p.ID) })
 	deletions := filtered(v.allDeletions(), func(d deletion) bool { return d.home() == name })
 	if len(e.workloads)+len(e.backups)+len(own)+len(deletions) == 0 && name != v.cluster.Namespace {
 		return v.notFound()
 	}
 
 	o := v.outlookOf(e)
-	notes := filtered(v.status.value.Notes, func(n overview.Note) bool { return n.Namespace == name })
+	notes := filtered(v.status.value.Notes, func(n status.Note) bool { return n.Namespace == name })
 	return page{title: name, subtitle: "Namespace", section: "/week", body: []g.Node{
 		g.Iff(len(e.workloads) > 0, func() g.Node { return v.summaryOf(e, o) }),
 		v.workloadsCard(e, o),
 		g.If(len(notes) > 0, card("Notes", nil,
-			table([]string{"Object", "Note"}, firstFew(notes, pageSize), func(n overview.Note) []g.Node {
+			table([]string{"Object", "Note"}, firstFew(notes, pageSize), func(n status.Note) []g.Node {
 				return []g.Node{titled(g.Text(n.Name), n.Kind), g.Text(n.Message)}
 			}))),
 		g.If(len(e.backups) > 0,
@@ -93,9 +93,9 @@ func (v *view) namespace() page {
 	}}
 }
 
-func (e *environment) isUnder(id overview.ID) bool {
+func (e *environment) isUnder(id status.ID) bool {
 	return slices.ContainsFunc(e.workloads, func(w *resize.Workload) bool {
-		return slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return overview.IDOf(policy.Ref(p)) == id })
+		return slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return status.IDOf(policy.Ref(p)) == id })
 	})
 }
 

@@ -1,0 +1,140 @@
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/duration"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+type storedCleanup = policy.Stored[policy.Cleanup]
+
+// Cleanup adds what becomes of the objects in a namespace, or in any, if no more of them finish or are created.
+func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namespace string, out *forecast.Forecast) error {
+	seen, err := cleanup.Observe(ctx, env, policies, namespace)
+	if err != nil {
+		return err
+	}
+	parts := map[*policy.Cleanup]*forecast.Policy{}
+	for _, stored := range policies {
+		p := cleanup.Parse(stored, env.OwnNamespaces())
+		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
+		if ready := pass.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
+			// What one namespace shows may be within maxDeletions, when all of them together are not.
+			parts[stored.Object].Note("it is not ready: " + ready.Message)
+		}
+	}
+	shortHistories := map[*policy.Cleanup][]cleanup.ShortHistory{}
+	for _, name := range seen.Namespaces() {
+		decision := seen.Decide(name, out.Now)
+		for p, histories := range decision.ShortHistories {
+			shortHistories[p.Cleanup] = append(shortHistories[p.Cleanup], histories...)
+		}
+		for p, advice := range decision.Advice {
+			parts[p.Cleanup].Note(advice...)
+		}
+		for p, faults := range decision.Faults {
+			for _, fault := range faults {
+				parts[p.Cleanup].Note(fault.Error())
+				parts[p.Cleanup].Faults = append(parts[p.Cleanup].Faults, fault)
+			}
+		}
+		for _, v := range decision.Verdicts {
+			if !v.IsOwn() {
+				continue
+			}
+			fate := forecast.Fate{Object: v.String(), Ref: v.Ref(), Why: v.Why()}
+			if v.Kept == nil {
+				fate.Goes = v.GoesAt(out.Now)
+			}
+			part := parts[v.By.Policy.Cleanup]
+			part.Fates = append(part.Fates, fate)
+		}
+	}
+	for p, histories := range shortHistories {
+		if len(histories) > 0 {
+			parts[p].Note(describeShortHistories(histories))
+		}
+	}
+	return nil
+}
+
+// AnnouncedForNamespace is for a user who cannot see the cluster policies, but can read what one has put on their Namespace.
+func AnnouncedForNamespace(ctx context.Context, c *kube.Client, name string, out *forecast.Forecast) {
+	ref := kube.Namespaces.Ref("", name)
+	namespace, _ := kube.Find[kube.Metadata](ctx, c, ref) // the user has been warned of what they cannot see
+	if name == "" || namespace == nil {
+		return
+	}
+	if at, isAnnounced := cleanup.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced {
+		fate := forecast.Fate{Object: ref.String(), Ref: ref, Why: "its deletion has been announced", Goes: instant.Latest(at, out.From)}
+		out.Policies = append(out.Policies, &forecast.Policy{Ref: policy.ClusterCleanupPolicies.Ref("", ""), Fates: []forecast.Fate{fate}})
+	}
+}
+
+// describeShortHistories gives one note for them all, since one for each would bury the deletions.
+func describeShortHistories(histories []cleanup.ShortHistory) string {
+	if len(histories) == 1 {
+		return histories[0].String()
+	}
+	names := sets.New[string]()
+	for _, history := range histories {
+		names.Insert(path.Join(history.CronJob.Namespace, history.CronJob.Name))
+	}
+	return fmt.Sprintf("%s can delete Jobs sooner than this policy would: %s; raise successfulJobsHistoryLimit or failedJobsHistoryLimit",
+		wording.Count(names.Len(), "CronJob"), wording.FirstFew(sets.List(names), ", "))
+}
+
+// CleanupOffline can only put the policies into words, since their work depends on the objects.
+func CleanupOffline(policies []storedCleanup, out *forecast.Forecast) {
+	for _, stored := range policies {
+		p := cleanup.Parse(stored, nil)
+		part := out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
+		for _, e := range p.Entries {
+			if e.Age != nil {
+				part.Note(describeAge(e))
+				continue
+			}
+			for _, outcome := range cleanup.Outcomes {
+				part.Note(describeExpiry(e, outcome))
+			}
+		}
+	}
+}
+
+func describeExpiry(e *cleanup.Entry, outcome cleanup.Outcome) string {
+	objects := wording.Plural(e.Kind.Kind)
+	expiry, namesOutcome := e.Expiries[outcome]
+	if !namesOutcome {
+		return fmt.Sprintf("it has no say on %s that %s", objects, outcome)
+	}
+	note := fmt.Sprintf("%s that %s go after %s", objects, outcome, duration.Format(expiry.TTL))
+	if expiry.KeepLast > 0 {
+		note += fmt.Sprintf(", but the last %d stay", expiry.KeepLast)
+	}
+	return note
+}
+
+func describeAge(e *cleanup.Entry) string {
+	note := wording.Plural(e.Kind.Kind)
+	if e.Age.Annotated {
+		note += " with an expiry annotation"
+	}
+	if e.Age.MaxAge == nil {
+		note += " go when that says"
+	} else {
+		note += fmt.Sprintf(" go when they are %s old", duration.Format(*e.Age.MaxAge))
+	}
+	return fmt.Sprintf("%s, with %s of notice, unless more than %d are due", note, duration.Format(e.Age.Notice), e.Age.MaxDeletions)
+}

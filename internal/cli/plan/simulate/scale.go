@@ -1,0 +1,87 @@
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/policy"
+)
+
+type storedScale = policy.Stored[policy.Scale]
+
+// Scale adds what the policies will do to their targets in a namespace, or in any.
+func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace string, out *forecast.Forecast) error {
+	seen, err := scale.Observe(ctx, env, policies, nil, namespace)
+	if err != nil {
+		return err
+	}
+	parsed := slices.Clone(seen.ClusterWide)
+	var targets []scale.Target
+	matches := map[*scale.Policy][][]scale.Match{}
+	for _, n := range seen.Namespaces {
+		n.Observe(ctx)
+		found := n.FindTargets()
+		parsed = append(parsed, n.Own...)
+		targets = append(targets, found.Targets...)
+		for p, inNamespace := range found.Matches {
+			matches[p] = append(matches[p], inNamespace)
+		}
+	}
+	if err := readSizes(ctx, env.Kube, targets); err != nil {
+		return err
+	}
+
+	slices.SortFunc(parsed, func(a, b *scale.Policy) int { return byRef(a, b) })
+	s := newScaleSimulator(parsed, seen.Followed, out)
+	s.sizesAreReal = true
+	for _, p := range parsed {
+		failures, warnings := p.Unmatched(matches[p])
+		for _, failure := range failures {
+			s.note(p, failure.Target+": "+failure.Message)
+		}
+		for _, warning := range warnings {
+			s.note(p, warning)
+		}
+	}
+	for _, t := range targets {
+		for _, p := range t.Policies {
+			for _, warning := range slices.Concat(scale.Warnings(p, t), scale.Advice(p, t)) {
+				s.note(p, warning)
+			}
+		}
+	}
+	return s.followAll(targets)
+}
+
+// Targets adds what will become of some targets that have been read with their policies and their sizes.
+func Targets(targets []scale.Target, out *forecast.Forecast) error {
+	policies := sets.New[*scale.Policy]()
+	for _, t := range targets {
+		policies.Insert(t.Concerned()...)
+	}
+	sorted := slices.SortedFunc(maps.Keys(policies), func(a, b *scale.Policy) int { return byRef(a, b) })
+	s := newScaleSimulator(sorted, policy.Followed{}, out)
+	s.sizesAreReal = true
+	return s.followAll(targets)
+}
+
+// readSizes completes the targets that are custom resources.
+func readSizes(ctx context.Context, c *kube.Client, targets []scale.Target) (err error) {
+	for i, t := range targets {
+		if !t.HasUnknownSize() {
+			continue
+		}
+		if targets[i], err = scale.ReadScale(ctx, c, t); err != nil {
+			return fmt.Errorf("reading the size of %s: %w", t.Ref(), err)
+		}
+	}
+	return nil
+}
