@@ -41,19 +41,23 @@ func TestAStoredAnnouncementKeepsItsTime(t *testing.T) {
 	r := cleaning(t)
 	l := newLoader(r.Bed)
 	l.create(r.Bed, "cleanup-announced.yaml")
-	l.finish()
 	// The label ends in a hash of the policy's UID, which the loader cannot replace. So this holds that format too.
 	storedPolicy, storedClaim := l.created[0].object, l.created[1].object
 	label := func(claim, policy types.UID) string {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s 2h0m0s 2101-01-03T12:00:01Z\n", policy))
 		return fmt.Sprintf("%s-%x", claim, sum[:8])
 	}
-	r.Equal("the stored label", storedClaim.GetLabels()[v1alpha1.LabelAnnounced], label(storedClaim.GetUID(), storedPolicy.GetUID()))
+	stored := storedClaim.GetLabels()[v1alpha1.LabelAnnounced]
+	r.Equal("the stored label", stored, label(storedClaim.GetUID(), storedPolicy.GetUID()))
 	claim := func() *kube.Metadata { return harness.Get[kube.Metadata](r.Bed, kube.Claims, "scratch") }
-	r.Run("label", "pvc", "scratch", "--overwrite", "--field-manager=upkeep",
-		v1alpha1.LabelAnnounced+"="+label(claim().UID, harness.Get[kube.Metadata](r.Bed, policy.CleanupPolicies, "age").UID))
+	remapped := label(claim().UID, harness.Get[kube.Metadata](r.Bed, policy.CleanupPolicies, "age").UID)
+	r.Run("label", "pvc", "scratch", "--overwrite", "--field-manager=upkeep", v1alpha1.LabelAnnounced+"="+remapped)
+	l.replacements = append([]string{stored, remapped}, l.replacements...)
+	l.finish()
 
-	checkIdle(r.At("Mon 12:00"))
+	before := claim().ResourceVersion
+	r.At("Mon 12:00").Ping()
+	r.Equal("its version, a second before its time", claim().ResourceVersion, before)
 	r.At("Mon 12:00:01").Ping()
 	r.Equal("whether it is being deleted", claim().DeletionTimestamp != nil, true)
 }

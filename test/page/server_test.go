@@ -64,9 +64,9 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	}
 	b.Equal("the kinds that were compared", len(kinds), 3)
 
-	report := decoded[savings.Report](b, "savings", "-A", "--since", "14d")
-	b.Equal("the first day has savings", report.Days[0].CPUHours > 0, true)
-	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", savings.Number(report.Days[0].CPUHours)), savings.Caveat)
+	saved := decoded[savings.Report](b, "savings", "-A", "--since", "14d")
+	b.Equal("the first day has savings", saved.Days[0].CPUHours > 0, true)
+	b.Contains(get(b, address+"/savings"), fmt.Sprintf(": %s CPU hours", savings.Number(saved.Days[0].CPUHours)), savings.Caveat)
 }
 
 func TestNoOtherSiteCanReadThePageOrPressItsButtons(t *testing.T) {
