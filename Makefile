@@ -71,7 +71,7 @@ demo-spread: build control-plane ## Show one Job running across two member clust
 dev: build control-plane ## Leave a sample cluster and Upkeep running, with its page
 	@go build -o bin/demo ./hack/demo && exec bin/demo dev
 
-bench: build control-plane ## Measure Upkeep beside its baselines: make bench [PARTS="scale cleanup"]
+bench: build control-plane ## Measure Upkeep beside its baselines: make bench [PARTS=all | PARTS="scale cleanup"]
 	@go build -o bin/bench ./hack/bench && exec bin/bench $(PARTS)
 
 chaos: control-plane ## Run the fault suite at length: make chaos [SEED=1] [FAULTS=5000]

@@ -1,5 +1,5 @@
 // Command bench measures bin/upkeep beside its baselines on a throwaway control
-// plane, and prints the table in docs/performance.md. Arguments pick parts by name.
+// plane, and prints the table in docs/performance.md. Arguments pick parts by name, or all.
 package main
 
 import (
@@ -44,9 +44,15 @@ var parts = []struct {
 	{"flood", (*bench).measureFlood},
 }
 
+// usualParts leave out the largest sizes, and the variants.
+var usualParts = []string{"scale", "backup", "cleanup", "lateness"}
+
 func main() {
 	requested := os.Args[1:]
-	runAll := len(requested) == 0
+	if len(requested) == 0 {
+		requested = usualParts
+	}
+	runAll := slices.Contains(requested, "all")
 	printHeader()
 	for _, part := range parts {
 		if runAll || slices.Contains(requested, part.name) {
