@@ -27,7 +27,6 @@ func (s *simulation) checkConvergence() {
 	now := restoreSlotAfter(time.Now().Add(heartbeatInterval))
 	// These take several steps. Only they are pinged meanwhile, so that all else gets just one heartbeat.
 	s.checkDrillsEndAndTheDatabaseSleeps(now)
-	s.checkSnapshotsRecover(now)
 	s.finishRunningJobs()
 	rigs := s.newJudgedRigs(now)
 

@@ -3,7 +3,6 @@ package chaos
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,7 +20,7 @@ import (
 const (
 	// sleeperName is that of a Deployment which sleeps all the time, and of the schedule that needs it.
 	sleeperName = "sleeper"
-	oftenJobs   = `schedule: "*/3 * * * * *", template: {apiVersion: batch/v1, kind: Job, spec: {template: ` + harness.PodTemplate + `}}`
+	oftenJobs   = `schedule: "*/12 * * * * *", template: {apiVersion: batch/v1, kind: Job, spec: {template: ` + harness.PodTemplate + `}}`
 )
 
 var drilledSchedules = []string{"proven-a", "proven-b", "proven-c"}
@@ -37,7 +36,7 @@ func (s *simulation) createDrills() {
 	s.Policy("ScaleSchedule", sleeperName, `targets: [{apiVersion: apps/v1, kind: Deployment, name: %s}], enforce: true,
   rules: [{name: night, schedule: "@daily", replicas: 0}]`, sleeperName)
 	s.Policy("BackupSchedule", sleeperName, `%s, retention: {keepLast: 1}, needsAwake: [{apiVersion: apps/v1, kind: Deployment, name: %s}]`,
-		strings.Replace(oftenJobs, "*/3", "*/12", 1), sleeperName)
+		oftenJobs, sleeperName)
 }
 
 // runSleepersPods does what its controller and a kubelet would.

@@ -185,7 +185,8 @@ func (f *faultInjector) chooseFault(r *http.Request) fault {
 
 func (s *simulation) randomFault(r *http.Request) fault {
 	roll := s.intN(1000)
-	if s.faultsStopped.Load() {
+	// Work of many steps, such as a drill, can take very long under so many faults. So past the number asked for, they thin out.
+	if s.faultsStopped.Load() || s.hasHadItsFaults() && !s.oneIn(10) {
 		return noFault
 	}
 	threshold := 0

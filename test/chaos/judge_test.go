@@ -41,7 +41,7 @@ func parsePath(path string) (namespace, resource, name string) {
 func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handler) *httptest.ResponseRecorder {
 	namespace, resource, name := parsePath(r.URL.Path)
 	isDryRun := r.URL.Query().Has("dryRun")
-	isInEnvironment := namespace == f.environment.NS
+	isInEnvironment := f.environment != nil && namespace == f.environment.NS
 	isJudged := testbed.IsWrite(r) && (namespace == f.NS || isInEnvironment) && !isDryRun
 	if isJudged && f.stripPreconditions && r.Method == http.MethodDelete {
 		body = []byte(`{"propagationPolicy": "Background"}`)

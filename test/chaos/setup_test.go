@@ -42,7 +42,6 @@ func (s *simulation) createObjects() {
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
 	s.createExpiryPolicies()
 	s.createDrills()
-	s.createSnapshotSchedule()
 	for _, name := range backupSchedules {
 		s.Policy("BackupSchedule", name, `
   schedule: "*/3 * * * * *",

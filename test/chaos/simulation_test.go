@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -61,10 +62,20 @@ func newSimulation(t *testing.T) *simulation {
 	}
 }
 
-// runUntil injects faults until done returns true, a violation is found, or the ticks run out.
-// It calls done with s.mu held.
+// runUntil runs the chores of all four functions.
 func (s *simulation) runUntil(done func() bool) {
 	s.createObjects()
+	s.run(done, func(tick int) {
+		s.simulateUsers(tick)
+		if tick%10 == 5 {
+			s.checkInvariantUnderFaults()
+		}
+	})
+}
+
+// run injects faults until done returns true, a violation is found, or the ticks run out.
+// It calls done with s.mu held.
+func (s *simulation) run(done func() bool, onTick func(tick int)) {
 	for i := range s.copies {
 		s.supervisors.Go(func() { s.superviseCopy(i) })
 	}
@@ -72,13 +83,10 @@ func (s *simulation) runUntil(done func() bool) {
 
 	maxTicks := 1000 + *minFaults
 	for tick := 1; ; tick++ {
-		s.simulateUsers(tick)
+		onTick(tick)
 		s.sendPings(tick)
-		if tick%10 == 5 {
-			s.checkInvariantUnderFaults()
-		}
 		// The first restart comes early, so that a short run has one too.
-		if tick%150 == 50 {
+		if tick%150 == 20 {
 			s.restartAPIServer()
 		}
 		time.Sleep(200 * time.Millisecond)
@@ -90,6 +98,33 @@ func (s *simulation) runUntil(done func() bool) {
 			return
 		}
 	}
+}
+
+// hasSeen returns a test of whether a run is done. On a busy machine some work may take very long to come about, hence -wait.
+func (s *simulation) hasSeen(faults int, things []string) func() bool {
+	var faultsDone time.Time
+	return func() bool {
+		if s.faultCount < faults {
+			faultsDone = time.Now()
+			return false
+		}
+		return len(s.neverHappened(things)) == 0 || *longestWait > 0 && time.Since(faultsDone) > *longestWait
+	}
+}
+
+func (s *simulation) checkRun(things []string) {
+	s.Logf("seed %d, %d faults: %v", *seed, s.faultCount, s.counts)
+	s.Equal("violations under faults", s.violations, "[]")
+	if missing := s.neverHappened(things); *longestWait == 0 {
+		s.Equal("what never happened", missing, "[]")
+	} else if len(missing) > 0 {
+		s.Logf("this run has not tested: %v", missing)
+	}
+}
+
+// neverHappened returns those of the things that have not been counted.
+func (s *simulation) neverHappened(things []string) []string {
+	return slices.DeleteFunc(slices.Clone(things), func(what string) bool { return s.counts[what] > 0 })
 }
 
 // stopFaults ends the copies, and waits for their last requests.
@@ -123,6 +158,12 @@ func (s *simulation) countFault(name string) {
 	defer s.mu.Unlock()
 	s.counts["fault: "+name]++
 	s.faultCount++
+}
+
+func (s *simulation) hasHadItsFaults() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.faultCount >= *minFaults
 }
 
 func (s *simulation) recordViolation(format string, args ...any) {

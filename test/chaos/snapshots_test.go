@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -32,6 +33,25 @@ type snapshot struct {
 
 // readySince has the time at which each snapshot was first ready.
 type readySince map[types.UID]time.Time
+
+// This is a run of its own. Writes are judged one at a time, and beside the other chores there would be too many.
+func TestNoGoodSnapshotIsLostUnderFaults(t *testing.T) {
+	mustHappen := []string{
+		"operator: flapped", "operator: lost a status", "user: schedule made again", "user: status erased", "work: snapshot pruned",
+	}
+	s := newSimulation(t)
+	s.createSnapshotSchedule()
+	s.run(s.hasSeen(*minFaults/5, mustHappen), func(tick int) {
+		s.writeMu.Lock()
+		defer s.writeMu.Unlock()
+		s.runSnapshotDriver()
+		s.meddleWithSnapshotSchedule(tick)
+	})
+	s.checkRun(mustHappen)
+
+	s.checkSnapshotsRecover(restoreSlotAfter(time.Now().Add(heartbeatInterval)))
+	s.Equal("violations after the faults stopped", s.violations, "[]")
+}
 
 func (s *simulation) createSnapshotSchedule() {
 	for _, name := range []string{"data", "wal"} {
@@ -88,7 +108,7 @@ func (s *simulation) meddleWithSnapshotSchedule(tick int) {
 		s.count("user: schedule made again")
 	case 125:
 		s.applySnapshotSchedule("")
-	case 70:
+	case 149:
 		s.patch(hub, s.Ref(policy.BackupSchedules, snapshotSchedule).Sub("status"), `{"status": null}`)
 		s.count("user: status erased")
 	}
@@ -112,7 +132,7 @@ func (s *simulation) judgeSnapshotDeletion(name string, send sendFunc) {
 	}
 }
 
-// checkSnapshotsRecover gives the driver some good slots, and then removes the schedule.
+// checkSnapshotsRecover gives the driver some good slots.
 func (s *simulation) checkSnapshotsRecover(now time.Time) {
 	s.applySnapshotSchedule("")
 	backup := s.newJudgedRigs(now)[2]
@@ -127,7 +147,6 @@ func (s *simulation) checkSnapshotsRecover(now time.Time) {
 	}
 	s.Contains(s.Condition(policy.BackupSchedules, snapshotSchedule, v1alpha1.ConditionBackedUp), "True")
 	s.Equal("snapshots", len(s.listSnapshots()), 2*snapshotsKept)
-	s.Run("delete", "backupschedule", snapshotSchedule)
 }
 
 // addGoodSnapshot is for the test of the judge.

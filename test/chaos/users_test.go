@@ -25,8 +25,6 @@ func (s *simulation) simulateUsers(tick int) {
 		s.createJob(fmt.Sprint(cleanupPrefix, tick), metadata, "")
 	}
 	s.createExpiringObjects(tick)
-	s.runSnapshotDriver()
-	s.meddleWithSnapshotSchedule(tick)
 	if tick%15 == 0 {
 		spec := fmt.Sprintf("managedBy: upkeep.dev/spread, parallelism: 2, completions: %d", spreadCompletions)
 		s.createJob(fmt.Sprint("spread-", tick), "", spec)

@@ -117,6 +117,5 @@ func TestDoctorNamesEachFaultWithItsMend(t *testing.T) {
 			return nil
 		}))
 	}
-	home.Run("delete", "apiserversource", "upkeep-jobs")
 	b.Run("apply", "--server-side", "--force-conflicts", "-k", harness.Path("config", "crd"))
 }
