@@ -41,7 +41,7 @@ type kind struct {
 
 	// sendsEvents says that a source reports its changes, so that it is seldom polled.
 	sendsEvents bool
-	// overdueIsHarmless is from the catalog.
+	// overdueIsHarmless says that one past its timeout is not in the way of the next. kindOf takes it from the catalog.
 	overdueIsHarmless bool
 	// cannotDeleteRunning says that its operator refuses to.
 	cannotDeleteRunning bool

@@ -140,7 +140,8 @@ func (d *Decision) giveNotice() {
 	d.NextPruning = end
 	d.lookAgainAt(end)
 	if wasEdited && !d.schedule.Spec.DryRun {
-		d.news = append(d.news, pass.Outcome{Name: "Announced", Warning: true, Count: int(status.Announced), Message: describeNotice(status)})
+		announced := pass.Outcome{Name: "Announced", Warning: true, Count: int(status.Announced), Message: describeNotice(status)}
+		d.news = append(d.news, announced)
 	}
 }
 

@@ -40,8 +40,8 @@ func rulesByOptIn(function string) map[string][]rule {
 		}
 		rules[rights.OptIn] = append(rules[rights.OptIn], rule{k.Resource, rights.Verbs})
 		listed := slices.Clone(rights.AlsoLists)
-		for _, backup := range catalog.Backups() {
-			if rights.ListsBackups {
+		if rights.ListsBackups {
+			for _, backup := range catalog.Backups() {
 				listed = append(listed, backup.Resource)
 			}
 		}
@@ -98,7 +98,8 @@ metadata:
 rules:
 `, generated, function, name)
 	for _, r := range rules {
-		text += fmt.Sprintf("- {apiGroups: [%s], resources: [%s], verbs: [%s]}\n", cmp.Or(r.Group, `""`), r.Plural, strings.Join(r.verbs, ", "))
+		group, verbs := cmp.Or(r.Group, `""`), strings.Join(r.verbs, ", ")
+		text += fmt.Sprintf("- {apiGroups: [%s], resources: [%s], verbs: [%s]}\n", group, r.Plural, verbs)
 	}
 	return text
 }

@@ -50,7 +50,7 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, Stage: w.Stage(),
 		}
 		if w.HasStages() || w.IsPausedByUpkeep() {
-			request.StageStarted = c.Now().Truncate(time.Second) // the function may be about to wake the next one
+			request.StageStarted = c.Now().Truncate(time.Second) // the next stage, and the wait for KEDA, count from this
 		}
 		return request
 	})

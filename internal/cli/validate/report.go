@@ -51,16 +51,21 @@ func Check(object *manifest.Object, now time.Time) Report {
 	if len(report.Faults) > 0 || report.IsIncomplete {
 		return report
 	}
-	for _, message := range Advice(object, now) {
-		report.Warnings = append(report.Warnings, Finding{object.FieldAt(fieldNamedIn(message, object)...).Line, message})
-	}
+	report.Warnings = withLines(Advice(object, now), object)
 	var schedule v1alpha1.BackupSchedule
 	if object.GetKind() == policy.BackupSchedules.Kind && withoutStatus(object).Into(&schedule) == nil {
-		for _, message := range backup.Advice(&schedule) {
-			report.Notes = append(report.Notes, Finding{object.FieldAt(fieldNamedIn(message, object)...).Line, message})
-		}
+		report.Notes = withLines(backup.Advice(&schedule), object)
 	}
 	return report
+}
+
+// withLines gives each message the line of the field that it starts with.
+func withLines(messages []string, object *manifest.Object) []Finding {
+	var findings []Finding
+	for _, message := range messages {
+		findings = append(findings, Finding{object.FieldAt(fieldNamedIn(message, object)...).Line, message})
+	}
+	return findings
 }
 
 // Advice returns what is probably not meant in a sound policy, were it applied now.

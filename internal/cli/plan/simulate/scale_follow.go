@@ -69,8 +69,8 @@ func (s *scaleSimulator) note(p *scale.Policy, text string) {
 
 func (s *scaleSimulator) followAll(targets []scale.Target) error {
 	for _, t := range laterStagesFirst(targets) {
-		if len(t.Policies) == 0 {
-			s.remember(course{{s.out.Now, t}}) // it may be left to a suspended policy
+		if len(t.LivePolicies()) == 0 {
+			s.remember(course{{s.out.Now, t}}) // it stays as it is, and may keep an earlier stage up
 		}
 		if t.IsMarkedKeep() || len(t.Policies) == 0 {
 			continue
@@ -105,7 +105,6 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 		track.Namespace = ""
 	}
 	if len(t.Policies) == 0 {
-		s.remember(course{{s.out.Now, t}})
 		return nil
 	}
 	var taken course

@@ -32,7 +32,7 @@ func (s *scaleSimulator) remember(c course) {
 	}
 }
 
-// withLaterStages tells a target which of those are running at that time. It also returns when that may next change.
+// withLaterStages tells a target which later stages are running at that time, and returns when that may next change.
 func (s *scaleSimulator) withLaterStages(t scale.Target, now time.Time) (_ scale.Target, next time.Time) {
 	linked := []scale.Target{t}
 	for _, c := range s.laterStages[t.Ref().Namespace] {
