@@ -8,8 +8,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -22,28 +22,28 @@ const (
 )
 
 // IsCreateFault reports whether a schedule's fault is that the server refuses its backups.
-func IsCreateFault(h pass.Health) bool {
+func IsCreateFault(h reconcile.Health) bool {
 	return h.Reason == reasonCreateFailed || h.Reason == reasonTemplateRefused
 }
 
 // scheduleWork is what a pass does for one schedule.
 type scheduleWork struct {
-	pass     *pass.Pass
+	pass     *reconcile.Pass
 	decision Decision
 	// stored is the schedule as it was last read or written, or nil if it has gone.
 	stored *v1alpha1.BackupSchedule
 	// actions are all that was done. They outlast a conflict, to become the last action.
-	actions []pass.Outcome
+	actions []reconcile.Outcome
 	// begun, unless nil, has made the writes of the decision that must be on time, and has yet to make the rest.
 	begun *writer
 }
 
 // applied is what came of the writes of one decision.
 type applied struct {
-	actions []pass.Outcome
+	actions []reconcile.Outcome
 	created []Attempt
 	// fault is the first write that was refused.
-	fault *pass.Health
+	fault *reconcile.Health
 	// unfinished says that some writes are left to another pass, and busy that this is an earlier one.
 	unfinished, busy bool
 }
@@ -148,7 +148,7 @@ func (w *scheduleWork) apply(ctx context.Context) error {
 // lookAt asks for a pass for this schedule alone.
 func (w *scheduleWork) lookAt(t time.Time) {
 	s := w.decision.schedule
-	w.pass.LookAt(pass.Scope{Namespace: s.Namespace, Name: s.Name}, t)
+	w.pass.LookAt(reconcile.Scope{Namespace: s.Namespace, Name: s.Name}, t)
 }
 
 func (w *scheduleWork) withStatus(status *v1alpha1.BackupScheduleStatus) *v1alpha1.BackupSchedule {
@@ -158,7 +158,7 @@ func (w *scheduleWork) withStatus(status *v1alpha1.BackupScheduleStatus) *v1alph
 }
 
 // save stores a status, provided that nobody has written the schedule since it was read.
-func (w *scheduleWork) save(ctx context.Context, changed *v1alpha1.BackupSchedule, news []pass.Outcome) (bool, error) {
+func (w *scheduleWork) save(ctx context.Context, changed *v1alpha1.BackupSchedule, news []reconcile.Outcome) (bool, error) {
 	wrote, err := w.pass.SaveStatus(ctx, w.stored, changed, news)
 	if wrote {
 		w.stored = changed

@@ -18,8 +18,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -31,28 +31,28 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the backup chore.
-type Function struct{ *pass.Loop }
+type Function struct{ *reconcile.Loop }
 
 // New returns the function.
-func New(env pass.Env) *Function {
-	return &Function{pass.NewLoop(env, observeScope)}
+func New(env reconcile.Env) *Function {
+	return &Function{reconcile.NewLoop(env, observeScope)}
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []pass.Watch {
-	return []pass.Watch{
+func (f *Function) Watches() []reconcile.Watch {
+	return []reconcile.Watch{
 		{Resource: policy.BackupSchedules},
 		{Resource: policy.Calendars},
 		{Resource: kube.Jobs},
-		pass.UsersPingSources,
+		reconcile.UsersPingSources,
 	}
 }
 
 // schedulesInScope gives a Job to the schedule that made it, as a backup or for a drill, and to those that follow it.
-func schedulesInScope(ctx context.Context, p *pass.Pass) ([]storedSchedule, error) {
+func schedulesInScope(ctx context.Context, p *reconcile.Pass) ([]storedSchedule, error) {
 	scope := p.Scope
 	if !scope.IsAbout(kube.Jobs) || !slotInName.MatchString(scope.Name) {
-		return pass.PoliciesInScope[v1alpha1.BackupSchedule](ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
+		return reconcile.PoliciesInScope[v1alpha1.BackupSchedule](ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
 	}
 	// It may be gone, and its labels with it, so only its name can say whose it is.
 	stored, err := policy.List[v1alpha1.BackupSchedule](ctx, p.Kube, policy.BackupSchedules, kube.Query{Namespace: scope.Namespace})
@@ -62,18 +62,18 @@ func schedulesInScope(ctx context.Context, p *pass.Pass) ([]storedSchedule, erro
 	}), err
 }
 
-// observeScope is the function's pass.Observer.
-func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+// observeScope is the function's reconcile.Observer.
+func observeScope(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 	stored, err := schedulesInScope(ctx, p)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	seen, err := observeShared(ctx, p.Env, stored)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 
-	var work pass.Work
+	var work reconcile.Work
 	byName := map[string]*namespaceWork{}
 	for _, s := range seen.schedules {
 		n := byName[s.Namespace]
@@ -89,13 +89,13 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 
 // namespaceWork is one namespace's part of a pass.
 type namespaceWork struct {
-	pass      *pass.Pass
+	pass      *reconcile.Pass
 	seen      *observation
 	name      string
 	schedules []*Schedule
 
 	works  []*scheduleWork
-	failed []pass.Status
+	failed []reconcile.Status
 }
 
 func (n *namespaceWork) Name() string {
@@ -107,11 +107,11 @@ func (n *namespaceWork) Observe(ctx context.Context) {
 }
 
 // Decide returns a task for every schedule, since even one with nothing due may have news for its status.
-func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
-	var withWrites, statusOnly []pass.Task
+func (n *namespaceWork) Decide(ctx context.Context) ([]reconcile.Task, time.Time) {
+	var withWrites, statusOnly []reconcile.Task
 	var next time.Time
 	for _, s := range n.schedules {
-		if pass.OutOfTime(ctx) {
+		if reconcile.OutOfTime(ctx) {
 			n.pass.Again()
 			break
 		}
@@ -131,22 +131,22 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 	return append(withWrites, statusOnly...), next // what is due comes first
 }
 
-func (n *namespaceWork) taskFor(work *scheduleWork) pass.Task {
-	return pass.Task{
+func (n *namespaceWork) taskFor(work *scheduleWork) reconcile.Task {
+	return reconcile.Task{
 		Apply:        work.apply,
 		Refresh:      work.refresh,
 		WritesStatus: true,
 		Done: func(err error) {
-			if pass.IsFault(err) {
-				n.failed = append(n.failed, pass.FailedStatus(work.stored, err, work.decision.now))
+			if reconcile.IsFault(err) {
+				n.failed = append(n.failed, reconcile.FailedStatus(work.stored, err, work.decision.now))
 			}
 		},
 	}
 }
 
-// TidyUp implements pass.Tidier. Its tasks are the drills, and what follows a backup's creation.
-func (n *namespaceWork) TidyUp() []pass.Task {
-	var tasks []pass.Task
+// TidyUp implements reconcile.Tidier. Its tasks are the drills, and what follows a backup's creation.
+func (n *namespaceWork) TidyUp() []reconcile.Task {
+	var tasks []reconcile.Task
 	for _, work := range n.works {
 		if work.begun != nil {
 			tasks = append(tasks, n.taskFor(work))
@@ -170,7 +170,7 @@ func (n *namespaceWork) Policies() []policy.Policy {
 }
 
 // Statuses has only those of the tasks that failed. The others wrote their own, since the status holds the claim.
-func (n *namespaceWork) Statuses(context.Context) []pass.Status {
+func (n *namespaceWork) Statuses(context.Context) []reconcile.Status {
 	n.works = nil // the other namespaces can use their memory
 	return n.failed
 }

@@ -14,7 +14,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -83,15 +83,15 @@ func (o *observation) selectClaims(s *Schedule) {
 		s.noteReadError(err)
 	case matched == 0:
 		message := "claimSelector matches no PersistentVolumeClaim, so nothing is backed up; correct it"
-		s.ClaimsFault = &pass.Health{Reason: "NoClaims", Message: message}
+		s.ClaimsFault = &reconcile.Health{Reason: "NoClaims", Message: message}
 	case len(s.claims) == 0:
 		message := fmt.Sprintf("nothing is backed up: each PersistentVolumeClaim that claimSelector matches "+
 			`has never been bound, or has annotation %s: "false"`, v1alpha1.AnnotationBackup)
-		s.ClaimsFault = &pass.Health{Reason: "NoClaims", Message: message}
+		s.ClaimsFault = &reconcile.Health{Reason: "NoClaims", Message: message}
 	case len(s.claims) > maxClaims:
 		message := fmt.Sprintf("claimSelector matches %d claims, and the limit is %d; split the schedule",
 			len(s.claims), maxClaims)
-		s.ClaimsFault = &pass.Health{Reason: "TooManyClaims", Message: message}
+		s.ClaimsFault = &reconcile.Health{Reason: "TooManyClaims", Message: message}
 	}
 }
 

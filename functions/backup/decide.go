@@ -6,7 +6,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -31,7 +31,7 @@ type Decision struct {
 	// trial is a backup to create as a dry run, to find out whether the server accepts the template.
 	trial *Attempt
 	// news is reported if the status is stored.
-	news []pass.Outcome
+	news []reconcile.Outcome
 	// heldBack says that some work waits for the end of a back-off.
 	heldBack bool
 	// nextLook is when to look at the running backups again.
@@ -87,7 +87,7 @@ func (d *Decision) lookAgainAt(t time.Time) {
 func (d *Decision) planTrial() {
 	s := d.schedule
 	isNew := s.Status.ObservedGeneration != s.Generation
-	wasRefused := pass.FaultOf(s).Reason == reasonTemplateRefused
+	wasRefused := reconcile.FaultOf(s).Reason == reasonTemplateRefused
 	if len(d.Create) > 0 || !isNew && !wasRefused || d.isBackingOffFrom(reasonTemplateRefused) {
 		return
 	}
@@ -97,7 +97,7 @@ func (d *Decision) planTrial() {
 
 // isBackingOffFrom reports whether work must wait, because the schedule has failed for one of these reasons.
 func (d *Decision) isBackingOffFrom(reasons ...string) bool {
-	mustWait := pass.IsBackingOff(d.schedule, d.now) && slices.Contains(reasons, pass.FaultOf(d.schedule).Reason)
+	mustWait := reconcile.IsBackingOff(d.schedule, d.now) && slices.Contains(reasons, reconcile.FaultOf(d.schedule).Reason)
 	d.heldBack = d.heldBack || mustWait
 	return mustWait
 }

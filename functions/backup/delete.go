@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // delete removes a backup in the way of its kind, provided that it and its schedule are as they were read.
@@ -21,7 +21,7 @@ func (w *writer) delete(ctx context.Context, b Backup, reason string) error {
 	if remove == nil {
 		remove = deleteObject
 	}
-	if err := pass.RequireUnchanged(ctx, w.specIsUnchanged); err != nil {
+	if err := reconcile.RequireUnchanged(ctx, w.specIsUnchanged); err != nil {
 		return err
 	}
 	if err := remove(ctx, w.pass.Kube, ref, b); err != nil {
@@ -32,8 +32,8 @@ func (w *writer) delete(ctx context.Context, b Backup, reason string) error {
 }
 
 // recheckSpec finds out whether a schedule has been edited, suspended or deleted since it was read.
-func recheckSpec(c *kube.Client, s *Schedule) *pass.Recheck[bool] {
-	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+func recheckSpec(c *kube.Client, s *Schedule) *reconcile.Recheck[bool] {
+	return reconcile.NewRecheck(func(ctx context.Context) (bool, error) {
 		current, err := kube.Find[kube.Metadata](ctx, c, policy.Ref(s))
 		if current == nil {
 			return false, err

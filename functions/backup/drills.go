@@ -17,8 +17,8 @@ import (
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file makes the requests of a drill. They come after all of a namespace's backups, and so delay none.
@@ -63,7 +63,7 @@ func (w *drillWork) apply(ctx context.Context) error {
 			return nil
 		}
 	}
-	return pass.ErrPostponed
+	return reconcile.ErrPostponed
 }
 
 // observe reads the steps after the status that names them, so that one which is missing has really gone.
@@ -161,16 +161,16 @@ func (w *drillWork) record(ctx context.Context, d drill.Decision) error {
 			return err
 		}
 		if err != nil { // the drill must end all the same, and lastVerified keeps the backup
-			news = append(news, pass.Warned(fmt.Sprintf("backup %s has passed its drill, but cannot be labelled so: %v", d.Verify, err)))
+			news = append(news, reconcile.Warned(fmt.Sprintf("backup %s has passed its drill, but cannot be labelled so: %v", d.Verify, err)))
 		}
 	}
 	changed := w.withStatus(d.Status)
 	if len(d.News) > 0 {
-		changed.Status.LastAction = pass.NewAction(d.News[len(d.News)-1].Message, w.pass.Now())
+		changed.Status.LastAction = reconcile.NewAction(d.News[len(d.News)-1].Message, w.pass.Now())
 	}
 	wrote, err := w.save(ctx, changed, news)
 	if err == nil && !wrote && d.Create != nil {
-		return pass.ErrPostponed // only the copy whose claim has been stored may create a step
+		return reconcile.ErrPostponed // only the copy whose claim has been stored may create a step
 	}
 	return err
 }

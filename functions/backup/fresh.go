@@ -9,7 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -24,7 +24,7 @@ type freshness struct {
 }
 
 // describeFreshness sets freshUntil and condition Fresh, and returns an outcome if the backups have just gone stale.
-func (d *Decision) describeFreshness(status *v1alpha1.BackupScheduleStatus) []pass.Outcome {
+func (d *Decision) describeFreshness(status *v1alpha1.BackupScheduleStatus) []reconcile.Outcome {
 	s := d.schedule
 	if s.Spec.FreshWithin == "" && !s.specUnreadable {
 		status.FreshUntil = nil
@@ -41,7 +41,7 @@ func (d *Decision) describeFreshness(status *v1alpha1.BackupScheduleStatus) []pa
 	condition := d.freshCondition(f)
 	meta.SetStatusCondition(&status.Conditions, condition)
 	if condition.Status == metav1.ConditionFalse && !wasStale {
-		return []pass.Outcome{{Name: "Stale", Warning: true, Slot: f.until, Message: condition.Message}}
+		return []reconcile.Outcome{{Name: "Stale", Warning: true, Slot: f.until, Message: condition.Message}}
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -113,15 +113,15 @@ func (d *Decision) blocks(b Judged, lastStartedOfClaim time.Time) bool {
 // planLookAt says when to look at a backup again, if it is running, or in the way until it has gone.
 func (d *Decision) planLookAt(b Judged) {
 	if b.Deleting && b.Blocks {
-		d.lookAgainAt(pass.NextPoll(b.deletedAt, d.now, poll))
+		d.lookAgainAt(reconcile.NextPoll(b.deletedAt, d.now, poll))
 	}
 	if b.Deleting || b.Outcome != retention.Running {
 		return
 	}
 	d.lookAgainAt(b.Started.Add(d.schedule.timeout))
 	if d.schedule.kind.sendsEvents {
-		d.lookAgainAt(pass.NextMultiple(d.now, pollWithEvents))
+		d.lookAgainAt(reconcile.NextMultiple(d.now, pollWithEvents))
 	} else {
-		d.lookAgainAt(pass.NextPoll(b.Started, d.now, poll))
+		d.lookAgainAt(reconcile.NextPoll(b.Started, d.now, poll))
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 type storedSchedule = policy.Stored[v1alpha1.BackupSchedule]
@@ -36,7 +36,7 @@ type observation struct {
 }
 
 // Observe reads all that it takes to decide for the schedules.
-func Observe(ctx context.Context, env pass.Env, stored []storedSchedule) ([]*Schedule, error) {
+func Observe(ctx context.Context, env reconcile.Env, stored []storedSchedule) ([]*Schedule, error) {
 	o, err := observeShared(ctx, env, stored)
 	if err != nil {
 		return nil, err
@@ -50,13 +50,13 @@ func Observe(ctx context.Context, env pass.Env, stored []storedSchedule) ([]*Sch
 
 // observeShared reads what is built into the API server, in a number of requests that grows with pages.
 // Other kinds are left to awaitBackups, since the server that has them may be slow, or down.
-func observeShared(ctx context.Context, env pass.Env, stored []storedSchedule) (*observation, error) {
+func observeShared(ctx context.Context, env reconcile.Env, stored []storedSchedule) (*observation, error) {
 	o := &observation{client: env.Kube, kinds: map[schema.GroupVersionKind]func() error{}}
 	byKind := map[schema.GroupVersionKind][]*Schedule{}
 	var sources []policy.Source
 	var withClaims, withPeers []*Schedule
 	for _, one := range stored {
-		s := parseTemplate(one, pass.NewShare(one.Object, env.Now()))
+		s := parseTemplate(one, reconcile.NewShare(one.Object, env.Now()))
 		o.schedules = append(o.schedules, s)
 		if s.share.Err() != nil {
 			ctx = kube.Afresh(ctx) // a list without its backups must not serve a pass in which it has its share again
@@ -189,9 +189,9 @@ func gatherBackups(
 	if first.kind.gather != nil && first.isOfServersOwnKind() && !slices.ContainsFunc(schedules, hasOwnOutcome) {
 		return first.kind.gather(ctx, c, queries, ownerOf)
 	}
-	shares := map[string]*pass.Share{} // by namespace
+	shares := map[string]*reconcile.Share{} // by namespace
 	for _, s := range schedules {
-		shares[s.Namespace] = &pass.Share{}
+		shares[s.Namespace] = &reconcile.Share{}
 	}
 	return kube.Gather(ctx, c, first.Resource, queries, func(o *fieldpath.Object) (*ownedBackup, bool) {
 		return readOwned(ownerOf(o), o, shares[o.Namespace])
@@ -199,7 +199,7 @@ func gatherBackups(
 }
 
 // readOwned runs a tenant's JSONPath inside a list that all tenants share, so its cost and its panics are bounded.
-func readOwned(owner *Schedule, o *fieldpath.Object, ofNamespace *pass.Share) (b *ownedBackup, keep bool) {
+func readOwned(owner *Schedule, o *fieldpath.Object, ofNamespace *reconcile.Share) (b *ownedBackup, keep bool) {
 	if owner == nil {
 		return nil, false
 	}
@@ -277,10 +277,10 @@ func (s *Schedule) noteReadError(err error) {
 	switch {
 	case errors.Is(err, kube.ErrNotInstalled), apierrors.IsNotFound(err):
 		message := fmt.Sprintf("kind %s of %s is %v", template.Kind, template.APIVersion, kube.ErrNotInstalled)
-		s.ReadFault = &pass.Health{Reason: "KindNotInstalled", Message: message}
+		s.ReadFault = &reconcile.Health{Reason: "KindNotInstalled", Message: message}
 	case apierrors.IsForbidden(err):
-		s.ReadFault = &pass.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/backup.md`}
+		s.ReadFault = &reconcile.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/backup.md`}
 	case err != nil:
-		s.ReadFault = &pass.Health{Reason: "ReadFailed", Message: err.Error()}
+		s.ReadFault = &reconcile.Health{Reason: "ReadFailed", Message: err.Error()}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -74,7 +74,7 @@ func reportFailed(d *Decision, b runBackups) {
 }
 
 func reportSucceeded(d *Decision, b runBackups) {
-	d.news = append(d.news, pass.Outcome{
+	d.news = append(d.news, reconcile.Outcome{
 		Name:    "Succeeded",
 		Count:   len(b.succeeded),
 		Slot:    d.Status.Run.Slot.Time,
@@ -213,8 +213,8 @@ func (d *Decision) Describe(b Judged) string {
 }
 
 func (d *Decision) recordFailure(slot time.Time, message string) {
-	d.Status.LastFailure = pass.NewAction(message, d.now)
-	outcome := pass.Failed(message)
+	d.Status.LastFailure = reconcile.NewAction(message, d.now)
+	outcome := reconcile.Failed(message)
 	outcome.Slot = slot
 	d.news = append(d.news, outcome)
 }
@@ -224,7 +224,7 @@ func (d *Decision) recordMissed(slots int, latest time.Time, why string) {
 		return
 	}
 	d.Status.MissedSlots += int64(slots)
-	d.news = append(d.news, pass.Outcome{
+	d.news = append(d.news, reconcile.Outcome{
 		Name:    "Missed",
 		Warning: true,
 		Count:   slots,

@@ -16,8 +16,8 @@ import (
 	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -39,12 +39,12 @@ type Schedule struct {
 	Resource kube.Resource
 	Backups  []*Backup
 	// ReadFault says why the backups could not be read, and ClaimsFault why claimSelector gives nothing to back up.
-	ReadFault, ClaimsFault *pass.Health
+	ReadFault, ClaimsFault *reconcile.Health
 
 	kind          kind
 	claimSelector labels.Selector
 	retention     retention.Rules
-	share         *pass.Share
+	share         *reconcile.Share
 	// specUnreadable says that even which fields are set is unknown.
 	specUnreadable bool
 
@@ -76,13 +76,13 @@ func Validate(s *v1alpha1.BackupSchedule) error {
 
 // Parse reads a whole schedule, without a cluster.
 func Parse(stored *v1alpha1.BackupSchedule, followed policy.Followed) *Schedule {
-	s := parseTemplate(storedSchedule{Object: stored}, &pass.Share{})
+	s := parseTemplate(storedSchedule{Object: stored}, &reconcile.Share{})
 	s.parseSlots(followed)
 	return s
 }
 
 // parseTemplate reads as much of a schedule as it takes to observe its backups. The slots can be costly, and come later.
-func parseTemplate(stored storedSchedule, share *pass.Share) *Schedule {
+func parseTemplate(stored storedSchedule, share *reconcile.Share) *Schedule {
 	s := &Schedule{
 		BackupSchedule: stored.Object,
 		share:          share,

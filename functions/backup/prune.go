@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -98,7 +98,7 @@ func (d *Decision) dateRetention() (wasEdited bool) {
 		return false
 	}
 	// A status that has no hash, but lists what this very spec keeps, shows that the retention has been in force.
-	hasSeenBackups := pass.FaultOf(s).OK || IsCreateFault(pass.FaultOf(s))
+	hasSeenBackups := reconcile.FaultOf(s).OK || IsCreateFault(reconcile.FaultOf(s))
 	isInForce := d.Status.Retention == nil && s.Status.ObservedGeneration == s.Generation && s.Status.Kept != nil && hasSeenBackups
 	d.Status.Retention = &v1alpha1.RetentionStatus{SpecHash: hash}
 	if !isInForce {
@@ -140,7 +140,7 @@ func (d *Decision) giveNotice() {
 	d.NextPruning = end
 	d.lookAgainAt(end)
 	if wasEdited && !d.schedule.Spec.DryRun {
-		announced := pass.Outcome{Name: "Announced", Warning: true, Count: int(status.Announced), Message: describeNotice(status)}
+		announced := reconcile.Outcome{Name: "Announced", Warning: true, Count: int(status.Announced), Message: describeNotice(status)}
 		d.news = append(d.news, announced)
 	}
 }

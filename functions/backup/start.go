@@ -8,7 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -149,7 +149,7 @@ func (d *Decision) mayRetry() bool {
 
 func (d *Decision) retryTime() time.Time {
 	run := d.Status.Run
-	return run.Since.Add(pass.Delay(run.Retry + 1))
+	return run.Since.Add(reconcile.Delay(run.Retry + 1))
 }
 
 func (d *Decision) retryRun() {

@@ -11,7 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/retention"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -39,15 +39,15 @@ func (d Decision) after(created []Attempt) Decision {
 }
 
 // describe completes the status of changed with what the pass did. It returns what to report if that is stored.
-func (d *Decision) describe(changed *v1alpha1.BackupSchedule, result applied, actions []pass.Outcome) []pass.Outcome {
+func (d *Decision) describe(changed *v1alpha1.BackupSchedule, result applied, actions []reconcile.Outcome) []reconcile.Outcome {
 	s := d.schedule
 	status := &changed.Status
-	planned := pass.SetLastAction(&status.PolicyStatus, actions, s.Spec.DryRun, d.now)
+	planned := reconcile.SetLastAction(&status.PolicyStatus, actions, s.Spec.DryRun, d.now)
 
 	// Backups that have just been created show that the server no longer refuses them.
-	isMended := len(result.created) > 0 && IsCreateFault(pass.FaultOf(s))
-	wasNotTried := d.heldBack || result.unfinished && pass.IsRetrying(s)
-	finding := pass.Finding{
+	isMended := len(result.created) > 0 && IsCreateFault(reconcile.FaultOf(s))
+	wasNotTried := d.heldBack || result.unfinished && reconcile.IsRetrying(s)
+	finding := reconcile.Finding{
 		Ready:       d.health(result.fault),
 		FaultStands: wasNotTried && !isMended && !s.Spec.Suspend,
 		Warnings:    status.Warnings,
@@ -56,45 +56,45 @@ func (d *Decision) describe(changed *v1alpha1.BackupSchedule, result applied, ac
 	}
 	// A fault of the backups themselves comes first, and must keep its back-off.
 	if s.DrillInvalid != nil && finding.Ready.OK && !finding.FaultStands && !s.Spec.Suspend {
-		finding.Ready = pass.Invalid(fmt.Errorf("backups go on, but no drill: %w", s.DrillInvalid))
+		finding.Ready = reconcile.Invalid(fmt.Errorf("backups go on, but no drill: %w", s.DrillInvalid))
 	}
 	if d.hasSeenBackups() {
 		d.describeKept(status)
 		finding.Warnings = d.warnings()
 	}
-	return pass.Conclude(changed, s.BackupSchedule, finding, d.now)
+	return reconcile.Conclude(changed, s.BackupSchedule, finding, d.now)
 }
 
 func (d *Decision) hasSeenBackups() bool {
 	return d.schedule.Invalid == nil && d.schedule.ReadFault == nil
 }
 
-func (d *Decision) health(writeFault *pass.Health) pass.Health {
+func (d *Decision) health(writeFault *reconcile.Health) reconcile.Health {
 	s := d.schedule
 	if s.Invalid != nil {
-		return pass.Invalid(s.Invalid)
+		return reconcile.Invalid(s.Invalid)
 	}
 	if s.Spec.Suspend {
-		return pass.Suspended
+		return reconcile.Suspended
 	}
 	if fault := cmp.Or(s.ReadFault, s.ClaimsFault, d.sourceFault(), d.blockedFault(), writeFault); fault != nil {
 		return *fault
 	}
-	health := pass.Working(s.Spec.Switches)
-	if health == pass.Active && d.NextSlot.IsZero() && !s.Slots.FromJobs {
-		return pass.NoSlotLeft
+	health := reconcile.Working(s.Spec.Switches)
+	if health == reconcile.Active && d.NextSlot.IsZero() && !s.Slots.FromJobs {
+		return reconcile.NoSlotLeft
 	}
 	return health
 }
 
-func (d *Decision) sourceFault() *pass.Health {
+func (d *Decision) sourceFault() *reconcile.Health {
 	if err := d.schedule.Slots.Err; err != nil {
-		return &pass.Health{Reason: "SourceFailed", Message: err.Error()}
+		return &reconcile.Health{Reason: "SourceFailed", Message: err.Error()}
 	}
 	return nil
 }
 
-func (d *Decision) blockedFault() *pass.Health {
+func (d *Decision) blockedFault() *reconcile.Health {
 	for _, b := range d.Backups {
 		var message string
 		switch {
@@ -108,7 +108,7 @@ func (d *Decision) blockedFault() *pass.Health {
 		default:
 			continue
 		}
-		return &pass.Health{Reason: "Blocked", Message: message}
+		return &reconcile.Health{Reason: "Blocked", Message: message}
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -106,7 +106,7 @@ func (d *Decision) requestWake() {
 		return
 	}
 	// A template that the server refuses may stay so for days, and must not keep the workloads awake.
-	isRefused := d.isClaimed() && IsCreateFault(pass.FaultOf(s))
+	isRefused := d.isClaimed() && IsCreateFault(reconcile.FaultOf(s))
 	request := status.WakeRequest
 	hasLapsed := request == nil || !request.Until.After(d.now)
 	isForThisSlot := request != nil && request.Slot.Equal(&status.Run.Slot)
@@ -129,9 +129,9 @@ func (d *Decision) requestWake() {
 
 // tryWhileAsleep makes the next attempt a dry run. If the server accepts that, the next pass asks again.
 func (d *Decision) tryWhileAsleep() {
-	if len(d.Create) > 0 && !pass.IsBackingOff(d.schedule, d.now) {
+	if len(d.Create) > 0 && !reconcile.IsBackingOff(d.schedule, d.now) {
 		d.trial = &d.Create[0]
-		d.lookAgainAt(pass.NextMultiple(d.now, wakePoll))
+		d.lookAgainAt(reconcile.NextMultiple(d.now, wakePoll))
 	}
 	d.Create = nil
 }
@@ -162,7 +162,7 @@ func (d *Decision) awaitWake(request *v1alpha1.WakeRequest) {
 	request.WaitingFor = waitingFor
 	if d.isWaitingToWake() {
 		d.Create = nil
-		d.lookAgainAt(pass.NextMultiple(d.now, wakePoll))
+		d.lookAgainAt(reconcile.NextMultiple(d.now, wakePoll))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -18,8 +18,8 @@ import (
 type writer struct {
 	Decision
 	applied
-	pass            *pass.Pass
-	specIsUnchanged *pass.Recheck[bool]
+	pass            *reconcile.Pass
+	specIsUnchanged *reconcile.Recheck[bool]
 }
 
 func (w *writer) removeAll(ctx context.Context) error {
@@ -28,7 +28,7 @@ func (w *writer) removeAll(ctx context.Context) error {
 	})
 	for _, b := range removed {
 		message := "removed to make way for the next backup: " + w.Describe(b)
-		w.actions = append(w.actions, pass.Outcome{Name: "Removed", Warning: true, Slot: b.Slot, Message: message})
+		w.actions = append(w.actions, reconcile.Outcome{Name: "Removed", Warning: true, Slot: b.Slot, Message: message})
 	}
 	isReal := !w.schedule.Spec.DryRun && !w.pass.Kube.DryRun
 	if len(removed) > 0 && isReal {
@@ -48,7 +48,7 @@ func (w *writer) createAll(ctx context.Context) error {
 	for _, a := range created {
 		names = append(names, s.NameOf(a))
 	}
-	outcome := pass.Outcome{
+	outcome := reconcile.Outcome{
 		Name:    "Created",
 		Count:   len(names),
 		Slot:    created[0].Slot,
@@ -95,19 +95,19 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 	}
 	s := w.schedule
 	var err error
-	release := w.pass.Do(ctx, w.schedule.Namespace, []pass.Task{{
+	release := w.pass.Do(ctx, w.schedule.Namespace, []reconcile.Task{{
 		Apply: func(ctx context.Context) error {
 			return w.pass.Kube.TryCreate(ctx, s.Resource, s.build(*w.trial, w.trial.Slot))
 		},
 		Done: func(result error) { err = result },
 	}})
 	release()
-	if errors.Is(err, pass.ErrPostponed) {
+	if errors.Is(err, reconcile.ErrPostponed) {
 		return err // a status would show the spec as seen, and no later pass would try its template
 	}
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		message := "the server would refuse its backups; correct spec.template: " + err.Error()
-		w.fault = cmp.Or(w.fault, &pass.Health{Reason: reasonTemplateRefused, Message: message})
+		w.fault = cmp.Or(w.fault, &reconcile.Health{Reason: reasonTemplateRefused, Message: message})
 	}
 	return nil
 }
@@ -138,7 +138,7 @@ func (w *writer) pruneAll(ctx context.Context) error {
 		names = append(names, fmt.Sprintf("%s (%s)", b.Name, b.Reason))
 	}
 	message := fmt.Sprintf("pruned %s: %s", wording.Count(len(names), "backup"), wording.FirstFew(names, "; "))
-	w.actions = append(w.actions, pass.Outcome{Name: "Pruned", Count: len(names), Message: message})
+	w.actions = append(w.actions, reconcile.Outcome{Name: "Pruned", Count: len(names), Message: message})
 	return err
 }
 
@@ -155,9 +155,9 @@ func writeEach[T any](
 		return items, nil
 	}
 	errs := make([]error, len(items))
-	var tasks []pass.Task
+	var tasks []reconcile.Task
 	for i, item := range items {
-		tasks = append(tasks, pass.Task{
+		tasks = append(tasks, reconcile.Task{
 			Key: key(item),
 			Apply: func(ctx context.Context) error {
 				errs[i] = write(ctx, item)
@@ -178,11 +178,11 @@ func writeEach[T any](
 			worked = append(worked, item)
 		case errors.Is(errs[i], kube.ErrChanged):
 			err = kube.ErrChanged
-		case pass.IsFault(errs[i]):
-			w.fault = cmp.Or(w.fault, &pass.Health{Reason: reason, Message: errs[i].Error()})
+		case reconcile.IsFault(errs[i]):
+			w.fault = cmp.Or(w.fault, &reconcile.Health{Reason: reason, Message: errs[i].Error()})
 		default:
 			w.unfinished = true
-			w.busy = w.busy || errors.Is(errs[i], pass.ErrBusy)
+			w.busy = w.busy || errors.Is(errs[i], reconcile.ErrBusy)
 		}
 	}
 	return worked, err

@@ -13,8 +13,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -22,7 +22,7 @@ import (
 
 // announceDeletion sets the annotation, posts the Event, and only then sets the label that makes them count.
 // So after a crash in between, the next pass starts again, and no object goes that has had only half of its notice.
-func announceDeletion(ctx context.Context, env pass.Env, v *Verdict) (time.Time, error) {
+func announceDeletion(ctx context.Context, env reconcile.Env, v *Verdict) (time.Time, error) {
 	at := v.GoesAt(env.Now().Add(time.Second))
 	marked, err := writeAnnouncement(ctx, env.Kube, v.Ref(), v.version, new(instant.Format(at)), nil)
 	if err != nil {
@@ -35,7 +35,7 @@ func announceDeletion(ctx context.Context, env pass.Env, v *Verdict) (time.Time,
 	written := instant.Format(at)
 	at = instant.Latest(at, v.GoesAt(env.Now())) // writes that were slow must not shorten the notice
 	text := instant.Format(at)
-	err = pass.Repeat(apierrors.IsConflict, func() error {
+	err = reconcile.Repeat(apierrors.IsConflict, func() error {
 		_, err := writeAnnouncement(ctx, env.Kube, v.Ref(), marked, &text, new(v.By.seal(v.Object, text)))
 		if !apierrors.IsConflict(err) {
 			return err
@@ -87,8 +87,8 @@ func expiringEvent(v *Verdict, at, now time.Time) kube.Event {
 }
 
 // withdrawals remove announcements that no longer hold. One that stays can mislead, but deletes nothing.
-func withdrawals(env pass.Env, objects []*Object) []pass.Task {
-	var tasks []pass.Task
+func withdrawals(env reconcile.Env, objects []*Object) []reconcile.Task {
+	var tasks []reconcile.Task
 	for _, o := range objects {
 		withdraw := func(ctx context.Context) error {
 			log := logging.FromContext(ctx).With("uid", o.version.UID)
@@ -100,7 +100,7 @@ func withdrawals(env pass.Env, objects []*Object) []pass.Task {
 			}
 			return err
 		}
-		tasks = append(tasks, pass.Task{Key: string(o.version.UID), Apply: withdraw, Done: func(error) {}})
+		tasks = append(tasks, reconcile.Task{Key: string(o.version.UID), Apply: withdraw, Done: func(error) {}})
 	}
 	return tasks
 }

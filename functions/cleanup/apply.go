@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A result is what came of a verdict. The zero value is an object that was left alone.
@@ -20,17 +20,17 @@ type result struct {
 	wasGone bool
 	// announced is the time for which this pass has announced the deletion.
 	announced time.Time
-	// err is as pass.Task's Done is told it.
+	// err is as reconcile.Task's Done is told it.
 	err error
 }
 
 // task takes a step for the verdict at that position. After a conflict, the next pass decides anew.
-func (n *namespaceWork) task(i int, due step) pass.Task {
+func (n *namespaceWork) task(i int, due step) reconcile.Task {
 	v, outcome := &n.decision.Verdicts[i], &n.results[i]
 	if v.kind.protect != nil && n.protections[v.kind] == nil {
 		n.protections[v.kind] = n.recheckProtection(v.kind)
 	}
-	return pass.Task{
+	return reconcile.Task{
 		Key: string(v.version.UID),
 		Apply: func(ctx context.Context) (err error) {
 			if due == announce {
@@ -40,7 +40,7 @@ func (n *namespaceWork) task(i int, due step) pass.Task {
 			if err := requireUnprotected(ctx, n.protections[v.kind], v.Object); err != nil {
 				return err
 			}
-			if err := pass.RequireUnchanged(ctx, n.rechecks...); err != nil {
+			if err := reconcile.RequireUnchanged(ctx, n.rechecks...); err != nil {
 				return err
 			}
 			err = deleteObject(ctx, n.pass.Env, v)
@@ -52,7 +52,7 @@ func (n *namespaceWork) task(i int, due step) pass.Task {
 	}
 }
 
-func deleteObject(ctx context.Context, env pass.Env, v *Verdict) error {
+func deleteObject(ctx context.Context, env reconcile.Env, v *Verdict) error {
 	p := v.By.Policy
 	if err := env.Kube.Delete(ctx, v.Ref(), v.version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
 		return err

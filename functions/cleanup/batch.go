@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -58,7 +58,7 @@ func joinPlannedSweep(due time.Time, status *v1alpha1.CleanupPolicyStatus) time.
 // recountTime returns when to sweep because newly finished work may have pushed older out of keepLast.
 func recountTime(p *Policy, now time.Time) time.Time {
 	if last := p.Status.LastAction; last != nil && now.Sub(last.Time.Time) < batchDelay {
-		return pass.NextMultiple(now, batchDelay)
+		return reconcile.NextMultiple(now, batchDelay)
 	}
-	return pass.NextMultiple(now, 5*time.Second)
+	return reconcile.NextMultiple(now, 5*time.Second)
 }

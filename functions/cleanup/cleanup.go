@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=cleanuppolicies;clustercleanuppolicies,verbs=get;list
@@ -31,34 +31,34 @@ const leftoverPeriod = 5 * time.Minute
 
 // Function is the cleanup chore.
 type Function struct {
-	*pass.Loop
+	*reconcile.Loop
 	// lastSearch is when a sweep last searched for leftover announcements, in Unix seconds.
 	lastSearch atomic.Int64
 }
 
 // New returns the function.
-func New(env pass.Env) *Function {
+func New(env reconcile.Env) *Function {
 	f := &Function{}
-	f.Loop = pass.NewLoop(env, f.observe)
+	f.Loop = reconcile.NewLoop(env, f.observe)
 	return f
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []pass.Watch {
-	return []pass.Watch{
+func (f *Function) Watches() []reconcile.Watch {
+	return []reconcile.Watch{
 		{Resource: policy.CleanupPolicies},
 		{Resource: policy.ClusterCleanupPolicies},
 		{Resource: kube.Jobs},
 	}
 }
 
-// observe is the function's pass.Observer.
-func (f *Function) observe(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+// observe is the function's reconcile.Observer.
+func (f *Function) observe(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 	seen, err := observeScope(ctx, p)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
-	var work pass.Work
+	var work reconcile.Work
 	if seen != nil {
 		work = newWork(p, seen)
 		if seen.StaysValid() {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
@@ -65,7 +65,7 @@ func (h ShortHistory) String() string {
 // shortHistories is only advice, so it ends without a fault when it has used up a share of the time.
 func shortHistories(e *Entry, cronJobs []cronJob) []ShortHistory {
 	var found []ShortHistory
-	var share pass.Share
+	var share reconcile.Share
 	for _, cron := range cronJobs {
 		share.Spend(func() {
 			if e.matches(cron.sampleJobName(), cron.jobLabels) {

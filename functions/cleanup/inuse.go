@@ -13,8 +13,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file keeps the old objects that something still uses, asleep or not.
@@ -71,7 +71,7 @@ func usesByHelm(ctx context.Context, c *kube.Client, records kube.Resource, obje
 
 // protectUsed returns the protector of a kind that pods can refer to, and that has those other users.
 func protectUsed(otherUsers ...useFinder) protector {
-	return func(ctx context.Context, env pass.Env, objects []*Object) (map[*Object]*Reason, error) {
+	return func(ctx context.Context, env reconcile.Env, objects []*Object) (map[*Object]*Reason, error) {
 		used := objects[0].kind.resource
 		firstUse := map[types.NamespacedName]*Reason{}
 		for _, find := range slices.Concat(podUsers, otherUsers) {

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 func (e ending) String() string {
@@ -109,7 +109,7 @@ func TestOnlyADeletionThatWasCutOffIsMadeAgain(t *testing.T) {
 		"name: a-namespace":                              false,
 	} {
 		pod := decode[corev1.Pod](t, "metadata: {deletionTimestamp: %s, %s}", at("11:30"), metadata)
-		if _, got := (reader{env: pass.Env{Now: func() time.Time { return noon }}, kind: &kind{}}).keep(pod, ending{}); got != want {
+		if _, got := (reader{env: reconcile.Env{Now: func() time.Time { return noon }}, kind: &kind{}}).keep(pod, ending{}); got != want {
 			t.Errorf("%s: got %t", metadata, got)
 		}
 	}

@@ -9,22 +9,22 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // leftoverWork withdraws the announcements of policies and entries that are gone. Nothing names their
 // kinds any more, so it looks in all that the install lets us announce. It is a tenant of its own in the pass.
 type leftoverWork struct {
-	pass *pass.Pass
+	pass *reconcile.Pass
 	// namespace is empty for all.
 	namespace string
 	found     []*Object
 }
 
-func (*leftoverWork) Name() string                           { return "" }
-func (*leftoverWork) Policies() []policy.Policy              { return nil }
-func (*leftoverWork) Statuses(context.Context) []pass.Status { return nil }
+func (*leftoverWork) Name() string                                { return "" }
+func (*leftoverWork) Policies() []policy.Policy                   { return nil }
+func (*leftoverWork) Statuses(context.Context) []reconcile.Status { return nil }
 
 func (l *leftoverWork) Observe(ctx context.Context) {
 	var err error
@@ -33,7 +33,7 @@ func (l *leftoverWork) Observe(ctx context.Context) {
 	}
 }
 
-func (l *leftoverWork) Decide(context.Context) ([]pass.Task, time.Time) {
+func (l *leftoverWork) Decide(context.Context) ([]reconcile.Task, time.Time) {
 	return withdrawals(l.pass.Env, l.found), time.Time{}
 }
 

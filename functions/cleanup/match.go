@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file joins a namespace's objects to the entries that match them.
@@ -40,7 +40,7 @@ func (o *Observation) actingIn(namespace string) []*Policy {
 func (o *Observation) match(namespace string, isWanted func(schema.GroupKind) bool, now time.Time) []selection {
 	var all []selection
 	for _, p := range o.actingIn(namespace) {
-		share := pass.NewShare(p, now)
+		share := reconcile.NewShare(p, now)
 		for _, e := range p.Entries {
 			read, isRead := o.readings[e.Kind]
 			if isRead && isWanted(e.Kind) {
@@ -52,7 +52,7 @@ func (o *Observation) match(namespace string, isWanted func(schema.GroupKind) bo
 	return all
 }
 
-func (e *Entry) selectFrom(read reading, namespace string, share *pass.Share) selection {
+func (e *Entry) selectFrom(read reading, namespace string, share *reconcile.Share) selection {
 	if err := read.errIn(namespace); err != nil {
 		return selection{entry: e, err: unavailable(e, read.kind, err)}
 	}
@@ -70,7 +70,7 @@ func (e *Entry) selectFrom(read reading, namespace string, share *pass.Share) se
 	return s
 }
 
-func (e *Entry) selectAmong(objects []*Object, share *pass.Share) selection {
+func (e *Entry) selectAmong(objects []*Object, share *reconcile.Share) selection {
 	s := selection{entry: e}
 	for _, object := range objects {
 		share.Spend(func() {

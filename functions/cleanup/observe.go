@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -54,7 +54,7 @@ type Observation struct {
 }
 
 // observeScope returns nil if there is nothing to do.
-func observeScope(ctx context.Context, p *pass.Pass) (*Observation, error) {
+func observeScope(ctx context.Context, p *reconcile.Pass) (*Observation, error) {
 	switch scope := p.Scope; {
 	case scope.IsPing():
 		return observeNamespace(ctx, p, scope.Namespace, scope.Name)
@@ -71,7 +71,7 @@ func observeScope(ctx context.Context, p *pass.Pass) (*Observation, error) {
 }
 
 // observePolicy answers a change to a policy. Most changes are our own status writes, and cost one read.
-func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Observation, error) {
+func observePolicy(ctx context.Context, p *reconcile.Pass, kind kube.Resource) (*Observation, error) {
 	found, err := policy.List[policy.Cleanup](ctx, p.Kube, kind, p.Scope.Query())
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func observePolicy(ctx context.Context, p *pass.Pass, kind kube.Resource) (*Obse
 }
 
 // observeSoleDueJob reads the one Job that a policy has to delete now, if there is one. Otherwise it only sets the alarm.
-func observeSoleDueJob(ctx context.Context, p *pass.Pass, stored *policy.Cleanup) (*Observation, error) {
+func observeSoleDueJob(ctx context.Context, p *reconcile.Pass, stored *policy.Cleanup) (*Observation, error) {
 	next := instant.OrZero(stored.Status.NextTime)
 	job, isSole := soleDueJob(stored)
 	if !isSole || next.After(p.Now()) {
@@ -100,7 +100,7 @@ func observeSoleDueJob(ctx context.Context, p *pass.Pass, stored *policy.Cleanup
 	}
 	o, err := observeJob(ctx, p.Env, job.Query())
 	if o == nil {
-		p.LookAt(pass.NamespaceOf(stored), next)
+		p.LookAt(reconcile.NamespaceOf(stored), next)
 		return nil, err
 	}
 	o.dueFor = stored.UID
@@ -108,7 +108,7 @@ func observeSoleDueJob(ctx context.Context, p *pass.Pass, stored *policy.Cleanup
 }
 
 // observeJob answers a change to a Job. One that is not finished costs one read.
-func observeJob(ctx context.Context, env pass.Env, q kube.Query) (*Observation, error) {
+func observeJob(ctx context.Context, env reconcile.Env, q kube.Query) (*Observation, error) {
 	row := rowOf(kube.Jobs.GroupKind())
 	jobs := row.gather(ctx, reader{env: env, kind: &row, queries: []kube.Query{q}, withLabels: true})
 	if len(jobs.All()) == 0 {
@@ -128,7 +128,7 @@ func observeJob(ctx context.Context, env pass.Env, q kube.Query) (*Observation, 
 }
 
 // observeObject answers a change to an object of another kind, which a source of the user's own has sent.
-func observeObject(ctx context.Context, env pass.Env, scope pass.Scope) (*Observation, error) {
+func observeObject(ctx context.Context, env reconcile.Env, scope reconcile.Scope) (*Observation, error) {
 	namespace := scope.Namespace
 	if rowOf(scope.Kind).resource.ClusterScoped {
 		namespace = scope.Name
@@ -145,7 +145,7 @@ func observeObject(ctx context.Context, env pass.Env, scope pass.Scope) (*Observ
 }
 
 // observeAround reads the policies for one object. It returns nil if none names its kind.
-func observeAround(ctx context.Context, env pass.Env, namespace string, kind schema.GroupKind) (*Observation, error) {
+func observeAround(ctx context.Context, env reconcile.Env, namespace string, kind schema.GroupKind) (*Observation, error) {
 	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, namespace)
 	o := newObservation(policies, env.OwnNamespaces())
 	if err != nil || len(o.entriesFor(kind)) == 0 {
@@ -159,7 +159,7 @@ func observeAround(ctx context.Context, env pass.Env, namespace string, kind sch
 }
 
 // observeNamespace reads the objects of a namespace, or of all, for the policies of that name, or for all.
-func observeNamespace(ctx context.Context, p *pass.Pass, namespace, name string) (*Observation, error) {
+func observeNamespace(ctx context.Context, p *reconcile.Pass, namespace, name string) (*Observation, error) {
 	policies, err := policy.ListActingIn[policy.Cleanup](ctx, p.Kube, PolicyKinds, namespace)
 	if err != nil {
 		return nil, err
@@ -182,12 +182,12 @@ func observeNamespace(ctx context.Context, p *pass.Pass, namespace, name string)
 
 // Observe reads what the policies need in a namespace, or in all if that is empty.
 // It reads Jobs at once, and each other kind, under ctx, when it is first needed.
-func Observe(ctx context.Context, env pass.Env, policies []storedPolicy, namespace string) (*Observation, error) {
+func Observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, namespace string) (*Observation, error) {
 	return observeAll(ctx, env, policies, namespace, nil)
 }
 
 func observeAll(
-	ctx context.Context, env pass.Env, policies []storedPolicy, namespace string, isTaken func(string) bool,
+	ctx context.Context, env reconcile.Env, policies []storedPolicy, namespace string, isTaken func(string) bool,
 ) (*Observation, error) {
 	o := newObservation(policies, env.OwnNamespaces())
 	o.isTaken = isTaken

@@ -11,14 +11,14 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const reasonProtected = "Protected"
 
 // A protector returns a reason for each of the objects that always stays. If it cannot find out, none may go.
-type protector func(ctx context.Context, env pass.Env, objects []*Object) (map[*Object]*Reason, error)
+type protector func(ctx context.Context, env reconcile.Env, objects []*Object) (map[*Object]*Reason, error)
 
 // queriesAround returns one for the namespace of each object.
 func queriesAround(objects []*Object, selector string) []kube.Query {
@@ -39,7 +39,7 @@ type keeper struct {
 	is func(metav1.Object) bool
 }
 
-func protectNamespaces(ctx context.Context, env pass.Env, namespaces []*Object) (map[*Object]*Reason, error) {
+func protectNamespaces(ctx context.Context, env reconcile.Env, namespaces []*Object) (map[*Object]*Reason, error) {
 	keepers, err := findKeepers(ctx, env.Kube)
 	if err != nil {
 		return nil, err

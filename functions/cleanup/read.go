@@ -10,12 +10,12 @@ import (
 
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A reader reads the objects of one kind, and no more of them than the entries need.
 type reader struct {
-	env     pass.Env
+	env     reconcile.Env
 	kind    *kind
 	queries []kube.Query
 	entries []*Entry
@@ -160,7 +160,7 @@ func (r reading) errIn(namespace string) error {
 }
 
 // protect exempts the objects that always stay because of others.
-func (r reading) protect(ctx context.Context, env pass.Env) error {
+func (r reading) protect(ctx context.Context, env reconcile.Env) error {
 	if r.kind.protect == nil {
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A delete's preconditions cover only the object. This file looks once more, at the last moment, at the rest of what
@@ -29,8 +29,8 @@ func (o *Observation) StaysValid() bool {
 }
 
 // recheckPolicies finds out whether the policies of a namespace, or the cluster-wide ones, are as they were read.
-func (o *Observation) recheckPolicies(c *kube.Client, kind kube.Resource, namespace string) *pass.Recheck[bool] {
-	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+func (o *Observation) recheckPolicies(c *kube.Client, kind kube.Resource, namespace string) *reconcile.Recheck[bool] {
+	return reconcile.NewRecheck(func(ctx context.Context) (bool, error) {
 		read, current := map[types.UID]int64{}, map[types.UID]int64{}
 		for _, p := range o.Policies[namespace] {
 			read[p.UID] = p.Generation
@@ -46,8 +46,8 @@ func (o *Observation) recheckPolicies(c *kube.Client, kind kube.Resource, namesp
 }
 
 // recheckReach finds out whether the cluster-wide policies that act in a namespace are still the same ones.
-func (o *Observation) recheckReach(c *kube.Client, namespace string) *pass.Recheck[bool] {
-	return pass.NewRecheck(func(ctx context.Context) (bool, error) {
+func (o *Observation) recheckReach(c *kube.Client, namespace string) *reconcile.Recheck[bool] {
+	return reconcile.NewRecheck(func(ctx context.Context) (bool, error) {
 		if len(o.Policies[""]) == 0 {
 			return true, nil
 		}
@@ -62,11 +62,11 @@ func (o *Observation) recheckReach(c *kube.Client, namespace string) *pass.Reche
 }
 
 // A protection has a reason for each of some objects that always stays.
-type protection = pass.Recheck[map[*Object]*Reason]
+type protection = reconcile.Recheck[map[*Object]*Reason]
 
 // recheckProtection looks again for all the objects of one kind that a namespace is about to lose.
 func (n *namespaceWork) recheckProtection(k *kind) *protection {
-	return pass.NewRecheck(func(ctx context.Context) (map[*Object]*Reason, error) {
+	return reconcile.NewRecheck(func(ctx context.Context) (map[*Object]*Reason, error) {
 		var due []*Object
 		for _, v := range n.decision.Verdicts {
 			if v.kind == k && v.dueStep(n.now) == remove {

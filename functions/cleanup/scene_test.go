@@ -16,8 +16,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -90,7 +90,7 @@ func (s *scene) match() []selection {
 	var selections []selection
 	for _, e := range entriesOf(s.policies) {
 		ofKind := slices.DeleteFunc(slices.Clone(s.objects), func(o *Object) bool { return o.kind.resource.GroupKind() != e.Kind })
-		selections = append(selections, e.selectAmong(ofKind, &pass.Share{}))
+		selections = append(selections, e.selectAmong(ofKind, &reconcile.Share{}))
 	}
 	return selections
 }

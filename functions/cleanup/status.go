@@ -14,8 +14,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -23,30 +23,30 @@ import (
 const reasonKindUnavailable = "KindUnavailable"
 
 // newStatus returns what to record for a policy. sawAll says that the pass has seen all of its objects.
-func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
+func newStatus(p *Policy, t tally, sawAll bool, now time.Time) reconcile.Status {
 	if !t.next.IsZero() {
 		t.next = instant.Latest(t.next, batchUntil(t, p.Status.LastAction, now))
 	}
-	return pass.Status{
+	return reconcile.Status{
 		Policy: p.Cleanup,
 		Time:   now,
 		Actions: slices.Concat(
-			t.announced.outcomes(pass.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
-			t.deleted.outcomes(pass.Outcome{Name: "Deleted", Message: "deleted"}),
+			t.announced.outcomes(reconcile.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
+			t.deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"}),
 		),
 		DryRun:  p.Spec.DryRun,
 		Count:   func(changed policy.Policy) { countDeletions(p, t.deleted, &changed.(*policy.Cleanup).Status) },
 		Busy:    t.busy,
 		OwnNext: t.next,
-		ScopeOf: func(changed policy.Policy) pass.Scope {
+		ScopeOf: func(changed policy.Policy) reconcile.Scope {
 			withSpec := *changed.(*policy.Cleanup) // after a conflict it has none
 			withSpec.Spec = p.Spec
 			if scope := scopeOf(&withSpec); scope.IsPing() || withSpec.Status.NextTime.After(now) {
 				return scope
 			}
-			return pass.NamespaceOf(p) // the Job is overdue, so the status has not told the whole story
+			return reconcile.NamespaceOf(p) // the Job is overdue, so the status has not told the whole story
 		},
-		Describe: func(changed policy.Policy) pass.Finding {
+		Describe: func(changed policy.Policy) reconcile.Finding {
 			// Another pass may have made the writes that this one could not, and stored newer counts than ours.
 			isOvertaken := t.unfinished && changed.GetResourceVersion() != p.ResourceVersion
 			return describe(p, t, sawAll && !isOvertaken, changed.(*policy.Cleanup), now)
@@ -55,7 +55,7 @@ func newStatus(p *Policy, t tally, sawAll bool, now time.Time) pass.Status {
 }
 
 // outcomes completes one whose message is only a verb, if there are any deeds.
-func (d deeds) outcomes(o pass.Outcome) []pass.Outcome {
+func (d deeds) outcomes(o reconcile.Outcome) []reconcile.Outcome {
 	if o.Count = d.total(); o.Count == 0 {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (d deeds) outcomes(o pass.Outcome) []pass.Outcome {
 	if more := o.Count - len(d.examples); more > 0 {
 		o.Message += fmt.Sprintf("; and %d more", more)
 	}
-	return []pass.Outcome{o}
+	return []reconcile.Outcome{o}
 }
 
 func byName(a, b schema.GroupKind) int {
@@ -75,9 +75,9 @@ func byName(a, b schema.GroupKind) int {
 }
 
 // describe puts what the pass found and did into the status of changed.
-func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) pass.Finding {
+func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) reconcile.Finding {
 	status := &changed.Status
-	before := pass.FaultOf(changed)
+	before := reconcile.FaultOf(changed)
 	if !sawAll && before.Reason == reasonTooMany {
 		// Those that it has seen may look as if they were waiting, only because it could not count the rest.
 		t.byKind = map[schema.GroupKind]standing{}
@@ -93,12 +93,12 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 	updateUpcoming(p, t, sawAll, status)
 
 	// A write that failed is tried again only after the back-off, and only by a pass that sees its object.
-	mayHaveSkippedIt := (!sawAll || t.busy) && pass.IsRetrying(changed)
-	finding := pass.Finding{
+	mayHaveSkippedIt := (!sawAll || t.busy) && reconcile.IsRetrying(changed)
+	finding := reconcile.Finding{
 		Ready:       health(p, t),
 		Tried:       len(t.faults) > 0,
 		FailedIn:    t.failedIn,
-		FaultStands: pass.IsBackingOff(changed, now) || mayHaveSkippedIt,
+		FaultStands: reconcile.IsBackingOff(changed, now) || mayHaveSkippedIt,
 		Warnings:    t.warnings,
 		Next:        t.next,
 	}
@@ -109,9 +109,9 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 			finding.Ready.Message = before.Message
 		}
 	}
-	if finding.Ready.Lasting && finding.FaultStands && pass.IsRetrying(changed) && finding.Ready.Reason == before.Reason {
+	if finding.Ready.Lasting && finding.FaultStands && reconcile.IsRetrying(changed) && finding.Ready.Reason == before.Reason {
 		// Beside the entry's fault there is a write that has failed, and that this pass has not tried.
-		finding.Ready = pass.Working(p.Spec.Switches)
+		finding.Ready = reconcile.Working(p.Spec.Switches)
 	}
 	if finding.Ready.Reason == reasonKindUnavailable {
 		finding.Next = instant.Earliest(finding.Next, nextLookForKind(status, now))
@@ -172,19 +172,19 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	}
 }
 
-func health(p *Policy, t tally) pass.Health {
+func health(p *Policy, t tally) reconcile.Health {
 	if p.Invalid != nil {
-		return pass.Invalid(p.Invalid)
+		return reconcile.Invalid(p.Invalid)
 	}
 	unavailable := sets.New[string]()
 	for _, err := range t.obstacles {
 		if _, isOfKind := errors.AsType[unavailableKind](err); !isOfKind {
-			return pass.Invalid(err)
+			return reconcile.Invalid(err)
 		}
 		unavailable.Insert(err.Error())
 	}
 	// The first two need someone to act, so they start no back-off, which would delay the other entries' work.
-	h := pass.Health{
+	h := reconcile.Health{
 		Message: wording.FirstFew(slices.Concat(sets.List(t.tooMany), sets.List(unavailable), t.faults), "; "),
 		Lasting: len(t.faults) == 0,
 	}
@@ -198,7 +198,7 @@ func health(p *Policy, t tally) pass.Health {
 	case len(t.faults) > 0:
 		h.Reason = "AnnounceFailed"
 	default:
-		return pass.Working(p.Spec.Switches)
+		return reconcile.Working(p.Spec.Switches)
 	}
 	return h
 }
@@ -213,7 +213,7 @@ func nextLookForKind(status *v1alpha1.CleanupPolicyStatus, now time.Time) time.T
 	if now.Sub(since) >= lastPoll {
 		return time.Time{}
 	}
-	return pass.NextPoll(since, now, lastPoll)
+	return reconcile.NextPoll(since, now, lastPoll)
 }
 
 // onTopOf is for a pass that saw only some of the objects. It cannot tell which of those

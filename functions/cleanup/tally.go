@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -160,14 +160,14 @@ func (t *tally) follow(v *Verdict, r result, now time.Time) {
 	if at.After(now) {
 		t.next = instant.Earliest(t.next, at)
 	} else if v.isAwaited() && now.Sub(v.end.time) < lastPoll {
-		t.next = instant.Earliest(t.next, pass.NextPoll(v.end.time, now, lastPoll))
+		t.next = instant.Earliest(t.next, reconcile.NextPoll(v.end.time, now, lastPoll))
 	}
 	if !r.deleted {
 		t.addUpcoming(upcoming{verdict: v, at: instant.Latest(v.Due, v.announced(), r.announced)})
 	}
-	t.busy = t.busy || errors.Is(r.err, pass.ErrBusy)
-	t.unfinished = t.unfinished || errors.Is(r.err, pass.ErrPostponed)
-	if pass.IsFault(r.err) {
+	t.busy = t.busy || errors.Is(r.err, reconcile.ErrBusy)
+	t.unfinished = t.unfinished || errors.Is(r.err, reconcile.ErrPostponed)
+	if reconcile.IsFault(r.err) {
 		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, withHowToGrant(r.err, v.By, v.kind.resource)))
 		t.failedToDelete = t.failedToDelete || due == remove
 		t.failedIn = append(t.failedIn, v.home())

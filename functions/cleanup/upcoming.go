@@ -8,8 +8,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -73,14 +73,14 @@ func withSooner(list, others []v1alpha1.Deletion) []v1alpha1.Deletion {
 func soleDueJob(p *policy.Cleanup) (kube.Ref, bool) {
 	status := p.Status
 	hasMany := status.Waiting > mostUpcoming && len(status.Upcoming) >= 2
-	if !hasMany || p.Spec.DryRun || !pass.FaultOf(p).OK || !goesByTTLAlone(p.Spec.CleanupPolicySpec) {
+	if !hasMany || p.Spec.DryRun || !reconcile.FaultOf(p).OK || !goesByTTLAlone(p.Spec.CleanupPolicySpec) {
 		return kube.Ref{}, false
 	}
 	first, second := status.Upcoming[0], status.Upcoming[1]
 	place, isJob := strings.CutPrefix(first.Object, kube.Jobs.Kind+" ")
 	namespace, name, _ := strings.Cut(place, "/")
 	isSole := first.Time.Equal(status.NextTime) && second.Time.After(first.Time.Time)
-	isInReach := namespace == cmp.Or(p.Namespace, namespace) && pass.Scope{Namespace: namespace, Name: name}.HasValidNames()
+	isInReach := namespace == cmp.Or(p.Namespace, namespace) && reconcile.Scope{Namespace: namespace, Name: name}.HasValidNames()
 	return kube.Jobs.Ref(namespace, name), isJob && isSole && isInReach && namespace != "" && name != ""
 }
 
@@ -96,11 +96,11 @@ func goesByTTLAlone(spec v1alpha1.CleanupPolicySpec) bool {
 }
 
 // scopeOf returns where to look at a policy's next time.
-func scopeOf(p *policy.Cleanup) pass.Scope {
+func scopeOf(p *policy.Cleanup) reconcile.Scope {
 	if _, isSole := soleDueJob(p); isSole {
-		return pass.Naming(p)
+		return reconcile.Naming(p)
 	}
-	return pass.NamespaceOf(p)
+	return reconcile.NamespaceOf(p)
 }
 
 // takeOffExpired moves a status on to its second upcoming Job. updateUpcoming drops the entry of the first.

@@ -5,20 +5,20 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // newWork gives the loop a namespaceWork for each namespace that was observed.
-func newWork(p *pass.Pass, seen *Observation) pass.Work {
+func newWork(p *reconcile.Pass, seen *Observation) reconcile.Work {
 	// One reading of the clock serves all namespaces, so that they agree on how many objects are due.
 	wide := &clusterWideWork{seen: seen, now: p.Now()}
-	work := pass.Work{ClusterWide: wide}
+	work := reconcile.Work{ClusterWide: wide}
 	clusterPolicies := seen.recheckPolicies(p.Kube, policy.ClusterCleanupPolicies, "")
 	for _, name := range seen.Namespaces() {
 		part := &namespaceWork{pass: p, seen: seen, name: name, now: wide.now}
-		part.rechecks = []*pass.Recheck[bool]{
+		part.rechecks = []*reconcile.Recheck[bool]{
 			seen.recheckReach(p.Kube, name), seen.recheckPolicies(p.Kube, policy.CleanupPolicies, name), clusterPolicies,
 		}
 		wide.namespaces = append(wide.namespaces, part)
@@ -29,13 +29,13 @@ func newWork(p *pass.Pass, seen *Observation) pass.Work {
 
 // namespaceWork is one namespace's part of a pass.
 type namespaceWork struct {
-	pass *pass.Pass
+	pass *reconcile.Pass
 	seen *Observation
 	name string
 	now  time.Time
 
 	// rechecks come before each deletion, as does the protection of its kind, if that has one.
-	rechecks    []*pass.Recheck[bool]
+	rechecks    []*reconcile.Recheck[bool]
 	protections map[*kind]*protection
 
 	decision Decision
@@ -53,13 +53,13 @@ func (n *namespaceWork) Observe(context.Context) {
 	n.seen.Await(n.name)
 }
 
-func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
+func (n *namespaceWork) Decide(ctx context.Context) ([]reconcile.Task, time.Time) {
 	n.decision = n.seen.Decide(n.name, n.now)
 	n.results = make([]result, len(n.decision.Verdicts))
 
 	n.protections = map[*kind]*protection{}
 
-	var tasks []pass.Task
+	var tasks []reconcile.Task
 	var next time.Time
 	for i, v := range slices.Backward(n.decision.Verdicts) { // if the pass is cut short, the oldest are gone
 		_, at := v.nextStep()
@@ -72,15 +72,15 @@ func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
 		case !v.isLeftToThisPass(n.now):
 		case v.By.Age == nil || n.seen.sawAllObjectsOf(p):
 			tasks = append(tasks, n.task(i, due))
-		case pass.FaultOf(p).Reason != reasonTooMany:
+		case reconcile.FaultOf(p).Reason != reasonTooMany:
 			n.pass.Again() // only a sweep can tell whether the entry is within its maxDeletions
 		}
 	}
 	return tasks, next
 }
 
-// TidyUp implements pass.Tidier.
-func (n *namespaceWork) TidyUp() []pass.Task {
+// TidyUp implements reconcile.Tidier.
+func (n *namespaceWork) TidyUp() []reconcile.Task {
 	return withdrawals(n.pass.Env, n.seen.withdrawn(n.name, n.decision.Verdicts, n.now))
 }
 
@@ -88,10 +88,10 @@ func (n *namespaceWork) Policies() []policy.Policy {
 	return asStored(n.seen.recorded(n.name))
 }
 
-func (n *namespaceWork) Statuses(context.Context) []pass.Status {
+func (n *namespaceWork) Statuses(context.Context) []reconcile.Status {
 	n.tallies = n.count()
 	_, n.isBusy = n.seen.busyIn.Load(n.name)
-	var statuses []pass.Status
+	var statuses []reconcile.Status
 	for _, p := range n.seen.recorded(n.name) {
 		t := n.tallies.of(p)
 		t.busy = t.busy || n.isBusy
@@ -113,8 +113,8 @@ func (c *clusterWideWork) Policies() []policy.Policy {
 	return asStored(c.seen.recorded(""))
 }
 
-func (c *clusterWideWork) Statuses(context.Context) []pass.Status {
-	var statuses []pass.Status
+func (c *clusterWideWork) Statuses(context.Context) []reconcile.Status {
+	var statuses []reconcile.Status
 	for _, p := range c.seen.recorded("") {
 		total := newTally()
 		sawAll := c.seen.sawAllObjectsOf(p)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -14,7 +14,7 @@ import (
 // This file sums up a pass's changes, for the status and for events.
 
 // actions sums up the changes, in one outcome for each rule and one for the autoscalers.
-func (s summary) actions() []pass.Outcome {
+func (s summary) actions() []reconcile.Outcome {
 	byCause := map[string][]result{}
 	for _, r := range s.results {
 		if r.change == "" {
@@ -26,15 +26,15 @@ func (s summary) actions() []pass.Outcome {
 		}
 		byCause[cause] = append(byCause[cause], r)
 	}
-	var actions []pass.Outcome
+	var actions []reconcile.Outcome
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
 		actions = append(actions, s.action(cause, byCause[cause]))
 	}
 	return actions
 }
 
-func (s summary) action(cause string, results []result) pass.Outcome {
-	outcome := pass.Outcome{Name: "Scaled", Count: len(results)}
+func (s summary) action(cause string, results []result) reconcile.Outcome {
+	outcome := reconcile.Outcome{Name: "Scaled", Count: len(results)}
 	var changes []string
 	for _, r := range results {
 		changes = append(changes, r.change)
@@ -55,14 +55,14 @@ func (s summary) action(cause string, results []result) pass.Outcome {
 
 // outcomesForTeam returns one for each slot that has changed something in a namespace.
 // Its team may not be allowed to see the cluster-wide policy, nor that policy's own Events.
-func outcomesForTeam(namespace string, results []result) []pass.Outcome {
+func outcomesForTeam(namespace string, results []result) []reconcile.Outcome {
 	bySlot := map[time.Time][]result{}
 	for _, r := range results {
 		if r.change != "" && r.rule != nil && r.rule.need == Apply {
 			bySlot[r.rule.Since] = append(bySlot[r.rule.Since], r)
 		}
 	}
-	var outcomes []pass.Outcome
+	var outcomes []reconcile.Outcome
 	for slot, ofSlot := range bySlot {
 		var changes []string
 		for _, r := range ofSlot {
@@ -77,7 +77,7 @@ func outcomesForTeam(namespace string, results []result) []pass.Outcome {
 		if rule.Goal().Sleeps() {
 			message += "; to work on, run: upkeep wake --for 4h -n " + namespace
 		}
-		outcomes = append(outcomes, pass.Outcome{
+		outcomes = append(outcomes, reconcile.Outcome{
 			Name: "Scaled", Message: message, Slot: slot, ForTeam: namespace, Rule: rule.Rule.Name,
 		})
 	}

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // targetWork is what a pass does for one target, and what comes of it.
 type targetWork struct {
-	pass   *pass.Pass
+	pass   *reconcile.Pass
 	now    time.Time
 	target Target // as it was last read or written
 	// checkPolicies fails if the namespace's policies have changed since the pass read them.
@@ -38,12 +38,12 @@ func (w *targetWork) decide() {
 		w.pass.Again()
 	}
 	if p := w.decision.waiting; p != nil {
-		w.pass.LookAt(pass.NamespaceOf(p), pass.NextMultiple(w.now, stagePoll))
+		w.pass.LookAt(reconcile.NamespaceOf(p), reconcile.NextMultiple(w.now, stagePoll))
 	}
 }
 
-func (w *targetWork) task() pass.Task {
-	return pass.Task{Key: w.target.Ref().String(), Apply: w.apply, Refresh: w.refresh, Done: w.done}
+func (w *targetWork) task() reconcile.Task {
+	return reconcile.Task{Key: w.target.Ref().String(), Apply: w.apply, Refresh: w.refresh, Done: w.done}
 }
 
 func (w *targetWork) apply(ctx context.Context) error {
@@ -132,7 +132,7 @@ func (w *targetWork) fail(r result, err error) error {
 func (w *targetWork) refresh(ctx context.Context) error {
 	target, err := Reread(ctx, w.pass.Kube, w.target)
 	if errors.Is(err, ErrDeleted) {
-		return pass.ErrPostponed // the next pass finds what is left of the target
+		return reconcile.ErrPostponed // the next pass finds what is left of the target
 	}
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (w *targetWork) refresh(ctx context.Context) error {
 }
 
 func (w *targetWork) done(err error) {
-	if pass.IsFault(err) {
+	if reconcile.IsFault(err) {
 		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.Concerned()[0])
 		w.results = append(w.results, w.attempting.failed(w.target.Ref(), err))
 		return
@@ -157,7 +157,7 @@ func (w *targetWork) done(err error) {
 
 // isBusy reports whether an earlier pass is still at the target.
 func (w *targetWork) isBusy() bool {
-	return errors.Is(w.unfinished, pass.ErrBusy)
+	return errors.Is(w.unfinished, reconcile.ErrBusy)
 }
 
 // resultsFor returns all that came of one policy for the target.

@@ -15,8 +15,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file keeps the HPAs that spec.autoscaler asks for.
@@ -183,7 +183,7 @@ func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 		record(deleted)
 		return
 	}
-	n.tasks = append(n.tasks, pass.Task{
+	n.tasks = append(n.tasks, reconcile.Task{
 		Apply: func(ctx context.Context) error {
 			err := n.pass.Kube.Delete(ctx, hpa.Ref, hpa.version, metav1.DeletePropagationBackground)
 			if err == nil {
@@ -194,7 +194,7 @@ func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 		Done: func(err error) {
 			if err == nil {
 				record(deleted)
-			} else if pass.IsFault(err) {
+			} else if reconcile.IsFault(err) {
 				record(deleted.failed(hpa.Ref, err))
 			}
 		},

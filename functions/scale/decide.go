@@ -7,7 +7,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A decision is all that a pass has to do for one target.
@@ -136,7 +136,7 @@ func decideDryRuns(t Target, now time.Time) []dueRule {
 
 // backingOffFrom returns the failure because of which work on an object must wait, if it must.
 func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.TargetFailure {
-	if !pass.MustWait(p, object.Namespace, dueSince, p.now) {
+	if !reconcile.MustWait(p, object.Namespace, dueSince, p.now) {
 		return nil
 	}
 	name := object.String()

@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file lets Upkeep live with deploy tools. Server-side apply fails on a field that another manager owns, and
@@ -117,9 +117,9 @@ func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
 	return t, nil
 }
 
-// TidyUp implements pass.Tidier.
-func (n *namespaceWork) TidyUp() []pass.Task {
-	var tasks []pass.Task
+// TidyUp implements reconcile.Tidier.
+func (n *namespaceWork) TidyUp() []reconcile.Task {
+	var tasks []reconcile.Task
 	for _, work := range n.targets {
 		if p := work.tidyingPolicy(); p != nil {
 			tasks = append(tasks, work.tidyTask(p))
@@ -144,9 +144,9 @@ func (w *targetWork) tidyingPolicy() *Policy {
 	return p
 }
 
-func (w *targetWork) tidyTask(p *Policy) pass.Task {
+func (w *targetWork) tidyTask(p *Policy) reconcile.Task {
 	var isRepeat bool
-	return pass.Task{
+	return reconcile.Task{
 		Key: "tidying " + w.target.Ref().String(),
 		Apply: func(ctx context.Context) (err error) {
 			target := w.target
@@ -160,7 +160,7 @@ func (w *targetWork) tidyTask(p *Policy) pass.Task {
 				w.target = target // the savings go by its new original
 			}
 			if errors.Is(err, ErrDeleted) {
-				return pass.ErrPostponed // the next pass finds what is left of the target
+				return reconcile.ErrPostponed // the next pass finds what is left of the target
 			}
 			return kube.IgnoreNotFound(err)
 		},
@@ -170,7 +170,7 @@ func (w *targetWork) tidyTask(p *Policy) pass.Task {
 			return nil
 		},
 		Done: func(err error) {
-			if pass.IsFault(err) {
+			if reconcile.IsFault(err) {
 				w.results = append(w.results, result{policy: p, failure: notHandedBack(w.target, err), tried: true})
 			}
 		},

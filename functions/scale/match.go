@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file joins a namespace's policies, workloads and autoscalers into targets. It makes no requests.
@@ -197,9 +197,9 @@ func (f *targetFinder) errorBehind(hpa *Object, p *Policy) error {
 }
 
 // shareOf gives a cluster-wide policy a share for each namespace, so that one namespace cannot use up the others'.
-func (f *targetFinder) shareOf(p *Policy) *pass.Share {
+func (f *targetFinder) shareOf(p *Policy) *reconcile.Share {
 	if policy.IsClusterWide(p) {
-		return &pass.Share{}
+		return &reconcile.Share{}
 	}
 	return p.share
 }

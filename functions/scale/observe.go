@@ -13,8 +13,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 var hpaKind = kindKey{GroupKind: kube.Autoscalers.GroupKind()}
@@ -66,7 +66,7 @@ type Namespace struct {
 
 // Observe reads the objects of built-in kinds that the policies and their peers name. Other
 // kinds are left to Namespace.Observe, since the server that has them may be slow, or down.
-func Observe(ctx context.Context, env pass.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
+func Observe(ctx context.Context, env reconcile.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
 	o := &Observation{client: env.Kube, within: within, kinds: map[kindKey]func() objectsOfKind{}}
 	all := parseAll(policies, peers, env.OwnNamespaces())
 	acting := slices.DeleteFunc(slices.Clone(all), func(p *Policy) bool { return p.Spec.Suspend })
@@ -167,7 +167,7 @@ func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
 	o.unproven = sets.New[kindKey]()
 	for _, p := range policies {
 		queries[hpaKind] = append(queries[hpaKind], o.wideQueryFor(p))
-		isProven := p.Status.ObservedGeneration == p.Generation && pass.FaultOf(p).OK
+		isProven := p.Status.ObservedGeneration == p.Generation && reconcile.FaultOf(p).OK
 		for _, s := range p.selectorsToRead() {
 			if !isProven {
 				o.unproven.Insert(s.kindKey())

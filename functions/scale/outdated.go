@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A write's precondition covers the target, but not the policies. A slot is safe all the same, since its label
@@ -62,7 +62,7 @@ func requirePolicies(ctx context.Context, c *kube.Client, namespace string, know
 		}
 	}
 	if !maps.Equal(known, current) {
-		return pass.ErrPostponed
+		return reconcile.ErrPostponed
 	}
 	return nil
 }

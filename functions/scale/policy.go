@@ -8,8 +8,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -29,7 +29,7 @@ type Policy struct {
 	resizedKinds []resizedKind
 	// isPeer marks a policy outside the pass's scope. Its rules can outrank others, but are applied by its own pass.
 	isPeer   bool
-	share    *pass.Share
+	share    *reconcile.Share
 	specHash string
 	now      time.Time
 	// lastEdit is when the policy was created, or the fields that decide its slots were last changed.
@@ -113,7 +113,7 @@ func parseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *P
 // parseRules completes the policy, within its share of the pass's time.
 func (p *Policy) parseRules(followed policy.Followed, now time.Time) {
 	p.now = now
-	p.share = pass.NewShare(p, now)
+	p.share = reconcile.NewShare(p, now)
 	sources := policy.ScaleSources(p.Scale)
 	p.Exclusions = followed.ExclusionsOf(sources)
 	p.specHash = p.hashSpec()

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -42,7 +42,7 @@ func (s summary) describeRules(status *v1alpha1.ScaleScheduleStatus) {
 // recordUnreported sets the last action for a slot that was applied by a pass which did not get to say so.
 func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *Rule) {
 	if status.LastAction == nil || status.LastAction.Time.Time.Before(r.latestSlot) {
-		status.LastAction = pass.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.latestSlot)
+		status.LastAction = reconcile.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.latestSlot)
 	}
 }
 

@@ -18,8 +18,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -34,23 +34,23 @@ import (
 var PolicyKinds = []kube.Resource{policy.ScaleSchedules, policy.ClusterScaleSchedules}
 
 // Function is the scale chore.
-type Function struct{ *pass.Loop }
+type Function struct{ *reconcile.Loop }
 
 // New returns the function.
-func New(env pass.Env) *Function {
-	return &Function{pass.NewLoop(env, observeScope)}
+func New(env reconcile.Env) *Function {
+	return &Function{reconcile.NewLoop(env, observeScope)}
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []pass.Watch {
-	return []pass.Watch{
+func (f *Function) Watches() []reconcile.Watch {
+	return []reconcile.Watch{
 		{Resource: policy.ScaleSchedules},
 		{Resource: policy.ClusterScaleSchedules},
 		{Resource: policy.Calendars},
 		{Resource: policy.BackupSchedules},
 		{Resource: kube.Namespaces},
 		{Resource: kube.Jobs},
-		pass.UsersPingSources,
+		reconcile.UsersPingSources,
 		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas},
 		{Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
 		// An autoscaler changes all the time, so it is watched only while a deploy could undo a hold.
@@ -59,9 +59,9 @@ func (f *Function) Watches() []pass.Watch {
 }
 
 // newWork gives the loop a namespaceWork for each namespace that was observed.
-func newWork(p *pass.Pass, seen *Observation) pass.Work {
+func newWork(p *reconcile.Pass, seen *Observation) reconcile.Work {
 	wide := &clusterWideWork{pass: p, observation: seen, policies: withoutPeers(seen.ClusterWide), isOneNamespace: seen.within != ""}
-	work := pass.Work{ClusterWide: wide}
+	work := reconcile.Work{ClusterWide: wide}
 	for _, n := range seen.Namespaces {
 		part := &namespaceWork{pass: p, Namespace: n, stored: asStored(withoutPeers(n.Own))}
 		wide.namespaces = append(wide.namespaces, part)
@@ -73,21 +73,21 @@ func newWork(p *pass.Pass, seen *Observation) pass.Work {
 // namespaceWork is one namespace's part of a pass.
 type namespaceWork struct {
 	*Namespace
-	pass *pass.Pass
+	pass *reconcile.Pass
 	// stored are the policies whose status it keeps.
 	stored []policy.Policy
 
 	checkPolicies func(afterConflict bool) error
 
 	decided  bool
-	tasks    []pass.Task
+	tasks    []reconcile.Task
 	next     time.Time
 	targets  []*targetWork
 	findings map[*Policy]*findings
 }
 
 // Decide finds the targets, and returns a task for each that needs a request.
-func (n *namespaceWork) Decide(ctx context.Context) ([]pass.Task, time.Time) {
+func (n *namespaceWork) Decide(ctx context.Context) ([]reconcile.Task, time.Time) {
 	if n.decided {
 		return n.tasks, n.next // observeScope has asked before
 	}
@@ -123,8 +123,8 @@ func (n *namespaceWork) addTarget(ctx context.Context, target Target) {
 	for _, p := range target.Concerned() {
 		n.findings[p].targets = append(n.findings[p].targets, work)
 	}
-	if pass.OutOfTime(ctx) {
-		work.unfinished = pass.ErrPostponed
+	if reconcile.OutOfTime(ctx) {
+		work.unfinished = reconcile.ErrPostponed
 		n.pass.Again()
 		return
 	}
@@ -139,14 +139,14 @@ func (n *namespaceWork) Policies() []policy.Policy {
 	return n.stored
 }
 
-func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
-	var statuses []pass.Status
+func (n *namespaceWork) Statuses(ctx context.Context) []reconcile.Status {
+	var statuses []reconcile.Status
 	for _, p := range withoutPeers(n.Own) {
 		statuses = append(statuses, newSummary(p, n.observation, n.findings[p]).status(ctx))
 		delete(n.findings, p)
 	}
 	if slices.ContainsFunc(n.targets, (*targetWork).isBusy) {
-		n.pass.LookAt(pass.Scope{Namespace: n.name}, n.next) // its policies get no status from this pass, which would have said so
+		n.pass.LookAt(reconcile.Scope{Namespace: n.name}, n.next) // its policies get no status from this pass, which would have said so
 	}
 	n.Own, n.tasks, n.targets = nil, nil, nil // all that is still needed is the findings of the cluster-wide policies
 	return statuses
@@ -154,7 +154,7 @@ func (n *namespaceWork) Statuses(ctx context.Context) []pass.Status {
 
 // clusterWideWork sums up each cluster-wide policy over the namespaces.
 type clusterWideWork struct {
-	pass        *pass.Pass
+	pass        *reconcile.Pass
 	observation *Observation
 	policies    []*Policy
 	namespaces  []*namespaceWork
@@ -166,8 +166,8 @@ func (c *clusterWideWork) Policies() []policy.Policy {
 	return asStored(c.policies)
 }
 
-func (c *clusterWideWork) Statuses(ctx context.Context) []pass.Status {
-	var statuses []pass.Status
+func (c *clusterWideWork) Statuses(ctx context.Context) []reconcile.Status {
+	var statuses []reconcile.Status
 	for _, p := range c.policies {
 		var parts []*findings
 		for _, n := range c.namespaces {

@@ -12,17 +12,17 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 type storedPolicy = policy.Stored[policy.Scale]
 
-// observeScope is the function's pass.Observer.
-func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+// observeScope is the function's reconcile.Observer.
+func observeScope(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 	policies, err := policiesInScope(ctx, p)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	if p.Scope.IsSweep() {
 		return observeWork(ctx, p, policies, nil, "", true)
@@ -41,20 +41,20 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 	namespace := cmp.Or(within, commonNamespace(policies))
 	peers, err := peersOf(ctx, p.Kube, policies, namespace)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	return observeWork(ctx, p, policies, peers, namespace, true)
 }
 
 func observeWork(
-	ctx context.Context, p *pass.Pass, policies, peers []storedPolicy, within string, knowsPeers bool,
-) (pass.Work, error) {
+	ctx context.Context, p *reconcile.Pass, policies, peers []storedPolicy, within string, knowsPeers bool,
+) (reconcile.Work, error) {
 	seen, err := Observe(ctx, p.Env, policies, peers, within)
 	if err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	if seen.wakeRequestsErr != nil {
-		return pass.Work{}, seen.wakeRequestsErr
+		return reconcile.Work{}, seen.wakeRequestsErr
 	}
 	seen.checksSleepPaths = true
 	seen.knowsPeers = knowsPeers
@@ -71,7 +71,7 @@ func isDryRun(s storedPolicy) bool {
 }
 
 // namespaceChangedIn returns the only namespace that an event concerns, if it is for a workload, a Namespace or a BackupSchedule.
-func namespaceChangedIn(scope pass.Scope) string {
+func namespaceChangedIn(scope reconcile.Scope) string {
 	if scope.IsAbout(kube.Namespaces) {
 		return scope.Name
 	}
@@ -84,7 +84,7 @@ func namespaceChangedIn(scope pass.Scope) string {
 // dependsOnPeers reports whether a pass with nothing to write needs the other policies all the same: to know which
 // targets an overridable policy has, whether an edited ScaleSchedule has taken a sleeping one from such a policy,
 // or whose savings a deploy has changed.
-func dependsOnPeers(work pass.Work) bool {
+func dependsOnPeers(work reconcile.Work) bool {
 	for _, n := range work.Namespaces {
 		for _, w := range n.(*namespaceWork).targets {
 			if !w.target.IsTidy() {
@@ -101,7 +101,7 @@ func dependsOnPeers(work pass.Work) bool {
 	return false
 }
 
-func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) {
+func policiesInScope(ctx context.Context, p *reconcile.Pass) ([]storedPolicy, error) {
 	if kind := builtInKind(p.Scope.Kind); kind != nil {
 		return policiesOfWorkload(ctx, p, kind)
 	}
@@ -116,7 +116,7 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 	}
 	var all []storedPolicy
 	for _, kind := range PolicyKinds {
-		policies, err := pass.PoliciesInScope[policy.Scale](ctx, p.Kube, p.Scope, kind, policy.ScaleSources)
+		policies, err := reconcile.PoliciesInScope[policy.Scale](ctx, p.Kube, p.Scope, kind, policy.ScaleSources)
 		if err != nil {
 			return nil, err
 		}
@@ -126,7 +126,7 @@ func policiesInScope(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) 
 }
 
 // policiesForBackup answers a change to a BackupSchedule. One without needsAwake costs one read.
-func policiesForBackup(ctx context.Context, p *pass.Pass) ([]storedPolicy, error) {
+func policiesForBackup(ctx context.Context, p *reconcile.Pass) ([]storedPolicy, error) {
 	if !p.Scope.Gone {
 		requests, err := policy.ListWakeRequests(ctx, p.Kube, p.Scope.Query())
 		if len(requests) == 0 {
@@ -138,13 +138,13 @@ func policiesForBackup(ctx context.Context, p *pass.Pass) ([]storedPolicy, error
 
 // policiesOfWorkload answers a change to a workload, or an autoscaler. Most changes are our own resizes,
 // and their pods coming and going. For those, one look at its labels is enough.
-func policiesOfWorkload(ctx context.Context, p *pass.Pass, kind *Kind) ([]storedPolicy, error) {
+func policiesOfWorkload(ctx context.Context, p *reconcile.Pass, kind *Kind) ([]storedPolicy, error) {
 	workload, err := kind.find(ctx, p.Kube, p.Scope.Namespace, p.Scope.Name)
 	if workload == nil {
 		return nil, err
 	}
 	now := p.Now()
-	p.LookAt(pass.Scope{Namespace: workload.Ref.Namespace}, Target{Workload: workload}.WakeEnd(now))
+	p.LookAt(reconcile.Scope{Namespace: workload.Ref.Namespace}, Target{Workload: workload}.WakeEnd(now))
 	if isAsLabelled(workload, now) {
 		return nil, nil
 	}

@@ -13,8 +13,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -80,7 +80,7 @@ func (s TargetSelector) relatedKinds() []kindKey {
 }
 
 // matches reports whether the entry names or selects an object, leaving except aside.
-func (s TargetSelector) matches(o *Object, share *pass.Share) bool {
+func (s TargetSelector) matches(o *Object, share *reconcile.Share) bool {
 	if s.GroupKind != o.Ref.GroupKind() {
 		return false
 	}
@@ -90,7 +90,7 @@ func (s TargetSelector) matches(o *Object, share *pass.Share) bool {
 	return !o.IsControlled() && share.Matches(s.Labels, o.labels)
 }
 
-func (s TargetSelector) excepts(o *Object, share *pass.Share) bool {
+func (s TargetSelector) excepts(o *Object, share *reconcile.Share) bool {
 	hasName := func(e v1alpha1.Exception) bool { return e.Name == o.Ref.Name }
 	hasLabels := func(selector labels.Selector) bool { return share.Matches(selector, o.labels) }
 	return slices.ContainsFunc(s.Except, hasName) || slices.ContainsFunc(s.exceptLabels, hasLabels)

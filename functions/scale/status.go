@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -40,7 +40,7 @@ type summary struct {
 	// resized has the kinds of the workloads that the policy has resized, and not yet restored.
 	resized map[kindKey]kube.Resource
 	// forTeams are what a cluster-wide policy tells the namespaces that it has changed.
-	forTeams []pass.Outcome
+	forTeams []reconcile.Outcome
 	// failedIn are the namespaces in which a result is a failure.
 	failedIn []string
 	// left counts the targets that are left to the next pass.
@@ -89,9 +89,9 @@ func newSummary(p *Policy, seen *Observation, namespaces ...*findings) summary {
 	return s
 }
 
-func (s summary) status(ctx context.Context) pass.Status {
-	status := pass.Status{Policy: s.Scale, Time: s.now, Actions: s.actions(), ForTeams: s.forTeams, DryRun: s.Spec.DryRun}
-	ranOutOfTime := s.left > 0 && pass.OutOfTime(ctx)
+func (s summary) status(ctx context.Context) reconcile.Status {
+	status := reconcile.Status{Policy: s.Scale, Time: s.now, Actions: s.actions(), ForTeams: s.forTeams, DryRun: s.Spec.DryRun}
+	ranOutOfTime := s.left > 0 && reconcile.OutOfTime(ctx)
 	notStarted := ranOutOfTime && s.left == len(s.targets)
 	if s.isIncomplete || notStarted {
 		return status // the pass that finishes the work records it
@@ -101,7 +101,7 @@ func (s summary) status(ctx context.Context) pass.Status {
 		warnings = append(warnings, fmt.Sprintf("a pass ran out of time with %s left, which the next goes on with; "+
 			"if that lasts, look for a slow admission webhook", wording.Count(s.left, "target")))
 	}
-	status.Describe = func(changed policy.Policy) pass.Finding {
+	status.Describe = func(changed policy.Policy) reconcile.Finding {
 		return s.describe(changed.(*policy.Scale), warnings)
 	}
 	return status
@@ -109,27 +109,27 @@ func (s summary) status(ctx context.Context) pass.Status {
 
 // partialStatus is for a cluster-wide policy that the pass has seen in one namespace only.
 // It records what was done there, and leaves anything else to a sweep.
-func (s summary) partialStatus(p *pass.Pass) pass.Status {
+func (s summary) partialStatus(p *reconcile.Pass) reconcile.Status {
 	p.WakeAt(s.NextTime())
 	for _, t := range s.targets {
-		p.LookAt(pass.Scope{Namespace: t.Ref().Namespace}, t.NextTime(s.now))
+		p.LookAt(reconcile.Scope{Namespace: t.Ref().Namespace}, t.NextTime(s.now))
 	}
 	hasNewFailure := slices.ContainsFunc(s.results, func(r result) bool {
-		return r.failure != nil && !pass.MustWait(s, s.failedIn[0], time.Time{}, s.now)
+		return r.failure != nil && !reconcile.MustWait(s, s.failedIn[0], time.Time{}, s.now)
 	})
 	if hasNewFailure {
-		p.WakeAt(pass.NextMultiple(s.now, failureRecheck))
+		p.WakeAt(reconcile.NextMultiple(s.now, failureRecheck))
 	}
 	if s.Spec.DryRun {
-		return pass.Status{Policy: s.Scale, Time: s.now}
+		return reconcile.Status{Policy: s.Scale, Time: s.now}
 	}
-	status := pass.StatusOfActions(s.Scale, s.actions(), s.now)
+	status := reconcile.StatusOfActions(s.Scale, s.actions(), s.now)
 	status.ForTeams = s.forTeams
 	return status
 }
 
 // describe puts what the pass found and did into the status of changed.
-func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding {
+func (s summary) describe(changed *policy.Scale, warnings []string) reconcile.Finding {
 	status := &changed.Status
 	failures := s.failures(changed)
 	status.Targets = int32(len(s.targets))
@@ -147,7 +147,7 @@ func (s summary) describe(changed *policy.Scale, warnings []string) pass.Finding
 	}
 
 	next := s.nextTime(status)
-	return pass.Finding{
+	return reconcile.Finding{
 		Ready:    s.health(failures, next),
 		Tried:    slices.ContainsFunc(s.results, func(r result) bool { return r.tried }),
 		FailedIn: s.failedIn,
@@ -171,9 +171,9 @@ func (s summary) nextTime(status *v1alpha1.ScaleScheduleStatus) time.Time {
 	return next
 }
 
-func (s summary) health(failures []v1alpha1.TargetFailure, next time.Time) pass.Health {
+func (s summary) health(failures []v1alpha1.TargetFailure, next time.Time) reconcile.Health {
 	if s.Invalid != nil {
-		return pass.Invalid(s.Invalid)
+		return reconcile.Invalid(s.Invalid)
 	}
 	if len(failures) > 0 {
 		first := failures[0]
@@ -181,12 +181,12 @@ func (s summary) health(failures []v1alpha1.TargetFailure, next time.Time) pass.
 		if len(failures) > 1 {
 			message = fmt.Sprintf("%d targets failed; the first is %s", len(failures), message)
 		}
-		return pass.Health{Reason: first.Reason, Message: message}
+		return reconcile.Health{Reason: first.Reason, Message: message}
 	}
-	health := pass.Working(s.Spec.Switches)
+	health := reconcile.Working(s.Spec.Switches)
 	followsJobs := slices.ContainsFunc(s.Rules, func(r *Rule) bool { return r.Slots.FromJobs })
-	if health == pass.Active && next.IsZero() && s.Spec.Autoscaler == nil && !followsJobs {
-		return pass.NoSlotLeft
+	if health == reconcile.Active && next.IsZero() && s.Spec.Autoscaler == nil && !followsJobs {
+		return reconcile.NoSlotLeft
 	}
 	return health
 }
@@ -209,7 +209,7 @@ func (s summary) failures(current *policy.Scale) []v1alpha1.TargetFailure {
 	}
 	for _, old := range current.Status.Failures {
 		// A fight is not over just because the other side has yet to answer.
-		if old.Reason == reasonContested && pass.IsBackingOff(current, s.now) {
+		if old.Reason == reasonContested && reconcile.IsBackingOff(current, s.now) {
 			failures = append(failures, old)
 		}
 	}

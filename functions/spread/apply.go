@@ -10,7 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // maxRounds bounds how often a pass goes from a new status to the members again.
@@ -25,9 +25,9 @@ type parentWork struct {
 	hasSeenItRun bool
 }
 
-func (w *parentWork) task(ctx context.Context) pass.Task {
+func (w *parentWork) task(ctx context.Context) reconcile.Task {
 	done := func(err error) { w.done(ctx, err) }
-	return pass.Task{Apply: w.apply, Refresh: w.refresh, Done: done, WritesStatus: true}
+	return reconcile.Task{Apply: w.apply, Refresh: w.refresh, Done: done, WritesStatus: true}
 }
 
 // apply brings the shares in line and records what that shows, in rounds, until nothing is new.
@@ -36,7 +36,7 @@ func (w *parentWork) apply(ctx context.Context) error {
 		if w.parent == nil || !w.needsWork() {
 			return nil
 		}
-		if pass.OutOfTime(ctx) {
+		if reconcile.OutOfTime(ctx) {
 			break
 		}
 		wrote, err := w.round(ctx)
@@ -44,7 +44,7 @@ func (w *parentWork) apply(ctx context.Context) error {
 			return err
 		}
 	}
-	return pass.ErrPostponed
+	return reconcile.ErrPostponed
 }
 
 func (w *parentWork) needsWork() bool {
@@ -121,7 +121,7 @@ func (w *parentWork) save(ctx context.Context, d decision) (wrote bool, err erro
 }
 
 // subject is the parent as reports name it. A Job that was read as protobuf does not know its kind.
-func (w *parentWork) subject() pass.Object {
+func (w *parentWork) subject() reconcile.Object {
 	return &metav1.PartialObjectMetadata{TypeMeta: kube.Jobs.TypeMeta(), ObjectMeta: w.parent.ObjectMeta}
 }
 
@@ -135,9 +135,9 @@ func (w *parentWork) refresh(ctx context.Context) error {
 
 // done reports a fault of this Job's own, such as a webhook on the hub that refuses its status.
 func (w *parentWork) done(ctx context.Context, err error) {
-	if pass.IsFault(err) {
-		w.Report(ctx, w.subject(), pass.Failed("the Job cannot be updated: "+err.Error()))
-		w.WakeAt(pass.NextMultiple(w.Now(), poll))
+	if reconcile.IsFault(err) {
+		w.Report(ctx, w.subject(), reconcile.Failed("the Job cannot be updated: "+err.Error()))
+		w.WakeAt(reconcile.NextMultiple(w.Now(), poll))
 	}
 }
 

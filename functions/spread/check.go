@@ -13,16 +13,16 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // checkTask finds out whether a member is ready. In a sweep, it also clears up the Jobs that are left over there.
-func (h *hub) checkTask(m *member) pass.Task {
-	return pass.Task{
+func (h *hub) checkTask(m *member) reconcile.Task {
+	return reconcile.Task{
 		Apply: func(ctx context.Context) error { return h.check(ctx, m) },
 		Done: func(err error) {
-			if pass.IsFault(err) {
-				h.WakeAt(pass.NextMultiple(h.Now(), poll))
+			if reconcile.IsFault(err) {
+				h.WakeAt(reconcile.NextMultiple(h.Now(), poll))
 			}
 		},
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/functions/spread/planner"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -45,7 +45,7 @@ type observedShare struct {
 type decision struct {
 	status *batchv1.JobStatus
 	// news is reported if the status is stored.
-	news []pass.Outcome
+	news []reconcile.Outcome
 	next time.Time
 	// needsOffers says that there is work to place, so that the members must be asked before deciding again.
 	needsOffers bool
@@ -59,7 +59,7 @@ type decider struct {
 	decision
 	prefs planner.Preferences // nil if the annotation is malformed
 	// obstacle is what keeps work from being placed, and holdUps are what holds up single shares.
-	obstacle pass.Health
+	obstacle reconcile.Health
 	holdUps  []string
 	// lostMember says that a share's member has just been found removed.
 	lostMember bool
@@ -78,16 +78,16 @@ func Validate(parent *batchv1.Job) error {
 	return nil
 }
 
-func checkParent(parent *batchv1.Job) (prefs planner.Preferences, obstacle pass.Health) {
+func checkParent(parent *batchv1.Job) (prefs planner.Preferences, obstacle reconcile.Health) {
 	prefs, err := planner.ReadPreferences(parent.Annotations)
 	if ptr.Deref(parent.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
 		message := "an Indexed Job cannot be split, since each member would count from index 0; use completionMode NonIndexed"
-		return prefs, pass.Health{Reason: "IndexedJob", Message: message}
+		return prefs, reconcile.Health{Reason: "IndexedJob", Message: message}
 	}
 	if err != nil {
-		return nil, pass.Health{Reason: "InvalidPreferences", Message: err.Error()}
+		return nil, reconcile.Health{Reason: "InvalidPreferences", Message: err.Error()}
 	}
-	return prefs, pass.Health{}
+	return prefs, reconcile.Health{}
 }
 
 // decide returns what a parent's status should be. It changes nothing.
@@ -108,7 +108,7 @@ func decide(s situation) decision {
 	}
 	d.applyDeadline()
 	if s.planErr != nil {
-		d.setHealth(pass.Health{Reason: reasonPlanDamaged, Message: s.planErr.Error()})
+		d.setHealth(reconcile.Health{Reason: reasonPlanDamaged, Message: s.planErr.Error()})
 		return d.decision
 	}
 	if d.canPlaceWork() {
@@ -131,8 +131,8 @@ func (d *decider) decideDeletion() {
 		d.releaseParent = true
 		return
 	}
-	d.setHealth(pass.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + d.describeHoldUps()})
-	d.next = pass.NextPoll(d.parent.DeletionTimestamp.UTC(), d.now, poll)
+	d.setHealth(reconcile.Health{Reason: "DeletionHeldUp", Message: "the deletion is held up in " + d.describeHoldUps()})
+	d.next = reconcile.NextPoll(d.parent.DeletionTimestamp.UTC(), d.now, poll)
 }
 
 func (d *decider) noteHoldUp(share planner.Share, err error) {
@@ -163,7 +163,7 @@ func (d *decider) update(share planner.Share, seen observedShare) planner.Share 
 		d.lostMember = true
 		message := fmt.Sprintf("member %s was removed with %d succeeded; the rest of its share goes to the others",
 			share.Member, share.Succeeded)
-		d.news = append(d.news, pass.Outcome{Name: "Moved", Warning: true, Message: message})
+		d.news = append(d.news, reconcile.Outcome{Name: "Moved", Warning: true, Message: message})
 	}
 	return share.Ended(end)
 }
@@ -255,7 +255,7 @@ func (d *decider) place() {
 	refusals := wording.FirstFew(d.offers.refusals, "; ")
 	if len(portions) == 0 {
 		message := "no member can take the Job: " + cmp.Or(refusals, "there is no MemberCluster")
-		d.obstacle = pass.Health{Reason: reasonNoUsableMember, Message: message}
+		d.obstacle = reconcile.Health{Reason: reasonNoUsableMember, Message: message}
 		return
 	}
 
@@ -278,7 +278,7 @@ func (d *decider) place() {
 	if refusals != "" {
 		message += "; not used: " + refusals
 	}
-	d.news = append(d.news, pass.Outcome{Name: "Placed", Count: len(portions), Message: message})
+	d.news = append(d.news, reconcile.Outcome{Name: "Placed", Count: len(portions), Message: message})
 }
 
 func (d *decider) rebalance() {

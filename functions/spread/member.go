@@ -13,8 +13,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // memberTimeout bounds a request to a member. After one has had no answer, the pass sends it no more.
@@ -48,7 +48,7 @@ func isHubError(err error) bool {
 // A member is a MemberCluster, with what a pass learns of it.
 type member struct {
 	*v1alpha1.MemberCluster
-	env   pass.Env
+	env   reconcile.Env
 	reach policy.Reach
 
 	invalid     error
@@ -59,25 +59,25 @@ type member struct {
 	connection *connection
 }
 
-func newMember(env pass.Env, cluster *v1alpha1.MemberCluster) *member {
+func newMember(env reconcile.Env, cluster *v1alpha1.MemberCluster) *member {
 	m := &member{MemberCluster: cluster, env: env}
 	m.reach, m.invalid = policy.NewReach(cluster, cluster.Spec.Reach, env.OwnNamespaces())
 	return m
 }
 
 // health returns false if the pass has learnt nothing about the member.
-func (m *member) health() (pass.Health, bool) {
+func (m *member) health() (reconcile.Health, bool) {
 	if fault := m.fault.Load(); fault != nil {
 		// It needs no retry of its own, since every sweep checks it.
-		return pass.Health{Reason: fault.reason, Message: fault.message, Lasting: true}, true
+		return reconcile.Health{Reason: fault.reason, Message: fault.message, Lasting: true}, true
 	}
-	return pass.Health{OK: true, Reason: "Reachable", Message: "the member answers, and can be given work"}, m.hasAnswered
+	return reconcile.Health{OK: true, Reason: "Reachable", Message: "the member answers, and can be given work"}, m.hasAnswered
 }
 
 // useIfReady is use for the sake of a Job. It makes no Job wait for a member that is known to be down:
 // finding out that it is back is left to the check.
 func (m *member) useIfReady(ctx context.Context, do func(*kube.Client) error) error {
-	known := pass.FaultOf(m)
+	known := reconcile.FaultOf(m)
 	isDown := known.Reason == reasonUnreachable || known.Reason == reasonForbidden
 	if isDown && m.Status.ObservedGeneration == m.Generation {
 		return &memberFault{reason: known.Reason, message: known.Message}
@@ -107,7 +107,7 @@ func (m *member) connect(ctx context.Context) (*connection, error) {
 		return m.connection, nil
 	}
 	if m.invalid != nil {
-		return nil, newFault(pass.Invalid(m.invalid).Reason, "%v", m.invalid)
+		return nil, newFault(reconcile.Invalid(m.invalid).Reason, "%v", m.invalid)
 	}
 
 	ref := kube.Secrets.Ref(m.env.Home, m.Spec.KubeconfigSecretRef.Name)

@@ -14,13 +14,13 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // hub is what a pass has seen of the cluster that Upkeep runs in.
 type hub struct {
-	*pass.Pass
+	*reconcile.Pass
 	parents         []*batchv1.Job
 	members         []*member
 	namespaceLabels policy.NamespaceLabels
@@ -28,24 +28,24 @@ type hub struct {
 	identity string
 }
 
-// observeScope is the function's pass.Observer.
-func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
+// observeScope is the function's reconcile.Observer.
+func observeScope(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 	h := &hub{Pass: p}
 	var err error
 	if p.Scope.IsPing() || p.Scope.IsAbout(kube.Jobs) {
 		h.parents, err = kube.List(ctx, p.Kube, kube.Jobs, p.Scope.Query(), readParent)
 		if err != nil {
-			return pass.Work{}, err
+			return reconcile.Work{}, err
 		}
 	}
 	isAboutMembers := p.Scope.IsAbout(policy.MemberClusters) || p.Scope.Picks(policy.MemberClusters)
 	if len(h.parents) == 0 && !isAboutMembers {
-		return pass.Work{}, nil
+		return reconcile.Work{}, nil
 	}
 
 	// The members are read after the parents, or one that is newer than the list would look removed.
 	if err := h.readMembers(ctx); err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	if len(h.members) == 0 {
 		if p.Scope.IsAbout(policy.MemberClusters) {
@@ -54,11 +54,11 @@ func observeScope(ctx context.Context, p *pass.Pass) (pass.Work, error) {
 		return h.work(ctx), nil
 	}
 	if h.identity, err = p.Kube.Identity(ctx); err != nil {
-		return pass.Work{}, err
+		return reconcile.Work{}, err
 	}
 	if len(h.parents) > 0 {
 		if h.namespaceLabels, err = policy.ReadNamespaces(ctx, p.Kube, p.Scope.Namespace); err != nil {
-			return pass.Work{}, err
+			return reconcile.Work{}, err
 		}
 	}
 	return h.work(ctx), nil

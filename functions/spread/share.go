@@ -13,8 +13,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file brings each member Job in line with the plan that is recorded.
@@ -89,7 +89,7 @@ func (h *hub) syncShare(ctx context.Context, parent *batchv1.Job, s planner.Shar
 	}
 	var seen observedShare
 	err := m.useIfReady(ctx, func(c *kube.Client) error {
-		return pass.Repeat(lostARace, func() (err error) {
+		return reconcile.Repeat(lostARace, func() (err error) {
 			seen, err = h.syncInMember(ctx, c, m, parent, s)
 			return err
 		})

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=memberclusters,verbs=get;list
@@ -24,21 +24,21 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the spread chore.
-type Function struct{ *pass.Loop }
+type Function struct{ *reconcile.Loop }
 
 // New returns the function.
-func New(env pass.Env) *Function {
-	return &Function{pass.NewLoop(env, observeScope)}
+func New(env reconcile.Env) *Function {
+	return &Function{reconcile.NewLoop(env, observeScope)}
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []pass.Watch {
-	return []pass.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
+func (f *Function) Watches() []reconcile.Watch {
+	return []reconcile.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
 }
 
 // work has a task for each parent, and one for each member that is to be checked.
-func (h *hub) work(ctx context.Context) pass.Work {
-	tasks := map[string][]pass.Task{}
+func (h *hub) work(ctx context.Context) reconcile.Work {
+	tasks := map[string][]reconcile.Task{}
 	for _, parent := range h.parents {
 		work := &parentWork{hub: h, parent: parent}
 		tasks[parent.Namespace] = append(tasks[parent.Namespace], work.task(ctx))
@@ -48,7 +48,7 @@ func (h *hub) work(ctx context.Context) pass.Work {
 			tasks[""] = append(tasks[""], h.checkTask(m))
 		}
 	}
-	work := pass.Work{ClusterWide: h}
+	work := reconcile.Work{ClusterWide: h}
 	for namespace, ofNamespace := range tasks {
 		work.Namespaces = append(work.Namespaces, namespaceWork{name: namespace, tasks: ofNamespace})
 	}
@@ -59,11 +59,13 @@ func (h *hub) work(ctx context.Context) pass.Work {
 // so each task observes, decides and applies for its own parent, and writes that Job's status.
 type namespaceWork struct {
 	name  string
-	tasks []pass.Task
+	tasks []reconcile.Task
 }
 
-func (n namespaceWork) Name() string                                    { return n.name }
-func (n namespaceWork) Observe(context.Context)                         {}
-func (n namespaceWork) Decide(context.Context) ([]pass.Task, time.Time) { return n.tasks, time.Time{} }
-func (n namespaceWork) Policies() []policy.Policy                       { return nil }
-func (n namespaceWork) Statuses(context.Context) []pass.Status          { return nil }
+func (n namespaceWork) Name() string            { return n.name }
+func (n namespaceWork) Observe(context.Context) {}
+func (n namespaceWork) Decide(context.Context) ([]reconcile.Task, time.Time) {
+	return n.tasks, time.Time{}
+}
+func (n namespaceWork) Policies() []policy.Policy                   { return nil }
+func (n namespaceWork) Statuses(context.Context) []reconcile.Status { return nil }

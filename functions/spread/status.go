@@ -12,8 +12,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -40,7 +40,7 @@ func (d *decider) describe() {
 	isAtRest := isSuspended(d.parent) && !isFailing(d.status) && len(d.holdUps) == 0 && !hasPods(d.status)
 	if d.plan.HasOpenShares() && !isAtRest || d.obstacle.Reason == reasonNoUsableMember {
 		lastChange := cmp.Or(findCondition(d.status, v1alpha1.ConditionPlan), findCondition(d.status, v1alpha1.ConditionSpread))
-		d.next = instant.Earliest(d.next, pass.NextPoll(lastChange.LastTransitionTime.UTC(), d.now, poll))
+		d.next = instant.Earliest(d.next, reconcile.NextPoll(lastChange.LastTransitionTime.UTC(), d.now, poll))
 	}
 }
 
@@ -61,17 +61,17 @@ func (d *decider) sumCounts() {
 	d.status.Failed = max(d.status.Failed, total.Failed)
 }
 
-func (d *decider) health() pass.Health {
+func (d *decider) health() reconcile.Health {
 	hasBadPreferences := d.prefs == nil
 	switch {
 	case len(d.holdUps) > 0:
-		return pass.Health{Reason: "MemberUnavailable", Message: "a share is held up in " + d.describeHoldUps()}
+		return reconcile.Health{Reason: "MemberUnavailable", Message: "a share is held up in " + d.describeHoldUps()}
 	case d.obstacle.Reason != "" && (d.hasUnplacedWork() || hasBadPreferences):
 		return d.obstacle
 	case d.hasUnplacedWork() && !isFailing(d.status):
-		return pass.Health{Reason: reasonWaiting, Message: "no work is placed while the Job is suspended, or its parallelism is 0"}
+		return reconcile.Health{Reason: reasonWaiting, Message: "no work is placed while the Job is suspended, or its parallelism is 0"}
 	}
-	return pass.Health{OK: true, Reason: "Placed", Message: cmp.Or(d.plan.String(), "nothing was placed")}
+	return reconcile.Health{OK: true, Reason: "Placed", Message: cmp.Or(d.plan.String(), "nothing was placed")}
 }
 
 func (d *decider) describeHoldUps() string {
@@ -80,7 +80,7 @@ func (d *decider) describeHoldUps() string {
 
 // setHealth sets condition upkeep.dev/Spread. It lets a fault's wording stand for a while, because a member's
 // errors may differ each time, as by a port number, and every write of the status causes another pass.
-func (d *decider) setHealth(h pass.Health) {
+func (d *decider) setHealth(h reconcile.Health) {
 	old := findCondition(d.status, v1alpha1.ConditionSpread)
 	isSameFault := old != nil && !h.OK && old.Reason == h.Reason
 	// The message about bad preferences is our own, and should follow the user's edits at once.
@@ -90,7 +90,7 @@ func (d *decider) setHealth(h pass.Health) {
 	h.Message = wording.Shorten(h.Message)
 	isNews := d.setCondition(v1alpha1.ConditionSpread, h)
 	if isNews && !h.OK && h.Reason != reasonWaiting {
-		d.news = append(d.news, pass.Warned(h.Message))
+		d.news = append(d.news, reconcile.Warned(h.Message))
 	}
 }
 
@@ -109,14 +109,14 @@ func (d *decider) followSuspension() {
 	}
 	d.status.StartTime = cmp.Or(d.status.StartTime, d.timeToWrite())
 	if findCondition(d.status, batchv1.JobSuspended) != nil {
-		d.setCondition(batchv1.JobSuspended, pass.Health{Reason: "JobResumed", Message: "the Job was resumed"})
+		d.setCondition(batchv1.JobSuspended, reconcile.Health{Reason: "JobResumed", Message: "the Job was resumed"})
 	}
 }
 
 func (d *decider) finish() {
 	d.status.StartTime = cmp.Or(d.status.StartTime, d.timeToWrite())
 	if cause := trueCondition(d.status, batchv1.JobFailureTarget); cause != nil {
-		d.news = append(d.news, pass.Failed(cause.Message))
+		d.news = append(d.news, reconcile.Failed(cause.Message))
 		d.setTrue(batchv1.JobFailed, cause.Reason, cause.Message)
 		return
 	}
@@ -124,7 +124,7 @@ func (d *decider) finish() {
 	d.setTrue(batchv1.JobSuccessCriteriaMet, batchv1.JobReasonCompletionsReached, message)
 	d.setTrue(batchv1.JobComplete, batchv1.JobReasonCompletionsReached, message)
 	d.status.CompletionTime = d.timeToWrite()
-	d.news = append(d.news, pass.Outcome{Name: "Completed", Message: message})
+	d.news = append(d.news, reconcile.Outcome{Name: "Completed", Message: message})
 }
 
 // timeToWrite is never a member's time, and never before the start, whatever our own clock has done.
@@ -133,11 +133,11 @@ func (d *decider) timeToWrite() *metav1.Time {
 }
 
 func (d *decider) setTrue(kind batchv1.JobConditionType, reason, message string) {
-	d.setCondition(kind, pass.Health{OK: true, Reason: reason, Message: message})
+	d.setCondition(kind, reconcile.Health{OK: true, Reason: reason, Message: message})
 }
 
 // setCondition reports whether the condition says something new.
-func (d *decider) setCondition(kind batchv1.JobConditionType, h pass.Health) bool {
+func (d *decider) setCondition(kind batchv1.JobConditionType, h reconcile.Health) bool {
 	c := batchv1.JobCondition{
 		Type:               kind,
 		Status:             corev1.ConditionFalse,
@@ -161,7 +161,7 @@ func (d *decider) setCondition(kind batchv1.JobConditionType, h pass.Health) boo
 	return true
 }
 
-// Policies implements pass.Recorder.
+// Policies implements reconcile.Recorder.
 func (h *hub) Policies() []policy.Policy {
 	var clusters []policy.Policy
 	for _, m := range h.members {
@@ -170,20 +170,20 @@ func (h *hub) Policies() []policy.Policy {
 	return clusters
 }
 
-// Statuses implements pass.Recorder. It has those of the members about which the pass has learnt something.
-func (h *hub) Statuses(context.Context) []pass.Status {
-	var statuses []pass.Status
+// Statuses implements reconcile.Recorder. It has those of the members about which the pass has learnt something.
+func (h *hub) Statuses(context.Context) []reconcile.Status {
+	var statuses []reconcile.Status
 	for _, m := range h.members {
 		health, isKnown := m.health()
 		if !isKnown {
 			continue
 		}
-		hasComeBack := !pass.FaultOf(m).OK
+		hasComeBack := !reconcile.FaultOf(m).OK
 		if health.OK && (hasComeBack || h.Scope.IsAbout(policy.MemberClusters)) {
 			h.Again() // Jobs may be waiting for it, and finding those takes a sweep
 		}
-		describe := func(policy.Policy) pass.Finding { return pass.Finding{Ready: health} }
-		statuses = append(statuses, pass.Status{Policy: m.MemberCluster, Time: h.Now(), Describe: describe})
+		describe := func(policy.Policy) reconcile.Finding { return reconcile.Finding{Ready: health} }
+		statuses = append(statuses, reconcile.Status{Policy: m.MemberCluster, Time: h.Now(), Describe: describe})
 	}
 	return statuses
 }

@@ -6,8 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -49,6 +49,6 @@ func (b *bench) flood(upkeep *testbed.Upkeep, description string, event func(i i
 }
 
 func jobUpdated(name string) testbed.Event {
-	job := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name}
+	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name}
 	return testbed.Change("update", "batch/v1", job)
 }

@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -31,7 +31,7 @@ func (b *bench) measureLateness(others int) {
 	// The first resize is not measured, because its slot has passed before the first event.
 	resizes := b.watchChanges(kube.Deployments, watch.Modified, slots+1)
 	b.send(upkeep, testbed.Change("add", v1alpha1.GroupVersion.String(),
-		pass.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: "default", Name: "web"}))
+		reconcile.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: "default", Name: "web"}))
 	c := b.costOf(upkeep, func() {
 		for end := time.Now().Add((slots + 2) * time.Second); time.Now().Before(end); {
 			b.send(upkeep, testbed.Ring("scale"))

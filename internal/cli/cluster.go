@@ -16,13 +16,13 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A cluster is what a command works on, with the user's own rights.
 type cluster struct {
-	env    pass.Env
+	env    reconcile.Env
 	config *rest.Config
 	// namespace is empty for all namespaces.
 	namespace string
@@ -53,7 +53,7 @@ func (p *program) connect(ctx context.Context) (*cluster, error) {
 	}
 
 	c := &cluster{
-		env:       pass.Env{Kube: client, Now: client.Now},
+		env:       reconcile.Env{Kube: client, Now: client.Now},
 		config:    config,
 		namespace: namespace,
 		warn:      p.warn,

@@ -11,8 +11,8 @@ import (
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/cli/trigger"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -32,8 +32,8 @@ type triggerFlags struct {
 // A triggerKind is for a backup, or for a drill.
 type triggerKind struct {
 	noun     string
-	request  func(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error)
-	progress func(ctx context.Context, env pass.Env, namespace, name string, slot time.Time) (string, bool, error)
+	request  func(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error)
+	progress func(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (string, bool, error)
 }
 
 var (
@@ -101,7 +101,7 @@ func (p *program) trigger(ctx context.Context, name string, flags triggerFlags) 
 
 // waitFor prints the progress of a backup or a drill, and returns the message of its success. Its failure is the error.
 func (p *program) waitFor(
-	ctx context.Context, env pass.Env, kind triggerKind, triggered triggerResult, timeout time.Duration,
+	ctx context.Context, env reconcile.Env, kind triggerKind, triggered triggerResult, timeout time.Duration,
 ) (string, error) {
 	start := time.Now()
 	printedAt := start

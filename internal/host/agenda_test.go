@@ -12,16 +12,16 @@ import (
 
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // storedAlarm is set for an agenda, as a PingSource is when it starts a process.
 type storedAlarm struct {
 	alarm.Alarm
-	agenda pass.Agenda
+	agenda reconcile.Agenda
 }
 
-func (a storedAlarm) Agenda(context.Context) (pass.Agenda, error) {
+func (a storedAlarm) Agenda(context.Context) (reconcile.Agenda, error) {
 	return a.agenda, nil
 }
 
@@ -44,14 +44,14 @@ func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			var agenda pass.Agenda
+			var agenda reconcile.Agenda
 			for _, e := range c.agenda {
 				at := start.Add(time.Duration(e.second) * time.Second)
-				agenda = agenda.With(start, pass.Appointment{Time: at, Scope: pass.Scope{Namespace: e.namespace}})
+				agenda = agenda.With(start, reconcile.Appointment{Time: at, Scope: reconcile.Scope{Namespace: e.namespace}})
 			}
 			var mu sync.Mutex
 			var passes []string
-			f := function(func(_ context.Context, s pass.Scope) (time.Time, error) {
+			f := function(func(_ context.Context, s reconcile.Scope) (time.Time, error) {
 				mu.Lock()
 				passes = append(passes, fmt.Sprint(time.Since(start), " ", s.Namespace))
 				mu.Unlock()
@@ -86,13 +86,13 @@ type manyTasks struct {
 	done  *atomic.Int64
 }
 
-func (m manyTasks) Decide(context.Context) ([]pass.Task, time.Time) {
-	task := pass.Task{Done: func(error) {}, Apply: func(context.Context) error {
+func (m manyTasks) Decide(context.Context) ([]reconcile.Task, time.Time) {
+	task := reconcile.Task{Done: func(error) {}, Apply: func(context.Context) error {
 		time.Sleep(m.each)
 		m.done.Add(1)
 		return nil
 	}}
-	return slices.Repeat([]pass.Task{task}, m.count), time.Time{}
+	return slices.Repeat([]reconcile.Task{task}, m.count), time.Time{}
 }
 
 func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
@@ -112,15 +112,15 @@ func TestAPassGoesOnOnlyWhileItIsGettingOnUnderTheSamePolicies(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			tasks := manyTasks{count: 6000, each: c.each, done: new(atomic.Int64)}
-			h, _ := hosting(loopOf(func(context.Context, *pass.Pass) (pass.Work, error) {
+			h, _ := hosting(loopOf(func(context.Context, *reconcile.Pass) (reconcile.Work, error) {
 				isCurrent := func(context.Context) bool {
 					time.Sleep(c.checking)
 					return time.Since(start) < c.editedAt
 				}
-				return pass.Work{Namespaces: []pass.Namespace{tasks}, IsCurrent: isCurrent}, nil
+				return reconcile.Work{Namespaces: []reconcile.Namespace{tasks}, IsCurrent: isCurrent}, nil
 			}).Run)
 			defer time.AfterFunc(c.closedAt, h.Close).Stop()
-			<-h.runners[0].join(quiet, pass.Scope{}, start).done
+			<-h.runners[0].join(quiet, reconcile.Scope{}, start).done
 			hasFinished := int(tasks.done.Load()) == tasks.count
 			if hasFinished != c.finishes || time.Since(start) > c.endsBy {
 				t.Errorf("%s: %d tasks were done, and the pass ended after %v", name, tasks.done.Load(), time.Since(start))
@@ -146,20 +146,20 @@ func TestWhenTheNextSweepStartsBesideASlowOne(t *testing.T) {
 			start := time.Now()
 			var passes atomic.Int64
 			var secondStart time.Duration
-			h, _ := hosting(loopOf(func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+			h, _ := hosting(loopOf(func(_ context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 				if passes.Add(1) > 1 {
 					secondStart = time.Since(start)
-					return pass.Work{}, nil
+					return reconcile.Work{}, nil
 				}
 				time.Sleep(c.listing)
 				if c.dueAt > 0 {
 					p.WakeAt(start.Add(c.dueAt))
 				}
-				return pass.Work{Namespaces: []pass.Namespace{manyTasks{count: 1000, each: c.each, done: new(atomic.Int64)}}}, nil
+				return reconcile.Work{Namespaces: []reconcile.Namespace{manyTasks{count: 1000, each: c.each, done: new(atomic.Int64)}}}, nil
 			}).Run)
-			first := h.runners[0].join(quiet, pass.Scope{}, start)
+			first := h.runners[0].join(quiet, reconcile.Scope{}, start)
 			synctest.Wait()
-			<-h.runners[0].join(quiet, pass.Scope{}, time.Now()).done
+			<-h.runners[0].join(quiet, reconcile.Scope{}, time.Now()).done
 			<-first.done
 			if secondStart != c.want {
 				t.Errorf("%s: the next started after %v; want %v", name, secondStart, c.want)

@@ -7,7 +7,7 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/host/event"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -62,7 +62,7 @@ func (h *Host) sleep(d time.Duration) bool {
 // handOver has the alarms start another process, since Knative scales this one to zero while it gets no requests.
 func (h *Host) handOver(ctx context.Context) {
 	for _, r := range h.runners {
-		if err := r.ringAgain(ctx, pass.SweepAt(h.now().Add(catchUpPeriod))); err != nil {
+		if err := r.ringAgain(ctx, reconcile.SweepAt(h.now().Add(catchUpPeriod))); err != nil {
 			logging.FromContext(ctx).Warnw("new policies may have to wait for the heartbeat", "error", err)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -33,7 +33,7 @@ var ErrClosing = errors.New("the process is shutting down")
 // Chore is a function with its name and its alarm.
 type Chore struct {
 	Name     string
-	Function pass.Function
+	Function reconcile.Function
 	Alarm    alarm.Alarm
 	// ReadsAheadWith, unless nil, is the client of a function whose lists may be made before their time, and watched.
 	ReadsAheadWith *kube.Client
@@ -61,7 +61,7 @@ func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
 	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, maxLargeEvents)}
 	for _, c := range chores {
 		h.runners = append(h.runners, &runner{
-			Chore: c, host: h, queues: map[pass.Scope]*queue{}, visits: map[pass.Appointment]*visit{},
+			Chore: c, host: h, queues: map[reconcile.Scope]*queue{}, visits: map[reconcile.Appointment]*visit{},
 		})
 	}
 	return h
@@ -94,7 +94,7 @@ func (h *Host) Wake(ctx context.Context, w event.WakeUp) {
 }
 
 // Keep starts the pass for an appointment of a function's, whose time has come by a timer.
-func (h *Host) Keep(ctx context.Context, function string, a pass.Appointment) {
+func (h *Host) Keep(ctx context.Context, function string, a reconcile.Appointment) {
 	if !h.enter() {
 		return
 	}

@@ -20,14 +20,14 @@ import (
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-type function func(context.Context, pass.Scope) (time.Time, error)
+type function func(context.Context, reconcile.Scope) (time.Time, error)
 
-func (f function) Run(ctx context.Context, s pass.Scope) (time.Time, error) { return f(ctx, s) }
+func (f function) Run(ctx context.Context, s reconcile.Scope) (time.Time, error) { return f(ctx, s) }
 
 func hosting(f function) (*Host, *alarm.Timer) {
 	timer := alarm.NewTimer(time.Now)
@@ -37,7 +37,7 @@ func hosting(f function) (*Host, *alarm.Timer) {
 var quiet = logging.WithLogger(context.Background(), zap.NewNop().Sugar())
 
 func job(name string) event.WakeUp {
-	return event.WakeUp{Scope: pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: name}}
+	return event.WakeUp{Scope: reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: name}}
 }
 
 func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
@@ -54,7 +54,7 @@ func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			var runs []time.Duration
-			h, _ := hosting(func(context.Context, pass.Scope) (time.Time, error) {
+			h, _ := hosting(func(context.Context, reconcile.Scope) (time.Time, error) {
 				if runs = append(runs, time.Since(start)); time.Since(start) >= c.due {
 					return time.Time{}, nil
 				}
@@ -69,7 +69,7 @@ func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
 
 func TestARequestEndsInTimeAndLeavesTheRestToTheAlarm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h, timer := hosting(func(ctx context.Context, _ pass.Scope) (time.Time, error) {
+		h, timer := hosting(func(ctx context.Context, _ reconcile.Scope) (time.Time, error) {
 			<-ctx.Done()
 			return time.Now(), nil
 		})
@@ -88,7 +88,7 @@ func TestAFloodCoalesces(t *testing.T) {
 	for scopes, most := range map[int]int64{1: 2, 5000: 2*maxScopes + 2} {
 		synctest.Test(t, func(t *testing.T) {
 			var runs atomic.Int64
-			h, _ := hosting(func(context.Context, pass.Scope) (time.Time, error) {
+			h, _ := hosting(func(context.Context, reconcile.Scope) (time.Time, error) {
 				runs.Add(1)
 				time.Sleep(time.Second)
 				return time.Time{}, nil
@@ -108,7 +108,7 @@ func TestAFloodCoalesces(t *testing.T) {
 func TestShutdownFinishesAPassAndReleasesAWaitingPing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var finished atomic.Bool
-		h, _ := hosting(func(ctx context.Context, _ pass.Scope) (time.Time, error) {
+		h, _ := hosting(func(ctx context.Context, _ reconcile.Scope) (time.Time, error) {
 			time.Sleep(time.Second)
 			finished.Store(ctx.Err() == nil)
 			return time.Now().Add(9 * time.Second), nil
@@ -148,7 +148,7 @@ func TestReplies(t *testing.T) {
 		"a panic":      {binary(ping), `{"name":"panic"}`, 503, 1},
 	} {
 		runs := 0
-		h, _ := hosting(func(_ context.Context, s pass.Scope) (time.Time, error) {
+		h, _ := hosting(func(_ context.Context, s reconcile.Scope) (time.Time, error) {
 			switch runs++; s.Name {
 			case "fail":
 				return time.Time{}, kube.ErrUnavailable
@@ -167,45 +167,45 @@ func TestReplies(t *testing.T) {
 }
 
 // stuckLoop is a function in which one namespace never gets done, while another has slots at those times.
-func stuckLoop(slots ...time.Time) (f pass.Function, applied *[]time.Time) {
+func stuckLoop(slots ...time.Time) (f reconcile.Function, applied *[]time.Time) {
 	applied = new([]time.Time)
-	hang := pass.Task{Key: "stuck", Done: func(error) {}, Apply: func(ctx context.Context) error {
+	hang := reconcile.Task{Key: "stuck", Done: func(error) {}, Apply: func(ctx context.Context) error {
 		<-ctx.Done()
 		return ctx.Err()
 	}}
 	var mu sync.Mutex
-	return loopOf(func(_ context.Context, p *pass.Pass) (pass.Work, error) {
+	return loopOf(func(_ context.Context, p *reconcile.Pass) (reconcile.Work, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if left := slots[len(*applied):]; len(left) > 0 && !left[0].After(time.Now()) {
 			*applied = append(*applied, time.Now())
 		}
 		p.WakeAt(instant.EarliestAfter(time.Now(), slots...))
-		return pass.Work{Namespaces: []pass.Namespace{oneTask{hang}}}, nil
+		return reconcile.Work{Namespaces: []reconcile.Namespace{oneTask{hang}}}, nil
 	}), applied
 }
 
-type oneTask struct{ task pass.Task }
+type oneTask struct{ task reconcile.Task }
 
 func (oneTask) Name() string            { return "stuck" }
 func (oneTask) Observe(context.Context) {}
-func (o oneTask) Decide(context.Context) ([]pass.Task, time.Time) {
-	return []pass.Task{o.task}, time.Time{}
+func (o oneTask) Decide(context.Context) ([]reconcile.Task, time.Time) {
+	return []reconcile.Task{o.task}, time.Time{}
 }
-func (oneTask) Policies() []policy.Policy              { return nil }
-func (oneTask) Statuses(context.Context) []pass.Status { return nil }
+func (oneTask) Policies() []policy.Policy                   { return nil }
+func (oneTask) Statuses(context.Context) []reconcile.Status { return nil }
 
 type silent struct{}
 
-func (silent) Report(context.Context, pass.Object, pass.Outcome) {}
-func (silent) Census(context.Context, map[string]int)            {}
+func (silent) Report(context.Context, reconcile.Object, reconcile.Outcome) {}
+func (silent) Census(context.Context, map[string]int)                      {}
 
 func TestASweepThatIsStuckDelaysNoOtherSlot(t *testing.T) {
 	for name, wake := range map[string]func(context.Context, *Host, *alarm.Timer){
 		"a held ping": func(ctx context.Context, h *Host, _ *alarm.Timer) { _ = h.Handle(ctx, event.WakeUp{}) },
 		"a timer": func(ctx context.Context, h *Host, timer *alarm.Timer) {
 			h.Wake(ctx, event.WakeUp{})
-			timer.Run(ctx, func(a pass.Appointment) { h.Keep(ctx, "scale", a) })
+			timer.Run(ctx, func(a reconcile.Appointment) { h.Keep(ctx, "scale", a) })
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/host/alarm"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // agendaPoll is how often a ping that is being held looks for new appointments, from slow passes and in the alarm.
@@ -16,15 +16,15 @@ const agendaPoll = time.Second
 // A request is one event, as it waits for one function.
 type request struct {
 	*runner
-	scope pass.Scope
+	scope reconcile.Scope
 	// isRing says that the event is from the function's alarm, and isHeartbeat that it is from the heartbeat.
 	isRing, isHeartbeat bool
 	deadline            time.Time
 
 	// known are the appointments that the request has heard of, and kept those for which it has seen a pass end.
-	known, kept pass.Agenda
+	known, kept reconcile.Agenda
 	// awaited are the appointments that it is waiting for.
-	awaited map[pass.Appointment]*visit
+	awaited map[reconcile.Appointment]*visit
 	// news gets each of those visits when its pass first announces an appointment, and when it has ended.
 	news chan *visit
 }
@@ -39,7 +39,7 @@ func (r *request) serve(ctx context.Context) error {
 		return r.serveChange(ctx, outOfTime)
 	}
 
-	r.awaited = map[pass.Appointment]*visit{}
+	r.awaited = map[reconcile.Appointment]*visit{}
 	r.news = make(chan *visit)
 	if r.isRing {
 		r.readAlarm(ctx)
@@ -84,7 +84,7 @@ func (r *request) serveChange(ctx context.Context, outOfTime <-chan time.Time) e
 	case <-p.done:
 		return p.err
 	case <-outOfTime:
-		return r.ringAgain(ctx, pass.SweepAt(r.host.now()))
+		return r.ringAgain(ctx, reconcile.SweepAt(r.host.now()))
 	}
 }
 
@@ -96,7 +96,7 @@ func (r *request) readAlarm(ctx context.Context) {
 	r.learn(stored...)
 }
 
-func (r *request) learn(appointments ...pass.Appointment) {
+func (r *request) learn(appointments ...reconcile.Appointment) {
 	for _, a := range appointments {
 		if !r.scope.IsSweep() {
 			a.Scope = r.scope // a narrow ping does no work but its own
@@ -108,11 +108,11 @@ func (r *request) learn(appointments ...pass.Appointment) {
 }
 
 // agenda returns the known appointments that have yet to be kept.
-func (r *request) agenda() pass.Agenda {
+func (r *request) agenda() reconcile.Agenda {
 	for _, past := range r.kept {
 		r.known = r.known.Without(past)
 	}
-	return pass.Agenda{}.With(r.host.now(), r.known...)
+	return reconcile.Agenda{}.With(r.host.now(), r.known...)
 }
 
 // isNear reports whether a ping may be held for that time.
@@ -136,7 +136,7 @@ func (r *request) awaitNear(ctx context.Context, last *run) {
 }
 
 // isAwaiting reports whether a visit that the request is waiting for will keep the appointment.
-func (r *request) isAwaiting(a pass.Appointment) bool {
+func (r *request) isAwaiting(a reconcile.Appointment) bool {
 	now := r.host.now()
 	for other := range r.awaited {
 		if other == a || a.WasDoneBy(other) && !other.Time.After(now) {

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// A run is one pass, from when it is asked for. It implements pass.Progress.
+// A run is one pass, from when it is asked for. It implements reconcile.Progress.
 type run struct {
 	// ctx is that of the first event, for its logger and its trace. It does not end with
 	// that event's request, because other requests may be counting on the pass.
 	ctx     context.Context
-	scope   pass.Scope
+	scope   reconcile.Scope
 	started time.Time
 	// began is the same time by the host's clock.
 	began time.Time
@@ -30,7 +30,7 @@ type run struct {
 	hasNews chan struct{}
 	// done is closed when agenda, reads and err are set.
 	done   chan struct{}
-	agenda pass.Agenda
+	agenda reconcile.Agenda
 	// reads are its lists, if a pass that is soon to come may use them.
 	reads *kube.Reads
 	err   error
@@ -38,11 +38,11 @@ type run struct {
 	mu          sync.Mutex
 	lastSuccess time.Time
 	// planned is what it will ask for at its end. due has that, and what its namespaces have found before their tasks.
-	planned, due pass.Agenda
-	announced    []pass.Appointment
+	planned, due reconcile.Agenda
+	announced    []reconcile.Appointment
 }
 
-func newRun(ctx context.Context, scope pass.Scope) *run {
+func newRun(ctx context.Context, scope reconcile.Scope) *run {
 	p := &run{
 		ctx:      context.WithoutCancel(ctx),
 		scope:    scope,
@@ -56,18 +56,18 @@ func newRun(ctx context.Context, scope pass.Scope) *run {
 
 // endedRun stands for a pass that never started.
 func endedRun(err error) *run {
-	p := newRun(context.Background(), pass.Scope{})
+	p := newRun(context.Background(), reconcile.Scope{})
 	p.err = err
 	close(p.done)
 	return p
 }
 
 // kept is the appointment that the pass has kept, with all earlier ones of its scope.
-func (p *run) kept() pass.Appointment {
-	return pass.Appointment{Time: p.began, Scope: p.scope}
+func (p *run) kept() reconcile.Appointment {
+	return reconcile.Appointment{Time: p.began, Scope: p.scope}
 }
 
-func (p *run) Plan(a pass.Appointment) {
+func (p *run) Plan(a reconcile.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.due = p.due.With(time.Time{}, a)
@@ -75,20 +75,20 @@ func (p *run) Plan(a pass.Appointment) {
 }
 
 // takeAgenda returns what has been planned by a pass that began then, and that has said to look again at next.
-func (p *run) takeAgenda(began, next time.Time) pass.Agenda {
+func (p *run) takeAgenda(began, next time.Time) reconcile.Agenda {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	planned := p.planned
 	p.planned = nil
 	if len(planned) == 0 {
-		planned = pass.SweepAt(next)
+		planned = reconcile.SweepAt(next)
 	}
 	for i, a := range planned {
 		if !a.Time.After(began) {
 			planned[i].Time = began.Add(time.Second) // work that stays due must not make the process spin
 		}
 	}
-	return pass.Agenda{}.With(began, planned...)
+	return reconcile.Agenda{}.With(began, planned...)
 }
 
 func (p *run) Observed() {
@@ -107,19 +107,19 @@ func (p *run) isGettingOn() bool {
 	return time.Since(p.lastSuccess) < stalled
 }
 
-func (p *run) Due(a pass.Appointment) {
+func (p *run) Due(a reconcile.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.due = p.due.With(time.Time{}, a)
 }
 
-func (p *run) dueSoFar() pass.Agenda {
+func (p *run) dueSoFar() reconcile.Agenda {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.due
 }
 
-func (p *run) addAnnounced(news pass.Agenda) {
+func (p *run) addAnnounced(news reconcile.Agenda) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.announced) == 0 {
@@ -128,7 +128,7 @@ func (p *run) addAnnounced(news pass.Agenda) {
 	p.announced = slices.Concat(p.announced, news)
 }
 
-func (p *run) announcedSoFar() []pass.Appointment {
+func (p *run) announcedSoFar() []reconcile.Appointment {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.announced

@@ -12,7 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -38,19 +38,19 @@ type runner struct {
 	hasCostlyLists atomic.Bool
 
 	mu     sync.Mutex
-	queues map[pass.Scope]*queue
-	visits map[pass.Appointment]*visit
+	queues map[reconcile.Scope]*queue
+	visits map[reconcile.Appointment]*visit
 }
 
 // A queue is the passes of one scope: one that is running, and at most one behind it.
 type queue struct{ running, waiting *run }
 
 // join returns a pass over scope that starts no earlier than notBefore.
-func (r *runner) join(ctx context.Context, scope pass.Scope, notBefore time.Time) *run {
+func (r *runner) join(ctx context.Context, scope reconcile.Scope, notBefore time.Time) *run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.queues[scope] == nil && r.hasNoRoomFor(scope) {
-		scope = pass.Scope{}
+		scope = reconcile.Scope{}
 	}
 	if q := r.queues[scope]; q != nil && q.running.started.After(notBefore) {
 		return q.running
@@ -59,12 +59,12 @@ func (r *runner) join(ctx context.Context, scope pass.Scope, notBefore time.Time
 }
 
 // joinPlanned is join for an appointment. The agenda bounds how many of those there are, so they get more room.
-func (r *runner) joinPlanned(ctx context.Context, a pass.Appointment, watched *kube.Watched) *run {
+func (r *runner) joinPlanned(ctx context.Context, a reconcile.Appointment, watched *kube.Watched) *run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	scope := a.Scope
 	if r.queues[scope] == nil && len(r.queues) >= maxScopes {
-		scope = pass.Scope{}
+		scope = reconcile.Scope{}
 	}
 	if q := r.queues[scope]; q != nil && a.WasDoneBy(q.running.kept()) {
 		watched.End()
@@ -92,7 +92,7 @@ func (r *runner) enqueue(p *run) *run {
 }
 
 // startWithoutWaiting can only go by the last pass, to tell the sender whether to send its event again.
-func (r *runner) startWithoutWaiting(ctx context.Context, scope pass.Scope) error {
+func (r *runner) startWithoutWaiting(ctx context.Context, scope reconcile.Scope) error {
 	r.join(ctx, scope, time.Now())
 	if r.isFailing.Load() {
 		return fmt.Errorf("%s: its passes are failing", r.Name)
@@ -100,7 +100,7 @@ func (r *runner) startWithoutWaiting(ctx context.Context, scope pass.Scope) erro
 	return nil
 }
 
-func (r *runner) hasNoRoomFor(scope pass.Scope) bool {
+func (r *runner) hasNoRoomFor(scope reconcile.Scope) bool {
 	narrowPings := 0
 	for other := range r.queues {
 		if other.IsPing() && !other.IsSweep() {
@@ -120,7 +120,7 @@ func (r *runner) start(p *run) *run {
 			p.err = r.runAndSetAlarm(p)
 		} else { // a shutdown may leave no time for it
 			p.watched.End()
-			p.err = errors.Join(ErrClosing, r.ringAgain(p.ctx, pass.SweepAt(r.host.now())))
+			p.err = errors.Join(ErrClosing, r.ringAgain(p.ctx, reconcile.SweepAt(r.host.now())))
 		}
 		r.isFailing.Store(p.err != nil)
 		r.makeWay(p)
@@ -153,12 +153,12 @@ func (r *runner) isWaitedFor(p *run) bool {
 
 func (r *runner) runAndSetAlarm(p *run) error {
 	log := logging.FromContext(p.ctx).With("function", r.Name)
-	ctx := pass.WithProgress(logging.WithLogger(p.ctx, log), p)
-	limited, stop := pass.WithTimeLimit(ctx, passLimit, func() bool { return r.host.Ready() && !r.isWaitedFor(p) })
+	ctx := reconcile.WithProgress(logging.WithLogger(p.ctx, log), p)
+	limited, stop := reconcile.WithTimeLimit(ctx, passLimit, func() bool { return r.host.Ready() && !r.isWaitedFor(p) })
 	defer stop()
 	// The alarm has what is left of the pass's time, or else a little of its own.
 	inTime := func(use func(context.Context) error) error {
-		if pass.OutOfTime(limited) {
+		if reconcile.OutOfTime(limited) {
 			return withinAlarmLimit(ctx, use)
 		}
 		return use(limited)
@@ -182,13 +182,13 @@ func (r *runner) runAndSetAlarm(p *run) error {
 	if err != nil {
 		log.Errorw("the pass failed, and will be repeated", "scope", p.scope, "error", err)
 		now := r.host.now()
-		retry := p.agenda.With(now, pass.Appointment{Time: now.Add(retryDelay)})
+		retry := p.agenda.With(now, reconcile.Appointment{Time: now.Add(retryDelay)})
 		return errors.Join(err, inTime(func(ctx context.Context) error {
 			return r.Alarm.Repeat(ctx, retry)
 		}))
 	}
 
-	var kept pass.Appointment
+	var kept reconcile.Appointment
 	if !p.scope.IsSweep() && p.scope.CanBePlanned() {
 		kept = p.kept()
 	}
@@ -203,15 +203,15 @@ func (r *runner) runOnce(ctx context.Context, p *run) error {
 	reads := p.watched.End()
 	p.watched, p.reads = nil, nil
 	began := r.host.now()
-	if pass.OutOfTime(ctx) {
-		p.agenda = pass.SweepAt(began)
+	if reconcile.OutOfTime(ctx) {
+		p.agenda = reconcile.SweepAt(began)
 		return nil
 	}
 	if r.ReadsAheadWith != nil && p.scope.IsPing() {
 		ctx = kube.WithReads(ctx, reads)
 	}
 	var next time.Time
-	err := pass.Safely(func() (err error) {
+	err := reconcile.Safely(func() (err error) {
 		next, err = r.Function.Run(ctx, p.scope)
 		return err
 	})
@@ -223,7 +223,7 @@ func (r *runner) runOnce(ctx context.Context, p *run) error {
 }
 
 // ringAgain asks for another ring, because this request cannot stay for those appointments.
-func (r *runner) ringAgain(ctx context.Context, left pass.Agenda) error {
+func (r *runner) ringAgain(ctx context.Context, left reconcile.Agenda) error {
 	return withinAlarmLimit(context.WithoutCancel(ctx), func(ctx context.Context) error { return r.Alarm.Repeat(ctx, left) })
 }
 

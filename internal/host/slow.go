@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // This file keeps other work on time while one namespace keeps a pass from ending, as when its webhook hangs.
@@ -59,21 +59,21 @@ func (r *runner) watchForSlowness(p *run) {
 }
 
 // announce tells the alarm, and the pings that wait for the pass, of the appointments that cannot wait for its end.
-func (r *runner) announce(p *run, due pass.Agenda) {
+func (r *runner) announce(p *run, due reconcile.Agenda) {
 	latestEnd := r.host.now().Add(passLimit + alarmLimit + r.host.lead)
 	announced := p.announcedSoFar()
-	news := slices.DeleteFunc(slices.Clone(due), func(a pass.Appointment) bool {
+	news := slices.DeleteFunc(slices.Clone(due), func(a reconcile.Appointment) bool {
 		return a.Time.After(latestEnd) || slices.Contains(announced, a)
 	})
 	if len(news) == 0 {
 		return
 	}
 	if len(announced)+len(news) > mostAnnounced {
-		news = pass.SweepAt(news.First())
+		news = reconcile.SweepAt(news.First())
 		p.Due(news[0])
 	}
 	p.addAnnounced(news)
 	ctx, cancel := context.WithTimeout(p.ctx, alarmLimit)
 	defer cancel()
-	_ = r.Alarm.Advance(ctx, news, pass.Appointment{}) // if this fails, the end of the pass tries again, and fails the event
+	_ = r.Alarm.Advance(ctx, news, reconcile.Appointment{}) // if this fails, the end of the pass tries again, and fails the event
 }

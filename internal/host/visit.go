@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 
 // A visit is the wait for one appointment, and its pass. All the pings that stay for the appointment share it.
 type visit struct {
-	pass.Appointment
+	reconcile.Appointment
 	// hasNews is closed when the pass, a slow one, has announced an appointment, or else at the end. pass is set by then.
 	hasNews chan struct{}
 	// done is closed when the pass has ended.
@@ -26,7 +26,7 @@ type visit struct {
 }
 
 // announced returns the appointments that the pass has announced so far.
-func (v *visit) announced() []pass.Appointment {
+func (v *visit) announced() []reconcile.Appointment {
 	select {
 	case <-v.hasNews:
 		return v.pass.announcedSoFar()
@@ -41,7 +41,7 @@ func (r *runner) visitForHeartbeat(ctx context.Context) *visit {
 	if v := r.sweepAround(r.host.now()); v != nil {
 		return v
 	}
-	return r.visitNow(ctx, pass.Scope{})
+	return r.visitNow(ctx, reconcile.Scope{})
 }
 
 func (r *runner) sweepAround(t time.Time) *visit {
@@ -56,14 +56,14 @@ func (r *runner) sweepAround(t time.Time) *visit {
 }
 
 // visitNow starts a visit for an event that asks for a pass at once.
-func (r *runner) visitNow(ctx context.Context, scope pass.Scope) *visit {
-	a := pass.Appointment{Time: r.host.now().UTC().Round(0), Scope: scope}
+func (r *runner) visitNow(ctx context.Context, scope reconcile.Scope) *visit {
+	a := reconcile.Appointment{Time: r.host.now().UTC().Round(0), Scope: scope}
 	p := r.join(ctx, scope, time.Now())
 	return r.startVisit(a, func() *run { return p })
 }
 
 // visitAt returns the visit for an appointment, which it starts if need be. last, unless nil, is a pass that has just ended.
-func (r *runner) visitAt(ctx context.Context, a pass.Appointment, last *run) *visit {
+func (r *runner) visitAt(ctx context.Context, a reconcile.Appointment, last *run) *visit {
 	ctx = context.WithoutCancel(ctx)
 	return r.startVisit(a, func() *run {
 		watched := r.readAhead(ctx, a, last)
@@ -76,7 +76,7 @@ func (r *runner) visitAt(ctx context.Context, a pass.Appointment, last *run) *vi
 	})
 }
 
-func (r *runner) startVisit(a pass.Appointment, startPass func() *run) *visit {
+func (r *runner) startVisit(a reconcile.Appointment, startPass func() *run) *visit {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if v := r.visits[a]; v != nil {
@@ -102,7 +102,7 @@ func (r *runner) startVisit(a pass.Appointment, startPass func() *run) *visit {
 }
 
 // readAhead has a pass make the lists for an appointment, and watches them. It returns nil if there is no time for that.
-func (r *runner) readAhead(ctx context.Context, a pass.Appointment, last *run) *kube.Watched {
+func (r *runner) readAhead(ctx context.Context, a reconcile.Appointment, last *run) *kube.Watched {
 	wait := a.Time.Sub(r.host.now())
 	if r.ReadsAheadWith == nil || wait < shortestReadAhead {
 		return nil

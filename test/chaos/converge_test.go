@@ -13,8 +13,8 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -79,11 +79,11 @@ func (s *simulation) newJudgedRigs(now time.Time) []*harness.Rig {
 
 func runHeartbeat(rigs []*harness.Rig, now time.Time) {
 	for _, rig := range rigs {
-		next := rig.AtTime(now).Pass(pass.Scope{})
+		next := rig.AtTime(now).Pass(reconcile.Scope{})
 		// The host runs a function again within the same ping if it asks for that.
 		wantsAnotherPass := !next.IsZero() && !next.After(now)
 		if wantsAnotherPass {
-			rig.Pass(pass.Scope{})
+			rig.Pass(reconcile.Scope{})
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -133,9 +133,9 @@ func (s *simulation) checkDrillsEndAndTheDatabaseSleeps(now time.Time) {
 		s.runSleepersPods()
 		s.finishRunningJobs()
 		for _, name := range names {
-			backup.AtTime(now).Pass(pass.Scope{Namespace: s.NS, Name: name})
+			backup.AtTime(now).Pass(reconcile.Scope{Namespace: s.NS, Name: name})
 		}
-		scale.AtTime(now).Pass(pass.Scope{Namespace: s.NS, Name: sleeperName})
+		scale.AtTime(now).Pass(reconcile.Scope{Namespace: s.NS, Name: sleeperName})
 	}
 	s.Equal("steps that are left", len(s.listJobs(hub, kube.Query{Selector: v1alpha1.LabelDrill})), 0)
 	s.Equal("the size of "+sleeperName, s.Replicas(sleeperName), 0)

@@ -8,7 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -119,7 +119,7 @@ func (s *simulation) judgeStage(resource string, now time.Time, send sendFunc) {
 func (s *simulation) checkEnvironmentIsRestored(scaler *harness.Rig) {
 	for range 3 {
 		s.runEnvironmentsPods()
-		scaler.Pass(pass.Scope{Namespace: s.environment.NS})
+		scaler.Pass(reconcile.Scope{Namespace: s.environment.NS})
 	}
 	for resource, original := range s.environment.originals {
 		s.Equal("the "+resource.Kind+" of the environment", s.environment.Content(resource, memberName), original)

@@ -11,8 +11,8 @@ import (
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -21,7 +21,7 @@ import (
 
 // statusAt returns what `upkeep status` would say of each object at that time, by "Kind name".
 func (s *simulation) statusAt(now time.Time) map[string]string {
-	env := pass.Env{Kube: hub.Kube, Now: func() time.Time { return now }, Home: harness.Home}
+	env := reconcile.Env{Kube: hub.Kube, Now: func() time.Time { return now }, Home: harness.Home}
 	q := kube.Query{Namespace: s.NS}
 	var policies []policy.Stored[status.Policy]
 	for _, kind := range []kube.Resource{policy.ScaleSchedules, policy.CleanupPolicies, policy.BackupSchedules} {

@@ -13,8 +13,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -93,7 +93,7 @@ func TestAnAnnouncementIsWithdrawnWhenItNoLongerHolds(t *testing.T) {
 		"no longer matched":    editPolicy("namePattern: other"),
 		"the entry has gone":   editPolicy("resources: null, failed: {ttl: 1h}"),
 		"the policy has gone":  func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Event(policy.CleanupPolicies, "age") },
-		"and so has its event": func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Pass(pass.Scope{}) },
+		"and so has its event": func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Pass(reconcile.Scope{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := cleaning(t)
@@ -121,7 +121,7 @@ func TestAnotherPolicysAnnouncementGivesNoNotice(t *testing.T) {
 
 func TestHalfAnAnnouncementCountsForNothing(t *testing.T) {
 	for name, harm := range map[string]func(*harness.Rig){
-		"a crash": func(r *harness.Rig) { r.Crash(pass.Scope{Namespace: r.NS}, 1) },
+		"a crash": func(r *harness.Rig) { r.Crash(reconcile.Scope{Namespace: r.NS}, 1) },
 		"no Event": func(r *harness.Rig) {
 			r.Refuse(http.MethodPost, "/events")
 			r.Ping()
@@ -186,15 +186,15 @@ func TestMaxDeletionsCountsAcrossNamespaces(t *testing.T) {
   resources: [{apiVersion: v1, kind: Secret, maxAge: 1d, notice: 1h, maxDeletions: %d}]`, r.NS, most)
 	}
 	apply(2)
-	sweep := pass.Scope{Name: r.NS}
+	sweep := reconcile.Scope{Name: r.NS}
 	r.At("Mon 10:00").Pass(sweep)
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "Mon 11:00:01")
 
 	addSecret(b, "two", "")
 	r.Equal("when a pass over one namespace wants a sweep",
-		r.At("Mon 12:00").Pass(pass.Scope{Namespace: a.NS}).After(day("Mon 12:00")), false)
+		r.At("Mon 12:00").Pass(reconcile.Scope{Namespace: a.NS}).After(day("Mon 12:00")), false)
 	r.Pass(sweep)
-	r.Pass(pass.Scope{Namespace: a.NS})
+	r.Pass(reconcile.Scope{Namespace: a.NS})
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS),
 		"False TooMany: 3 Secrets are due by age, such as Secret "+b.NS+"/", "resources[0].maxDeletions is 2")
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "")

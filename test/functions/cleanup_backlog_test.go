@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -20,7 +20,7 @@ func observeCleanup(r *harness.Rig) *cleanup.Observation {
 	r.Helper()
 	policies, err := policy.ListActingIn[policy.Cleanup](r.Ctx, r.Kube, cleanup.PolicyKinds, r.NS)
 	r.Must(err)
-	seen, err := cleanup.Observe(r.Ctx, pass.Env{Kube: r.Kube, Home: harness.Home}, policies, r.NS)
+	seen, err := cleanup.Observe(r.Ctx, reconcile.Env{Kube: r.Kube, Home: harness.Home}, policies, r.NS)
 	r.Must(err)
 	return seen
 }
@@ -70,7 +70,7 @@ func TestCleanupStopsWithinTwoSecondsOfAChangeAndCountsWhatWent(t *testing.T) {
 				}
 				server.ServeHTTP(w, request)
 			})
-			r.At("Mon 10:00").Pass(pass.Scope{Name: r.NS})
+			r.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS})
 			left := len(r.Names(kube.Jobs))
 			r.Equal("late deletions", late.Load(), 0)
 			r.Equal("whether some Jobs were still to go", left > 0, true)

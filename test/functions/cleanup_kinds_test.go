@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -132,7 +132,7 @@ func TestAClusterPolicyIsHealthyWithoutAKindThatIsNotInstalled(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
   resources: [{apiVersion: tekton.dev/v1, kind: TaskRun, failed: {ttl: 1h}}]`, r.NS)
-	r.Pass(pass.Scope{Name: r.NS})
+	r.Pass(reconcile.Scope{Name: r.NS})
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS), "True Active")
 	r.Equal("reports", r.Reported(), "")
 	administrator := &cliUser{bed: r.Bed, kubeconfig: r.Kubeconfig}

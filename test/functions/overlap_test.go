@@ -7,15 +7,15 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
 // inOneProcess returns a rig whose passes all share one function, and so know of each other's tasks.
-func inOneProcess[F pass.Function](t *testing.T, account string, build func(pass.Env) F) *harness.Rig {
+func inOneProcess[F reconcile.Function](t *testing.T, account string, build func(reconcile.Env) F) *harness.Rig {
 	b := harness.New(t, cluster)
 	var built *F
-	return harness.NewRig(b, b.Account(account), func(env pass.Env) F {
+	return harness.NewRig(b, b.Account(account), func(env reconcile.Env) F {
 		if built == nil {
 			built = new(build(env))
 		}
@@ -24,7 +24,7 @@ func inOneProcess[F pass.Function](t *testing.T, account string, build func(pass
 }
 
 // planBesideAStuckPass keeps an appointment twice, while the first pass waits for a write. It returns what the second plans first.
-func planBesideAStuckPass(r *harness.Rig, a pass.Appointment, method, path string) pass.Appointment {
+func planBesideAStuckPass(r *harness.Rig, a reconcile.Appointment, method, path string) reconcile.Appointment {
 	r.Helper()
 	isStuck, goOn, ended := make(chan struct{}), make(chan struct{}), make(chan error)
 	r.Before(method, path, func() {
@@ -49,9 +49,9 @@ func TestABusyTargetDelaysNoSlotOfAClusterPolicy(t *testing.T) {
 	r.Deployment("web", 3)
 	r.Policy("ClusterScaleSchedule", r.NS, pickThisNamespace+`, targets: [{apiVersion: apps/v1, kind: Deployment, name: web}], rules: [
   {name: down, schedule: "0 0 20 * * *", replicas: 0}, {name: up, schedule: "2 0 20 * * *", restore: true}]`, r.NS)
-	now := pass.Appointment{Time: day("Mon 20:00"), Scope: pass.Scope{Name: r.NS}}
+	now := reconcile.Appointment{Time: day("Mon 20:00"), Scope: reconcile.Scope{Name: r.NS}}
 	next := planBesideAStuckPass(r, now, http.MethodPatch, "/deployments/web")
-	r.Equal("the next appointment", next, pass.Appointment{Time: day("Mon 20:00:02")})
+	r.Equal("the next appointment", next, reconcile.Appointment{Time: day("Mon 20:00:02")})
 }
 
 func TestAPassBesideABacklogWaitsForSomethingOfItsOwn(t *testing.T) {
@@ -61,7 +61,7 @@ func TestAPassBesideABacklogWaitsForSomethingOfItsOwn(t *testing.T) {
 		r.FinishedJob("new", complete, day("Mon 10:00").Add(untilNextExpiry))
 		r.Policy("CleanupPolicy", "ttl", `succeeded: {ttl: 1h}`)
 		r.At("Mon 10:30").Ping()
-		now := pass.Appointment{Time: day("Mon 11:00"), Scope: pass.Scope{Namespace: r.NS}}
+		now := reconcile.Appointment{Time: day("Mon 11:00"), Scope: reconcile.Scope{Namespace: r.NS}}
 		next := planBesideAStuckPass(r, now, http.MethodDelete, "/jobs/old")
 		r.Equal("the wait for the next pass", next.Time.Sub(now.Time), want)
 	}
@@ -84,7 +84,7 @@ func TestAPassThatWasOvertakenKeepsTheNewerCounts(t *testing.T) {
 	first := harness.NewRig(r, cluster.Config, cleanup.New)
 	overtaken := make(chan error, 1)
 	first.Before(http.MethodPatch, "/jobs/old", func() {
-		_, err := other.At("Mon 10:00").TryPass(pass.Scope{Namespace: r.NS})
+		_, err := other.At("Mon 10:00").TryPass(reconcile.Scope{Namespace: r.NS})
 		overtaken <- err
 	})
 	first.At("Mon 10:00").Ping()

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -20,24 +20,24 @@ import (
 // planner notes what a pass plans, as the host does.
 type planner struct {
 	mu     sync.Mutex
-	agenda pass.Agenda
+	agenda reconcile.Agenda
 }
 
-func (*planner) Observed()            {}
-func (*planner) Succeeded()           {}
-func (*planner) Due(pass.Appointment) {}
-func (p *planner) Plan(a pass.Appointment) {
+func (*planner) Observed()                 {}
+func (*planner) Succeeded()                {}
+func (*planner) Due(reconcile.Appointment) {}
+func (p *planner) Plan(a reconcile.Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.agenda = p.agenda.With(time.Time{}, a)
 }
 
 // keep runs the pass for an appointment. It returns the first that this plans, and whether it has listed Jobs.
-func keep(r *harness.Rig, a pass.Appointment) (next pass.Appointment, hasListed bool) {
+func keep(r *harness.Rig, a reconcile.Appointment) (next reconcile.Appointment, hasListed bool) {
 	r.Helper()
 	planned := &planner{}
 	defer func(ctx context.Context) { r.Ctx = ctx }(r.Ctx)
-	r.Ctx = pass.WithProgress(r.Ctx, planned)
+	r.Ctx = reconcile.WithProgress(r.Ctx, planned)
 	r.Proxy.Take()
 	r.AtTime(a.Time).Pass(a.Scope)
 	requests, _ := r.Proxy.Take()
@@ -48,14 +48,14 @@ func keep(r *harness.Rig, a pass.Appointment) (next pass.Appointment, hasListed 
 }
 
 // manyWaitingJobs has one expire each minute from Mon 11:00. It returns the first appointment.
-func manyWaitingJobs(t *testing.T, n int, spec string) (*harness.Rig, pass.Appointment) {
+func manyWaitingJobs(t *testing.T, n int, spec string) (*harness.Rig, reconcile.Appointment) {
 	t.Helper()
 	r := cleaning(t)
 	for i := range n {
 		r.FinishedJob(fmt.Sprintf("run-%02d", i), complete, day("Mon 10:00").Add(time.Duration(i)*time.Minute))
 	}
 	r.Policy("CleanupPolicy", "ttl", "%s", spec)
-	first, _ := keep(r, pass.Appointment{Time: day("Mon 10:50"), Scope: pass.Scope{Namespace: r.NS}})
+	first, _ := keep(r, reconcile.Appointment{Time: day("Mon 10:50"), Scope: reconcile.Scope{Namespace: r.NS}})
 	return r, first
 }
 
@@ -176,13 +176,13 @@ func TestTheEndOfAWakeUnderAClusterPolicyTakesOnlyItsNamespace(t *testing.T) {
 	r.Deployment("web", 3)
 	r.Policy("ClusterScaleSchedule", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
   targets: [{apiVersion: apps/v1, kind: Deployment, name: web}], rules: [{name: night, schedule: "0 20 * * *", replicas: 0}]`, r.NS)
-	r.At("Mon 20:00").Pass(pass.Scope{Name: r.NS})
+	r.At("Mon 20:00").Pass(reconcile.Scope{Name: r.NS})
 	r.Run("annotate", "deployment", "web", "upkeep.dev/awake-until="+day("Mon 22:00").Format(time.RFC3339))
 
-	event := pass.Scope{Kind: kube.Deployments.GroupKind(), Namespace: r.NS, Name: "web"}
-	next, _ := keep(r, pass.Appointment{Time: day("Mon 21:00"), Scope: event})
+	event := reconcile.Scope{Kind: kube.Deployments.GroupKind(), Namespace: r.NS, Name: "web"}
+	next, _ := keep(r, reconcile.Appointment{Time: day("Mon 21:00"), Scope: event})
 	r.Equal("the size while it is awake", r.Replicas("web"), 3)
-	r.Equal("the next appointment", next, pass.Appointment{Time: day("Mon 22:00"), Scope: pass.Scope{Namespace: r.NS}})
+	r.Equal("the next appointment", next, reconcile.Appointment{Time: day("Mon 22:00"), Scope: reconcile.Scope{Namespace: r.NS}})
 	keep(r, next)
 	r.Equal("the size after that", r.Replicas("web"), 0)
 }

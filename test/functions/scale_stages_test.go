@@ -11,8 +11,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -53,7 +53,7 @@ func awake(b *harness.Bed) []string {
 func sleepInStages(r *harness.Rig, when string, namespaces ...*harness.Bed) {
 	r.Helper()
 	for range 3 {
-		r.At(when).Pass(pass.Scope{})
+		r.At(when).Pass(reconcile.Scope{})
 		for _, b := range namespaces {
 			b.RunPods("edge")
 			b.RunPods("app")
@@ -144,11 +144,11 @@ func TestANamespaceThatIsStuckHoldsUpNoOther(t *testing.T) {
 	r.Policy("ClusterScaleSchedule", r.NS, "namespaceSelector: {matchLabels: {env: %s}}, %s, %s", r.NS, threeStages, office)
 	sleepInStages(r, "Mon 20:00", stuck, other)
 
-	r.At("Tue 08:00").Pass(pass.Scope{})
+	r.At("Tue 08:00").Pass(reconcile.Scope{})
 	other.RunPostgres("db", false)
-	r.At("Tue 08:00:03").Pass(pass.Scope{})
+	r.At("Tue 08:00:03").Pass(reconcile.Scope{})
 	other.RunPods("app")
-	r.At("Tue 08:00:06").Pass(pass.Scope{})
+	r.At("Tue 08:00:06").Pass(reconcile.Scope{})
 	r.Equal("awake in the other", awake(other), "[db app edge]")
 	r.Equal("awake in the stuck one", awake(stuck), "[db]")
 }

@@ -12,7 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -41,7 +41,7 @@ func (k *Knative) startAPIServerSource(source *knativeObject) {
 				if !isObject {
 					continue
 				}
-				scope := pass.Scope{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+				scope := reconcile.Scope{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 				k.sendToBroker(source, testbed.Change(eventVerbs[change.Type], watched.APIVersion, scope))
 			}
 		})

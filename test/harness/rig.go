@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -38,20 +38,20 @@ type Rig struct {
 	*Bed
 	Proxy *testbed.Proxy
 
-	build func() pass.Function
+	build func() reconcile.Function
 
 	mu       sync.Mutex
 	now      time.Time
-	outcomes []pass.Outcome
+	outcomes []reconcile.Outcome
 }
 
 // NewRig builds a function that acts with the credentials in config. Until At is called, its clock is the real one.
-func NewRig[F pass.Function](b *Bed, config *rest.Config, build func(pass.Env) F) *Rig {
+func NewRig[F reconcile.Function](b *Bed, config *rest.Config, build func(reconcile.Env) F) *Rig {
 	b.Helper()
 	r := &Rig{Bed: b, Proxy: b.Proxy(config)}
 	c, err := kube.New(r.Proxy.Config, kube.Options{})
 	b.Must(err)
-	r.build = func() pass.Function { return build(pass.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r}) }
+	r.build = func() reconcile.Function { return build(reconcile.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r}) }
 	return r
 }
 
@@ -64,8 +64,8 @@ func (r *Rig) clock() time.Time {
 	return r.now
 }
 
-// Report implements pass.Reporter.
-func (r *Rig) Report(_ context.Context, _ pass.Object, o pass.Outcome) {
+// Report implements reconcile.Reporter.
+func (r *Rig) Report(_ context.Context, _ reconcile.Object, o reconcile.Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if o.ForTeam == "" { // the tests of the real binary look at those
@@ -73,7 +73,7 @@ func (r *Rig) Report(_ context.Context, _ pass.Object, o pass.Outcome) {
 	}
 }
 
-// Census implements pass.Reporter.
+// Census implements reconcile.Reporter.
 func (r *Rig) Census(context.Context, map[string]int) {}
 
 // Reported returns the outcomes since the last call, a line each.
@@ -100,12 +100,12 @@ func (r *Rig) AtTime(now time.Time) *Rig {
 }
 
 // TryPass runs a pass that may fail. Each pass has a function of its own, so that those which overlap are as two copies.
-func (r *Rig) TryPass(scope pass.Scope) (time.Time, error) {
+func (r *Rig) TryPass(scope reconcile.Scope) (time.Time, error) {
 	return r.build().Run(r.Ctx, scope)
 }
 
 // Pass runs the function over a scope, and returns when it wants to look again.
-func (r *Rig) Pass(scope pass.Scope) time.Time {
+func (r *Rig) Pass(scope reconcile.Scope) time.Time {
 	r.Helper()
 	next, err := r.TryPass(scope)
 	r.Must(err)
@@ -115,13 +115,13 @@ func (r *Rig) Pass(scope pass.Scope) time.Time {
 // Ping runs the function over the test's namespace.
 func (r *Rig) Ping() time.Time {
 	r.Helper()
-	return r.Pass(pass.Scope{Namespace: r.NS})
+	return r.Pass(reconcile.Scope{Namespace: r.NS})
 }
 
 // Event runs the function for a change to one object.
 func (r *Rig) Event(resource kube.Resource, name string) time.Time {
 	r.Helper()
-	return r.Pass(pass.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
+	return r.Pass(reconcile.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
 }
 
 // Writes returns the writes that do causes.
@@ -163,7 +163,7 @@ func (r *Rig) Refuse(method, part string) {
 }
 
 // Crash runs a pass that loses the API server after that many writes, and reports whether it got that far.
-func (r *Rig) Crash(scope pass.Scope, writes int) (crashed bool) {
+func (r *Rig) Crash(scope reconcile.Scope, writes int) (crashed bool) {
 	var seen atomic.Int64
 	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
 		if testbed.IsWrite(request) && seen.Add(1) > int64(writes) {

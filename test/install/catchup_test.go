@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -52,7 +52,7 @@ func TestAProcessThatNoPingHasStartedSweepsOnce(t *testing.T) {
 	b.Must(err)
 	defer u.Kill()
 	// An event for something else does not stand in for the sweep.
-	job := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "default", Name: "other"}
+	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "default", Name: "other"}
 	_, err = u.Send(b.Ctx, testbed.Change("update", "batch/v1", job))
 	b.Must(err)
 	b.Eventually("its status", hasStatus(b, policy.CleanupPolicies, "unseen"), true)

@@ -13,12 +13,12 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
-// A tenant is a pass.Namespace whose steps a test makes up. It has one real policy, named "p".
+// A tenant is a reconcile.Namespace whose steps a test makes up. It has one real policy, named "p".
 type tenant struct {
 	*harness.Bed
 	stored *policy.Scale
@@ -44,7 +44,7 @@ func (t *tenant) Name() string              { return t.NS }
 func (t *tenant) Observe(context.Context)   { t.step("observe") }
 func (t *tenant) Policies() []policy.Policy { return []policy.Policy{t.stored} }
 
-func (t *tenant) Decide(context.Context) ([]pass.Task, time.Time) {
+func (t *tenant) Decide(context.Context) ([]reconcile.Task, time.Time) {
 	t.step("decide")
 	apply := func(context.Context) error {
 		t.step("apply")
@@ -54,30 +54,30 @@ func (t *tenant) Decide(context.Context) ([]pass.Task, time.Time) {
 		})
 		return nil
 	}
-	return []pass.Task{{Apply: apply, Done: func(err error) { t.ended = err }}}, time.Time{}
+	return []reconcile.Task{{Apply: apply, Done: func(err error) { t.ended = err }}}, time.Time{}
 }
 
-func (t *tenant) Statuses(context.Context) []pass.Status {
-	if pass.IsFault(t.ended) {
-		return []pass.Status{pass.FailedStatus(t.stored, t.ended, time.Now())}
+func (t *tenant) Statuses(context.Context) []reconcile.Status {
+	if reconcile.IsFault(t.ended) {
+		return []reconcile.Status{reconcile.FailedStatus(t.stored, t.ended, time.Now())}
 	}
-	describe := func(policy.Policy) pass.Finding {
+	describe := func(policy.Policy) reconcile.Finding {
 		t.step("describe")
-		return pass.Finding{Ready: pass.Active}
+		return reconcile.Finding{Ready: reconcile.Active}
 	}
-	return []pass.Status{{Policy: t.stored, Time: time.Now(), Describe: describe}}
+	return []reconcile.Status{{Policy: t.stored, Time: time.Now(), Describe: describe}}
 }
 
 func TestAPanicFailsOnlyItsOwnPolicy(t *testing.T) {
 	for _, step := range []string{"observe", "decide", "apply", "a worker's worker", "describe"} {
 		broken, sound := newTenant(t), newTenant(t)
 		broken.panicsIn = step
-		r := harness.NewRig(broken.Bed, cluster.Config, func(env pass.Env) *pass.Loop {
-			return pass.NewLoop(env, func(context.Context, *pass.Pass) (pass.Work, error) {
-				return pass.Work{Namespaces: []pass.Namespace{broken, sound}}, nil
+		r := harness.NewRig(broken.Bed, cluster.Config, func(env reconcile.Env) *reconcile.Loop {
+			return reconcile.NewLoop(env, func(context.Context, *reconcile.Pass) (reconcile.Work, error) {
+				return reconcile.Work{Namespaces: []reconcile.Namespace{broken, sound}}, nil
 			})
 		})
-		r.Equal("whether a retry is planned", !r.Pass(pass.Scope{}).IsZero(), true)
+		r.Equal("whether a retry is planned", !r.Pass(reconcile.Scope{}).IsZero(), true)
 		r.Contains(broken.Ready(policy.ScaleSchedules, "p"), "False InternalError", "a bug in "+step)
 		r.Contains(sound.Ready(policy.ScaleSchedules, "p"), "True Active")
 	}

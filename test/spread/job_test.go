@@ -16,8 +16,8 @@ import (
 
 	function "upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -206,7 +206,7 @@ func runJobAndKillAfter(t *testing.T, allowedWrites int64) int64 {
 	f.memberProxies["west"].SetHook(hook)
 	runThreePasses := func() {
 		for range 3 {
-			_, _ = f.TryPass(pass.Scope{})
+			_, _ = f.TryPass(reconcile.Scope{})
 			killed.Store(false)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // Event is a CloudEvent in binary mode.
@@ -56,7 +56,7 @@ func Ring(function string) Event {
 }
 
 // Change returns the event that an ApiServerSource in mode Reference sends. The verb is add, update or delete.
-func Change(verb, apiVersion string, object pass.Scope) Event {
+func Change(verb, apiVersion string, object reconcile.Scope) Event {
 	reference := fmt.Sprintf(`{"kind":%q,"namespace":%q,"name":%q,"apiVersion":%q}`,
 		object.Kind.Kind, object.Namespace, object.Name, apiVersion)
 	event := newEvent("dev.knative.apiserver.ref."+verb, reference)

@@ -7,7 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/fieldpath"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -65,7 +65,7 @@ type Decision struct {
 	// Delete is the position of a step to delete, once the status is stored.
 	Delete *int
 	// News is reported if the status is stored.
-	News []pass.Outcome
+	News []reconcile.Outcome
 	// Next is when to look again.
 	Next time.Time
 
@@ -185,7 +185,7 @@ func (d *Decision) hasTimedOut() bool {
 
 func (d *Decision) wait() {
 	d.lookAgainAt(d.deadline())
-	d.lookAgainAt(pass.NextPoll(d.run().Started.Time, d.now, poll))
+	d.lookAgainAt(reconcile.NextPoll(d.run().Started.Time, d.now, poll))
 }
 
 func (d *Decision) waitDespite(problem string) {
@@ -249,7 +249,7 @@ func (d *Decision) cleanUp() {
 		switch {
 		case seen.Err != nil:
 			run.Problem = wording.Shorten(fmt.Sprintf("%s %s cannot be removed: %v", run.Steps[i].Kind, run.Steps[i].Name, seen.Err))
-			d.lookAgainAt(pass.NextPoll(run.Started.Time, d.now, poll))
+			d.lookAgainAt(reconcile.NextPoll(run.Started.Time, d.now, poll))
 			return
 		case seen.Object == nil && isLast && d.isClaimed():
 			return

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -26,10 +26,10 @@ func (d *Decision) abandon(why string) {
 func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 	run := d.run()
 	took := duration.Format(d.now.Sub(run.Started.Time))
-	var outcome pass.Outcome
+	var outcome reconcile.Outcome
 	switch result {
 	case v1alpha1.DrillVerified:
-		outcome = pass.Outcome{Name: "Verified", Message: fmt.Sprintf("backup %s was restored and checked in %s", run.Backup, took)}
+		outcome = reconcile.Outcome{Name: "Verified", Message: fmt.Sprintf("backup %s was restored and checked in %s", run.Backup, took)}
 		if cause != "" {
 			outcome.Message += ": " + cause
 		}
@@ -37,11 +37,11 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 		d.Status.LastVerified = &v1alpha1.Verification{Backup: run.Backup, Time: *instant.ToAPI(d.now), Duration: v1alpha1.Duration(took)}
 	case v1alpha1.DrillUnrestorable:
 		message := fmt.Sprintf("backup %s failed its drill: %s", run.Backup, cause)
-		outcome = pass.Outcome{Name: "Unrestorable", Warning: true, Message: message}
+		outcome = reconcile.Outcome{Name: "Unrestorable", Warning: true, Message: message}
 	case v1alpha1.DrillNotRun:
-		outcome = pass.Failed(fmt.Sprintf("the drill of backup %s could not be run: %s", run.Backup, cause))
+		outcome = reconcile.Failed(fmt.Sprintf("the drill of backup %s could not be run: %s", run.Backup, cause))
 	case v1alpha1.DrillAbandoned:
-		outcome = pass.Warned(fmt.Sprintf("the drill of backup %s was given up: %s", run.Backup, cause))
+		outcome = reconcile.Warned(fmt.Sprintf("the drill of backup %s was given up: %s", run.Backup, cause))
 	}
 	outcome.Slot = run.Slot.UTC()
 	d.News = append(d.News, outcome)

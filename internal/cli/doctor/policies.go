@@ -8,8 +8,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/scale"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // checkPolicies gives the advice that a healthy policy's status leaves out: what is valid, but may not be meant.
@@ -39,7 +39,7 @@ func (e *examination) adviseOnTargets(ctx context.Context, policies []*policy.Sc
 	for _, p := range policies {
 		stored = append(stored, policy.Stored[policy.Scale]{Object: p})
 	}
-	seen, err := scale.Observe(ctx, pass.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, nil, "")
+	seen, err := scale.Observe(ctx, reconcile.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, nil, "")
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -56,8 +56,8 @@ type Policies struct {
 }
 
 // Until keeps an object until then, or until the later time that it already has. It returns that time.
-func Until(ctx context.Context, env pass.Env, ref kube.Ref, until time.Time, policies Policies) (time.Time, error) {
-	err := pass.Repeat(apierrors.IsConflict, func() error {
+func Until(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.Time, policies Policies) (time.Time, error) {
+	err := reconcile.Repeat(apierrors.IsConflict, func() error {
 		object, err := kube.Get[kube.Metadata](ctx, env.Kube, ref)
 		if err != nil {
 			return err
@@ -89,7 +89,7 @@ func Until(ctx context.Context, env pass.Env, ref kube.Ref, until time.Time, pol
 
 // checkItExpiresAlready guards against the one surprise in extending: under an entry with
 // annotated, the annotation that should keep an object would be what makes it expire, or do so sooner.
-func (p Policies) checkItExpiresAlready(ctx context.Context, env pass.Env, ref kube.Ref, object *kube.Metadata) error {
+func (p Policies) checkItExpiresAlready(ctx context.Context, env reconcile.Env, ref kube.Ref, object *kube.Metadata) error {
 	if cleanup.AsksToExpire(object) {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -48,7 +48,7 @@ var kinds = map[schema.GroupKind]func(recovery, context.Context) (*unstructured.
 }
 
 // Manifests only reads.
-func Manifests(ctx context.Context, env pass.Env, s *backup.Schedule, request Request) ([]*unstructured.Unstructured, error) {
+func Manifests(ctx context.Context, env reconcile.Env, s *backup.Schedule, request Request) ([]*unstructured.Unstructured, error) {
 	if s.Invalid != nil {
 		return nil, fmt.Errorf("the schedule is invalid: %w", s.Invalid)
 	}

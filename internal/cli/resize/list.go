@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A Workload is a target as the command line deals with it.
@@ -38,7 +38,7 @@ type Policies struct {
 
 // List returns all that can be resized in a namespace, or in any, and a warning for each kind that could not be read.
 func List(
-	ctx context.Context, env pass.Env, policies Policies, namespace string,
+	ctx context.Context, env reconcile.Env, policies Policies, namespace string,
 ) (workloads []*Workload, warnings []error, err error) {
 	found, err := discover(ctx, env.Kube)
 	if err != nil {
@@ -94,7 +94,7 @@ func joinCompanions(workloads map[scale.ID]*Workload) {
 }
 
 func markThoseWithPolicies(
-	ctx context.Context, env pass.Env, policies Policies, namespace string, workloads map[scale.ID]*Workload,
+	ctx context.Context, env reconcile.Env, policies Policies, namespace string, workloads map[scale.ID]*Workload,
 ) error {
 	seen, err := scale.Observe(ctx, env, policies.Visible, nil, namespace)
 	if err != nil {
@@ -127,7 +127,7 @@ func markThoseWithPolicies(
 func (w *Workload) mayBeMeantBy(stored policy.Stored[policy.Scale]) bool {
 	s := stored.Object
 	isInNamespace := policy.IsClusterWide(s) || s.Namespace == w.Ref().Namespace
-	isIdle := s.Spec.Suspend || s.Spec.DryRun || !pass.FaultOf(s).OK
+	isIdle := s.Spec.Suspend || s.Spec.DryRun || !reconcile.FaultOf(s).OK
 	return isInNamespace && isIdle && scale.MayTarget(s, w.Objects()[0])
 }
 

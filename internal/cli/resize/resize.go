@@ -10,7 +10,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -99,7 +99,7 @@ func (w *Workload) apply(ctx context.Context, c *kube.Client, request func() siz
 
 // withFreshTarget reads the workload again before it writes, and after each conflict.
 func (w *Workload) withFreshTarget(ctx context.Context, c *kube.Client, write func() error) error {
-	return pass.Repeat(kube.IsStale, func() (err error) {
+	return reconcile.Repeat(kube.IsStale, func() (err error) {
 		if w.Target, err = scale.Reread(ctx, c, w.Target); err != nil {
 			return err
 		}

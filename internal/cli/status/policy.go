@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -58,11 +58,11 @@ func (r *Report) addPolicy(p *Policy) {
 }
 
 // healthOf does not trust the Ready condition alone, since that stays as it is when Upkeep stops running.
-func healthOf(p *Policy, now time.Time) pass.Health {
+func healthOf(p *Policy, now time.Time) reconcile.Health {
 	ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady)
 	specIsObserved := ready != nil && p.Status.ObservedGeneration == p.Generation
 	if !specIsObserved {
-		return pass.Health{
+		return reconcile.Health{
 			Reason:  "Unseen",
 			Message: "Upkeep has not seen this spec yet; if that lasts, check that it is running",
 		}
@@ -71,7 +71,7 @@ func healthOf(p *Policy, now time.Time) pass.Health {
 	next := instant.OrZero(p.Status.NextTime)
 	overdue := !next.IsZero() && now.Sub(next) > overdueAfter
 	if overdue {
-		return pass.Health{
+		return reconcile.Health{
 			Reason:  "Overdue",
 			Message: "its work was due at " + instant.Format(next) + "; check that Upkeep is running",
 		}
@@ -81,8 +81,8 @@ func healthOf(p *Policy, now time.Time) pass.Health {
 	for _, aboutBackups := range []string{v1alpha1.ConditionFresh, v1alpha1.ConditionBackedUp, v1alpha1.ConditionVerified} {
 		condition := meta.FindStatusCondition(p.Status.Conditions, aboutBackups)
 		if isReady && condition != nil && condition.Status == metav1.ConditionFalse {
-			return pass.Health{Reason: condition.Reason, Message: condition.Message}
+			return reconcile.Health{Reason: condition.Reason, Message: condition.Message}
 		}
 	}
-	return pass.Health{OK: isReady, Reason: ready.Reason, Message: ready.Message}
+	return reconcile.Health{OK: isReady, Reason: ready.Reason, Message: ready.Message}
 }

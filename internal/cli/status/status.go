@@ -16,8 +16,8 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A Report is the result of status. docs/cli.md promises these fields.
@@ -80,7 +80,7 @@ type Note struct {
 }
 
 // New makes the report. It reads only the sizes of custom resources, which it puts into the workloads.
-func New(ctx context.Context, env pass.Env, policies []policy.Stored[Policy], workloads []*resize.Workload) *Report {
+func New(ctx context.Context, env reconcile.Env, policies []policy.Stored[Policy], workloads []*resize.Workload) *Report {
 	// The slices are never nil, so that JSON has empty arrays in place of null.
 	r := &Report{Policies: []PolicyReport{}, Stranded: []Stranded{}, Notes: []Note{}, Spread: []SpreadJob{}, ReadAt: env.Now()}
 	r.Workloads = workloads
@@ -94,7 +94,7 @@ func New(ctx context.Context, env pass.Env, policies []policy.Stored[Policy], wo
 	return r
 }
 
-func explain(ctx context.Context, env pass.Env, w *resize.Workload) string {
+func explain(ctx context.Context, env reconcile.Env, w *resize.Workload) string {
 	if !w.HasPolicy {
 		return ""
 	}

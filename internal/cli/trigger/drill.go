@@ -16,13 +16,13 @@ import (
 	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // RequestDrill is Request for a drill.
-func RequestDrill(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error) {
+func RequestDrill(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
 	return untilStored(policy.BackupSchedules.Ref(namespace, name), func(ref kube.Ref) (time.Time, error) {
 		s, err := observeForDrill(ctx, env, ref)
 		if err != nil {
@@ -49,7 +49,7 @@ func drillsOf(s *backup.Schedule) v1alpha1.DrillStatus {
 }
 
 // observeForDrill fails for a schedule that can run no drill as it is.
-func observeForDrill(ctx context.Context, env pass.Env, ref kube.Ref) (*backup.Schedule, error) {
+func observeForDrill(ctx context.Context, env reconcile.Env, ref kube.Ref) (*backup.Schedule, error) {
 	s, err := observe(ctx, env, ref)
 	switch {
 	case err != nil:
@@ -57,13 +57,13 @@ func observeForDrill(ctx context.Context, env pass.Env, ref kube.Ref) (*backup.S
 	case s.Spec.Drill == nil:
 		return nil, fmt.Errorf("%s has no drill; see docs/drills.md", ref)
 	case s.Spec.Suspend || s.Spec.DryRun:
-		return nil, fmt.Errorf("%s would run no drill: %s", ref, pass.Working(s.Spec.Switches).Message)
+		return nil, fmt.Errorf("%s would run no drill: %s", ref, reconcile.Working(s.Spec.Switches).Message)
 	}
 	return s, s.DrillInvalid
 }
 
 // DrillProgress is Progress for a drill.
-func DrillProgress(ctx context.Context, env pass.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
+func DrillProgress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
 	s, err := observeForDrill(ctx, env, policy.BackupSchedules.Ref(namespace, name))
 	if err != nil {
 		return "", false, err

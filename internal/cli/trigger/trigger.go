@@ -16,14 +16,14 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
 // Request asks for a backup now, and returns its slot. A request that is still waiting is joined.
-func Request(ctx context.Context, env pass.Env, namespace, name string) (time.Time, error) {
+func Request(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
 	return untilStored(policy.BackupSchedules.Ref(namespace, name), func(ref kube.Ref) (time.Time, error) {
 		return request(ctx, env, ref)
 	})
@@ -31,7 +31,7 @@ func Request(ctx context.Context, env pass.Env, namespace, name string) (time.Ti
 
 // untilStored repeats a request that meets a write by someone else.
 func untilStored(ref kube.Ref, ask func(kube.Ref) (time.Time, error)) (slot time.Time, err error) {
-	err = pass.Repeat(apierrors.IsConflict, func() (err error) {
+	err = reconcile.Repeat(apierrors.IsConflict, func() (err error) {
 		slot, err = ask(ref)
 		return err
 	})
@@ -41,7 +41,7 @@ func untilStored(ref kube.Ref, ask func(kube.Ref) (time.Time, error)) (slot time
 	return slot, err
 }
 
-func request(ctx context.Context, env pass.Env, ref kube.Ref) (time.Time, error) {
+func request(ctx context.Context, env reconcile.Env, ref kube.Ref) (time.Time, error) {
 	stored, err := kube.Get[v1alpha1.BackupSchedule](ctx, env.Kube, ref)
 	if err != nil {
 		return time.Time{}, err
@@ -53,7 +53,7 @@ func request(ctx context.Context, env pass.Env, ref kube.Ref) (time.Time, error)
 	case s.Invalid != nil:
 		return time.Time{}, fmt.Errorf("%s is invalid: %w", ref, s.Invalid)
 	case s.Spec.Suspend || s.Spec.DryRun:
-		return time.Time{}, fmt.Errorf("%s would make no backup: %s", ref, pass.Working(s.Spec.Switches).Message)
+		return time.Time{}, fmt.Errorf("%s would make no backup: %s", ref, reconcile.Working(s.Spec.Switches).Message)
 	case waiting.After(now.Add(time.Minute)):
 		return time.Time{}, fmt.Errorf("%s has a backup planned for %s, which this would replace; remove annotation %s first",
 			ref, instant.Format(waiting), v1alpha1.AnnotationRunNow)
@@ -69,14 +69,14 @@ func request(ctx context.Context, env pass.Env, ref kube.Ref) (time.Time, error)
 	return slot, annotate(ctx, env, s, v1alpha1.AnnotationRunNow, slot)
 }
 
-func annotate(ctx context.Context, env pass.Env, s *backup.Schedule, key string, slot time.Time) error {
+func annotate(ctx context.Context, env reconcile.Env, s *backup.Schedule, key string, slot time.Time) error {
 	patch := kube.PatchOf(kube.VersionOf(s))
 	patch.Metadata.Annotations = map[string]*string{key: new(instant.Format(slot))}
 	return env.Kube.Patch(ctx, policy.BackupSchedules.Of(s), patch, nil)
 }
 
 // Progress says how the backup of a requested slot is doing. Its failure is the error.
-func Progress(ctx context.Context, env pass.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
+func Progress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
 	s, err := observe(ctx, env, policy.BackupSchedules.Ref(namespace, name))
 	if err != nil {
 		return "", false, err
@@ -90,7 +90,7 @@ func Progress(ctx context.Context, env pass.Env, namespace, name string, slot ti
 	isCurrent := run.Slot.Time.Equal(slot)
 	isClaimed := isCurrent && run.Phase == v1alpha1.RunClaimed
 
-	switch fault := pass.FaultOf(s); {
+	switch fault := reconcile.FaultOf(s); {
 	case isClaimed && backup.IsCreateFault(fault):
 		return "", false, errors.New(fault.Message)
 	case len(backups.running) > 0:
@@ -108,7 +108,7 @@ func Progress(ctx context.Context, env pass.Env, namespace, name string, slot ti
 }
 
 // observe fails for a schedule that can make no backup as it is.
-func observe(ctx context.Context, env pass.Env, ref kube.Ref) (*backup.Schedule, error) {
+func observe(ctx context.Context, env reconcile.Env, ref kube.Ref) (*backup.Schedule, error) {
 	stored, err := kube.Get[policy.Stored[v1alpha1.BackupSchedule]](ctx, env.Kube, ref)
 	if err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -56,7 +56,7 @@ func healthBadge(p status.PolicyReport) g.Node {
 		return badge("bad", p.Reason)
 	case len(p.Warnings) > 0:
 		return badge("warn", p.Reason+", with a warning")
-	case p.Reason == pass.Active.Reason:
+	case p.Reason == reconcile.Active.Reason:
 		return badge("good", p.Reason)
 	}
 	return badge("plain", p.Reason)

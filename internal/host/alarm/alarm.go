@@ -6,38 +6,38 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // Alarm wakes one function for the first appointment of its agenda.
 type Alarm interface {
 	// Agenda returns what the alarm is set for.
-	Agenda(ctx context.Context) (pass.Agenda, error)
+	Agenda(ctx context.Context) (reconcile.Agenda, error)
 	// Set follows a sweep that began at that time: it replaces the agenda, and is silent if the new one is empty.
 	// It reports whether that postponed an appointment. If so, the caller must sweep again,
 	// because a policy that was created after the sweep read its list may be counting on that one.
-	Set(ctx context.Context, agenda pass.Agenda, began time.Time) (postponed bool, err error)
+	Set(ctx context.Context, agenda reconcile.Agenda, began time.Time) (postponed bool, err error)
 	// Advance follows a pass that saw only some policies, so it adds to the agenda.
 	// It takes off only the appointments that the pass has kept, unless kept is zero.
-	Advance(ctx context.Context, agenda pass.Agenda, kept pass.Appointment) error
+	Advance(ctx context.Context, agenda reconcile.Agenda, kept reconcile.Appointment) error
 	// Repeat is like Advance, for a caller that cannot wait for those appointments: it asks for
 	// another ring even if the alarm has already rung for them.
-	Repeat(ctx context.Context, agenda pass.Agenda) error
+	Repeat(ctx context.Context, agenda reconcile.Agenda) error
 }
 
 // A change is a call of one of Alarm's methods.
 type change struct {
 	op     operation
-	agenda pass.Agenda
-	kept   pass.Appointment
+	agenda reconcile.Agenda
+	kept   reconcile.Appointment
 }
 
 // apply returns the agenda after the change, and whether that lacks an appointment that someone may be counting on.
-func (c change) apply(old pass.Agenda, now time.Time) (_ pass.Agenda, postponed bool) {
+func (c change) apply(old reconcile.Agenda, now time.Time) (_ reconcile.Agenda, postponed bool) {
 	if c.op != set {
 		return old.Without(c.kept).With(now, c.agenda...), false
 	}
-	postponed = slices.ContainsFunc(old, func(a pass.Appointment) bool {
+	postponed = slices.ContainsFunc(old, func(a reconcile.Appointment) bool {
 		return !a.WasDoneBy(c.kept) && !slices.ContainsFunc(c.agenda, a.IsCoveredBy)
 	})
 	return c.agenda, postponed

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A storedAppointment is one entry of an alarm's agenda. With nothing but a time, it is a sweep.
@@ -17,7 +17,7 @@ type storedAppointment struct {
 	Name      string `json:"name,omitempty"`
 }
 
-func encodeAgenda(agenda pass.Agenda) string {
+func encodeAgenda(agenda reconcile.Agenda) string {
 	stored := make([]storedAppointment, len(agenda))
 	for i, a := range agenda {
 		stored[i] = storedAppointment{Time: a.Time, Kind: a.Scope.Kind.Kind, Namespace: a.Scope.Namespace, Name: a.Scope.Name}
@@ -27,19 +27,19 @@ func encodeAgenda(agenda pass.Agenda) string {
 }
 
 // decodeAgenda returns nothing for a text that it cannot read.
-func decodeAgenda(text string, now time.Time) pass.Agenda {
+func decodeAgenda(text string, now time.Time) reconcile.Agenda {
 	var stored []storedAppointment
 	if json.Unmarshal([]byte(text), &stored) != nil {
 		return nil
 	}
-	var appointments []pass.Appointment
+	var appointments []reconcile.Appointment
 	for _, a := range stored {
 		kind, _ := policy.KindNamed(a.Kind)
-		scope := pass.Scope{Kind: kind.GroupKind(), Namespace: a.Namespace, Name: a.Name}
+		scope := reconcile.Scope{Kind: kind.GroupKind(), Namespace: a.Namespace, Name: a.Name}
 		if !scope.HasValidNames() {
-			scope = pass.Scope{}
+			scope = reconcile.Scope{}
 		}
-		appointments = append(appointments, pass.Appointment{Time: a.Time, Scope: scope})
+		appointments = append(appointments, reconcile.Appointment{Time: a.Time, Scope: scope})
 	}
-	return pass.Agenda{}.With(now, appointments...)
+	return reconcile.Agenda{}.With(now, appointments...)
 }

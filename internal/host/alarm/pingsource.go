@@ -18,7 +18,7 @@ import (
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/keyed"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -50,7 +50,7 @@ type pingAlarm struct {
 	turn     *keyed.Limiter[string]
 }
 
-func (a pingAlarm) Agenda(ctx context.Context) (pass.Agenda, error) {
+func (a pingAlarm) Agenda(ctx context.Context) (reconcile.Agenda, error) {
 	alarm, _, err := a.readAlarm(ctx)
 	if err != nil {
 		return nil, err
@@ -58,16 +58,16 @@ func (a pingAlarm) Agenda(ctx context.Context) (pass.Agenda, error) {
 	return alarm.setting(a.Now()).agenda, nil
 }
 
-func (a pingAlarm) Set(ctx context.Context, agenda pass.Agenda, began time.Time) (bool, error) {
-	return a.update(ctx, change{op: set, agenda: agenda, kept: pass.Appointment{Time: began}})
+func (a pingAlarm) Set(ctx context.Context, agenda reconcile.Agenda, began time.Time) (bool, error) {
+	return a.update(ctx, change{op: set, agenda: agenda, kept: reconcile.Appointment{Time: began}})
 }
 
-func (a pingAlarm) Advance(ctx context.Context, agenda pass.Agenda, kept pass.Appointment) error {
+func (a pingAlarm) Advance(ctx context.Context, agenda reconcile.Agenda, kept reconcile.Appointment) error {
 	_, err := a.update(ctx, change{op: advance, agenda: agenda, kept: kept})
 	return err
 }
 
-func (a pingAlarm) Repeat(ctx context.Context, agenda pass.Agenda) error {
+func (a pingAlarm) Repeat(ctx context.Context, agenda reconcile.Agenda) error {
 	_, err := a.update(ctx, change{op: repeat, agenda: agenda})
 	return err
 }

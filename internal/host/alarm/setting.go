@@ -4,14 +4,14 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A setting is the state of an alarm PingSource.
 type setting struct {
 	// agenda is empty for a silent alarm.
-	agenda   pass.Agenda
+	agenda   reconcile.Agenda
 	schedule string
 }
 
@@ -46,8 +46,8 @@ func (s setting) adjust(c change, now time.Time, lead time.Duration) (wanted set
 }
 
 // sweepsAtOnce reports whether the agenda has a sweep that comes as soon as any ring can, and so finds what was dropped.
-func sweepsAtOnce(agenda pass.Agenda, now time.Time) bool {
-	return slices.ContainsFunc(agenda, func(a pass.Appointment) bool {
+func sweepsAtOnce(agenda reconcile.Agenda, now time.Time) bool {
+	return slices.ContainsFunc(agenda, func(a reconcile.Appointment) bool {
 		return a.Scope.IsSweep() && !a.Time.After(soonestRing(now))
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -36,7 +36,7 @@ func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
 		longestWait := oneOf(r, time.Minute, time.Hour, 20000*time.Hour)
 		now := due.Add(-time.Duration(r.Int64N(int64(longestWait))))
 
-		s, _ := setting{}.adjust(change{op: set, agenda: pass.SweepAt(due)}, now, lead)
+		s, _ := setting{}.adjust(change{op: set, agenda: reconcile.SweepAt(due)}, now, lead)
 
 		description := fmt.Sprintf("due %v, now %v: %q", due, now, s.schedule)
 		firstRing := due.Add(-lead)
@@ -53,7 +53,7 @@ func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
 		if afterDue.IsZero() || afterDue.Sub(due) > time.Minute {
 			t.Fatalf("%s first rings after the due time at %v", description, afterDue)
 		}
-		again, postponed := s.adjust(change{op: set, agenda: pass.SweepAt(due)}, now, lead)
+		again, postponed := s.adjust(change{op: set, agenda: reconcile.SweepAt(due)}, now, lead)
 		if !again.equal(s) || postponed {
 			t.Fatalf("%s becomes %q when it is set again", description, again.schedule)
 		}
@@ -67,7 +67,7 @@ func at(clock string) time.Time {
 }
 
 func TestAdjust(t *testing.T) {
-	current := setting{agenda: pass.SweepAt(at("12:10:00")), schedule: "50 9,10,11 12 6 5 *"}
+	current := setting{agenda: reconcile.SweepAt(at("12:10:00")), schedule: "50 9,10,11 12 6 5 *"}
 	cases := []struct {
 		name      string
 		op        operation
@@ -88,7 +88,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a sweep moves it back",
 			op:   set, now: "12:10:00", due: "13:10:00",
-			want: setting{agenda: pass.SweepAt(at("13:10:00")), schedule: "50 9,10,11 13 6 5 *"}, postponed: true,
+			want: setting{agenda: reconcile.SweepAt(at("13:10:00")), schedule: "50 9,10,11 13 6 5 *"}, postponed: true,
 		},
 		{
 			name: "a sweep silences it",
@@ -98,7 +98,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a ring that comes as soon as it can postpones nothing",
 			op:   set, now: "12:10:00", due: "12:10:02",
-			want: setting{agenda: pass.SweepAt(at("12:10:02")), schedule: "5 10,11,12 12 6 5 *"},
+			want: setting{agenda: reconcile.SweepAt(at("12:10:02")), schedule: "5 10,11,12 12 6 5 *"},
 		},
 		{
 			name: "a narrow pass cannot move it back",
@@ -113,7 +113,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a narrow pass brings it forward",
 			op:   advance, now: "08:00:00", due: "09:10:00",
-			want: setting{agenda: pass.SweepAt(at("09:10:00")), schedule: "50 9,10,11 9 6 5 *"},
+			want: setting{agenda: reconcile.SweepAt(at("09:10:00")), schedule: "50 9,10,11 9 6 5 *"},
 		},
 		{
 			name: "a narrow pass revives one whose rings were all lost",
@@ -123,7 +123,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "an imminent ring is not put off",
 			op:   advance, now: "12:09:48", due: "12:09:49",
-			want: setting{agenda: pass.SweepAt(at("12:09:49")), schedule: current.schedule},
+			want: setting{agenda: reconcile.SweepAt(at("12:09:49")), schedule: current.schedule},
 		},
 		{
 			name: "a ping that cannot stay asks for another",
@@ -132,7 +132,7 @@ func TestAdjust(t *testing.T) {
 		},
 	}
 	for _, c := range cases {
-		got, postponed := current.adjust(change{op: c.op, agenda: pass.SweepAt(at(c.due))}, at(c.now), 10*time.Second)
+		got, postponed := current.adjust(change{op: c.op, agenda: reconcile.SweepAt(at(c.due))}, at(c.now), 10*time.Second)
 		if !got.due().Equal(c.want.due()) || got.schedule != c.want.schedule || postponed != c.postponed {
 			t.Errorf("%s: got %v, %v; want %v, %v", c.name, got, postponed, c.want, c.postponed)
 		}
@@ -146,47 +146,47 @@ func TestASilentAlarmNeverRings(t *testing.T) {
 }
 
 func TestTheAgendaAfterAChange(t *testing.T) {
-	in := func(namespace, clock string) pass.Appointment {
-		return pass.Appointment{Time: at(clock), Scope: pass.Scope{Namespace: namespace}}
+	in := func(namespace, clock string) reconcile.Appointment {
+		return reconcile.Appointment{Time: at(clock), Scope: reconcile.Scope{Namespace: namespace}}
 	}
 	shop, mail, sweep := in("shop", "12:00:00"), in("mail", "13:00:00"), in("", "14:00:00")
 	shopLater := in("shop", "13:30:00")
 	cases := map[string]struct {
-		old, want pass.Agenda
+		old, want reconcile.Agenda
 		change    change
 		postponed bool
 	}{
 		"a narrow pass replaces its own appointment": {
-			old: pass.Agenda{shop, mail}, want: pass.Agenda{mail, shopLater},
-			change: change{op: advance, agenda: pass.Agenda{shopLater}, kept: shop},
+			old: reconcile.Agenda{shop, mail}, want: reconcile.Agenda{mail, shopLater},
+			change: change{op: advance, agenda: reconcile.Agenda{shopLater}, kept: shop},
 		},
 		"one that began too early does not": {
-			old: pass.Agenda{shop}, want: pass.Agenda{shop},
+			old: reconcile.Agenda{shop}, want: reconcile.Agenda{shop},
 			change: change{op: advance, kept: in("shop", "11:59:59")},
 		},
 		"what a sweep will find is left out": {
-			old: pass.Agenda{sweep}, want: pass.Agenda{sweep},
-			change: change{op: advance, agenda: pass.Agenda{in("shop", "15:00:00")}},
+			old: reconcile.Agenda{sweep}, want: reconcile.Agenda{sweep},
+			change: change{op: advance, agenda: reconcile.Agenda{in("shop", "15:00:00")}},
 		},
 		"what a running sweep may have missed is not": {
-			old: pass.Agenda{in("", "11:59:00")}, want: pass.Agenda{in("", "11:59:00"), mail},
-			change: change{op: advance, agenda: pass.Agenda{mail}},
+			old: reconcile.Agenda{in("", "11:59:00")}, want: reconcile.Agenda{in("", "11:59:00"), mail},
+			change: change{op: advance, agenda: reconcile.Agenda{mail}},
 		},
 		"a sweep that has kept an appointment postpones nothing": {
-			old: pass.Agenda{shop, mail}, want: pass.Agenda{mail},
-			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
+			old: reconcile.Agenda{shop, mail}, want: reconcile.Agenda{mail},
+			change: change{op: set, agenda: reconcile.Agenda{mail}, kept: in("", "12:00:00")},
 		},
 		"a sweep that has missed a new policy must be repeated": {
-			old: pass.Agenda{mail, shopLater}, want: pass.Agenda{mail}, postponed: true,
-			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
+			old: reconcile.Agenda{mail, shopLater}, want: reconcile.Agenda{mail}, postponed: true,
+			change: change{op: set, agenda: reconcile.Agenda{mail}, kept: in("", "12:00:00")},
 		},
 		"a sweep that has kept a sweep has seen all that was left out for it": {
-			old: pass.Agenda{in("", "12:00:00")}, want: pass.Agenda{mail},
-			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
+			old: reconcile.Agenda{in("", "12:00:00")}, want: reconcile.Agenda{mail},
+			change: change{op: set, agenda: reconcile.Agenda{mail}, kept: in("", "12:00:00")},
 		},
 		"one that takes away a later sweep must be repeated, since others were left out for that": {
-			old: pass.Agenda{sweep}, want: pass.Agenda{mail}, postponed: true,
-			change: change{op: set, agenda: pass.Agenda{mail}, kept: in("", "12:00:00")},
+			old: reconcile.Agenda{sweep}, want: reconcile.Agenda{mail}, postponed: true,
+			change: change{op: set, agenda: reconcile.Agenda{mail}, kept: in("", "12:00:00")},
 		},
 	}
 	for name, c := range cases {
@@ -199,11 +199,11 @@ func TestTheAgendaAfterAChange(t *testing.T) {
 
 func TestADamagedAgendaIsEmptyOrASweep(t *testing.T) {
 	due := at("12:10:00")
-	named := pass.Agenda{{Time: due, Scope: pass.Scope{Kind: policy.CleanupPolicies.GroupKind(), Namespace: "shop", Name: "ttl"}}}
-	for text, want := range map[string]pass.Agenda{
+	named := reconcile.Agenda{{Time: due, Scope: reconcile.Scope{Kind: policy.CleanupPolicies.GroupKind(), Namespace: "shop", Name: "ttl"}}}
+	for text, want := range map[string]reconcile.Agenda{
 		encodeAgenda(named): named,
 		"[{":                nil,
-		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: pass.SweepAt(due),
+		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: reconcile.SweepAt(due),
 	} {
 		var alarm pingSource
 		alarm.Annotations = map[string]string{v1alpha1.AnnotationDue: instant.Format(due), v1alpha1.AnnotationAgenda: text}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // longestWait is how often the timer looks at the clock. Go's timers stand still
@@ -19,7 +19,7 @@ type Timer struct {
 	changed chan struct{}
 
 	mu     sync.Mutex
-	agenda pass.Agenda
+	agenda reconcile.Agenda
 }
 
 // NewTimer returns a silent timer.
@@ -28,24 +28,24 @@ func NewTimer(now func() time.Time) *Timer {
 }
 
 // Agenda implements Alarm. It has nothing for a ping to wait for, since the timer keeps its appointments itself.
-func (t *Timer) Agenda(context.Context) (pass.Agenda, error) {
+func (t *Timer) Agenda(context.Context) (reconcile.Agenda, error) {
 	return nil, nil
 }
 
 // Set implements Alarm.
-func (t *Timer) Set(_ context.Context, agenda pass.Agenda, began time.Time) (postponed bool, err error) {
-	return t.update(change{op: set, agenda: agenda, kept: pass.Appointment{Time: began}}), nil
+func (t *Timer) Set(_ context.Context, agenda reconcile.Agenda, began time.Time) (postponed bool, err error) {
+	return t.update(change{op: set, agenda: agenda, kept: reconcile.Appointment{Time: began}}), nil
 }
 
 // Advance implements Alarm.
-func (t *Timer) Advance(_ context.Context, agenda pass.Agenda, kept pass.Appointment) error {
+func (t *Timer) Advance(_ context.Context, agenda reconcile.Agenda, kept reconcile.Appointment) error {
 	t.update(change{op: advance, agenda: agenda, kept: kept})
 	return nil
 }
 
 // Repeat implements Alarm. A timer never rings early, so this is the same as Advance.
-func (t *Timer) Repeat(ctx context.Context, agenda pass.Agenda) error {
-	return t.Advance(ctx, agenda, pass.Appointment{})
+func (t *Timer) Repeat(ctx context.Context, agenda reconcile.Agenda) error {
+	return t.Advance(ctx, agenda, reconcile.Appointment{})
 }
 
 func (t *Timer) update(c change) (postponed bool) {
@@ -64,7 +64,7 @@ func (t *Timer) signalChange() {
 }
 
 // Run calls ring for each appointment at its time, until ctx ends.
-func (t *Timer) Run(ctx context.Context, ring func(pass.Appointment)) {
+func (t *Timer) Run(ctx context.Context, ring func(reconcile.Appointment)) {
 	for {
 		due, wait := t.takeIfDue()
 		if wait <= 0 {
@@ -81,7 +81,7 @@ func (t *Timer) Run(ctx context.Context, ring func(pass.Appointment)) {
 }
 
 // takeIfDue takes the first appointment off if its time has come, and otherwise returns how long to wait before asking again.
-func (t *Timer) takeIfDue() (due pass.Appointment, wait time.Duration) {
+func (t *Timer) takeIfDue() (due reconcile.Appointment, wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.agenda) == 0 {

@@ -23,7 +23,7 @@ import (
 	"upkeep.dev/upkeep/internal/host/report"
 	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // How long a shutdown waits for reports to go out, and for traces and metrics. A pod has 30 s to end.
@@ -34,21 +34,21 @@ const (
 
 // function is what a process can host.
 type function interface {
-	pass.Function
-	Watches() []pass.Watch
+	reconcile.Function
+	Watches() []reconcile.Watch
 }
 
 // functions has every function that a process can host, by the name that UPKEEP_FUNCTIONS gives it.
 var functions = []struct {
 	name  string
-	build func(pass.Env) function
+	build func(reconcile.Env) function
 	// readsAhead says that its work must start on the second, and that it may reuse lists as kube.WithReads does.
 	readsAhead bool
 }{
-	{name: "scale", readsAhead: true, build: func(env pass.Env) function { return scale.New(env) }},
-	{name: "cleanup", build: func(env pass.Env) function { return cleanup.New(env) }},
-	{name: "backup", readsAhead: true, build: func(env pass.Env) function { return backup.New(env) }},
-	{name: "spread", build: func(env pass.Env) function { return spread.New(env) }},
+	{name: "scale", readsAhead: true, build: func(env reconcile.Env) function { return scale.New(env) }},
+	{name: "cleanup", build: func(env reconcile.Env) function { return cleanup.New(env) }},
+	{name: "backup", readsAhead: true, build: func(env reconcile.Env) function { return backup.New(env) }},
+	{name: "spread", build: func(env reconcile.Env) function { return spread.New(env) }},
 }
 
 // App is one process.
@@ -64,7 +64,7 @@ type App struct {
 	// timers has each function's alarm by its name, if the process is embedded.
 	timers map[string]*alarm.Timer
 	// watchers has the names of the functions that each watch wakes.
-	watchers map[pass.Watch][]string
+	watchers map[reconcile.Watch][]string
 }
 
 // New builds a process. It makes no request, so that it is ready at once.
@@ -102,7 +102,7 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 		telemetry: instruments,
 		pings:     &alarm.PingSources{Kube: client, Now: client.Now, Home: s.Namespace, Lead: lead},
 		timers:    map[string]*alarm.Timer{},
-		watchers:  map[pass.Watch][]string{},
+		watchers:  map[reconcile.Watch][]string{},
 	}
 	var chores []host.Chore
 	for _, f := range functions {
@@ -120,8 +120,8 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 }
 
 // addFunction builds a function, notes what it watches, and gives it an alarm.
-func (a *App) addFunction(name string, build func(pass.Env) function) host.Chore {
-	f := build(pass.Env{
+func (a *App) addFunction(name string, build func(reconcile.Env) function) host.Chore {
+	f := build(reconcile.Env{
 		Kube:         a.kube,
 		Now:          a.kube.Now,
 		Home:         a.settings.Namespace,

@@ -8,7 +8,7 @@ import (
 	"upkeep.dev/upkeep/internal/host/source"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/keyed"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -20,11 +20,11 @@ const (
 
 // startSources starts what takes Knative's place under `upkeep run`: the heartbeat, the timers and the watches.
 func (a *App) startSources(ctx context.Context, running *sync.WaitGroup) {
-	wakeAll := func(scope pass.Scope) { a.Wake(ctx, event.WakeUp{Scope: scope}) }
+	wakeAll := func(scope reconcile.Scope) { a.Wake(ctx, event.WakeUp{Scope: scope}) }
 	running.Go(func() { source.Heartbeat(ctx, wakeAll) })
 
 	for function, timer := range a.timers {
-		keep := func(due pass.Appointment) { a.Keep(ctx, function, due) }
+		keep := func(due reconcile.Appointment) { a.Keep(ctx, function, due) }
 		running.Go(func() { timer.Run(ctx, keep) })
 	}
 	for watch, watchers := range a.watchers {
@@ -35,10 +35,10 @@ func (a *App) startSources(ctx context.Context, running *sync.WaitGroup) {
 }
 
 // startWatch wakes one function for each change. The namespaces take turns, so that a flood from one holds up no other.
-func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch pass.Watch, function string) {
+func (a *App) startWatch(ctx context.Context, running *sync.WaitGroup, watch reconcile.Watch, function string) {
 	backlog := make(chan struct{}, backlogPerWatch)
 	inProgress := keyed.NewFairLimiter[string](eventsPerWatch)
-	onChange := func(scope pass.Scope) {
+	onChange := func(scope reconcile.Scope) {
 		backlog <- struct{}{}
 		running.Go(func() {
 			defer func() { <-backlog }()

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/internal/install"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // WakeUp is all that is taken from an event.
 type WakeUp struct {
-	Scope pass.Scope
+	Scope reconcile.Scope
 	// Function, if set, is the only function that the event is for.
 	Function string
 	// IsRing says that it is from that function's alarm, whose agenda says where to look.
@@ -66,12 +66,12 @@ type namespacedName struct {
 }
 
 // readPing ignores data of any other form, because a user's PingSource may carry data that is meant for others.
-func readPing(e *cloudevents.Event) pass.Scope {
+func readPing(e *cloudevents.Event) reconcile.Scope {
 	var data namespacedName
 	if err := json.Unmarshal(e.Data(), &data); err != nil {
-		return pass.Scope{}
+		return reconcile.Scope{}
 	}
-	return pass.Scope{Namespace: data.Namespace, Name: data.Name}
+	return reconcile.Scope{Namespace: data.Namespace, Name: data.Name}
 }
 
 // changedObject is the data of an ApiServerSource's event. A reference has the
@@ -84,7 +84,7 @@ type changedObject struct {
 }
 
 // readObjectChange prefers the extensions, which both modes send, and falls back on the data.
-func readObjectChange(e *cloudevents.Event) pass.Scope {
+func readObjectChange(e *cloudevents.Event) reconcile.Scope {
 	object := changedObject{
 		APIVersion:     extension(e, "apiversion"),
 		Kind:           extension(e, "kind"),
@@ -93,13 +93,13 @@ func readObjectChange(e *cloudevents.Event) pass.Scope {
 	extensionsSuffice := object.APIVersion != "" && object.Kind != "" && object.Name != ""
 	if !extensionsSuffice {
 		if err := json.Unmarshal(e.Data(), &object); err != nil {
-			return pass.Scope{}
+			return reconcile.Scope{}
 		}
 		if object.Metadata != nil {
 			object.namespacedName = *object.Metadata
 		}
 	}
-	return pass.Scope{
+	return reconcile.Scope{
 		Kind:      schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).GroupKind(),
 		Namespace: object.Namespace,
 		Name:      object.Name,

@@ -7,7 +7,7 @@ import (
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 func newEvent(eventType, data string, extensions map[string]string) *cloudevents.Event {
@@ -21,7 +21,7 @@ func newEvent(eventType, data string, extensions map[string]string) *cloudevents
 }
 
 func TestRead(t *testing.T) {
-	job := pass.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
+	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
 	deletedJob := job
 	deletedJob.Gone = true
 	cases := map[string]struct {
@@ -37,7 +37,7 @@ func TestRead(t *testing.T) {
 			eventType:  pingType,
 			data:       `{"namespace":"shop"}`,
 			extensions: map[string]string{"function": "scale"},
-			want:       WakeUp{Scope: pass.Scope{Namespace: "shop"}, Function: "scale"},
+			want:       WakeUp{Scope: reconcile.Scope{Namespace: "shop"}, Function: "scale"},
 		},
 		"a ring": {
 			eventType:  pingType,

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 func TestChatGetsFailuresAsPlainText(t *testing.T) {
@@ -24,7 +24,7 @@ func TestChatGetsFailuresAsPlainText(t *testing.T) {
 	}))
 	webhook := chat{url: server.URL + "/secret"}
 	failed := &record{
-		Outcome:  pass.Failed("``` <!channel> <http://example.com|here>"),
+		Outcome:  reconcile.Failed("``` <!channel> <http://example.com|here>"),
 		function: "backup",
 		about:    corev1.ObjectReference{Kind: "BackupSchedule", Namespace: "db", Name: "nightly"},
 	}
@@ -61,7 +61,7 @@ func TestAWebhookThatHangsCostsTheWorkNothing(t *testing.T) {
 	// None is answered until all have been reported.
 	names := []string{"Unrestorable", "Announced", "Stale", "Failed", "Failed", "Failed", "Verified", "Deleted"}
 	for _, name := range names {
-		q.add(t.Context(), &record{Outcome: pass.Outcome{Name: name}, function: "f"})
+		q.add(t.Context(), &record{Outcome: reconcile.Outcome{Name: name}, function: "f"})
 	}
 	close(release)
 	q.close(t.Context())

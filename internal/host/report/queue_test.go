@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A receiver gives its replies in turn, and then accepts everything.
@@ -47,7 +47,7 @@ func (r *receiver) reportAndShutDown(t *testing.T, open func(url string) *queue,
 	server := httptest.NewServer(r)
 	q := open(server.URL)
 	for i := range failures {
-		q.add(t.Context(), &record{Outcome: pass.Failed(fmt.Sprintf("(%d)", i)), id: fmt.Sprint(i), function: "backup"})
+		q.add(t.Context(), &record{Outcome: reconcile.Failed(fmt.Sprintf("(%d)", i)), id: fmt.Sprint(i), function: "backup"})
 	}
 	q.close(t.Context())
 	server.Close()

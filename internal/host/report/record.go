@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -20,14 +20,14 @@ const tooLate = time.Minute
 
 // A record is an outcome, ready to be delivered.
 type record struct {
-	pass.Outcome
+	reconcile.Outcome
 	id       string
 	function string
 	about    corev1.ObjectReference
 	time     time.Time
 }
 
-func newRecord(function string, about pass.Object, o pass.Outcome, now time.Time) *record {
+func newRecord(function string, about reconcile.Object, o reconcile.Outcome, now time.Time) *record {
 	rec := &record{
 		Outcome:  o,
 		id:       outcomeID(function, about, o),
@@ -48,7 +48,7 @@ func newRecord(function string, about pass.Object, o pass.Outcome, now time.Time
 }
 
 // outcomeID does not depend on the clock, so two copies of Upkeep that report the same thing give it the same id.
-func outcomeID(function string, about pass.Object, o pass.Outcome) string {
+func outcomeID(function string, about reconcile.Object, o reconcile.Outcome) string {
 	occasion := instant.Format(o.Slot)
 	if o.Slot.IsZero() {
 		// A fault that was mended and has come back has the same message, and only the version tells it apart.
@@ -62,7 +62,7 @@ func outcomeID(function string, about pass.Object, o pass.Outcome) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-func referenceTo(object pass.Object) corev1.ObjectReference {
+func referenceTo(object reconcile.Object) corev1.ObjectReference {
 	apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 	return corev1.ObjectReference{
 		APIVersion: apiVersion,

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 var slot = time.Date(2027, 1, 1, 20, 0, 0, 0, time.UTC)
@@ -15,7 +15,7 @@ var slot = time.Date(2027, 1, 1, 20, 0, 0, 0, time.UTC)
 func scaledRecord(slot time.Time, lateness time.Duration) *record {
 	about := &v1alpha1.ScaleSchedule{ObjectMeta: metav1.ObjectMeta{UID: "1"}}
 	done := slot.Add(lateness)
-	outcome := pass.Outcome{Name: "Scaled", Message: "3 -> 0", Slot: slot, Done: done}
+	outcome := reconcile.Outcome{Name: "Scaled", Message: "3 -> 0", Slot: slot, Done: done}
 	return newRecord("scale", about, outcome, done)
 }
 

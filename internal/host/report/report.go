@@ -9,7 +9,7 @@ import (
 
 	"upkeep.dev/upkeep/internal/host/telemetry"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // Reports delivers the outcomes of all functions in a process.
@@ -58,7 +58,7 @@ func (r *Reports) postEvent(ctx context.Context, rec *record) error {
 }
 
 // For returns the reporter of one function.
-func (r *Reports) For(function string) pass.Reporter {
+func (r *Reports) For(function string) reconcile.Reporter {
 	return reporter{Reports: r, function: function}
 }
 
@@ -69,13 +69,13 @@ func (r *Reports) Close(ctx context.Context) {
 	}
 }
 
-// reporter is the pass.Reporter of one function.
+// reporter is the reconcile.Reporter of one function.
 type reporter struct {
 	*Reports
 	function string
 }
 
-func (r reporter) Report(ctx context.Context, about pass.Object, o pass.Outcome) {
+func (r reporter) Report(ctx context.Context, about reconcile.Object, o reconcile.Outcome) {
 	rec := newRecord(r.function, about, o, r.kube.Now())
 	if o.ForTeam != "" {
 		r.events.add(ctx, rec)

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-var scaled = &record{Outcome: pass.Outcome{Name: "Scaled"}, id: "1", function: "scale"}
+var scaled = &record{Outcome: reconcile.Outcome{Name: "Scaled"}, id: "1", function: "scale"}
 
 func TestTheSinkHonoursASinkBinding(t *testing.T) {
 	received := make(chan http.Header, 1)

@@ -7,7 +7,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 func (t *Telemetry) makeInstruments(meter metric.Meter) error {
@@ -37,7 +37,7 @@ func (t *Telemetry) makeInstruments(meter metric.Meter) error {
 }
 
 // Count records an outcome and, if it is the action for a slot, how late it was.
-func (t *Telemetry) Count(ctx context.Context, function string, o pass.Outcome) {
+func (t *Telemetry) Count(ctx context.Context, function string, o reconcile.Outcome) {
 	functionLabel := attribute.String("function", function)
 	outcomeLabel := attribute.String("outcome", strings.ToLower(o.Name))
 	t.actions.Add(ctx, int64(o.Count), metric.WithAttributes(functionLabel, outcomeLabel))

@@ -10,21 +10,21 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"knative.dev/pkg/logging"
 
-	"upkeep.dev/upkeep/internal/pass"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // Measure returns f with each pass timed and traced.
-func (t *Telemetry) Measure(function string, f pass.Function) pass.Function {
+func (t *Telemetry) Measure(function string, f reconcile.Function) reconcile.Function {
 	return measuredFunction{telemetry: t, name: function, function: f}
 }
 
 type measuredFunction struct {
 	telemetry *Telemetry
 	name      string
-	function  pass.Function
+	function  reconcile.Function
 }
 
-func (m measuredFunction) Run(ctx context.Context, scope pass.Scope) (time.Time, error) {
+func (m measuredFunction) Run(ctx context.Context, scope reconcile.Scope) (time.Time, error) {
 	functionLabel := attribute.String("function", m.name)
 	scopeLabel := attribute.String("scope", "narrow")
 	if scope.IsSweep() {

@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
@@ -119,7 +119,7 @@ func (f *Forecast) Add(
 	case invalid != nil:
 		part.Notes = append(part.Notes, "it is invalid: "+invalid.Error())
 	case switches.Suspend || switches.DryRun:
-		part.Notes = append(part.Notes, pass.Working(switches).Message)
+		part.Notes = append(part.Notes, reconcile.Working(switches).Message)
 	}
 	f.Policies = append(f.Policies, part)
 	return part

@@ -12,8 +12,8 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -23,7 +23,7 @@ const maxNewBackups = 1000
 type storedSchedule = policy.Stored[v1alpha1.BackupSchedule]
 
 // Backup adds the backups to come, and what becomes of those that exist, if each succeeds at once.
-func Backup(ctx context.Context, env pass.Env, stored []storedSchedule, out *forecast.Forecast) error {
+func Backup(ctx context.Context, env reconcile.Env, stored []storedSchedule, out *forecast.Forecast) error {
 	schedules, err := backup.Observe(ctx, env, stored)
 	if err != nil {
 		return err

@@ -11,8 +11,8 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -21,7 +21,7 @@ import (
 type storedCleanup = policy.Stored[policy.Cleanup]
 
 // Cleanup adds what becomes of the objects in a namespace, or in any, if no more of them finish or are created.
-func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namespace string, out *forecast.Forecast) error {
+func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, namespace string, out *forecast.Forecast) error {
 	seen, err := cleanup.Observe(ctx, env, policies, namespace)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func Cleanup(ctx context.Context, env pass.Env, policies []storedCleanup, namesp
 	for _, stored := range policies {
 		p := cleanup.Parse(stored, env.OwnNamespaces())
 		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
-		if ready := pass.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
+		if ready := reconcile.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
 			// What one namespace shows may be within maxDeletions, when all of them together are not.
 			parts[stored.Object].Note("it is not ready: " + ready.Message)
 		}

@@ -11,14 +11,14 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/pass"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 type storedScale = policy.Stored[policy.Scale]
 
 // Scale adds what the policies will do to their targets in a namespace, or in any.
-func Scale(ctx context.Context, env pass.Env, policies []storedScale, namespace string, out *forecast.Forecast) error {
+func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, namespace string, out *forecast.Forecast) error {
 	seen, err := scale.Observe(ctx, env, policies, nil, namespace)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package pass is the one loop that every function runs.
+// Package reconcile is the one loop that every function runs.
 //
 // A function is told where to look, never what to do. It observes the cluster, decides what is due now,
 // applies that, and records it in the policies' status. So events can be lost, repeated, reordered or forged.
@@ -11,7 +11,7 @@
 //   - After a conflict, the task reads and decides again.
 //   - A pass that runs out of time records what it did, and asks for another.
 //   - Ready, the back-off and the reports follow from what the function has found.
-package pass
+package reconcile
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package pass
+package reconcile
 
 import (
 	"context"
