@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -36,6 +35,8 @@ type scheduleWork struct {
 	actions []reconcile.Outcome
 	// begun, unless nil, has made the writes of the decision that must be on time, and has yet to make the rest.
 	begun *writer
+	// isApplied says that the last status is stored. hasStopped says that a task has ended short of that.
+	isApplied, hasStopped bool
 }
 
 // applied is what came of the writes of one decision.
@@ -44,8 +45,8 @@ type applied struct {
 	created []Attempt
 	// fault is the first write that was refused.
 	fault *reconcile.Health
-	// unfinished says that some writes are left to another pass, and busy that this is an earlier one.
-	unfinished, busy bool
+	// unfinished says that some writes are left to another pass.
+	unfinished bool
 }
 
 func (w *scheduleWork) decide(s *Schedule) {
@@ -79,6 +80,9 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 // applyWhatIsDue puts off the last status until all schedules have their backups, except in two cases.
 // A drill needs that status before it starts. Pruning must come right after the claim, which fails if the schedule was edited.
 func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
+	if w.stored != nil && w.pass.Now().Sub(w.decision.now) > time.Second {
+		w.decide(w.decision.schedule) // a lease counts from its decision, which must not be older than the turn
+	}
 	if w.stored == nil || w.hasDrill() || len(w.decision.Prune) > 0 {
 		return w.apply(ctx)
 	}
@@ -88,7 +92,6 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 	if len(w.begun.created) == 0 {
 		return w.apply(ctx)
 	}
-	w.lookAt(w.decision.NextSlot)
 	return nil
 }
 
@@ -116,7 +119,7 @@ func (w *scheduleWork) begin(ctx context.Context) error {
 
 // apply does all that is left of the decision.
 func (w *scheduleWork) apply(ctx context.Context) error {
-	if w.stored == nil {
+	if w.stored == nil || w.isApplied {
 		return nil
 	}
 	if w.begun == nil {
@@ -129,26 +132,18 @@ func (w *scheduleWork) apply(ctx context.Context) error {
 	if err := w.write(ctx, begun, begun.markRest, begun.pruneAll, begun.tryTemplate); err != nil {
 		return err
 	}
-	if begun.busy && len(begun.actions) == 0 {
-		return nil // the pass that is at it will say how it went
-	}
 
 	d := w.decision.after(begun.created)
 	changed := w.withStatus(d.Status)
 	news := slices.Concat(begun.news, d.describe(changed, begun.applied, w.actions))
 	if _, err := w.save(ctx, changed, news); err != nil {
-		w.lookAt(instant.Earliest(d.NextSlot, d.nextLook))
+		w.pass.LookAt(instant.Earliest(d.NextSlot, d.nextLook))
 		return err
 	}
+	w.isApplied = true
 	staleAt := instant.EarliestAfter(d.now, instant.OrZero(changed.Status.FreshUntil))
-	w.lookAt(instant.Earliest(d.NextSlot, d.nextLook, instant.OrZero(changed.Status.NextTime), staleAt))
+	w.pass.LookAt(instant.Earliest(d.NextSlot, d.nextLook, instant.OrZero(changed.Status.NextTime), staleAt))
 	return nil
-}
-
-// lookAt asks for a pass for this schedule alone.
-func (w *scheduleWork) lookAt(t time.Time) {
-	s := w.decision.schedule
-	w.pass.LookAt(reconcile.Scope{Namespace: s.Namespace, Name: s.Name}, t)
 }
 
 func (w *scheduleWork) withStatus(status *v1alpha1.BackupScheduleStatus) *v1alpha1.BackupSchedule {
@@ -175,7 +170,7 @@ func (w *scheduleWork) write(ctx context.Context, by *writer, steps ...func(cont
 		}
 	}
 	if s := w.decision.schedule; !s.Spec.DryRun {
-		w.pass.ReportAll(kube.NotUrgent(ctx), s.BackupSchedule, by.actions[before:])
+		w.pass.ReportAll(ctx, s.BackupSchedule, by.actions[before:])
 		w.actions = append(w.actions, by.actions[before:]...)
 	} else if by.hasWrites() || by.trial != nil {
 		w.actions = by.actions

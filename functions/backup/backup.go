@@ -12,15 +12,12 @@ package backup
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
@@ -31,15 +28,20 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the backup chore.
-type Function struct{ *reconcile.Loop }
+type Function struct{}
 
 // New returns the function.
-func New(env reconcile.Env) *Function {
-	return &Function{reconcile.NewLoop(env, observeScope)}
+func New() reconcile.Function {
+	return Function{}
+}
+
+// IsPunctual implements reconcile.Function.
+func (Function) IsPunctual() bool {
+	return true
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []reconcile.Watch {
+func (Function) Watches() []reconcile.Watch {
 	return []reconcile.Watch{
 		{Resource: policy.BackupSchedules},
 		{Resource: policy.Calendars},
@@ -48,129 +50,43 @@ func (f *Function) Watches() []reconcile.Watch {
 	}
 }
 
-// schedulesInScope gives a Job to the schedule that made it, as a backup or for a drill, and to those that follow it.
-func schedulesInScope(ctx context.Context, p *reconcile.Pass) ([]storedSchedule, error) {
-	scope := p.Scope
-	if !scope.IsAbout(kube.Jobs) || !slotInName.MatchString(scope.Name) {
-		return reconcile.PoliciesInScope[v1alpha1.BackupSchedule](ctx, p.Kube, scope, policy.BackupSchedules, policy.BackupSources)
+// Route implements reconcile.Function.
+func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
+	// A Job may be gone, and its labels with it, so only its name can say whether it is a backup, or a drill's step.
+	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources) || c.IsAbout(kube.Jobs) && slotInName.MatchString(c.Name)
+	var err error
+	if !matters && c.IsAbout(kube.Jobs) {
+		job := kube.Jobs.Ref(c.Namespace, c.Name)
+		matters, err = policy.IsAwaited[v1alpha1.BackupSchedule](ctx, env.Kube, job, policy.BackupSchedules, policy.BackupSources)
 	}
-	// It may be gone, and its labels with it, so only its name can say whose it is.
-	stored, err := policy.List[v1alpha1.BackupSchedule](ctx, p.Kube, policy.BackupSchedules, kube.Query{Namespace: scope.Namespace})
-	followsJobs := func(s policy.Source) bool { return s.AfterJob != nil }
-	return slices.DeleteFunc(stored, func(s storedSchedule) bool {
-		return !mayHaveMade(s.Object.Name, scope.Name) && !slices.ContainsFunc(policy.BackupSources(s.Object), followsJobs)
-	}), err
+	if !matters {
+		return reconcile.Appointment{}, err
+	}
+	return env.AtOnce(c.Namespace), nil
 }
 
-// observeScope is the function's reconcile.Observer.
-func observeScope(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
-	stored, err := schedulesInScope(ctx, p)
+// Observe implements reconcile.Function.
+func (Function) Observe(ctx context.Context, env reconcile.Env, namespace string) (reconcile.Snapshot, error) {
+	stored, err := policy.List[v1alpha1.BackupSchedule](ctx, env.Kube, policy.BackupSchedules, kube.Query{Namespace: namespace})
 	if err != nil {
-		return reconcile.Work{}, err
+		return nil, err
 	}
-	seen, err := observeShared(ctx, p.Env, stored)
+	seen, err := observeShared(ctx, env, stored)
 	if err != nil {
-		return reconcile.Work{}, err
+		return nil, err
 	}
-
-	var work reconcile.Work
-	byName := map[string]*namespaceWork{}
-	for _, s := range seen.schedules {
-		n := byName[s.Namespace]
-		if n == nil {
-			n = &namespaceWork{pass: p, seen: seen, name: s.Namespace}
-			byName[s.Namespace] = n
-			work.Namespaces = append(work.Namespaces, n)
-		}
-		n.schedules = append(n.schedules, s)
+	for _, read := range seen.kinds {
+		go func() { _ = reconcile.Safely(read) }() // so that these are read ahead too; awaitBackups meets their errors
 	}
-	return work, nil
-}
-
-// namespaceWork is one namespace's part of a pass.
-type namespaceWork struct {
-	pass      *reconcile.Pass
-	seen      *observation
-	name      string
-	schedules []*Schedule
-
-	works  []*scheduleWork
-	failed []reconcile.Status
-}
-
-func (n *namespaceWork) Name() string {
-	return n.name
-}
-
-func (n *namespaceWork) Observe(ctx context.Context) {
-	n.seen.awaitBackups(ctx, n.schedules)
-}
-
-// Decide returns a task for every schedule, since even one with nothing due may have news for its status.
-func (n *namespaceWork) Decide(ctx context.Context) ([]reconcile.Task, time.Time) {
-	var withWrites, statusOnly []reconcile.Task
-	var next time.Time
-	for _, s := range n.schedules {
-		if reconcile.OutOfTime(ctx) {
-			n.pass.Again()
-			break
-		}
-		n.seen.complete(s)
-		work := &scheduleWork{pass: n.pass}
-		work.decide(s)
-		n.works = append(n.works, work)
-		next = instant.Earliest(next, work.decision.NextSlot)
-		task := n.taskFor(work)
-		if work.decision.hasWrites() {
-			task.Apply = work.applyWhatIsDue
-			withWrites = append(withWrites, task)
-		} else {
-			statusOnly = append(statusOnly, task)
-		}
-	}
-	return append(withWrites, statusOnly...), next // what is due comes first
-}
-
-func (n *namespaceWork) taskFor(work *scheduleWork) reconcile.Task {
-	return reconcile.Task{
-		Apply:        work.apply,
-		Refresh:      work.refresh,
-		WritesStatus: true,
-		Done: func(err error) {
-			if reconcile.IsFault(err) {
-				n.failed = append(n.failed, reconcile.FailedStatus(work.stored, err, work.decision.now))
+	return func(time.Time) map[string]reconcile.Work {
+		parts := map[string]reconcile.Work{}
+		for _, s := range seen.schedules {
+			if parts[s.Namespace] == nil {
+				parts[s.Namespace] = &namespaceWork{seen: seen}
 			}
-		},
-	}
-}
-
-// TidyUp implements reconcile.Tidier. Its tasks are the drills, and what follows a backup's creation.
-func (n *namespaceWork) TidyUp() []reconcile.Task {
-	var tasks []reconcile.Task
-	for _, work := range n.works {
-		if work.begun != nil {
-			tasks = append(tasks, n.taskFor(work))
-		} else if work.hasDrill() {
-			task := n.taskFor(work)
-			task.Key = "drill/" + string(work.stored.UID)
-			task.Apply = (&drillWork{scheduleWork: work, failures: map[string]drill.Seen{}}).apply
-			task.WritesStatus = false // its creates must end before its claim does
-			tasks = append(tasks, task)
+			n := parts[s.Namespace].(*namespaceWork)
+			n.schedules = append(n.schedules, s)
 		}
-	}
-	return tasks
-}
-
-func (n *namespaceWork) Policies() []policy.Policy {
-	stored := make([]policy.Policy, len(n.schedules))
-	for i, s := range n.schedules {
-		stored[i] = s.BackupSchedule
-	}
-	return stored
-}
-
-// Statuses has only those of the tasks that failed. The others wrote their own, since the status holds the claim.
-func (n *namespaceWork) Statuses(context.Context) []reconcile.Status {
-	n.works = nil // the other namespaces can use their memory
-	return n.failed
+		return parts
+	}, nil
 }

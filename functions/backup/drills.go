@@ -59,7 +59,7 @@ func (w *drillWork) apply(ctx context.Context) error {
 		case d.Delete != nil:
 			w.delete(ctx, d.Status.Drill.Run, *d.Delete, situation.Steps[*d.Delete].Object)
 		default:
-			w.lookAt(d.Next)
+			w.pass.LookAt(d.Next)
 			return nil
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
@@ -127,17 +126,6 @@ func possibleSlots(o *fieldpath.Object) iter.Seq[time.Time] {
 			}
 		}
 	}
-}
-
-// mayHaveMade reports whether a Job with a slot in its name could be one of a schedule's backups, or a step of its drill.
-func mayHaveMade(schedule, job string) bool {
-	// No backup's name is cut shorter than this.
-	const surelyKept = 20
-	head := schedule + "-"
-	if len(head) > surelyKept {
-		head = strings.TrimRight(head[:surelyKept], "-.")
-	}
-	return strings.HasPrefix(job, head) || strings.HasPrefix(job, drill.NamePrefix(schedule))
 }
 
 // NewBackup returns one that has just been started.

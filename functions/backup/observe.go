@@ -56,11 +56,9 @@ func observeShared(ctx context.Context, env reconcile.Env, stored []storedSchedu
 	var sources []policy.Source
 	var withClaims, withPeers []*Schedule
 	for _, one := range stored {
-		s := parseTemplate(one, reconcile.NewShare(one.Object, env.Now()))
+		// The lists may be made ahead of the very pass in which a costly schedule is to be tried again.
+		s := parseTemplate(one, reconcile.NewShare(one.Object, env.Now().Add(reconcile.LongestReadAhead)))
 		o.schedules = append(o.schedules, s)
-		if s.share.Err() != nil {
-			ctx = kube.Afresh(ctx) // a list without its backups must not serve a pass in which it has its share again
-		}
 		if s.Invalid != nil || s.share.Err() != nil {
 			continue
 		}

@@ -23,7 +23,7 @@ type writer struct {
 }
 
 func (w *writer) removeAll(ctx context.Context) error {
-	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, Judged.key, func(ctx context.Context, b Judged) error {
+	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, func(ctx context.Context, b Judged) error {
 		return w.delete(ctx, *b.Backup, "it is in the way of the next: "+w.Describe(b))
 	})
 	for _, b := range removed {
@@ -39,8 +39,7 @@ func (w *writer) removeAll(ctx context.Context) error {
 
 func (w *writer) createAll(ctx context.Context) error {
 	s := w.schedule
-	key := func(a Attempt) string { return string(s.UID) + "/" + a.Claim }
-	created, err := writeEach(ctx, w, reasonCreateFailed, w.Create, key, w.create)
+	created, err := writeEach(ctx, w, reasonCreateFailed, w.Create, w.create)
 	if len(created) == 0 {
 		return err
 	}
@@ -95,13 +94,12 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 	}
 	s := w.schedule
 	var err error
-	release := w.pass.Do(ctx, w.schedule.Namespace, []reconcile.Task{{
+	w.pass.Do(ctx, reconcile.Task{
 		Apply: func(ctx context.Context) error {
 			return w.pass.Kube.TryCreate(ctx, s.Resource, s.build(*w.trial, w.trial.Slot))
 		},
 		Done: func(result error) { err = result },
-	}})
-	release()
+	})
 	if errors.Is(err, reconcile.ErrPostponed) {
 		return err // a status would show the spec as seen, and no later pass would try its template
 	}
@@ -114,7 +112,7 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 
 // markUnfinished returns kube.ErrChanged once it has labelled a backup, since the decision has that one's old version.
 func (w *writer) markUnfinished(ctx context.Context) error {
-	marked, err := writeEach(ctx, w, reasonLabelFailed, w.markFirst, marking.key, w.markOne)
+	marked, err := writeEach(ctx, w, reasonLabelFailed, w.markFirst, w.markOne)
 	if len(marked) > 0 && !w.pass.Kube.DryRun {
 		return kube.ErrChanged
 	}
@@ -122,12 +120,12 @@ func (w *writer) markUnfinished(ctx context.Context) error {
 }
 
 func (w *writer) markRest(ctx context.Context) error {
-	_, err := writeEach(ctx, w, reasonLabelFailed, w.mark, marking.key, w.markOne)
+	_, err := writeEach(ctx, w, reasonLabelFailed, w.mark, w.markOne)
 	return err
 }
 
 func (w *writer) pruneAll(ctx context.Context) error {
-	pruned, err := writeEach(ctx, w, reasonDeleteFailed, w.Prune, Pruning.key, func(ctx context.Context, b Pruning) error {
+	pruned, err := writeEach(ctx, w, reasonDeleteFailed, w.Prune, func(ctx context.Context, b Pruning) error {
 		return w.delete(ctx, *b.Backup, b.Reason)
 	})
 	if len(pruned) == 0 {
@@ -142,14 +140,10 @@ func (w *writer) pruneAll(ctx context.Context) error {
 	return err
 }
 
-func (b Judged) key() string {
-	return string(b.version.UID)
-}
-
 // writeEach makes one write for each item, side by side, and returns the items for which that worked.
 // The first refusal becomes the schedule's fault. The error is kube.ErrChanged, or nil.
 func writeEach[T any](
-	ctx context.Context, w *writer, reason string, items []T, key func(T) string, write func(context.Context, T) error,
+	ctx context.Context, w *writer, reason string, items []T, write func(context.Context, T) error,
 ) (worked []T, err error) {
 	if w.schedule.Spec.DryRun {
 		return items, nil
@@ -158,7 +152,6 @@ func writeEach[T any](
 	var tasks []reconcile.Task
 	for i, item := range items {
 		tasks = append(tasks, reconcile.Task{
-			Key: key(item),
 			Apply: func(ctx context.Context) error {
 				errs[i] = write(ctx, item)
 				if kube.IsUnavailable(errs[i]) {
@@ -169,8 +162,7 @@ func writeEach[T any](
 			Done: func(err error) { errs[i] = cmp.Or(err, errs[i]) },
 		})
 	}
-	release := w.pass.Do(ctx, w.schedule.Namespace, tasks)
-	release()
+	w.pass.Do(ctx, tasks...)
 
 	for i, item := range items {
 		switch {
@@ -182,7 +174,6 @@ func writeEach[T any](
 			w.fault = cmp.Or(w.fault, &reconcile.Health{Reason: reason, Message: errs[i].Error()})
 		default:
 			w.unfinished = true
-			w.busy = w.busy || errors.Is(errs[i], reconcile.ErrBusy)
 		}
 	}
 	return worked, err

@@ -69,12 +69,12 @@ func TestAnEntryByAgeDoesNotDependOnWhatOthersHaveRead(t *testing.T) {
 func TestAnAnnouncedObjectGoesWhenItExpires(t *testing.T) {
 	s := sceneOf(t, secrets("maxAge: 7d, notice: 1d"))
 	o := s.add(kube.Secrets, "it", "", ending{})
-	s.now = s.now.Add(s.nextSweeps()[0])
+	s.now = s.now.Add(s.nextLook())
 	s.runPass()
 	if got, want := o.marks[v1alpha1.AnnotationDeletingAt], "2027-01-11T12:00:00Z"; got != want {
 		t.Fatalf("at %v, it is announced for %q, want %s", s.now, got, want)
 	}
-	s.now = s.now.Add(s.nextSweeps()[0])
+	s.now = s.now.Add(s.nextLook())
 	if _, deleted := s.runPass(); len(deleted) != 1 || !s.now.Equal(noon.AddDate(0, 0, 7)) {
 		t.Errorf("at %v, it has deleted %d", s.now, len(deleted))
 	}

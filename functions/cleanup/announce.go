@@ -100,7 +100,7 @@ func withdrawals(env reconcile.Env, objects []*Object) []reconcile.Task {
 			}
 			return err
 		}
-		tasks = append(tasks, reconcile.Task{Key: string(o.version.UID), Apply: withdraw, Done: func(error) {}})
+		tasks = append(tasks, reconcile.Task{Apply: withdraw})
 	}
 	return tasks
 }

@@ -22,6 +22,8 @@ type result struct {
 	announced time.Time
 	// err is as reconcile.Task's Done is told it.
 	err error
+	// isReported says that a summary has had its deletion, or its announcement.
+	isReported bool
 }
 
 // task takes a step for the verdict at that position. After a conflict, the next pass decides anew.
@@ -31,7 +33,6 @@ func (n *namespaceWork) task(i int, due step) reconcile.Task {
 		n.protections[v.kind] = n.recheckProtection(v.kind)
 	}
 	return reconcile.Task{
-		Key: string(v.version.UID),
 		Apply: func(ctx context.Context) (err error) {
 			if due == announce {
 				outcome.announced, err = announceDeletion(ctx, n.pass.Env, v)
@@ -50,6 +51,14 @@ func (n *namespaceWork) task(i int, due step) reconcile.Task {
 		},
 		Done: func(err error) { outcome.err = err },
 	}
+}
+
+// dryRunTask only logs, since a status names just the first few.
+func (n *namespaceWork) dryRunTask(v Verdict) reconcile.Task {
+	return reconcile.Task{Apply: func(ctx context.Context) error {
+		n.pass.LogPlannedDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(v.By.Policy), v.GoesAt(n.now), v.Why())
+		return nil
+	}}
 }
 
 func deleteObject(ctx context.Context, env reconcile.Env, v *Verdict) error {

@@ -9,8 +9,11 @@ package cleanup
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -31,16 +34,20 @@ const leftoverPeriod = 5 * time.Minute
 
 // Function is the cleanup chore.
 type Function struct {
-	*reconcile.Loop
 	// lastSearch is when a sweep last searched for leftover announcements, in Unix seconds.
 	lastSearch atomic.Int64
+	// toSearch has the namespaces, or Everywhere, in which a policy has changed since.
+	toSearch sync.Map
 }
 
 // New returns the function.
-func New(env reconcile.Env) *Function {
-	f := &Function{}
-	f.Loop = reconcile.NewLoop(env, f.observe)
-	return f
+func New() reconcile.Function {
+	return &Function{}
+}
+
+// IsPunctual implements reconcile.Function. Each expiry takes a list, so among many objects they go in batches.
+func (*Function) IsPunctual() bool {
+	return false
 }
 
 // Watches names the objects whose changes can make something due.
@@ -52,28 +59,59 @@ func (f *Function) Watches() []reconcile.Watch {
 	}
 }
 
-// observe is the function's reconcile.Observer.
-func (f *Function) observe(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
-	seen, err := observeScope(ctx, p)
-	if err != nil {
-		return reconcile.Work{}, err
-	}
-	var work reconcile.Work
-	if seen != nil {
-		work = newWork(p, seen)
-		if seen.StaysValid() {
-			work.IsCurrent = func(context.Context) bool { return true } // each deletion checks that itself
+// Route implements reconcile.Function.
+func (f *Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
+	switch {
+	case c.IsAbout(PolicyKinds...):
+		a, err := env.RoutePolicy(ctx, c)
+		if !a.Time.IsZero() && !a.Time.After(env.Now()) {
+			f.toSearch.Store(a.Namespace, true)
+		}
+		return a, err
+	case c.Gone:
+		return reconcile.Appointment{}, nil
+	case c.IsAbout(kube.Namespaces):
+		return env.AtOnce(c.Name), nil
+	case c.IsAbout(kube.Jobs):
+		job, err := kube.Find[batchv1.Job](ctx, env.Kube, kube.Jobs.Ref(c.Namespace, c.Name))
+		if job == nil || kube.TerminalCondition(job) == nil {
+			return reconcile.Appointment{}, err
 		}
 	}
-	isAboutPolicy := p.Scope.IsAbout(policy.CleanupPolicies) || p.Scope.IsAbout(policy.ClusterCleanupPolicies)
-	policyHasChanged := isAboutPolicy && seen != nil && seen.dueFor == ""
-	if policyHasChanged || p.Scope.IsSweep() && f.takeTurnToSearch(p.Now()) {
-		work.Namespaces = append(work.Namespaces, &leftoverWork{pass: p, namespace: p.Scope.Namespace})
-	}
-	return work, nil
+	return env.AtOnce(c.Namespace), nil // other kinds come from a source of the user's own
 }
 
-func (f *Function) takeTurnToSearch(now time.Time) bool {
-	last := f.lastSearch.Load()
-	return now.Sub(time.Unix(last, 0)) >= leftoverPeriod && f.lastSearch.CompareAndSwap(last, now.Unix())
+// Observe implements reconcile.Function.
+func (f *Function) Observe(ctx context.Context, env reconcile.Env, namespace string) (reconcile.Snapshot, error) {
+	policies, err := policy.ListActingIn[policy.Cleanup](ctx, env.Kube, PolicyKinds, namespace)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := Observe(ctx, env, policies, namespace)
+	if err != nil {
+		return nil, err
+	}
+	clusterPolicies := seen.recheckPolicies(env.Kube, policy.ClusterCleanupPolicies, "")
+	searches := f.isTimeToSearch(namespace, env.Now())
+	// One reading of the clock serves all namespaces, so that they agree on how many objects are due.
+	return func(now time.Time) map[string]reconcile.Work {
+		parts := map[string]reconcile.Work{}
+		for _, name := range append(seen.Namespaces(), namespace) {
+			parts[name] = &namespaceWork{
+				seen: seen, name: name, now: now, clusterPolicies: clusterPolicies, searches: searches && name == namespace,
+			}
+		}
+		parts[reconcile.Everywhere] = &clusterWork{policies: seen.Policies[""], now: now, searches: searches}
+		return parts
+	}, nil
+}
+
+// isTimeToSearch reports whether a pass is to look for leftover announcements.
+func (f *Function) isTimeToSearch(namespace string, now time.Time) bool {
+	_, hasChanged := f.toSearch.LoadAndDelete(namespace)
+	if namespace != reconcile.Everywhere || !hasChanged && now.Sub(time.Unix(f.lastSearch.Load(), 0)) < leftoverPeriod {
+		return hasChanged
+	}
+	f.lastSearch.Store(now.Unix())
+	return true
 }

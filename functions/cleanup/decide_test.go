@@ -3,7 +3,6 @@ package cleanup
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -74,35 +73,12 @@ func TestKeepLastCountsForEachCronJobAndOutcome(t *testing.T) {
 	}
 }
 
-func TestOnlyChurnIsBatched(t *testing.T) {
-	for jobs, want := range map[int]time.Duration{1: time.Second, 4: time.Second, 20: time.Second + batchDelay} {
-		s := sceneOf(t, "succeeded: {ttl: 1s}")
-		for i := range jobs {
-			s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Second), "")
-		}
-		if got := s.nextSweeps()[0]; got != want {
-			t.Errorf("%d Jobs that expire a second apart: the next look is in %v, want %v", jobs, got, want)
-		}
-	}
-}
-
 func TestAJobOnWhichAPolicyIsOutrankedUsesNoneOfItsKeepLast(t *testing.T) {
 	s := sceneOf(t, "cluster failed: {keepLast: 1}", "failed: {ttl: 1m}, namePattern: tmp-*")
 	s.addJob("tmp-1", batchv1.JobFailed, noon, "")
 	s.addJob("real-1", batchv1.JobFailed, noon.Add(-time.Hour), "")
 	if got := s.fates(); got != "1m KeepLast" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestOnePolicysChurnDelaysNoOther(t *testing.T) {
-	s := sceneOf(t, "succeeded: {ttl: 1s}", "failed: {ttl: 3s}")
-	for i := range 20 {
-		s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Second), "")
-	}
-	s.addJob("quiet", batchv1.JobFailed, noon, "")
-	if got, want := s.nextSweeps(), []time.Duration{time.Second + batchDelay, 3 * time.Second}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -22,9 +22,6 @@ type Decision struct {
 	Advice map[*Policy][]string
 	// ShortHistories are warnings, of which a large cluster can have thousands.
 	ShortHistories map[*Policy][]ShortHistory
-
-	// matching are the policies that match some object, and pushing those of them whose keepLast counts it.
-	matching, pushing []*Policy
 }
 
 // Await reads the kinds that the policies of a namespace name, or waits for another namespace that is reading them.
@@ -80,13 +77,6 @@ func (d *Decision) note(s selection) {
 		d.Advice[p] = append(d.Advice[p], s.err.Error()) // one policy may serve clusters that differ
 	case s.err != nil:
 		d.Faults[p] = append(d.Faults[p], s.err)
-	}
-	if len(s.matches) > 0 {
-		d.matching = append(d.matching, p)
-	}
-	takesAPlace := func(m match) bool { return s.entry.Expiries[m.end.outcome].KeepLast > 0 && m.exempt == nil }
-	if !p.Spec.Suspend && slices.ContainsFunc(s.matches, takesAPlace) {
-		d.pushing = append(d.pushing, p)
 	}
 }
 

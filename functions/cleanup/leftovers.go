@@ -3,7 +3,6 @@ package cleanup
 import (
 	"context"
 	"slices"
-	"time"
 
 	"knative.dev/pkg/logging"
 
@@ -13,32 +12,24 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// leftoverWork withdraws the announcements of policies and entries that are gone. Nothing names their
-// kinds any more, so it looks in all that the install lets us announce. It is a tenant of its own in the pass.
-type leftoverWork struct {
-	pass *reconcile.Pass
-	// namespace is empty for all.
-	namespace string
-	found     []*Object
-}
-
-func (*leftoverWork) Name() string                                { return "" }
-func (*leftoverWork) Policies() []policy.Policy                   { return nil }
-func (*leftoverWork) Statuses(context.Context) []reconcile.Status { return nil }
-
-func (l *leftoverWork) Observe(ctx context.Context) {
-	var err error
-	if l.found, err = l.find(kube.NotUrgent(ctx)); err != nil {
+// findLeftovers returns the objects of a namespace, or of all, that policies and entries which are gone have announced.
+// Nothing names their kinds any more, so it looks in all that the install lets us announce.
+func findLeftovers(ctx context.Context, env reconcile.Env, namespace string) []*Object {
+	env.Kube = env.Kube.NotUrgent()
+	found, err := leftoverSearch{env: env, namespace: namespace}.find(ctx)
+	if err != nil {
 		logging.FromContext(ctx).Warnw("could not look for announcements that no longer hold", "error", err)
 	}
+	return found
 }
 
-func (l *leftoverWork) Decide(context.Context) ([]reconcile.Task, time.Time) {
-	return withdrawals(l.pass.Env, l.found), time.Time{}
+type leftoverSearch struct {
+	env       reconcile.Env
+	namespace string
 }
 
-func (l *leftoverWork) find(ctx context.Context) ([]*Object, error) {
-	c := l.pass.Kube
+func (l leftoverSearch) find(ctx context.Context) ([]*Object, error) {
+	c := l.env.Kube
 	resources, err := c.Permitted(ctx, l.namespace, "list", "patch", "delete")
 	if len(resources) == 0 {
 		return nil, err
@@ -61,11 +52,11 @@ func (l *leftoverWork) find(ctx context.Context) ([]*Object, error) {
 }
 
 // announcedOf leaves a kind that does not answer to the next search.
-func (l *leftoverWork) announcedOf(ctx context.Context, resource kube.Resource) []*Object {
+func (l leftoverSearch) announcedOf(ctx context.Context, resource kube.Resource) []*Object {
 	if resource.ClusterScoped && (resource != kube.Namespaces || l.namespace != "") {
 		return nil
 	}
 	query := kube.Query{Namespace: l.namespace, Selector: v1alpha1.LabelAnnounced}
-	r := reader{env: l.pass.Env, kind: &kind{resource: resource}, queries: []kube.Query{query}}
+	r := reader{env: l.env, kind: &kind{resource: resource}, queries: []kube.Query{query}}
 	return r.gatherMetadata(ctx).All()
 }

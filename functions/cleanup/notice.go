@@ -96,7 +96,7 @@ func (v Verdict) isAwaited() bool {
 func (v Verdict) isLeftToThisPass(now time.Time) bool {
 	_, since := v.nextStep()
 	p := v.By.Policy
-	return v.DryRunOf == nil && !p.isPeer && !reconcile.MustWait(p, v.home(), since, now)
+	return v.DryRunOf == nil && !reconcile.MustWait(p, v.home(), since, now)
 }
 
 // standsByAnnouncement reports whether the object's announcement holds, or is about to be replaced.

@@ -24,8 +24,6 @@ type Policy struct {
 
 	filter filter
 	reach  policy.Reach
-	// isPeer marks a policy outside the pass's scope. It can keep an object, but its deletions are left to its own pass.
-	isPeer bool
 }
 
 // Validate returns what the function would find wrong with a policy's spec.

@@ -23,8 +23,6 @@ type reader struct {
 	withLabels bool
 	// withUnfinished keeps the objects that have not finished, or never do.
 	withUnfinished bool
-	// leavesOut, unless nil, picks the finished work that an earlier pass is deleting.
-	leavesOut func(metav1.Object) bool
 }
 
 // A reading is the objects of one kind.
@@ -92,7 +90,7 @@ func gatherBy[T any, P kube.ObjectPointer[T]](endOf func(P) ending) func(context
 		}
 		return kube.Gather[T, P](ctx, r.env.Kube, r.kind.resource, queries, func(source *T) (*Object, bool) {
 			end := endOf(source)
-			if !r.withUnfinished && (end.outcome == unfinished || r.leavesOut != nil && r.leavesOut(P(source))) {
+			if !r.withUnfinished && end.outcome == unfinished {
 				return nil, false
 			}
 			return r.keep(P(source), end)

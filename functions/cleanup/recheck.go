@@ -15,19 +15,6 @@ import (
 // A delete's preconditions cover only the object. This file looks once more, at the last moment, at the rest of what
 // a verdict went by: the policies, the labels by which they reach the namespace, and what protects the object.
 
-// StaysValid reports whether a pass may go on for minutes, on the strength of those checks.
-// Verdicts by keepLast or maxDeletions may not, since they depend on the other objects too.
-func (o *Observation) StaysValid() bool {
-	for _, policies := range o.Policies {
-		for _, p := range policies {
-			if !goesByTTLAlone(p.Spec.CleanupPolicySpec) {
-				return false
-			}
-		}
-	}
-	return o.extent == oneNamespace || o.extent == allNamespaces
-}
-
 // recheckPolicies finds out whether the policies of a namespace, or the cluster-wide ones, are as they were read.
 func (o *Observation) recheckPolicies(c *kube.Client, kind kube.Resource, namespace string) *reconcile.Recheck[bool] {
 	return reconcile.NewRecheck(func(ctx context.Context) (bool, error) {

@@ -118,18 +118,6 @@ func (s *scene) fates() string {
 	return strings.Join(all, " ")
 }
 
-// nextSweeps gives, for each policy, how soon it asks for the next sweep.
-func (s *scene) nextSweeps() []time.Duration {
-	n := &namespaceWork{seen: &Observation{extent: allNamespaces}, now: s.now, decision: Decision{Verdicts: s.verdicts()}}
-	n.results = make([]result, len(n.decision.Verdicts))
-	var waits []time.Duration
-	for _, p := range s.policies {
-		finding := newStatus(p, *n.count().of(p), true, s.now).Describe(p.DeepCopy())
-		waits = append(waits, finding.Next.Sub(s.now))
-	}
-	return waits
-}
-
 func (o *Object) setMark(key, value string) {
 	if o.marks == nil {
 		o.marks = marks{}
@@ -159,4 +147,14 @@ func (s *scene) runPass() (announced, deleted []Verdict) {
 		delete(o.marks, v1alpha1.LabelAnnounced)
 	}
 	return announced, deleted
+}
+
+// nextLook returns how soon the first policy wants to look again.
+func (s *scene) nextLook() time.Duration {
+	verdicts := s.verdicts()
+	t := newTally(verdicts[0].By.Policy, s.now)
+	for i := range verdicts {
+		t.count(&verdicts[i], result{})
+	}
+	return t.next.Sub(s.now)
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -22,40 +21,28 @@ import (
 
 const reasonKindUnavailable = "KindUnavailable"
 
-// newStatus returns what to record for a policy. sawAll says that the pass has seen all of its objects.
-func newStatus(p *Policy, t tally, sawAll bool, now time.Time) reconcile.Status {
-	if !t.next.IsZero() {
-		t.next = instant.Latest(t.next, batchUntil(t, p.Status.LastAction, now))
-	}
-	return reconcile.Status{
+func (t *tally) Status() reconcile.Status {
+	p, deleted := t.policy, t.deleted
+	status := reconcile.Status{
 		Policy: p.Cleanup,
-		Time:   now,
+		Time:   t.now,
 		Actions: slices.Concat(
 			t.announced.outcomes(reconcile.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
-			t.deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"}),
+			deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"}),
 		),
-		DryRun:  p.Spec.DryRun,
-		Count:   func(changed policy.Policy) { countDeletions(p, t.deleted, &changed.(*policy.Cleanup).Status) },
-		Busy:    t.busy,
-		OwnNext: t.next,
-		ScopeOf: func(changed policy.Policy) reconcile.Scope {
-			withSpec := *changed.(*policy.Cleanup) // after a conflict it has none
-			withSpec.Spec = p.Spec
-			if scope := scopeOf(&withSpec); scope.IsPing() || withSpec.Status.NextTime.After(now) {
-				return scope
-			}
-			return reconcile.NamespaceOf(p) // the Job is overdue, so the status has not told the whole story
-		},
-		Describe: func(changed policy.Policy) reconcile.Finding {
-			// Another pass may have made the writes that this one could not, and stored newer counts than ours.
-			isOvertaken := t.unfinished && changed.GetResourceVersion() != p.ResourceVersion
-			return describe(p, t, sawAll && !isOvertaken, changed.(*policy.Cleanup), now)
-		},
+		DryRun:   p.Spec.DryRun,
+		Count:    func(changed policy.Policy) { countDeletions(p, deleted, &changed.(*policy.Cleanup).Status) },
+		Describe: t.describe,
 	}
+	if !p.Spec.DryRun {
+		fresh := newTally(p, t.now)
+		t.deleted, t.announced = fresh.deleted, fresh.announced
+	}
+	return status
 }
 
-// outcomes completes one whose message is only a verb, if there are any deeds.
-func (d deeds) outcomes(o reconcile.Outcome) []reconcile.Outcome {
+// outcomes completes one whose message is only a verb, if anything was done.
+func (d actionCounts) outcomes(o reconcile.Outcome) []reconcile.Outcome {
 	if o.Count = d.total(); o.Count == 0 {
 		return nil
 	}
@@ -75,39 +62,24 @@ func byName(a, b schema.GroupKind) int {
 }
 
 // describe puts what the pass found and did into the status of changed.
-func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time.Time) reconcile.Finding {
-	status := &changed.Status
+func (t *tally) describe(changed policy.Policy) reconcile.Finding {
+	p, now := t.policy, t.now
+	status := &changed.(*policy.Cleanup).Status
 	before := reconcile.FaultOf(changed)
-	if !sawAll && before.Reason == reasonTooMany {
-		// Those that it has seen may look as if they were waiting, only because it could not count the rest.
-		t.byKind = map[schema.GroupKind]standing{}
+	writeCounts(p, *t, status)
+	status.Upcoming = nil
+	if len(p.Spec.Resources) > 0 || p.Spec.DryRun || status.Waiting > mostUpcoming {
+		status.Upcoming = t.listUpcoming()
 	}
-	if !sawAll && isNextToGo(t.expired, status, now) {
-		takeOffExpired(status)
-		t.next = instant.OrZero(status.NextTime)
-	}
-	if !sawAll {
-		t = t.onTopOf(status)
-	}
-	writeCounts(p, t, status)
-	updateUpcoming(p, t, sawAll, status)
 
-	// A write that failed is tried again only after the back-off, and only by a pass that sees its object.
-	mayHaveSkippedIt := (!sawAll || t.busy) && reconcile.IsRetrying(changed)
 	finding := reconcile.Finding{
-		Ready:       health(p, t),
-		Tried:       len(t.faults) > 0,
-		FailedIn:    t.failedIn,
-		FaultStands: reconcile.IsBackingOff(changed, now) || mayHaveSkippedIt,
+		Ready:    health(p, *t),
+		Tried:    len(t.faults) > 0,
+		FailedIn: t.failedIn,
+		// A write that failed is tried again only after the back-off, and the pass may not have got to it yet.
+		FaultStands: reconcile.IsBackingOff(changed, now) || t.unfinished && reconcile.IsRetrying(changed),
 		Warnings:    t.warnings,
 		Next:        t.next,
-	}
-	if isOfWholeEntry := before.Reason == reasonTooMany || before.Reason == reasonKindUnavailable; isOfWholeEntry && !sawAll {
-		// Only a pass that sees all of an entry's objects can say that this has ended.
-		finding.FaultStands = true
-		if finding.Ready.Reason == before.Reason {
-			finding.Ready.Message = before.Message
-		}
 	}
 	if finding.Ready.Lasting && finding.FaultStands && reconcile.IsRetrying(changed) && finding.Ready.Reason == before.Reason {
 		// Beside the entry's fault there is a write that has failed, and that this pass has not tried.
@@ -119,7 +91,7 @@ func describe(p *Policy, t tally, sawAll bool, changed *policy.Cleanup, now time
 	return finding
 }
 
-func countDeletions(p *Policy, deleted deeds, status *v1alpha1.CleanupPolicyStatus) {
+func countDeletions(p *Policy, deleted actionCounts, status *v1alpha1.CleanupPolicyStatus) {
 	if p.Spec.DryRun {
 		return
 	}
@@ -216,26 +188,14 @@ func nextLookForKind(status *v1alpha1.CleanupPolicyStatus, now time.Time) time.T
 	return reconcile.NextPoll(since, now, lastPoll)
 }
 
-// onTopOf is for a pass that saw only some of the objects. It cannot tell which of those
-// the status has counted before, so it raises no count past what it saw itself.
-func (t tally) onTopOf(status *v1alpha1.CleanupPolicyStatus) tally {
-	t.kept = maps.Clone(t.kept)
-	for _, old := range status.KeptBy {
-		if old.Count >= t.kept[old.Reason].Count {
-			t.kept[old.Reason] = old
+// mostUpcoming is how many deletions to come a status lists.
+const mostUpcoming = 20
+
+func (t *tally) listUpcoming() (list []v1alpha1.Deletion) {
+	for _, u := range t.upcoming {
+		if u.at.Year() <= 9999 { // a status can hold no later time
+			list = append(list, v1alpha1.Deletion{Object: u.verdict.String(), Time: *instant.ToAPI(u.at), Reason: u.verdict.Why()})
 		}
 	}
-	before := status.ByKind
-	if len(before) == 0 {
-		before = []v1alpha1.KindCounts{{Group: kube.Jobs.Group, Kind: kube.Jobs.Kind, Waiting: status.Waiting, Kept: status.Kept}}
-	}
-	t.byKind = maps.Clone(t.byKind)
-	for _, old := range before {
-		kind := schema.GroupKind{Group: old.Group, Kind: old.Kind}
-		seen := t.byKind[kind]
-		t.byKind[kind] = standing{max(seen.waiting, old.Waiting), max(seen.announced, old.Announced), max(seen.kept, old.Kept)}
-	}
-	t.warnings = slices.Concat(t.warnings, status.Warnings)
-	t.next = joinPlannedSweep(t.next, status)
-	return t
+	return list
 }

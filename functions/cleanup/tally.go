@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/internal/policy"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -22,17 +24,15 @@ const (
 	lastPoll = 10 * time.Minute
 )
 
-// A tally is what a pass found and did for one policy.
+// A tally is what a pass found and did for one policy, in one namespace or in several. It implements reconcile.Summary.
 type tally struct {
-	// isConcerned says that the policy matches one of the objects.
-	isConcerned        bool
-	deleted, announced deeds
+	policy *Policy
+	now    time.Time
+
+	deleted, announced actionCounts
 	byKind             map[schema.GroupKind]standing
 	kept               map[string]v1alpha1.KeptJobs // by reason
 	upcoming           []upcoming                   // the first few, in order
-
-	// expired is the first Job that was deleted, as status.upcoming names it.
-	expired string
 
 	// obstacles are why some entries cannot do their work, and tooMany why some may not.
 	obstacles []error
@@ -42,19 +42,16 @@ type tally struct {
 	failedToDelete bool
 	failedIn       []string // the namespace of each fault
 	warnings       []string
-	// busy says that an earlier pass is still working on some of the objects.
-	busy bool
-	// unfinished says that some writes were left to another pass, as after a conflict.
+	// unfinished says that some writes were left to another turn or pass, as after a conflict.
 	unfinished bool
 	next       time.Time
-	dueTimes   sets.Set[int64] // in Unix seconds
 }
 
 // A standing counts the objects of one kind that are still there.
 type standing struct{ waiting, announced, kept int32 }
 
-// deeds counts what was done to objects.
-type deeds struct {
+// actionCounts counts what was done to objects.
+type actionCounts struct {
 	byKind map[schema.GroupKind]int
 	// examples are the first few, each with its reason.
 	examples []string
@@ -65,22 +62,23 @@ type upcoming struct {
 	at      time.Time
 }
 
-func newTally() *tally {
+func newTally(p *Policy, now time.Time) *tally {
 	return &tally{
-		deleted:   deeds{byKind: map[schema.GroupKind]int{}},
-		announced: deeds{byKind: map[schema.GroupKind]int{}},
+		policy:    p,
+		now:       now,
+		deleted:   actionCounts{byKind: map[schema.GroupKind]int{}},
+		announced: actionCounts{byKind: map[schema.GroupKind]int{}},
 		byKind:    map[schema.GroupKind]standing{},
 		kept:      map[string]v1alpha1.KeptJobs{},
 		tooMany:   sets.New[string](),
-		dueTimes:  sets.New[int64](),
 	}
 }
 
 type tallies map[*Policy]*tally
 
-func (all tallies) of(p *Policy) *tally {
+func (all tallies) of(p *Policy, now time.Time) *tally {
 	if all[p] == nil {
-		all[p] = newTally()
+		all[p] = newTally(p, now)
 	}
 	return all[p]
 }
@@ -95,25 +93,18 @@ func (n *namespaceWork) count() tallies {
 			continue
 		}
 		for _, p := range v.concerned() {
-			all.of(p).count(p, v, n.results[i], n.now)
+			all.of(p, n.now).count(v, n.results[i])
 		}
-	}
-	for _, p := range d.matching {
-		all.of(p).isConcerned = true
-	}
-	for _, p := range d.pushing {
-		if n.seen.extent == oneObject {
-			all.of(p).next = instant.Earliest(all.of(p).next, recountTime(p, n.now))
-		}
+		n.results[i].isReported = n.results[i].deleted || !n.results[i].announced.IsZero()
 	}
 	for p, histories := range d.ShortHistories {
-		t := all.of(p)
+		t := all.of(p, n.now)
 		for _, history := range histories {
 			t.warnings = append(t.warnings, history.String())
 		}
 	}
 	for p, errs := range d.Faults {
-		t := all.of(p)
+		t := all.of(p, n.now)
 		t.obstacles = append(t.obstacles, errs...)
 		t.failedIn = append(t.failedIn, n.name)
 	}
@@ -128,15 +119,14 @@ func (v *Verdict) concerned() []*Policy {
 	return append([]*Policy{v.By.Policy}, v.overruled...)
 }
 
-func (t *tally) count(p *Policy, v *Verdict, r result, now time.Time) {
+func (t *tally) count(v *Verdict, r result) {
+	p, now := t.policy, t.now
 	isOwn := v.By.Policy == p
 	isDeleted := r.deleted || v.DryRunOf != nil && v.dueStep(now) == remove
 	switch {
+	case r.deleted && r.isReported:
 	case isDeleted && isOwn:
 		t.deleted.add(v, "")
-		if t.expired == "" {
-			t.expired = v.String()
-		}
 	case v.Kept != nil:
 		t.addKept(p, v)
 	case v.isAwaited() && !v.Due.After(now):
@@ -153,10 +143,11 @@ func (t *tally) count(p *Policy, v *Verdict, r result, now time.Time) {
 func (t *tally) follow(v *Verdict, r result, now time.Time) {
 	due, at := v.nextStep()
 	if !r.announced.IsZero() {
-		t.announced.add(v, " at "+instant.Format(r.announced))
 		at = r.announced
 	}
-	t.dueTimes.Insert(at.Unix())
+	if !r.announced.IsZero() && !r.isReported {
+		t.announced.add(v, " at "+instant.Format(at))
+	}
 	if at.After(now) {
 		t.next = instant.Earliest(t.next, at)
 	} else if v.isAwaited() && now.Sub(v.end.time) < lastPoll {
@@ -165,7 +156,6 @@ func (t *tally) follow(v *Verdict, r result, now time.Time) {
 	if !r.deleted {
 		t.addUpcoming(upcoming{verdict: v, at: instant.Latest(v.Due, v.announced(), r.announced)})
 	}
-	t.busy = t.busy || errors.Is(r.err, reconcile.ErrBusy)
 	t.unfinished = t.unfinished || errors.Is(r.err, reconcile.ErrPostponed)
 	if reconcile.IsFault(r.err) {
 		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, withHowToGrant(r.err, v.By, v.kind.resource)))
@@ -174,14 +164,14 @@ func (t *tally) follow(v *Verdict, r result, now time.Time) {
 	}
 }
 
-func (d *deeds) add(v *Verdict, when string) {
+func (d *actionCounts) add(v *Verdict, when string) {
 	d.byKind[v.By.Kind]++
 	if len(d.examples) < wording.Few {
 		d.examples = append(d.examples, fmt.Sprintf("%s%s (%s)", v.Object, when, v.Why()))
 	}
 }
 
-func (d *deeds) total() (total int) {
+func (d *actionCounts) total() (total int) {
 	for _, count := range d.byKind {
 		total += count
 	}
@@ -237,10 +227,12 @@ func (t *tally) addKeptJobs(more v1alpha1.KeptJobs) {
 	t.kept[more.Reason] = more
 }
 
-// add takes in the same policy's tally from another namespace.
-func (t *tally) add(other *tally) {
-	t.isConcerned = t.isConcerned || other.isConcerned
-	t.expired = cmp.Or(t.expired, other.expired)
+func (t *tally) Policy() policy.Policy {
+	return t.policy.Cleanup
+}
+
+func (t *tally) Add(more reconcile.Summary) {
+	other := more.(*tally)
 	t.deleted.addAll(other.deleted)
 	t.announced.addAll(other.announced)
 	for kind, more := range other.byKind {
@@ -259,13 +251,11 @@ func (t *tally) add(other *tally) {
 	t.failedToDelete = t.failedToDelete || other.failedToDelete
 	t.failedIn = append(t.failedIn, other.failedIn...)
 	t.warnings = append(t.warnings, other.warnings...)
-	t.busy = t.busy || other.busy
 	t.unfinished = t.unfinished || other.unfinished
 	t.next = instant.Earliest(t.next, other.next)
-	maps.Copy(t.dueTimes, other.dueTimes)
 }
 
-func (d *deeds) addAll(other deeds) {
+func (d *actionCounts) addAll(other actionCounts) {
 	for kind, count := range other.byKind {
 		d.byKind[kind] += count
 	}

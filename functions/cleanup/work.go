@@ -2,134 +2,132 @@ package cleanup
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// newWork gives the loop a namespaceWork for each namespace that was observed.
-func newWork(p *reconcile.Pass, seen *Observation) reconcile.Work {
-	// One reading of the clock serves all namespaces, so that they agree on how many objects are due.
-	wide := &clusterWideWork{seen: seen, now: p.Now()}
-	work := reconcile.Work{ClusterWide: wide}
-	clusterPolicies := seen.recheckPolicies(p.Kube, policy.ClusterCleanupPolicies, "")
-	for _, name := range seen.Namespaces() {
-		part := &namespaceWork{pass: p, seen: seen, name: name, now: wide.now}
-		part.rechecks = []*reconcile.Recheck[bool]{
-			seen.recheckReach(p.Kube, name), seen.recheckPolicies(p.Kube, policy.CleanupPolicies, name), clusterPolicies,
-		}
-		wide.namespaces = append(wide.namespaces, part)
-		work.Namespaces = append(work.Namespaces, part)
-	}
-	return work
-}
-
-// namespaceWork is one namespace's part of a pass.
+// namespaceWork is what a pass does in one namespace. It implements reconcile.Work.
 type namespaceWork struct {
 	pass *reconcile.Pass
 	seen *Observation
 	name string
 	now  time.Time
+	// searches says that it looks for leftovers.
+	searches  bool
+	leftovers []*Object
 
 	// rechecks come before each deletion, as does the protection of its kind, if that has one.
-	rechecks    []*reconcile.Recheck[bool]
-	protections map[*kind]*protection
+	// All namespaces of a sweep share clusterPolicies, which is among them.
+	rechecks        []*reconcile.Recheck[bool]
+	clusterPolicies *reconcile.Recheck[bool]
+	protections     map[*kind]*protection
 
 	decision Decision
 	results  []result // one for each verdict
-	tallies  tallies  // nil until the namespace is done
-	// isBusy says that some objects were left to an earlier pass.
-	isBusy bool
 }
 
-func (n *namespaceWork) Name() string {
-	return n.name
-}
-
-func (n *namespaceWork) Observe(context.Context) {
+func (n *namespaceWork) Observe(ctx context.Context, p *reconcile.Pass) {
+	n.pass = p
+	n.rechecks = []*reconcile.Recheck[bool]{
+		n.seen.recheckReach(p.Kube, n.name), n.seen.recheckPolicies(p.Kube, policy.CleanupPolicies, n.name), n.clusterPolicies,
+	}
 	n.seen.Await(n.name)
+	if n.searches {
+		n.leftovers = findLeftovers(ctx, p.Env, n.name)
+	}
 }
 
-func (n *namespaceWork) Decide(ctx context.Context) ([]reconcile.Task, time.Time) {
+func (n *namespaceWork) Decide() []reconcile.Task {
 	n.decision = n.seen.Decide(n.name, n.now)
 	n.results = make([]result, len(n.decision.Verdicts))
-
 	n.protections = map[*kind]*protection{}
-
 	var tasks []reconcile.Task
-	var next time.Time
 	for i, v := range slices.Backward(n.decision.Verdicts) { // if the pass is cut short, the oldest are gone
-		_, at := v.nextStep()
-		next = instant.EarliestAfter(n.now, next, at)
 		due := v.dueStep(n.now)
 		switch p := v.By.Policy; {
 		case due == wait:
 		case v.DryRunOf == p && n.seen.sawAllObjectsOf(p):
-			n.pass.LogPlannedDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(p), v.GoesAt(n.now), v.Why())
+			tasks = append(tasks, n.dryRunTask(v))
 		case !v.isLeftToThisPass(n.now):
 		case v.By.Age == nil || n.seen.sawAllObjectsOf(p):
 			tasks = append(tasks, n.task(i, due))
 		case reconcile.FaultOf(p).Reason != reasonTooMany:
-			n.pass.Again() // only a sweep can tell whether the entry is within its maxDeletions
+			n.pass.SweepAt(n.now) // only a sweep can tell whether the entry is within its maxDeletions
 		}
 	}
-	return tasks, next
+	return tasks
 }
 
-// TidyUp implements reconcile.Tidier.
-func (n *namespaceWork) TidyUp() []reconcile.Task {
-	return withdrawals(n.pass.Env, n.seen.withdrawn(n.name, n.decision.Verdicts, n.now))
+// FollowUp withdraws the announcements that no longer hold.
+func (n *namespaceWork) FollowUp() []reconcile.Task {
+	objects := map[types.UID]*Object{}
+	for _, o := range slices.Concat(n.seen.withdrawn(n.name, n.decision.Verdicts, n.now), n.leftovers) {
+		objects[o.version.UID] = o
+	}
+	for i, v := range n.decision.Verdicts {
+		if !n.results[i].announced.IsZero() {
+			delete(objects, v.version.UID) // a new announcement has taken the place of a leftover
+		}
+	}
+	return withdrawals(n.pass.Env, slices.Collect(maps.Values(objects)))
+}
+
+func (n *namespaceWork) Summaries() []reconcile.Summary {
+	tallies := n.count()
+	for _, p := range n.seen.Policies[n.name] {
+		tallies.of(p, n.now)
+	}
+	var summaries []reconcile.Summary
+	for p, t := range tallies {
+		n.pass.LookAt(t.next)
+		if policy.IsClusterWide(p) && !n.pass.InSweep && len(t.faults) > 0 {
+			n.pass.SweepAt(n.now) // only a sweep can put the fault in the status
+		}
+		summaries = append(summaries, t)
+	}
+	return summaries
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {
-	return asStored(n.seen.recorded(n.name))
+	return asStored(n.seen.Policies[n.name])
 }
 
-func (n *namespaceWork) Statuses(context.Context) []reconcile.Status {
-	n.tallies = n.count()
-	_, n.isBusy = n.seen.busyIn.Load(n.name)
-	var statuses []reconcile.Status
-	for _, p := range n.seen.recorded(n.name) {
-		t := n.tallies.of(p)
-		t.busy = t.busy || n.isBusy
-		if t.isConcerned || n.seen.extent != oneObject || p.UID == n.seen.dueFor {
-			statuses = append(statuses, newStatus(p, *t, n.seen.sawAllObjectsOf(p) && !n.isBusy, n.now))
-		}
+// clusterWork has a tally for each cluster policy, to which those of the namespaces are added.
+type clusterWork struct {
+	reconcile.NoWork
+	policies []*Policy
+	now      time.Time
+	searches bool
+
+	withdrawals []reconcile.Task
+	tallies     []reconcile.Summary
+}
+
+func (c *clusterWork) Observe(ctx context.Context, pass *reconcile.Pass) {
+	for _, p := range c.policies {
+		c.tallies = append(c.tallies, newTally(p, c.now))
 	}
-	return statuses
-}
-
-// clusterWideWork sums up each cluster-wide policy over the namespaces.
-type clusterWideWork struct {
-	seen       *Observation
-	now        time.Time
-	namespaces []*namespaceWork
-}
-
-func (c *clusterWideWork) Policies() []policy.Policy {
-	return asStored(c.seen.recorded(""))
-}
-
-func (c *clusterWideWork) Statuses(context.Context) []reconcile.Status {
-	var statuses []reconcile.Status
-	for _, p := range c.seen.recorded("") {
-		total := newTally()
-		sawAll := c.seen.sawAllObjectsOf(p)
-		for _, n := range c.namespaces {
-			sawAll = sawAll && n.tallies != nil && !n.isBusy
-			total.busy = total.busy || n.isBusy
-			if t := n.tallies[p]; t != nil {
-				total.add(t)
-			}
-		}
-		if total.isConcerned || c.seen.extent != oneObject || p.UID == c.seen.dueFor {
-			statuses = append(statuses, newStatus(p, *total, sawAll, c.now))
-		}
+	if c.searches {
+		c.withdrawals = withdrawals(pass.Env, findLeftovers(ctx, pass.Env, reconcile.Everywhere))
 	}
-	return statuses
+}
+
+func (c *clusterWork) FollowUp() []reconcile.Task {
+	return c.withdrawals
+}
+
+func (c *clusterWork) Summaries() []reconcile.Summary {
+	return c.tallies
+}
+
+func (c *clusterWork) Policies() []policy.Policy {
+	return asStored(c.policies)
 }
 
 func asStored(policies []*Policy) []policy.Policy {

@@ -14,12 +14,9 @@ import (
 // This file sums up a pass's changes, for the status and for events.
 
 // actions sums up the changes, in one outcome for each rule and one for the autoscalers.
-func (s summary) actions() []reconcile.Outcome {
+func (s *summary) actions() []reconcile.Outcome {
 	byCause := map[string][]result{}
-	for _, r := range s.results {
-		if r.change == "" {
-			continue
-		}
+	for _, r := range s.unreported {
 		cause := "autoscaler"
 		if r.rule != nil {
 			cause = fmt.Sprintf("rule %q", r.rule.Rule.Name)
@@ -33,7 +30,7 @@ func (s summary) actions() []reconcile.Outcome {
 	return actions
 }
 
-func (s summary) action(cause string, results []result) reconcile.Outcome {
+func (s *summary) action(cause string, results []result) reconcile.Outcome {
 	outcome := reconcile.Outcome{Name: "Scaled", Count: len(results)}
 	var changes []string
 	for _, r := range results {
@@ -42,7 +39,7 @@ func (s summary) action(cause string, results []result) reconcile.Outcome {
 			outcome.Name = "Configured"
 		} else if r.rule.need == Apply && !r.rule.Since.IsZero() {
 			// What enforce applies for a time before the policy was written is not late.
-			outcome.Slot = instant.Latest(r.rule.Since, s.lastEdit)
+			outcome.Slot = instant.Latest(r.rule.Since, s.policy.lastEdit)
 			if !r.rule.turn.follows { // nor is a stage that has waited for its turn
 				outcome.Done = instant.Latest(outcome.Done, r.time)
 			}
@@ -58,7 +55,7 @@ func (s summary) action(cause string, results []result) reconcile.Outcome {
 func outcomesForTeam(namespace string, results []result) []reconcile.Outcome {
 	bySlot := map[time.Time][]result{}
 	for _, r := range results {
-		if r.change != "" && r.rule != nil && r.rule.need == Apply {
+		if r.rule != nil && r.rule.need == Apply {
 			bySlot[r.rule.Since] = append(bySlot[r.rule.Since], r)
 		}
 	}

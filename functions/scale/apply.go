@@ -19,7 +19,7 @@ type targetWork struct {
 	now    time.Time
 	target Target // as it was last read or written
 	// checkPolicies fails if the namespace's policies have changed since the pass read them.
-	checkPolicies func(afterConflict bool) error
+	checkPolicies func(ctx context.Context, afterConflict bool) error
 	hadConflict   bool
 	decision      decision
 
@@ -28,22 +28,19 @@ type targetWork struct {
 	results    []result
 	// attempting is the result that is being worked on, to which an error from the loop belongs.
 	attempting result
-	// unfinished is ErrPostponed or ErrBusy, if the work was left to another pass.
+	// unfinished is ErrPostponed, if the work is left to another turn or pass.
 	unfinished error
 }
 
 func (w *targetWork) decide() {
 	w.decision = decide(w.target, w.now)
-	if w.decision.leftToPeer {
-		w.pass.Again()
-	}
-	if p := w.decision.waiting; p != nil {
-		w.pass.LookAt(reconcile.NamespaceOf(p), reconcile.NextMultiple(w.now, stagePoll))
+	if w.decision.waiting != nil {
+		w.pass.LookAt(reconcile.NextMultiple(w.now, stagePoll))
 	}
 }
 
 func (w *targetWork) task() reconcile.Task {
-	return reconcile.Task{Key: w.target.Ref().String(), Apply: w.apply, Refresh: w.refresh, Done: w.done}
+	return reconcile.Task{Apply: w.apply, Refresh: w.refresh, Done: w.done}
 }
 
 func (w *targetWork) apply(ctx context.Context) error {
@@ -82,7 +79,7 @@ func (w *targetWork) resize(ctx context.Context, rule dueRule) error {
 		steps = nil
 	}
 	if len(steps) > 0 && rule.mayBeOutdated(target) {
-		if err := w.checkPolicies(w.hadConflict); err != nil {
+		if err := w.checkPolicies(ctx, w.hadConflict); err != nil {
 			return err
 		}
 	}
@@ -144,25 +141,21 @@ func (w *targetWork) refresh(ctx context.Context) error {
 }
 
 func (w *targetWork) done(err error) {
+	w.unfinished = nil
 	if reconcile.IsFault(err) {
 		w.attempting.policy = cmp.Or(w.attempting.policy, w.target.Concerned()[0])
 		w.results = append(w.results, w.attempting.failed(w.target.Ref(), err))
 		return
 	}
 	w.unfinished = err
-	if rule := w.decision.resize; rule != nil && err != nil {
-		w.results = append(w.results, result{policy: rule.Policy, rule: rule, pending: true})
-	}
-}
-
-// isBusy reports whether an earlier pass is still at the target.
-func (w *targetWork) isBusy() bool {
-	return errors.Is(w.unfinished, reconcile.ErrBusy)
 }
 
 // resultsFor returns all that came of one policy for the target.
 func (w *targetWork) resultsFor(p *Policy) []result {
 	all := slices.Concat(w.configured, w.decision.settled, w.results)
+	if rule := w.decision.resize; rule != nil && w.unfinished != nil {
+		all = append(all, result{policy: rule.Policy, rule: rule, pending: true})
+	}
 	if err := w.target.StartFailure(w.now); err != nil && w.unfinished == nil && slices.Contains(w.target.LivePolicies(), p) {
 		all = append(all, result{policy: p, failure: notStarted(w.target, err)})
 	}

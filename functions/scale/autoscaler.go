@@ -27,7 +27,7 @@ func decideAutoscalers(t Target) (toWrite []*Policy, failed []result) {
 		return nil, nil
 	}
 	for _, p := range t.Policies {
-		if p.Spec.Autoscaler == nil || p.isPeer {
+		if p.Spec.Autoscaler == nil {
 			continue
 		}
 		if t.HPA != nil && !p.keeps(t.HPA) {
@@ -171,9 +171,7 @@ type unwantedHPA struct {
 
 func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 	p := hpa.owner
-	record := func(r result) {
-		n.findings[p].others = append(n.findings[p].others, r)
-	}
+	record := n.findingsOf(p).add
 	deleted := result{policy: p, time: p.now, change: hpa.Ref.String() + " deleted"}
 	if failure := p.backingOffFrom(hpa.Ref, hpa.created); failure != nil {
 		record(result{policy: p, failure: failure})

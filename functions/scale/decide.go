@@ -19,8 +19,6 @@ type decision struct {
 	// resize is the rule to apply, if there is one. dryRuns are those that would be.
 	resize  *dueRule
 	dryRuns []dueRule
-	// leftToPeer says that a policy outside the pass's scope has work to do, as when our hold has ended.
-	leftToPeer bool
 	// waiting, unless nil, has the rule in force, which is due while it is another stage's turn.
 	waiting *Policy
 }
@@ -81,8 +79,6 @@ func decide(t Target, now time.Time) decision {
 		rule.turn = t.turnUnder(active, now)
 	}
 	switch {
-	case active.Policy.isPeer:
-		d.leftToPeer = rule.need == Apply && failure == nil
 	case failure == nil && rule.turn.waitsFor != nil:
 		d.waiting = active.Policy
 		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, pending: true})

@@ -117,8 +117,8 @@ func Tidy(ctx context.Context, c *kube.Client, t Target) (Target, error) {
 	return t, nil
 }
 
-// TidyUp implements reconcile.Tidier.
-func (n *namespaceWork) TidyUp() []reconcile.Task {
+// FollowUp hands the sizes back.
+func (n *namespaceWork) FollowUp() []reconcile.Task {
 	var tasks []reconcile.Task
 	for _, work := range n.targets {
 		if p := work.tidyingPolicy(); p != nil {
@@ -130,7 +130,7 @@ func (n *namespaceWork) TidyUp() []reconcile.Task {
 
 // tidyingPolicy returns the policy in whose name the target is to be tidied now, if it is.
 func (w *targetWork) tidyingPolicy() *Policy {
-	policies := withoutPeers(w.target.liveOrReleasing())
+	policies := w.target.liveOrReleasing()
 	hasFailed := slices.ContainsFunc(w.results, func(r result) bool { return r.tried })
 	if len(policies) == 0 || hasFailed || w.unfinished != nil || w.target.IsTidy() || w.pass.Kube.DryRun {
 		return nil
@@ -147,7 +147,6 @@ func (w *targetWork) tidyingPolicy() *Policy {
 func (w *targetWork) tidyTask(p *Policy) reconcile.Task {
 	var isRepeat bool
 	return reconcile.Task{
-		Key: "tidying " + w.target.Ref().String(),
 		Apply: func(ctx context.Context) (err error) {
 			target := w.target
 			if isRepeat {

@@ -51,7 +51,7 @@ type claim struct {
 	object *Object
 }
 
-// FindTargets comes after Observe. It first completes the namespace's own policies.
+// FindTargets comes after awaitKinds. It first completes the namespace's own policies.
 func (n *Namespace) FindTargets() Found {
 	f := &targetFinder{Namespace: n, Found: Found{Matches: map[*Policy][]Match{}}, byWorkload: map[ID]*draft{}}
 	for _, p := range n.Own {
@@ -83,7 +83,7 @@ func (n *Namespace) FindTargets() Found {
 	return f.Found
 }
 
-// collect keeps the targets that concern the pass. Those of its peers only have a say in the order of the stages.
+// collect keeps the targets that concern some policy, and gives them the order of their stages.
 func (f *targetFinder) collect() {
 	var all []Target
 	for _, d := range f.byWorkload {
@@ -99,7 +99,7 @@ func (f *targetFinder) collect() {
 		order = newStageOrder(all, unreadEntries(f.Matches), f.observation.Now)
 	}
 	for _, t := range all {
-		if len(withoutPeers(t.Concerned())) > 0 {
+		if len(t.Concerned()) > 0 {
 			t.order = order
 			f.Targets = append(f.Targets, t)
 		}
@@ -269,7 +269,7 @@ func (f *targetFinder) findUnwantedHPAs() {
 	for _, p := range slices.Concat(f.Own, f.observation.ClusterWide) {
 		// A policy that could not read all that it names may still want them.
 		isUnsure := slices.ContainsFunc(f.Matches[p], func(m Match) bool { return m.Err != nil })
-		if p.IsActive() && !p.isPeer && !isUnsure {
+		if p.IsActive() && !isUnsure {
 			owners[p.UID] = p
 		}
 	}

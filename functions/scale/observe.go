@@ -24,10 +24,10 @@ type Observation struct {
 	// Now is the reading of the clock by which all of them decide.
 	Now         time.Time
 	ClusterWide []*Policy
-	Namespaces  []*Namespace
 	Followed    policy.Followed
 
-	client *kube.Client
+	policies []*Policy
+	client   *kube.Client
 	// within is the one namespace in which cluster-wide policies are observed, or "" for all.
 	within          string
 	namespaceLabels policy.NamespaceLabels
@@ -39,8 +39,6 @@ type Observation struct {
 	wakeRequestsErr error
 	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
 	checksSleepPaths bool
-	// knowsPeers says that it has all the policies that may share a target with those in the pass's scope.
-	knowsPeers bool
 	// unproven are the kinds of the policies that are new or failing. Only their paths are worth a request.
 	unproven sets.Set[kindKey]
 	// kinds has a function for each kind, which reads its objects the first time that it is called.
@@ -64,12 +62,16 @@ type Namespace struct {
 	observation *Observation
 }
 
-// Observe reads the objects of built-in kinds that the policies and their peers name. Other
-// kinds are left to Namespace.Observe, since the server that has them may be slow, or down.
-func Observe(ctx context.Context, env reconcile.Env, policies, peers []storedPolicy, within string) (*Observation, error) {
+// observe reads the objects of built-in kinds that the policies name. Other kinds
+// are left to awaitKinds, since the server that has them may be slow, or down.
+func observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, within string) (*Observation, error) {
 	o := &Observation{client: env.Kube, within: within, kinds: map[kindKey]func() objectsOfKind{}}
-	all := parseAll(policies, peers, env.OwnNamespaces())
-	acting := slices.DeleteFunc(slices.Clone(all), func(p *Policy) bool { return p.Spec.Suspend })
+	for _, stored := range policies {
+		o.policies = append(o.policies, parseTargets(stored, env.OwnNamespaces()))
+	}
+	// They are sorted so that the first policy of a target is the same in every pass.
+	slices.SortFunc(o.policies, func(a, b *Policy) int { return cmp.Compare(a.Name, b.Name) })
+	acting := slices.DeleteFunc(slices.Clone(o.policies), func(p *Policy) bool { return p.Spec.Suspend })
 
 	err := o.readNamespaces(ctx, acting)
 	if err != nil {
@@ -79,7 +81,7 @@ func Observe(ctx context.Context, env reconcile.Env, policies, peers []storedPol
 		o.wakeRequests, o.wakeRequestsErr = policy.ListWakeRequests(ctx, env.Kube, kube.Query{Namespace: o.onlyNamespace(acting)})
 	}
 	var sources []policy.Source
-	for _, p := range all {
+	for _, p := range o.policies {
 		sources = append(sources, policy.ScaleSources(p.Scale)...)
 	}
 	o.Followed, err = policy.ReadFollowed(ctx, env.Kube, sources)
@@ -87,28 +89,7 @@ func Observe(ctx context.Context, env reconcile.Env, policies, peers []storedPol
 		return nil, err
 	}
 	o.planReads(ctx, acting)
-	if err := o.readBuiltIn(); err != nil {
-		return nil, err
-	}
-
-	o.Now = env.Now()
-	o.splitByNamespace(all)
-	return o, nil
-}
-
-func parseAll(policies, peers []storedPolicy, ownNamespaces []string) []*Policy {
-	var all []*Policy
-	for _, stored := range policies {
-		all = append(all, parseTargets(stored, ownNamespaces))
-	}
-	for _, stored := range peers {
-		peer := parseTargets(stored, ownNamespaces)
-		peer.isPeer = true
-		all = append(all, peer)
-	}
-	// They are sorted so that the first policy of a target is the same in every pass.
-	slices.SortFunc(all, func(a, b *Policy) int { return cmp.Compare(a.Name, b.Name) })
-	return all
+	return o, o.readBuiltIn()
 }
 
 // onlyNamespace returns the one in which the policies are observed, or "" if there are more.
@@ -228,9 +209,6 @@ func (o *Observation) namespacesOf(p *Policy) []string {
 }
 
 func (o *Observation) readOnce(ctx context.Context, key kindKey, queries []kube.Query) func() objectsOfKind {
-	if builtInKind(key.GroupKind) == nil {
-		ctx = kube.Afresh(ctx) // what is kept of its objects depends on the policy, and scale may not watch them
-	}
 	return sync.OnceValue(func() objectsOfKind {
 		kind, err := discoverKind(ctx, o.client, key)
 		if err == nil && key.sleep.isSet() && o.checksSleepPaths && o.unproven.Has(key) {
@@ -254,16 +232,18 @@ func (o *Observation) readBuiltIn() error {
 	})
 }
 
-func (o *Observation) splitByNamespace(policies []*Policy) {
+// split returns the namespaces, which decide by that reading of the clock.
+func (o *Observation) split(now time.Time) (all []*Namespace) {
+	o.Now = now
 	byName := map[string]*Namespace{}
 	namespace := func(name string) *Namespace {
 		if byName[name] == nil {
 			byName[name] = &Namespace{name: name, observation: o}
-			o.Namespaces = append(o.Namespaces, byName[name])
+			all = append(all, byName[name])
 		}
 		return byName[name]
 	}
-	for _, p := range policies {
+	for _, p := range o.policies {
 		if !policy.IsClusterWide(p) {
 			namespace(p.Namespace).Own = append(namespace(p.Namespace).Own, p)
 			continue
@@ -286,15 +266,11 @@ func (o *Observation) splitByNamespace(policies []*Policy) {
 			}
 		}
 	}
+	return all
 }
 
-// Name returns the namespace's.
-func (n *Namespace) Name() string {
-	return n.name
-}
-
-// Observe waits for the kinds that this namespace's policies need.
-func (n *Namespace) Observe(context.Context) {
+// awaitKinds waits for the kinds that this namespace's policies need.
+func (n *Namespace) awaitKinds() {
 	o := n.observation
 	kinds := sets.New[kindKey]()
 	for _, p := range slices.Concat(n.Own, n.ClusterWide) {

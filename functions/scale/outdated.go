@@ -4,18 +4,16 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A write's precondition covers the target, but not the policies. A slot is safe all the same, since its label
 // never goes back. A hold or an enforced size can change without a new slot, as by an edit. So a slow pass could
-// undo what a later one did, and looks at the policies again before it makes such a write.
+// undo what another copy has done since, and looks at the policies again before it makes such a write.
 
 // mayBeOutdated reports whether the target's labels could be from a pass that knew of newer policies.
 func (r dueRule) mayBeOutdated(t Target) bool {
@@ -25,62 +23,33 @@ func (r dueRule) mayBeOutdated(t Target) bool {
 	return !r.Since.After(t.AppliedSlot())
 }
 
-// newPolicyCheck returns a targetWork's checkPolicies. The policies must be read after the target,
-// so the namespace's targets share one read until they have had a conflict.
-func (n *namespaceWork) newPolicyCheck(ctx context.Context) func(afterConflict bool) error {
-	check := func() error { return n.requireSamePolicies(ctx) }
-	shared := sync.OnceValue(check)
-	return func(afterConflict bool) error {
-		if afterConflict {
-			return check()
-		}
-		return shared()
+// checkPolicies fails if the policies have changed. They must be read after the
+// target, so the namespace's targets share one read until they have had a conflict.
+func (n *namespaceWork) checkPolicies(ctx context.Context, afterConflict bool) error {
+	check := n.samePolicies
+	if afterConflict {
+		check = reconcile.NewRecheck(n.hasSamePolicies)
 	}
-}
-
-func (n *namespaceWork) requireSamePolicies(ctx context.Context) error {
-	var known []*policy.Scale
-	for _, p := range slices.Concat(n.Own, n.observation.ClusterWide) {
-		known = append(known, p.Scale)
-	}
-	return requirePolicies(ctx, n.pass.Kube, n.name, liveGenerations(known))
-}
-
-// requirePolicies fails unless the live policies that may act in a namespace, or in any, are the known ones.
-func requirePolicies(ctx context.Context, c *kube.Client, namespace string, known map[types.UID]int64) error {
-	current := map[types.UID]int64{}
-	for _, kind := range PolicyKinds {
-		// Nothing is kept of the list, which may be as large as all else that the pass holds.
-		_, err := kube.List(ctx, c, kind, kube.Query{Namespace: namespace}, func(s *storedPolicy) (_ struct{}, keep bool) {
-			if s.Object.DeletionTimestamp == nil && !isDryRun(*s) {
-				current[s.Object.UID] = s.Object.Generation
-			}
-			return
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if !maps.Equal(known, current) {
+	areSame, _, err := check.Get(ctx)
+	if err == nil && !areSame {
 		return reconcile.ErrPostponed
 	}
-	return nil
+	return err
 }
 
-func unwrap(stored []storedPolicy) []*policy.Scale {
-	policies := make([]*policy.Scale, len(stored))
-	for i, s := range stored {
-		policies[i] = s.Object
-	}
-	return policies
-}
-
-func liveGenerations(policies []*policy.Scale) map[types.UID]int64 {
-	generations := map[types.UID]int64{}
-	for _, p := range policies {
+// hasSamePolicies reports whether the live policies that may act in the namespace are as the pass has read them.
+func (n *namespaceWork) hasSamePolicies(ctx context.Context) (bool, error) {
+	known, current := map[types.UID]int64{}, map[types.UID]int64{}
+	for _, p := range slices.Concat(n.Own, n.observation.ClusterWide) {
 		if !p.Spec.DryRun {
-			generations[p.UID] = p.Generation
+			known[p.UID] = p.Generation
 		}
 	}
-	return generations
+	policies, err := policy.ListActingIn[policy.Scale](ctx, n.pass.Kube, PolicyKinds, n.name)
+	for _, stored := range policies {
+		if p := stored.Object; !p.Spec.DryRun {
+			current[p.UID] = p.Generation
+		}
+	}
+	return maps.Equal(known, current), err
 }

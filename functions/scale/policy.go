@@ -27,11 +27,9 @@ type Policy struct {
 	// resizedBy is the value of that label on the objects that it resizes, and resizedKinds are where to look for those.
 	resizedBy    string
 	resizedKinds []resizedKind
-	// isPeer marks a policy outside the pass's scope. Its rules can outrank others, but are applied by its own pass.
-	isPeer   bool
-	share    *reconcile.Share
-	specHash string
-	now      time.Time
+	share        *reconcile.Share
+	specHash     string
+	now          time.Time
 	// lastEdit is when the policy was created, or the fields that decide its slots were last changed.
 	lastEdit time.Time
 	// Exclusions are those of all its Calendars.

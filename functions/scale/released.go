@@ -174,9 +174,9 @@ func (t Target) isTakenOverBy(active ActiveRule, now time.Time) bool {
 }
 
 // describeResizedKinds forgets a kind only if the pass could have found its objects.
-func (s summary) describeResizedKinds(status *v1alpha1.ScaleScheduleStatus) {
+func (s *summary) describeResizedKinds(status *v1alpha1.ScaleScheduleStatus) {
 	kinds := map[string]v1alpha1.ResizedKind{}
-	if !s.isLive() || status.Failed > 0 {
+	if !s.policy.isLive() || status.Failed > 0 {
 		for _, kind := range status.ResizedKinds {
 			kinds[policy.Hash(kind)] = kind
 		}

@@ -29,7 +29,7 @@ func (t Target) isCustom() bool {
 }
 
 func (t Target) isOptIn() bool {
-	return t.Workload != nil && findKind(OptIn, t.Face().Ref.GroupKind()) != nil
+	return t.Workload != nil && findKind(OptIn, t.UserFacingObject().Ref.GroupKind()) != nil
 }
 
 // exceedsRights returns an error if the rule would do what its author was not checked for.

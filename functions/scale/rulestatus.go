@@ -11,11 +11,11 @@ import (
 )
 
 // describeRules gives the status an entry for each rule.
-func (s summary) describeRules(status *v1alpha1.ScaleScheduleStatus) {
+func (s *summary) describeRules(status *v1alpha1.ScaleScheduleStatus, unmatched []v1alpha1.TargetFailure) {
 	var entries []v1alpha1.RuleStatus
-	for _, r := range s.Rules {
+	for _, r := range s.policy.Rules {
 		entry := status.Rule(r.Name)
-		outcome, attempted := s.outcomeOf(r)
+		outcome, attempted := s.outcomeOf(r, unmatched)
 		if s.isWorthRecording(r, entry, outcome, attempted) {
 			entry.LastSlot = instant.ToAPI(r.latestSlot)
 			entry.Outcome = outcome
@@ -31,7 +31,7 @@ func (s summary) describeRules(status *v1alpha1.ScaleScheduleStatus) {
 			entry.Spent = ""
 		}
 		entry.NextSlot = instant.ToAPI(r.nextSlot)
-		if entry.Spent != "" || s.Spec.Suspend {
+		if entry.Spent != "" || s.policy.Spec.Suspend {
 			entry.NextSlot = nil
 		}
 		entries = append(entries, entry)
@@ -47,7 +47,7 @@ func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *Rule) {
 }
 
 // isWorthRecording reports whether the outcome of a rule's latest slot should replace what its entry has.
-func (s summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v1alpha1.RuleOutcome, attempted bool) bool {
+func (s *summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v1alpha1.RuleOutcome, attempted bool) bool {
 	slot := r.latestSlot
 	if slot.IsZero() {
 		return false
@@ -63,19 +63,20 @@ func (s summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v1
 	if outcome != v1alpha1.RuleSkipped {
 		return true
 	}
-	if slot.Before(s.CreationTimestamp.Time) {
+	if slot.Before(s.policy.CreationTimestamp.Time) {
 		return false
 	}
 	// A suspended policy records only the slots of afterJob, because cleanup waits for that.
-	return !s.Spec.Suspend || r.Slots.FromJobs
+	return !s.policy.Spec.Suspend || r.Slots.FromJobs
 }
 
 // outcomeOf sums up a rule's latest slot over all targets, and says whether it was due for any in this pass.
-func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted bool) {
+func (s *summary) outcomeOf(r *Rule, unmatched []v1alpha1.TargetFailure) (outcome v1alpha1.RuleOutcome, attempted bool) {
 	var inForce, pending bool
-	failed := len(s.unmatched) > 0
+	failed := len(unmatched) > 0
 	for _, result := range s.results {
-		isOfRule := result.rule != nil && result.rule.Rule == r
+		// A namespace that has listed for itself has its own copy of the rule.
+		isOfRule := result.rule != nil && result.rule.Rule.Name == r.Name && result.rule.Rule.latestSlot.Equal(r.latestSlot)
 		if isOfRule {
 			inForce = true
 			pending = pending || result.pending
@@ -88,7 +89,7 @@ func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted boo
 	}
 	// A target may have been left before anyone found out which rule is in force for it.
 	if !inForce && (failed || s.left > 0) {
-		inForce = s.wouldWin(r)
+		inForce = s.policy.wouldWin(r)
 		pending = s.left > 0
 	}
 
@@ -97,7 +98,7 @@ func (s summary) outcomeOf(r *Rule) (outcome v1alpha1.RuleOutcome, attempted boo
 		return v1alpha1.RuleSkipped, false
 	case failed:
 		return v1alpha1.RuleFailed, attempted
-	case s.Spec.DryRun:
+	case s.policy.Spec.DryRun:
 		return v1alpha1.RuleDryRun, attempted
 	case pending:
 		return v1alpha1.RulePending, attempted

@@ -74,20 +74,12 @@ func (t Target) Credited(now time.Time) *Policy {
 	return cmp.Or(latest.Policy, policies[0])
 }
 
-// changeInSavings returns what the policy's targets free now.
-func (s summary) changeInSavings() savings.Change {
-	change := savings.Change{Now: s.now}
-	recorded := kube.LastWrite(s, "status")
-	for _, t := range s.targets {
-		if freed := t.Freed(); freed.Replicas != 0 && t.Credited(s.now) == s.Policy {
-			change.Freed = savings.Plus(change.Freed, freed)
-		}
-		// A change that this pass has not made is that of a deploy, a person, or a pass that crashed.
-		change.At = instant.Latest(change.At, t.AppliedSlot(), t.wokenAfter(recorded))
-	}
-	change.Freed = savings.Rounded(change.Freed)
-	if s.hasResized() {
-		change.At = s.now
+// savingsUnder returns what the target frees for one of its policies, and when that last changed.
+func (t Target) savingsUnder(p *Policy) savings.Change {
+	// A change that this pass has not made is that of a deploy, a person, or a pass that crashed.
+	change := savings.Change{At: instant.Latest(t.AppliedSlot(), t.wokenAfter(kube.LastWrite(p, "status")))}
+	if freed := t.Freed(); freed.Replicas != 0 && t.Credited(p.now) == p {
+		change.Freed = freed
 	}
 	return change
 }
@@ -105,27 +97,23 @@ func (t Target) wokenAfter(recorded time.Time) time.Time {
 	return instant.EarliestAfter(recorded, last)
 }
 
-func (s summary) hasResized() bool {
-	return !s.Spec.DryRun && slices.ContainsFunc(s.results, func(r result) bool { return r.change != "" })
-}
-
 // describeSavings changes the status only if what is freed has changed.
-func (s summary) describeSavings(status *v1alpha1.ScaleScheduleStatus) {
-	// Without the other policies, a target that has two could count for both.
-	if !s.knowsPeers && s.IsActive() && !s.Spec.DryRun {
-		return
+func (s *summary) describeSavings(status *v1alpha1.ScaleScheduleStatus) {
+	p := s.policy
+	if slices.ContainsFunc(slices.Concat(s.matches...), func(m Match) bool { return kube.IsUnavailable(m.Err) }) {
+		return // some targets are missing only because their server has not answered
 	}
-	// After a conflict, the other pass may have seen later sizes than this one.
-	isRecordedByAnother := !equality.Semantic.DeepEqual(status.Savings, s.Status.Savings)
-	if isRecordedByAnother || s.hasUnreadKind {
-		return
-	}
-	// A policy from before savings existed starts to count at its next slot, since an idle pass writes nothing.
-	isIdle := !s.hasResized() && s.Status.ObservedGeneration == s.Generation && equality.Semantic.DeepEqual(status.Rules, s.Status.Rules)
+	hasResized := !p.Spec.DryRun && slices.ContainsFunc(s.results, func(r result) bool { return r.change != "" })
+	// A policy that has no savings yet starts to count at its next slot, since an idle pass writes nothing.
+	isIdle := !hasResized && p.Status.ObservedGeneration == p.Generation && equality.Semantic.DeepEqual(status.Rules, p.Status.Rules)
 	if status.Savings == nil && isIdle {
 		return
 	}
-	if change := s.changeInSavings(); change.Freed != savings.CurrentOf(status.Savings).Freed {
+	change := savings.Change{Now: s.now, At: s.savings.At, Freed: savings.Rounded(s.savings.Freed)}
+	if hasResized {
+		change.At = s.now
+	}
+	if change.Freed != savings.CurrentOf(status.Savings).Freed {
 		status.Savings = savings.Record(status.Savings, change)
 	}
 }

@@ -73,8 +73,8 @@ func (t Target) Members() []*Object {
 	return append(t.Objects(), t.Companion)
 }
 
-// Face returns the object that policies and users know the target by. For a Revision, that is its Service.
-func (t Target) Face() *Object {
+// UserFacingObject returns the object that policies and users know the target by. For a Revision, that is its Service.
+func (t Target) UserFacingObject() *Object {
 	if t.Companion != nil && t.Workload.PartOf != nil {
 		return t.Companion
 	}
@@ -141,7 +141,7 @@ func (t Target) IsMarkedKeep() bool {
 // created returns when the target came to be as it is. An autoscaler that a policy added makes no new target of it.
 // Nor does a new Revision, which takes over its Service's traffic, and so needs the bounds that are in force.
 func (t Target) created() time.Time {
-	if t.Face() == t.Companion {
+	if t.UserFacingObject() == t.Companion {
 		return t.Companion.created
 	}
 	var last time.Time

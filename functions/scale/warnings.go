@@ -22,19 +22,6 @@ var targetChecks = []func(*Policy, Target) string{
 	warnOfTimedOutStage,
 }
 
-func (s summary) targetWarnings() []string {
-	var warnings []string
-	for _, r := range s.results {
-		if r.change != "" && r.rule != nil && r.rule.turn.gaveUpOn != nil {
-			warnings = append(warnings, gaveUpWarning(*r.rule.turn.gaveUpOn, r.rule.turn.direction, s.stageTimeout))
-		}
-	}
-	for _, t := range s.targets {
-		warnings = append(warnings, Warnings(s.Policy, *t)...)
-	}
-	return warnings
-}
-
 // Warnings returns the ways in which a policy does not do to a target what its rules seem to say.
 func Warnings(p *Policy, t Target) []string {
 	checks := targetChecks

@@ -23,11 +23,11 @@ type parentWork struct {
 	parent *batchv1.Job
 	// hasSeenItRun says that the parent was not finished when the pass first read it.
 	hasSeenItRun bool
+	err          error
 }
 
-func (w *parentWork) task(ctx context.Context) reconcile.Task {
-	done := func(err error) { w.done(ctx, err) }
-	return reconcile.Task{Apply: w.apply, Refresh: w.refresh, Done: done, WritesStatus: true}
+func (w *parentWork) task() reconcile.Task {
+	return reconcile.Task{Apply: w.apply, Refresh: w.refresh, Done: func(err error) { w.err = err }}
 }
 
 // apply brings the shares in line and records what that shows, in rounds, until nothing is new.
@@ -35,9 +35,6 @@ func (w *parentWork) apply(ctx context.Context) error {
 	for range maxRounds {
 		if w.parent == nil || !w.needsWork() {
 			return nil
-		}
-		if reconcile.OutOfTime(ctx) {
-			break
 		}
 		wrote, err := w.round(ctx)
 		if err != nil || !wrote || w.Kube.DryRun {
@@ -85,7 +82,7 @@ func (w *parentWork) round(ctx context.Context) (wrote bool, err error) {
 		return false, kube.IgnoreNotFound(err)
 	}
 	if wrote, err = w.save(ctx, d); !wrote || w.Kube.DryRun {
-		w.WakeAt(d.next)
+		w.LookAt(d.next)
 	}
 	return wrote, err
 }
@@ -131,14 +128,6 @@ func (w *parentWork) refresh(ctx context.Context) error {
 		w.parent = current
 	}
 	return err
-}
-
-// done reports a fault of this Job's own, such as a webhook on the hub that refuses its status.
-func (w *parentWork) done(ctx context.Context, err error) {
-	if reconcile.IsFault(err) {
-		w.Report(ctx, w.subject(), reconcile.Failed("the Job cannot be updated: "+err.Error()))
-		w.WakeAt(reconcile.NextMultiple(w.Now(), poll))
-	}
 }
 
 // withFinalizer adds or removes ours, on a parent or a member Job, provided that it is as it was read.

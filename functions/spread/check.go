@@ -16,13 +16,13 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// checkTask finds out whether a member is ready. In a sweep, it also clears up the Jobs that are left over there.
+// checkTask finds out whether a member is ready, and clears up the Jobs that are left over there.
 func (h *hub) checkTask(m *member) reconcile.Task {
 	return reconcile.Task{
 		Apply: func(ctx context.Context) error { return h.check(ctx, m) },
 		Done: func(err error) {
 			if reconcile.IsFault(err) {
-				h.WakeAt(reconcile.NextMultiple(h.Now(), poll))
+				h.LookAt(reconcile.NextMultiple(h.Now(), poll))
 			}
 		},
 	}
@@ -38,9 +38,6 @@ func (h *hub) check(ctx context.Context, m *member) error {
 		return err
 	}
 	m.hasAnswered = err == nil
-	if !h.Scope.IsSweep() {
-		return nil
-	}
 	parents := map[types.UID]*batchv1.Job{}
 	for _, parent := range h.parents {
 		parents[parent.UID] = parent

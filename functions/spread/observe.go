@@ -18,66 +18,37 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// hub is what a pass has seen of the cluster that Upkeep runs in.
-type hub struct {
-	*reconcile.Pass
+// An observation is what the namespaces of a pass share.
+type observation struct {
 	parents         []*batchv1.Job
 	members         []*member
 	namespaceLabels policy.NamespaceLabels
-	// identity tells its Jobs from those of other hubs that use the same member.
+	// identity tells the hub's Jobs from those of other hubs that use the same member.
 	identity string
 }
 
-// observeScope is the function's reconcile.Observer.
-func observeScope(ctx context.Context, p *reconcile.Pass) (reconcile.Work, error) {
-	h := &hub{Pass: p}
-	var err error
-	if p.Scope.IsPing() || p.Scope.IsAbout(kube.Jobs) {
-		h.parents, err = kube.List(ctx, p.Kube, kube.Jobs, p.Scope.Query(), readParent)
-		if err != nil {
-			return reconcile.Work{}, err
-		}
+func observe(ctx context.Context, env reconcile.Env, namespace string) (_ *observation, err error) {
+	o := &observation{}
+	if o.parents, err = kube.List(ctx, env.Kube, kube.Jobs, kube.Query{Namespace: namespace}, readParent); err != nil {
+		return nil, err
 	}
-	isAboutMembers := p.Scope.IsAbout(policy.MemberClusters) || p.Scope.Picks(policy.MemberClusters)
-	if len(h.parents) == 0 && !isAboutMembers {
-		return reconcile.Work{}, nil
-	}
-
 	// The members are read after the parents, or one that is newer than the list would look removed.
-	if err := h.readMembers(ctx); err != nil {
-		return reconcile.Work{}, err
+	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, env.Kube, policy.MemberClusters, kube.Query{})
+	if len(clusters) == 0 {
+		return o, kube.IgnoreNotFound(err) // without their CRD, there are no members
 	}
-	if len(h.members) == 0 {
-		if p.Scope.IsAbout(policy.MemberClusters) {
-			p.Again() // it may have left work behind, and finding that takes a sweep
-		}
-		return h.work(ctx), nil
+	for _, cluster := range clusters {
+		o.members = append(o.members, newMember(env, cluster.Object))
 	}
-	if h.identity, err = p.Kube.Identity(ctx); err != nil {
-		return reconcile.Work{}, err
+	if o.identity, err = env.Kube.Identity(ctx); err != nil || len(o.parents) == 0 {
+		return o, err
 	}
-	if len(h.parents) > 0 {
-		if h.namespaceLabels, err = policy.ReadNamespaces(ctx, p.Kube, p.Scope.Namespace); err != nil {
-			return reconcile.Work{}, err
-		}
-	}
-	return h.work(ctx), nil
+	o.namespaceLabels, err = policy.ReadNamespaces(ctx, env.Kube, namespace)
+	return o, err
 }
 
 func readParent(job *batchv1.Job) (*batchv1.Job, bool) {
 	return job, ptr.Deref(job.Spec.ManagedBy, "") == v1alpha1.SpreadManager
-}
-
-func (h *hub) readMembers(ctx context.Context) error {
-	var q kube.Query
-	if h.Scope.IsAbout(policy.MemberClusters) {
-		q.Name = h.Scope.Name
-	}
-	clusters, err := policy.List[v1alpha1.MemberCluster](ctx, h.Kube, policy.MemberClusters, q)
-	for _, cluster := range clusters {
-		h.members = append(h.members, newMember(h.Env, cluster.Object))
-	}
-	return kube.IgnoreNotFound(err) // without their CRD, there are no members
 }
 
 // member returns nil if the pass has seen none of that name.

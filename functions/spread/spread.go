@@ -24,48 +24,85 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the spread chore.
-type Function struct{ *reconcile.Loop }
+type Function struct{}
 
 // New returns the function.
-func New(env reconcile.Env) *Function {
-	return &Function{reconcile.NewLoop(env, observeScope)}
+func New() reconcile.Function {
+	return Function{}
+}
+
+// IsPunctual implements reconcile.Function.
+func (Function) IsPunctual() bool {
+	return false
 }
 
 // Watches names the objects whose changes can make something due.
-func (f *Function) Watches() []reconcile.Watch {
+func (Function) Watches() []reconcile.Watch {
 	return []reconcile.Watch{{Resource: policy.MemberClusters}, {Resource: kube.Jobs}}
 }
 
-// work has a task for each parent, and one for each member that is to be checked.
-func (h *hub) work(ctx context.Context) reconcile.Work {
-	tasks := map[string][]reconcile.Task{}
-	for _, parent := range h.parents {
-		work := &parentWork{hub: h, parent: parent}
-		tasks[parent.Namespace] = append(tasks[parent.Namespace], work.task(ctx))
+// Route implements reconcile.Function.
+func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
+	if c.IsAbout(policy.MemberClusters) {
+		return env.AtOnce(reconcile.Everywhere), nil // Jobs anywhere may be waiting for it, or have work there
 	}
-	for _, m := range h.members {
-		if h.Scope.IsSweep() || h.Scope.Picks(policy.MemberClusters) && h.Scope.Name == m.Name {
-			tasks[""] = append(tasks[""], h.checkTask(m))
-		}
+	if !c.IsAbout(kube.Jobs) {
+		return reconcile.Appointment{}, nil
 	}
-	work := reconcile.Work{ClusterWide: h}
-	for namespace, ofNamespace := range tasks {
-		work.Namespaces = append(work.Namespaces, namespaceWork{name: namespace, tasks: ofNamespace})
+	parents, err := kube.List(ctx, env.Kube, kube.Jobs, kube.Query{Namespace: c.Namespace, Name: c.Name}, readParent)
+	if len(parents) == 0 {
+		return reconcile.Appointment{}, err
 	}
-	return work
+	return env.AtOnce(c.Namespace), nil
 }
 
-// namespaceWork is one namespace's part of a pass. What there is to decide is in the members,
+// Observe implements reconcile.Function.
+func (Function) Observe(ctx context.Context, env reconcile.Env, namespace string) (reconcile.Snapshot, error) {
+	seen, err := observe(ctx, env, namespace)
+	return func(time.Time) map[string]reconcile.Work {
+		parts := map[string]reconcile.Work{reconcile.Everywhere: &clusterWork{hub: hub{observation: seen}}}
+		for _, parent := range seen.parents {
+			parts[parent.Namespace] = &namespaceWork{hub: hub{observation: seen}, name: parent.Namespace}
+		}
+		return parts
+	}, err
+}
+
+// hub is a pass, with what it has seen of the cluster that Upkeep runs in.
+type hub struct {
+	*reconcile.Pass
+	*observation
+	reconcile.NoWork
+}
+
+func (h *hub) Observe(_ context.Context, p *reconcile.Pass) {
+	h.Pass = p
+}
+
+// namespaceWork is what a pass does in one namespace. What there is to decide is in the members,
 // so each task observes, decides and applies for its own parent, and writes that Job's status.
 type namespaceWork struct {
+	hub
 	name  string
-	tasks []reconcile.Task
+	works []*parentWork
 }
 
-func (n namespaceWork) Name() string            { return n.name }
-func (n namespaceWork) Observe(context.Context) {}
-func (n namespaceWork) Decide(context.Context) ([]reconcile.Task, time.Time) {
-	return n.tasks, time.Time{}
+func (n *namespaceWork) Decide() (tasks []reconcile.Task) {
+	for _, parent := range n.parents {
+		if parent.Namespace == n.name {
+			work := &parentWork{hub: &n.hub, parent: parent}
+			n.works, tasks = append(n.works, work), append(tasks, work.task())
+		}
+	}
+	return tasks
 }
-func (n namespaceWork) Policies() []policy.Policy                   { return nil }
-func (n namespaceWork) Statuses(context.Context) []reconcile.Status { return nil }
+
+// clusterWork checks the members, and records how they are doing.
+type clusterWork struct{ hub }
+
+func (c *clusterWork) Decide() (tasks []reconcile.Task) {
+	for _, m := range c.members {
+		tasks = append(tasks, c.checkTask(m))
+	}
+	return tasks
+}

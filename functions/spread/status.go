@@ -161,29 +161,46 @@ func (d *decider) setCondition(kind batchv1.JobConditionType, h reconcile.Health
 	return true
 }
 
-// Policies implements reconcile.Recorder.
-func (h *hub) Policies() []policy.Policy {
+// FollowUp reports the faults of the Jobs' own, such as a webhook on the hub that refuses a status.
+func (n *namespaceWork) FollowUp() (reports []reconcile.Task) {
+	for _, w := range n.works {
+		if !reconcile.IsFault(w.err) {
+			continue
+		}
+		n.LookAt(reconcile.NextMultiple(n.Now(), poll))
+		reports = append(reports, reconcile.Task{Apply: func(ctx context.Context) error {
+			n.Report(ctx, w.subject(), reconcile.Failed("the Job cannot be updated: "+w.err.Error()))
+			return nil
+		}})
+	}
+	for _, m := range n.members {
+		if fault := m.fault.Load(); fault != nil && !n.InSweep && reconcile.FaultOf(m).Reason != fault.reason {
+			n.SweepAt(n.Now()) // which puts it in the member's status
+		}
+	}
+	return reports
+}
+
+func (c *clusterWork) Policies() []policy.Policy {
 	var clusters []policy.Policy
-	for _, m := range h.members {
+	for _, m := range c.members {
 		clusters = append(clusters, m.MemberCluster)
 	}
 	return clusters
 }
 
-// Statuses implements reconcile.Recorder. It has those of the members about which the pass has learnt something.
-func (h *hub) Statuses(context.Context) []reconcile.Status {
-	var statuses []reconcile.Status
-	for _, m := range h.members {
+// Summaries has the members about which the sweep has learnt something.
+func (c *clusterWork) Summaries() (summaries []reconcile.Summary) {
+	for _, m := range c.members {
 		health, isKnown := m.health()
 		if !isKnown {
 			continue
 		}
-		hasComeBack := !reconcile.FaultOf(m).OK
-		if health.OK && (hasComeBack || h.Scope.IsAbout(policy.MemberClusters)) {
-			h.Again() // Jobs may be waiting for it, and finding those takes a sweep
+		if hasComeBack := health.OK && !reconcile.FaultOf(m).OK; hasComeBack {
+			c.Again() // Jobs may be waiting for it
 		}
 		describe := func(policy.Policy) reconcile.Finding { return reconcile.Finding{Ready: health} }
-		statuses = append(statuses, reconcile.Status{Policy: m.MemberCluster, Time: h.Now(), Describe: describe})
+		summaries = append(summaries, reconcile.Status{Policy: m.MemberCluster, Time: c.Now(), Describe: describe}.AsSummary())
 	}
-	return statuses
+	return summaries
 }

@@ -49,6 +49,6 @@ func (b *bench) flood(upkeep *testbed.Upkeep, description string, event func(i i
 }
 
 func jobUpdated(name string) testbed.Event {
-	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name}
+	job := reconcile.Change{Kind: kube.Jobs.GroupKind(), Namespace: metav1.NamespaceDefault, Name: name}
 	return testbed.Change("update", "batch/v1", job)
 }

@@ -31,7 +31,7 @@ func (b *bench) measureLateness(others int) {
 	// The first resize is not measured, because its slot has passed before the first event.
 	resizes := b.watchChanges(kube.Deployments, watch.Modified, slots+1)
 	b.send(upkeep, testbed.Change("add", v1alpha1.GroupVersion.String(),
-		reconcile.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: "default", Name: "web"}))
+		reconcile.Change{Kind: policy.ScaleSchedules.GroupKind(), Namespace: "default", Name: "web"}))
 	c := b.costOf(upkeep, func() {
 		for end := time.Now().Add((slots + 2) * time.Second); time.Now().Before(end); {
 			b.send(upkeep, testbed.Ring("scale"))

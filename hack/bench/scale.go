@@ -62,7 +62,7 @@ spec: {namespaceSelector: {}, targets: [{apiVersion: apps/v1, kind: Deployment, 
 	b.pingUntilIdle(upkeep)
 	b.kubectl("annotate", "deployment", first.Name, "-n", first.Namespace, "upkeep.dev/awake-until=2099-01-01T00:00:00Z")
 	woken := b.watchChanges(kube.Deployments, watch.Modified, 1)
-	event := testbed.Change("update", "apps/v1", reconcile.Scope{Kind: first.GroupKind(), Namespace: first.Namespace, Name: first.Name})
+	event := testbed.Change("update", "apps/v1", reconcile.Change{Kind: first.GroupKind(), Namespace: first.Namespace, Name: first.Name})
 	b.printRow(work, "an event that wakes one", "%s", b.costOf(upkeep, func() { b.send(upkeep, event) }))
 	b.timeToLastChange(woken, time.Now())
 }

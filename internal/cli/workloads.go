@@ -82,10 +82,10 @@ func findWorkloads(all []*resize.Workload, name string) ([]*resize.Workload, err
 	if len(found) == 0 {
 		return nil, fmt.Errorf("there is no workload %q", name)
 	}
-	first := found[0].Face().Ref
+	first := found[0].UserFacingObject().Ref
 	for _, other := range found {
-		if other.Face().Ref != first {
-			return nil, fmt.Errorf("%q could be %s or %s; write it like deployment/web", name, first, other.Face().Ref)
+		if other.UserFacingObject().Ref != first {
+			return nil, fmt.Errorf("%q could be %s or %s; write it like deployment/web", name, first, other.UserFacingObject().Ref)
 		}
 	}
 	return found, nil

@@ -49,20 +49,11 @@ func (h *Host) CatchUp(ctx context.Context, install Install) {
 	h.handOver(ctx)
 }
 
-// sleep reports false if the host is closed before the time has passed.
-func (h *Host) sleep(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-h.closing:
-		return false
-	}
-}
-
 // handOver has the alarms start another process, since Knative scales this one to zero while it gets no requests.
 func (h *Host) handOver(ctx context.Context) {
 	for _, r := range h.runners {
-		if err := r.ringAgain(ctx, reconcile.SweepAt(h.now().Add(catchUpPeriod))); err != nil {
+		r.queue.Plan(reconcile.Appointment{Time: r.Env.Now().Add(catchUpPeriod)})
+		if err := r.ringAgain(ctx); err != nil {
 			logging.FromContext(ctx).Warnw("new policies may have to wait for the heartbeat", "error", err)
 		}
 	}

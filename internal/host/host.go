@@ -1,5 +1,5 @@
-// Package host runs functions: it receives events, coalesces them into passes,
-// sets the alarms, and holds a ping until the instant that it rang for.
+// Package host runs functions: it receives events, adds them to the functions' queues,
+// keeps their appointments, and sets the alarms that start a process for those.
 package host
 
 import (
@@ -11,58 +11,57 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
-	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const (
 	// requestLimit keeps a request under 25 s, including the time to set the alarm at its end.
-	requestLimit = 22500 * time.Millisecond
-	// maxWaiting is how many requests may wait for their passes.
-	// Further ones are answered at once, and their passes run all the same.
+	requestLimit = 22 * time.Second
+	// maxWaiting is how many requests may wait for their passes. Further ones share a sweep, and are answered at once.
 	maxWaiting = 512
 	// maxLargeEvents is how many may be read at once.
 	maxLargeEvents = 2
 )
 
-// ErrClosing is the answer to events that meet a shutdown.
-var ErrClosing = errors.New("the process is shutting down")
-
-// Chore is a function with its name and its alarm.
+// Chore is a function with all that it takes to run it.
 type Chore struct {
 	Name     string
 	Function reconcile.Function
+	Env      reconcile.Env
 	Alarm    alarm.Alarm
-	// ReadsAheadWith, unless nil, is the client of a function whose lists may be made before their time, and watched.
-	ReadsAheadWith *kube.Client
+	// Meter times and traces the passes.
+	Meter reconcile.Listener
 }
 
 // Host runs chores when events wake them.
 type Host struct {
-	now     func() time.Time
 	lead    time.Duration
 	runners []*runner
-	// The requests that wait. An alarm's rings are counted apart, so that other events cannot turn them away.
-	waitingRings, waitingEvents atomic.Int64
-	wasPinged                   atomic.Bool
-	// large holds a turn for each large event that is being read.
+
+	// waiting counts the requests, but for an alarm's rings, which other events must not turn away.
+	waiting   atomic.Int64
+	wasPinged atomic.Bool
+	// large holds a place for each large event that is being read.
 	large chan struct{}
 
 	mu      sync.Mutex
 	closing chan struct{}
-	// busy counts the requests and the passes that a shutdown waits for.
+	// busy counts the requests and the appointments that a shutdown waits for.
 	busy sync.WaitGroup
 }
 
-// New returns a host whose alarms ring lead before their time.
-func New(now func() time.Time, lead time.Duration, chores ...Chore) *Host {
-	h := &Host{now: now, lead: lead, closing: make(chan struct{}), large: make(chan struct{}, maxLargeEvents)}
+// New returns a host whose alarms ring lead before their time. Close ends it. ctx is only for its logger.
+func New(ctx context.Context, lead time.Duration, chores ...Chore) *Host {
+	h := &Host{lead: lead, closing: make(chan struct{}), large: make(chan struct{}, maxLargeEvents)}
 	for _, c := range chores {
-		h.runners = append(h.runners, &runner{
-			Chore: c, host: h, queues: map[reconcile.Scope]*queue{}, visits: map[reconcile.Appointment]*visit{},
-		})
+		r := &runner{Chore: c, host: h, underWay: sets.New[reconcile.Appointment]()}
+		r.queue = reconcile.NewQueue(c.Env, c.Function, r)
+		h.runners = append(h.runners, r)
+		h.busy.Go(func() { r.keepTime(context.WithoutCancel(ctx)) })
 	}
 	return h
 }
@@ -72,80 +71,54 @@ func (h *Host) Handle(ctx context.Context, w event.WakeUp) error {
 	return h.handle(ctx, w, time.Now())
 }
 
-// Wake starts the passes for an event from a source that keeps time itself. It waits for them only while they
-// are quick, so that one tenant's slow pass holds up no other's events. A pass that fails sets the alarm.
-func (h *Host) Wake(ctx context.Context, w event.WakeUp) {
-	if !h.enter() {
-		return
-	}
-	defer h.busy.Done()
-	var started []*run
-	for _, r := range h.runnersFor(w) {
-		started = append(started, r.join(ctx, w.Scope, time.Now()))
-	}
-	isSlow := time.After(slowPass)
-	for _, p := range started {
-		select {
-		case <-p.done:
-		case <-isSlow:
-			return
-		}
-	}
-}
-
-// Keep starts the pass for an appointment of a function's, whose time has come by a timer.
-func (h *Host) Keep(ctx context.Context, function string, a reconcile.Appointment) {
-	if !h.enter() {
-		return
-	}
-	defer h.busy.Done()
-	for _, r := range h.runnersFor(event.WakeUp{Function: function}) {
-		r.joinPlanned(ctx, a, nil)
-	}
-}
-
-func (h *Host) runnersFor(w event.WakeUp) []*runner {
-	if w.Function == "" {
-		return h.runners
-	}
-	return slices.DeleteFunc(slices.Clone(h.runners), func(r *runner) bool { return r.Name != w.Function })
-}
-
 func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) error {
 	if !h.enter() {
-		return ErrClosing
+		return reconcile.ErrClosing
 	}
 	defer h.busy.Done()
-	if w.Scope.IsSweep() {
+	if w.IsPing() && w.Namespace == reconcile.Everywhere {
 		h.wasPinged.Store(true)
 	}
+	tooManyWait := h.waiting.Add(1) > maxWaiting && !w.IsRing
+	defer h.waiting.Add(-1)
 
-	waiting := &h.waitingEvents
-	if w.IsRing {
-		waiting = &h.waitingRings
-	}
-	tooManyWait := waiting.Add(1) > maxWaiting
-	defer waiting.Add(-1)
-
+	ctx, cancel := context.WithDeadline(ctx, arrived.Add(requestLimit))
+	defer cancel()
 	runners := h.runnersFor(w)
 	errs := make([]error, len(runners))
 	var functions sync.WaitGroup
 	for i, r := range runners {
 		if tooManyWait {
-			errs[i] = r.startWithoutWaiting(ctx, w.Scope)
+			r.queue.Add(ctx, reconcile.Everywhere)
 			continue
 		}
 		functions.Go(func() {
-			request := &request{
-				runner: r, scope: w.Scope, isRing: w.IsRing, isHeartbeat: w.IsHeartbeat, deadline: arrived.Add(requestLimit),
-			}
-			if err := request.serve(ctx); err != nil {
+			if err := r.serve(ctx, w); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", r.Name, err)
 			}
 		})
 	}
 	functions.Wait()
 	return errors.Join(errs...)
+}
+
+// Wake queues the passes for an event of the process's own sources, and does not wait for them.
+func (h *Host) Wake(ctx context.Context, w event.WakeUp) {
+	if !h.enter() {
+		return
+	}
+	defer h.busy.Done()
+	for _, r := range h.runnersFor(w) {
+		if w.IsPing() {
+			r.queue.Add(ctx, w.Namespace)
+		} else {
+			_, _, _ = r.queue.Change(ctx, w.Change) // after an error, the queue has planned a pass
+		}
+	}
+}
+
+func (h *Host) runnersFor(w event.WakeUp) []*runner {
+	return slices.DeleteFunc(slices.Clone(h.runners), func(r *runner) bool { return w.Function != "" && r.Name != w.Function })
 }
 
 // enter reports whether the host still takes events. If so, the caller must call h.busy.Done.
@@ -169,6 +142,16 @@ func (h *Host) Ready() bool {
 	}
 }
 
+// sleep reports false if the host is closed before the time has passed.
+func (h *Host) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-h.closing:
+		return false
+	}
+}
+
 // Close refuses new events, hands waiting pings back to their alarms, and returns when the running passes have ended.
 func (h *Host) Close() {
 	h.mu.Lock()
@@ -176,5 +159,11 @@ func (h *Host) Close() {
 		close(h.closing)
 	}
 	h.mu.Unlock()
+	for _, r := range h.runners {
+		r.queue.Drain()
+	}
 	h.busy.Wait()
+	for _, r := range h.runners {
+		r.queue.Close()
+	}
 }

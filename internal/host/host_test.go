@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,107 +19,236 @@ import (
 	"upkeep.dev/upkeep/internal/host/alarm"
 	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
-
-type function func(context.Context, reconcile.Scope) (time.Time, error)
-
-func (f function) Run(ctx context.Context, s reconcile.Scope) (time.Time, error) { return f(ctx, s) }
-
-func hosting(f function) (*Host, *alarm.Timer) {
-	timer := alarm.NewTimer(time.Now)
-	return New(time.Now, 10*time.Second, Chore{Name: "scale", Function: f, Alarm: timer}), timer
-}
 
 var quiet = logging.WithLogger(context.Background(), zap.NewNop().Sugar())
 
-func job(name string) event.WakeUp {
-	return event.WakeUp{Scope: reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: name}}
+// A stage is a host with a function and an alarm that a test makes up. It notes the passes.
+type stage struct {
+	*Host
+	alarm.None
+	// list, unless nil, takes the place of a pass's lists. task takes that of the work in namespace "shop".
+	list func(namespace string) error
+	task func(ctx context.Context, p *reconcile.Pass)
+
+	start  time.Time
+	mu     sync.Mutex
+	passes []string
+	stored reconcile.Agenda
 }
 
-func TestOnlyAPingWaitsAndOnlyForANearTime(t *testing.T) {
+func (s *stage) run(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s.start = time.Now()
+		env := reconcile.Env{Kube: &kube.Client{Options: kube.Options{Concurrency: 1}}, Now: time.Now, Reporter: s}
+		s.Host = New(quiet, 10*time.Second, Chore{Name: "scale", Function: s, Env: env, Alarm: s, Meter: s})
+		defer s.Close()
+		test(t)
+	})
+}
+
+func (s *stage) Watches() []reconcile.Watch                                  { return nil }
+func (s *stage) IsPunctual() bool                                            { return false }
+func (s *stage) Began(ctx context.Context, _ string) context.Context         { return ctx }
+func (s *stage) Ended(context.Context, reconcile.Result) error               { return nil }
+func (s *stage) Report(context.Context, reconcile.Object, reconcile.Outcome) {}
+func (s *stage) Census(context.Context, map[string]int)                      {}
+
+func (s *stage) Route(_ context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
+	return env.AtOnce(c.Namespace), nil
+}
+
+func (s *stage) Observe(_ context.Context, _ reconcile.Env, namespace string) (_ reconcile.Snapshot, err error) {
+	s.mu.Lock()
+	s.passes = append(s.passes, strings.TrimSpace(fmt.Sprint(time.Since(s.start), " ", namespace)))
+	s.mu.Unlock()
+	if s.list != nil {
+		err = s.list(namespace)
+	}
+	return func(time.Time) map[string]reconcile.Work {
+		return map[string]reconcile.Work{"shop": &shop{task: s.task}}
+	}, err
+}
+
+func (s *stage) passesSoFar() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return strings.Join(s.passes, ", ")
+}
+
+func (s *stage) Agenda(context.Context) (reconcile.Agenda, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.stored), nil
+}
+
+func (s *stage) Advance(_ context.Context, agenda reconcile.Agenda, kept reconcile.Appointment) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stored = s.stored.Without(kept).With(time.Now(), agenda...)
+	return nil
+}
+
+func (s *stage) Set(ctx context.Context, agenda reconcile.Agenda, began time.Time) (bool, error) {
+	return false, s.Advance(ctx, agenda, reconcile.Appointment{Time: began.Add(time.Hour)})
+}
+
+func (s *stage) Repeat(ctx context.Context, agenda reconcile.Agenda) error {
+	return s.Advance(ctx, agenda, reconcile.Appointment{})
+}
+
+type shop struct {
+	reconcile.NoWork
+	pass *reconcile.Pass
+	task func(ctx context.Context, p *reconcile.Pass)
+}
+
+func (s *shop) Observe(_ context.Context, p *reconcile.Pass) { s.pass = p }
+
+func (s *shop) Decide() []reconcile.Task {
+	return []reconcile.Task{{Apply: func(ctx context.Context) error {
+		if s.task != nil {
+			s.task(ctx, s.pass)
+		}
+		return nil
+	}}}
+}
+
+func jobIn(namespace string) event.WakeUp {
+	return event.WakeUp{Change: reconcile.Change{Kind: kube.Jobs.GroupKind(), Namespace: namespace, Name: "report"}}
+}
+
+var ring = event.WakeUp{Function: "scale", IsRing: true}
+
+func TestOnlyAPingWaitsAndOnlyForANearTimeButTheProcessKeepsThemAll(t *testing.T) {
 	for name, c := range map[string]struct {
-		wakeUp event.WakeUp
-		due    time.Duration
-		want   []time.Duration
+		wakeUp         event.WakeUp
+		due, repliesBy time.Duration
+		want           string
 	}{
-		"a ping":           {event.WakeUp{}, 9 * time.Second, []time.Duration{0, 9 * time.Second}},
-		"a far time":       {event.WakeUp{}, time.Minute, []time.Duration{0}},
-		"an object":        {job("report"), 9 * time.Second, []time.Duration{0}},
-		"another function": {event.WakeUp{Function: "backup"}, time.Second, nil},
+		"a ping":           {event.WakeUp{}, 9 * time.Second, 9 * time.Second, "0s, 9s shop"},
+		"a far time":       {event.WakeUp{}, time.Minute, 0, "0s, 1m0s shop"},
+		"an object":        {jobIn("shop"), 9 * time.Second, 0, "0s shop, 9s shop"},
+		"another function": {event.WakeUp{Function: "backup"}, time.Second, 0, ""},
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			start := time.Now()
-			var runs []time.Duration
-			h, _ := hosting(func(context.Context, reconcile.Scope) (time.Time, error) {
-				if runs = append(runs, time.Since(start)); time.Since(start) >= c.due {
-					return time.Time{}, nil
-				}
-				return start.Add(c.due), nil
-			})
-			if err := h.Handle(quiet, c.wakeUp); err != nil || !slices.Equal(slices.Compact(runs), c.want) {
-				t.Errorf("%s: ran at %v with error %v; want %v", name, runs, err, c.want)
+		s := &stage{}
+		s.task = func(_ context.Context, p *reconcile.Pass) {
+			if time.Since(s.start) < c.due {
+				p.LookAt(s.start.Add(c.due))
+			}
+		}
+		s.run(t, func(t *testing.T) {
+			err := s.Handle(quiet, c.wakeUp)
+			took := time.Since(s.start).Truncate(time.Second)
+			time.Sleep(time.Hour)
+			if err != nil || took != c.repliesBy || s.passesSoFar() != c.want {
+				t.Errorf("%s: replied %v after %v; the passes were %s", name, err, took, s.passesSoFar())
 			}
 		})
 	}
 }
 
-func TestARequestEndsInTimeAndLeavesTheRestToTheAlarm(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		h, timer := hosting(func(ctx context.Context, _ reconcile.Scope) (time.Time, error) {
-			<-ctx.Done()
-			return time.Now(), nil
+func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		seconds map[string]time.Duration
+		want    string
+	}{
+		"two namespaces":             {map[string]time.Duration{"shop": 5, "mail": 7, "far": 600}, "5s shop, 7s mail"},
+		"a sweep":                    {map[string]time.Duration{"": 5}, "5s"},
+		"one that was missed":        {map[string]time.Duration{"shop": -60}, "0s shop"},
+		"nothing that is near":       {map[string]time.Duration{"far": 600}, "0s"},
+		"a slow namespace":           {map[string]time.Duration{"slow": 2, "shop": 3}, "2s slow, 3s shop"},
+		"one past the request's end": {map[string]time.Duration{"slow": 10, "shop": 25}, "10s slow, 25s shop"},
+		"an alarm that is gone":      {nil, "0s"},
+	} {
+		s := &stage{list: func(namespace string) error {
+			if namespace == "slow" {
+				time.Sleep(20 * time.Second)
+			}
+			return nil
+		}}
+		s.run(t, func(t *testing.T) {
+			for namespace, seconds := range c.seconds {
+				_ = s.Repeat(quiet, reconcile.Agenda{{Time: s.start.Add(seconds * time.Second), Namespace: namespace}})
+			}
+			_ = s.Handle(quiet, ring)
+			if time.Sleep(time.Minute); s.passesSoFar() != c.want {
+				t.Errorf("%s: the passes were %s; want %s", name, s.passesSoFar(), c.want)
+			}
 		})
-		start := time.Now()
-		if err := h.Handle(quiet, event.WakeUp{}); err != nil || time.Since(start) >= 25*time.Second {
-			t.Errorf("took %v, with error %v", time.Since(start), err)
+	}
+}
+
+func TestALongPassIsLeftToTheAlarmWhoseRingsDoNotRepeatIt(t *testing.T) {
+	s := &stage{list: func(string) error {
+		time.Sleep(time.Minute)
+		return nil
+	}}
+	s.run(t, func(t *testing.T) {
+		for w := jobIn("shop"); time.Since(s.start) < time.Minute; w = ring {
+			sent := time.Now()
+			err := s.Handle(quiet, w)
+			stored, _ := s.Agenda(quiet)
+			if isLeft := time.Since(s.start) < time.Minute; err != nil || time.Since(sent) >= 25*time.Second || isLeft != (len(stored) == 1) {
+				t.Errorf("a request took %v, with error %v, and left the alarm at %v", time.Since(sent), err, stored)
+			}
 		}
-		if set, _ := timer.Set(quiet, nil, time.Time{}); !set {
-			t.Error("no alarm was set")
+		if s.passesSoFar() != "0s shop" {
+			t.Errorf("the passes were %s", s.passesSoFar())
 		}
-		h.Close()
+	})
+}
+
+func TestAHeartbeatWaitsForTheRestAfterALargeSweep(t *testing.T) {
+	s := &stage{list: func(string) error {
+		time.Sleep(time.Second)
+		return nil
+	}}
+	s.run(t, func(t *testing.T) {
+		_ = s.Handle(quiet, event.WakeUp{})
+		if _ = s.Handle(quiet, event.WakeUp{IsHeartbeat: true}); s.passesSoFar() != "0s, 11s" {
+			t.Errorf("the passes were %s", s.passesSoFar())
+		}
 	})
 }
 
 func TestAFloodCoalesces(t *testing.T) {
-	for scopes, most := range map[int]int64{1: 2, 5000: 2*maxScopes + 2} {
-		synctest.Test(t, func(t *testing.T) {
-			var runs atomic.Int64
-			h, _ := hosting(func(context.Context, reconcile.Scope) (time.Time, error) {
-				runs.Add(1)
-				time.Sleep(time.Second)
-				return time.Time{}, nil
-			})
+	for namespaces, most := range map[int]int{1: 4, 5000: maxWaiting + 2} {
+		s := &stage{list: func(string) error {
+			time.Sleep(time.Second)
+			return nil
+		}}
+		s.run(t, func(t *testing.T) {
 			var all sync.WaitGroup
 			for i := range 5000 {
-				all.Go(func() { _ = h.Handle(quiet, job(fmt.Sprint(i%scopes))) })
+				all.Go(func() { _ = s.Handle(quiet, jobIn(fmt.Sprint(i%namespaces))) })
 			}
 			all.Wait()
-			if n := runs.Load(); n < 2 || n > most {
-				t.Errorf("events for %d scopes caused %d passes; want 2 to %d", scopes, n, most)
+			if n := strings.Count(s.passesSoFar(), ",") + 1; n < 2 || n > most {
+				t.Errorf("events for %d namespaces caused %d passes; want 2 to %d", namespaces, n, most)
 			}
 		})
 	}
 }
 
 func TestShutdownFinishesAPassAndReleasesAWaitingPing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var finished atomic.Bool
-		h, _ := hosting(func(ctx context.Context, _ reconcile.Scope) (time.Time, error) {
-			time.Sleep(time.Second)
-			finished.Store(ctx.Err() == nil)
-			return time.Now().Add(9 * time.Second), nil
-		})
+	var finished bool
+	s := &stage{task: func(ctx context.Context, p *reconcile.Pass) {
+		time.Sleep(time.Second)
+		finished = ctx.Err() == nil
+		p.LookAt(time.Now().Add(9 * time.Second))
+	}}
+	s.run(t, func(t *testing.T) {
 		reply := make(chan error, 1)
-		go func() { reply <- h.Handle(quiet, event.WakeUp{}) }()
+		go func() { reply <- s.Handle(quiet, event.WakeUp{Change: reconcile.Change{Namespace: "shop"}}) }()
 		synctest.Wait()
-		h.Close()
-		if err := <-reply; !finished.Load() || !errors.Is(err, ErrClosing) {
-			t.Errorf("finished: %v, reply: %v", finished.Load(), err)
+		s.Close()
+		if err := <-reply; !finished || !errors.Is(err, reconcile.ErrClosing) || len(s.stored) != 1 {
+			t.Errorf("finished: %v, reply: %v, alarm: %v", finished, err, s.stored)
 		}
-		if err := h.Handle(quiet, event.WakeUp{}); !errors.Is(err, ErrClosing) || h.Ready() {
+		if err := s.Handle(quiet, event.WakeUp{}); !errors.Is(err, reconcile.ErrClosing) || s.Ready() {
 			t.Errorf("after Close: %v", err)
 		}
 	})
@@ -144,82 +272,24 @@ func TestReplies(t *testing.T) {
 		"no id":        {structured, `{"specversion":"1.0","source":"test","type":"` + ping + `"}`, 400, 0},
 		"broken JSON":  {structured, `{"specversion":`, 400, 0},
 		"too large":    {binary(ping), strings.Repeat("x", MaxEventSize+1), 413, 0},
-		"a failure":    {binary(ping), `{"name":"fail"}`, 503, 1},
-		"a panic":      {binary(ping), `{"name":"panic"}`, 503, 1},
+		"a failure":    {binary(ping), `{"namespace":"fail"}`, 503, 1},
+		"a panic":      {binary(ping), `{"namespace":"panic"}`, 503, 1},
 	} {
-		runs := 0
-		h, _ := hosting(func(_ context.Context, s reconcile.Scope) (time.Time, error) {
-			switch runs++; s.Name {
+		s := &stage{list: func(namespace string) error {
+			switch namespace {
 			case "fail":
-				return time.Time{}, kube.ErrUnavailable
+				return kube.ErrUnavailable
 			case "panic":
 				panic("a bug")
 			}
-			return time.Time{}, nil
-		})
+			return nil
+		}}
 		request, reply := httptest.NewRequestWithContext(quiet, http.MethodPost, "/", strings.NewReader(c.body)), httptest.NewRecorder()
 		request.Header, request.ContentLength = c.header, -1
-		h.Handler().ServeHTTP(reply, request)
+		s.run(t, func(*testing.T) { s.Handler().ServeHTTP(reply, request) })
+		runs := len(s.passes)
 		if reply.Code != c.status || runs != c.runs || (reply.Body.Len() == 0) != (c.status == 202) {
 			t.Errorf("%s: %d %q after %d passes", name, reply.Code, reply.Body, runs)
 		}
-	}
-}
-
-// stuckLoop is a function in which one namespace never gets done, while another has slots at those times.
-func stuckLoop(slots ...time.Time) (f reconcile.Function, applied *[]time.Time) {
-	applied = new([]time.Time)
-	hang := reconcile.Task{Key: "stuck", Done: func(error) {}, Apply: func(ctx context.Context) error {
-		<-ctx.Done()
-		return ctx.Err()
-	}}
-	var mu sync.Mutex
-	return loopOf(func(_ context.Context, p *reconcile.Pass) (reconcile.Work, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if left := slots[len(*applied):]; len(left) > 0 && !left[0].After(time.Now()) {
-			*applied = append(*applied, time.Now())
-		}
-		p.WakeAt(instant.EarliestAfter(time.Now(), slots...))
-		return reconcile.Work{Namespaces: []reconcile.Namespace{oneTask{hang}}}, nil
-	}), applied
-}
-
-type oneTask struct{ task reconcile.Task }
-
-func (oneTask) Name() string            { return "stuck" }
-func (oneTask) Observe(context.Context) {}
-func (o oneTask) Decide(context.Context) ([]reconcile.Task, time.Time) {
-	return []reconcile.Task{o.task}, time.Time{}
-}
-func (oneTask) Policies() []policy.Policy                   { return nil }
-func (oneTask) Statuses(context.Context) []reconcile.Status { return nil }
-
-type silent struct{}
-
-func (silent) Report(context.Context, reconcile.Object, reconcile.Outcome) {}
-func (silent) Census(context.Context, map[string]int)                      {}
-
-func TestASweepThatIsStuckDelaysNoOtherSlot(t *testing.T) {
-	for name, wake := range map[string]func(context.Context, *Host, *alarm.Timer){
-		"a held ping": func(ctx context.Context, h *Host, _ *alarm.Timer) { _ = h.Handle(ctx, event.WakeUp{}) },
-		"a timer": func(ctx context.Context, h *Host, timer *alarm.Timer) {
-			h.Wake(ctx, event.WakeUp{})
-			timer.Run(ctx, func(a reconcile.Appointment) { h.Keep(ctx, "scale", a) })
-		},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			start := time.Now()
-			slots := []time.Time{start.Add(time.Second), start.Add(2 * time.Second), start.Add(19 * time.Second)}
-			f, applied := stuckLoop(slots...)
-			h, timer := hosting(f.Run)
-			ctx, cancel := context.WithTimeout(quiet, 20*time.Second)
-			defer cancel()
-			wake(ctx, h, timer)
-			h.Close()
-			if !slices.EqualFunc(*applied, slots, time.Time.Equal) {
-				t.Errorf("%s: the slots %v were applied at %v", name, slots, *applied)
-			}
-		})
 	}
 }

@@ -13,15 +13,16 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/internal/host/event"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // MaxEventSize is the largest request body that is read.
 const MaxEventSize = 4 << 20
 
 const (
-	// readLimit is how long a request may wait for its turn, and then how long its body may take to arrive.
+	// readLimit is how long a request may wait to be read, and then how long its body may take to arrive.
 	readLimit = 10 * time.Second
-	// smallEvent is the size above which events take turns, so that a flood of them cannot fill the memory.
+	// smallEvent is the size above which only a few events are read at once, so that a flood of them cannot fill the memory.
 	smallEvent = 32 << 10
 )
 
@@ -38,7 +39,7 @@ func (h *Host) Handler() http.Handler {
 	mux.HandleFunc("GET /health/liveness", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /health/readiness", func(w http.ResponseWriter, _ *http.Request) {
 		if !h.Ready() {
-			http.Error(w, ErrClosing.Error(), http.StatusServiceUnavailable)
+			http.Error(w, reconcile.ErrClosing.Error(), http.StatusServiceUnavailable)
 		}
 	})
 	return mux

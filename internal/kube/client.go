@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,16 +44,18 @@ type Client struct {
 
 	rest       *rest.RESTClient
 	slots      *requestSlots
-	clock      clock
-	longRuns   atomic.Int64 // the calls of Each that are going on with many items
-	discovered sync.Map     // the resources that Discover has found
+	clock      *clock
+	discovered *sync.Map // the resources that Discover has found
+	// These are what sets apart the copies that NotUrgent and Watching return.
+	isNotUrgent bool
+	changes     *Changes
 }
 
 // New returns a client for the server in config. It makes no request.
 func New(config *rest.Config, options Options) (*Client, error) {
 	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
 	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
-	c := &Client{Options: options, slots: newRequestSlots(options.Concurrency)}
+	c := &Client{Options: options, slots: newRequestSlots(options.Concurrency), clock: &clock{}, discovered: &sync.Map{}}
 
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the server's 429 and Retry-After set the pace
@@ -63,7 +64,7 @@ func New(config *rest.Config, options Options) (*Client, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	config.NegotiatedSerializer = serializer.NewCodecFactory(protobufKinds).WithoutConversion()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &dateReader{next: next, clock: &c.clock}
+		return &dateReader{next: next, clock: c.clock}
 	})
 
 	httpClient, err := rest.HTTPClientFor(config)
@@ -79,6 +80,13 @@ func New(config *rest.Config, options Options) (*Client, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// NotUrgent returns a client for requests that need not be on time. Together, they take turns as if they were one namespace.
+func (c *Client) NotUrgent() *Client {
+	patient := *c
+	patient.isNotUrgent = true
+	return &patient
 }
 
 // Now is the local time or, where that runs over 5 s ahead, the API server's.

@@ -106,7 +106,7 @@ func Gather[T any, P ObjectPointer[T], U any](
 		if len(q.Selector) > longSelector {
 			q.Selector = ""
 		}
-		objects, err := listOrReuse(ctx, c, r, q, wanted, func(object *T) (named[U], bool) {
+		objects, err := List(ctx, c, r, q, func(object *T) (named[U], bool) {
 			o := named[U]{namespace: P(object).GetNamespace(), name: P(object).GetName()}
 			if !wanted.include(o.namespace, o.name) {
 				return o, false

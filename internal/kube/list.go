@@ -32,8 +32,6 @@ type Query struct {
 	PageSize int
 	// Slim lets a list of a built-in kind leave out each object's spec and managed fields.
 	Slim bool
-	// Basis marks objects that can tell of writes to others, so that no list that was read ahead may be older than they are.
-	Basis bool
 }
 
 // fieldSelector is the one that the server is sent.
@@ -44,51 +42,28 @@ func (q Query) fieldSelector() string {
 	return q.Fields
 }
 
-// Namespaced is what a list needs to know of its objects.
-type Namespaced[T any] interface {
-	*T
-	GetNamespace() string
-}
-
 // List reads the selected objects page by page, and returns what keep makes of
 // each, so that only one page of whole objects is ever in memory.
-func List[T any, P Namespaced[T], U any](
-	ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool),
-) ([]U, error) {
-	items, err := listOrReuse(ctx, c, r, q, places{}, func(object *T) (named[U], bool) {
-		kept, ok := keep(object)
-		return named[U]{namespace: P(object).GetNamespace(), kept: kept}, ok
-	})
-	var kept []U
-	for _, item := range items {
-		kept = append(kept, item.kept)
-	}
-	return kept, err
-}
-
-// listAll also returns the list's resourceVersion, unless it has read a single object.
-func listAll[T, U any](
-	ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool),
-) (kept []U, version string, err error) {
+func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep func(*T) (U, bool)) (kept []U, err error) {
 	visit := func(object *T) {
 		if part, ok := keep(object); ok {
 			kept = append(kept, part)
 		}
 	}
 	if len(q.Name) > validation.DNS1123SubdomainMaxLength {
-		return nil, "", nil // no object has that name, and the server may hang up on the URL
+		return nil, nil // no object has that name, and the server may hang up on the URL
 	}
 	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
 	// Only a list has a version to watch from.
-	if namesOneObject && (!q.Basis || readsOf(ctx) == nil) {
+	if namesOneObject && !c.changes.isWatching() {
 		object, err := Find[T](ctx, c, r.Ref(q.Namespace, q.Name))
 		if object != nil {
 			visit(object)
 		}
-		return kept, "", err
+		return kept, err
 	}
 
-	version, err = visitPages(ctx, c, r, q, visit)
+	version, err := visitPages(ctx, c, r, q, visit)
 	for attempt := 1; apierrors.IsResourceExpired(err) && attempt < listAttempts; attempt++ {
 		kept = nil // going on from a newer snapshot could skip or repeat objects
 		version, err = visitPages(ctx, c, r, q, visit)
@@ -97,14 +72,17 @@ func listAll[T, U any](
 		c.discovered.Clear() // the kind has gone, or moved to another version
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("listing %s: %w", r.Plural, err)
+		return nil, fmt.Errorf("listing %s: %w", r.Plural, err)
 	}
-	return kept, version, nil
+	if c.changes.isWatching() {
+		c.changes.watch(c, r, q, version)
+	}
+	return kept, nil
 }
 
 // All returns the selected objects whole.
-func All[T any, P Namespaced[T]](ctx context.Context, c *Client, r Resource, q Query) ([]*T, error) {
-	return List[T, P](ctx, c, r, q, Whole[T])
+func All[T any](ctx context.Context, c *Client, r Resource, q Query) ([]*T, error) {
+	return List(ctx, c, r, q, Whole[T])
 }
 
 // Whole is the keep function that keeps all of every object.

@@ -30,10 +30,10 @@ func init() {
 	metav1.AddToGroupVersion(protobufKinds, metav1.Unversioned)
 }
 
-// A request is one that is being built, with the queue in which it will wait for a slot.
+// A request is one that is being built, with the route by which it will wait for a slot.
 type request struct {
 	*rest.Request
-	queue queue
+	route route
 }
 
 func (c *Client) newRequest(verb string, ref Ref) request {
@@ -51,12 +51,12 @@ func (c *Client) newRequest(verb string, ref Ref) request {
 	if verb != http.MethodGet && verb != http.MethodDelete {
 		r.Param("fieldManager", FieldManager)
 	}
-	return request{Request: r, queue: queue{namespace: ref.Namespace, kind: ref.GroupKind(), verb: verb}}
+	return request{Request: r, route: route{namespace: ref.Namespace, kind: ref.GroupKind(), verb: verb}}
 }
 
 // getPath reads something that is no object, such as a page of discovery.
 func (c *Client) getPath(ctx context.Context, path string, result any) error {
-	return c.send(ctx, request{Request: c.rest.Get().AbsPath(path), queue: queue{path: path}}, result)
+	return c.send(ctx, request{Request: c.rest.Get().AbsPath(path), route: route{path: path}}, result)
 }
 
 func (c *Client) write(ctx context.Context, r request, body, result any) error {
@@ -79,13 +79,13 @@ func (c *Client) write(ctx context.Context, r request, body, result any) error {
 
 // send waits for a slot, sends the request, and reads the reply into result unless that is nil.
 func (c *Client) send(ctx context.Context, r request, result any) error {
-	release, err := c.slots.acquire(ctx, r.queue)
+	release, err := c.slots.acquire(ctx, r.route, c.isNotUrgent)
 	if err != nil {
 		return classify(err)
 	}
 	defer release()
 
-	// The timeout starts only now, or a long queue would look like a server that does not answer.
+	// The timeout starts only now, or a long wait would look like a server that does not answer.
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	if buffer, isRaw := result.(*bytes.Buffer); isRaw {

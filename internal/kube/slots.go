@@ -14,8 +14,8 @@ import (
 // a namespace whose writes hang holds up the others no longer than this.
 const slowRequest = 250 * time.Millisecond
 
-// A queue is the requests of one sort in one namespace. When a webhook hangs, it is one queue that fills up.
-type queue struct {
+// A route is the requests of one sort in one namespace. When a webhook hangs, it is one route that fills up.
+type route struct {
 	namespace string
 	kind      schema.GroupKind
 	verb      string
@@ -26,40 +26,33 @@ type queue struct {
 type requestSlots struct {
 	// slots are by namespace.
 	slots *keyed.FairLimiter[string]
-	// inFlight bounds each queue's requests, including the slow ones that have given up their slots.
-	inFlight *keyed.Limiter[queue]
+	// inFlight bounds each route's requests, including the slow ones that have given up their slots.
+	inFlight *keyed.Limiter[route]
 }
 
 func newRequestSlots(size int) *requestSlots {
 	return &requestSlots{
 		slots:    keyed.NewFairLimiter[string](size),
-		inFlight: keyed.NewLimiter[queue](size),
+		inFlight: keyed.NewLimiter[route](size),
 	}
 }
 
-type notUrgentKey struct{}
-
-// notUrgent stands in for the namespace of such requests. No namespace can have this name.
+// notUrgent stands in for the namespace of the requests that need not be on time. No namespace can have this name.
 const notUrgent = "not urgent"
 
-// NotUrgent marks requests that need not be on time. Together, they take turns as if they were one namespace.
-func NotUrgent(ctx context.Context) context.Context {
-	return context.WithValue(ctx, notUrgentKey{}, true)
-}
-
 // acquire waits until a request may be sent. The caller must call release when it has ended.
-func (s *requestSlots) acquire(ctx context.Context, q queue) (release func(), err error) {
-	leaveQueue, err := s.inFlight.Acquire(ctx, q)
+func (s *requestSlots) acquire(ctx context.Context, r route, isNotUrgent bool) (release func(), err error) {
+	leaveRoute, err := s.inFlight.Acquire(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	namespace := q.namespace
-	if ctx.Value(notUrgentKey{}) != nil {
+	namespace := r.namespace
+	if isNotUrgent {
 		namespace = notUrgent
 	}
 	freeSlot, err := s.slots.Acquire(ctx, namespace)
 	if err != nil {
-		leaveQueue()
+		leaveRoute()
 		return nil, err
 	}
 	freeSlot = sync.OnceFunc(freeSlot)
@@ -67,6 +60,6 @@ func (s *requestSlots) acquire(ctx context.Context, q queue) (release func(), er
 	return func() {
 		timer.Stop()
 		freeSlot()
-		leaveQueue()
+		leaveRoute()
 	}, nil
 }

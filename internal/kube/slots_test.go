@@ -11,11 +11,11 @@ import (
 )
 
 // occupy starts that many requests, each of which takes that long once it is sent. It counts those in flight.
-func occupy(ctx context.Context, s *requestSlots, q queue, requests int, each time.Duration) *atomic.Int64 {
+func occupy(ctx context.Context, s *requestSlots, r route, isNotUrgent bool, requests int, each time.Duration) *atomic.Int64 {
 	var inFlight atomic.Int64
 	for range requests {
 		go func() {
-			release, err := s.acquire(ctx, q)
+			release, err := s.acquire(ctx, r, isNotUrgent)
 			if err != nil {
 				return
 			}
@@ -33,23 +33,23 @@ func occupy(ctx context.Context, s *requestSlots, q queue, requests int, each ti
 }
 
 func TestHowLongAnotherRequestWaitsForASlot(t *testing.T) {
-	busy := queue{namespace: "busy", verb: http.MethodPatch}
-	other := queue{namespace: "other", verb: http.MethodPatch}
+	busy := route{namespace: "busy", verb: http.MethodPatch}
+	other := route{namespace: "other", verb: http.MethodPatch}
 	for _, c := range []struct {
 		name    string
 		each    time.Duration // of the 1,000 requests that are there first
-		arrives queue
+		arrives route
 		longest time.Duration
 	}{
 		{"behind a long queue of quick writes", 10 * time.Millisecond, other, 10 * time.Millisecond},
 		{"behind writes that hang", time.Hour, other, slowRequest},
-		{"a read in the namespace whose writes hang", time.Hour, queue{namespace: "busy", verb: http.MethodGet}, slowRequest},
+		{"a read in the namespace whose writes hang", time.Hour, route{namespace: "busy", verb: http.MethodGet}, slowRequest},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			slots := newRequestSlots(32)
-			occupy(t.Context(), slots, busy, 1000, c.each)
+			occupy(t.Context(), slots, busy, false, 1000, c.each)
 			start := time.Now()
-			release, err := slots.acquire(t.Context(), c.arrives)
+			release, err := slots.acquire(t.Context(), c.arrives, false)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -63,7 +63,7 @@ func TestHowLongAnotherRequestWaitsForASlot(t *testing.T) {
 
 func TestWritesThatHangDoNotPileUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		inFlight := occupy(t.Context(), newRequestSlots(32), queue{namespace: "busy"}, 1000, time.Hour)
+		inFlight := occupy(t.Context(), newRequestSlots(32), route{namespace: "busy"}, false, 1000, time.Hour)
 		time.Sleep(time.Minute)
 		if got := inFlight.Load(); got != 32 {
 			t.Errorf("%d are in flight, want 32", got)
@@ -75,10 +75,10 @@ func TestRequestsThatAreNotUrgentShareOneTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slots := newRequestSlots(1)
 		for i := range 100 {
-			occupy(NotUrgent(t.Context()), slots, queue{namespace: fmt.Sprint(i)}, 1, time.Millisecond)
+			occupy(t.Context(), slots, route{namespace: fmt.Sprint(i)}, true, 1, time.Millisecond)
 		}
 		start := time.Now()
-		release, err := slots.acquire(t.Context(), queue{namespace: "urgent"})
+		release, err := slots.acquire(t.Context(), route{namespace: "urgent"}, false)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"context"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -88,9 +90,22 @@ func (s Source) jobSlots(options schedule.Options, followed Followed) (Slots, er
 	return Slots{Schedule: schedule.Of(times, options), Err: followed.jobs.Err(filter.query), FromJobs: true}, err
 }
 
-// MayAwait reports whether a Job in the policy's namespace may give a slot that its status does not have yet.
-// It leaves the excluded days out, and so is cheap.
-func (s Source) MayAwait(job FinishedJob) bool {
+// IsAwaited reports whether a Job has finished, and may give a slot to one of its namespace's policies of that kind.
+func IsAwaited[T any, P Pointer[T]](
+	ctx context.Context, c *kube.Client, job kube.Ref, kind kube.Resource, sourcesOf func(P) []Source,
+) (bool, error) {
+	finished, err := kube.List(ctx, c, kube.Jobs, job.Query(), ReadFinishedJob)
+	if len(finished) == 0 {
+		return false, err
+	}
+	policies, err := List[T, P](ctx, c, kind, kube.Query{Namespace: job.Namespace})
+	return slices.ContainsFunc(policies, func(p Stored[T]) bool {
+		return slices.ContainsFunc(sourcesOf(p.Object), func(s Source) bool { return s.mayAwait(finished[0]) })
+	}), err
+}
+
+// mayAwait reports whether a Job may give a slot that the status does not have yet. It leaves the excluded days out.
+func (s Source) mayAwait(job FinishedJob) bool {
 	if s.AfterJob == nil || !job.Time.After(s.Recorded) {
 		return false
 	}

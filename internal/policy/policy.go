@@ -50,7 +50,6 @@ func IsClusterWide(p metav1.Object) bool {
 // List reads the selected policies of one kind, less those that are being deleted.
 func List[T any, P Pointer[T]](ctx context.Context, c *kube.Client, r kube.Resource, q kube.Query) ([]Stored[T], error) {
 	q.PageSize = pageSize
-	q.Basis = true // a status can tell of a backup, which a list from before that would show as lost
 	policies, err := kube.List(ctx, c, r, q, func(stored *Stored[T]) (Stored[T], bool) {
 		p := P(stored.Object)
 		entries := p.GetManagedFields()

@@ -21,11 +21,6 @@ type Stored[T any] struct {
 	SpecErr error
 }
 
-// GetNamespace returns the policy's.
-func (s *Stored[T]) GetNamespace() string {
-	return any(s.Object).(metav1.Object).GetNamespace()
-}
-
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Stored[T]) UnmarshalJSON(data []byte) error {
 	s.Object = new(T)

@@ -37,10 +37,6 @@ type needySchedule struct {
 	} `json:"status"`
 }
 
-func (s *needySchedule) GetNamespace() string {
-	return s.Metadata.Namespace
-}
-
 // ListWakeRequests returns those of the selected schedules, by namespace.
 func ListWakeRequests(ctx context.Context, c *kube.Client, q kube.Query) (map[string][]WakeRequest, error) {
 	q.Fields = "status.needsAwake=true"

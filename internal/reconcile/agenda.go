@@ -11,38 +11,33 @@ import (
 const (
 	// longestAgenda bounds what an alarm has to store. A sweep at its end finds the rest.
 	longestAgenda = 64
-	// mostAtOnce is how many narrow passes for one instant cost less than a sweep.
+	// mostAtOnce is how many namespaces cost less to list one by one than in a sweep.
 	mostAtOnce = 16
 )
 
-// An Appointment is a time at which some scope needs a pass.
+// An Appointment is a time at which a namespace, or Everywhere, needs a pass. One with no time stands for none.
 type Appointment struct {
-	Time  time.Time
-	Scope Scope
+	Time      time.Time
+	Namespace string
 }
 
 // IsCoveredBy reports whether another appointment does this one's work no later than it would.
 func (a Appointment) IsCoveredBy(other Appointment) bool {
-	return other.covers(a) && !other.Time.After(a.Time)
+	return other.includes(a.Namespace) && !other.Time.After(a.Time)
 }
 
 // WasDoneBy reports whether a pass that began at past.Time has done this appointment's work.
 func (a Appointment) WasDoneBy(past Appointment) bool {
-	return past.covers(a) && !past.Time.Before(a.Time)
+	return past.includes(a.Namespace) && !past.Time.Before(a.Time)
 }
 
-func (a Appointment) covers(other Appointment) bool {
-	return a.Scope.IsSweep() || a.Scope == other.Scope
+func (a Appointment) includes(namespace string) bool {
+	return a.Namespace == Everywhere || a.Namespace == namespace
 }
 
 // An Agenda says when and where a function has to look next, in order of time. Like an event, it only
 // says where to look. The heartbeat makes it anew, so one that is lost or forged does no lasting harm.
 type Agenda []Appointment
-
-// SweepAt returns the agenda of one sweep, or an empty one for the zero time.
-func SweepAt(t time.Time) Agenda {
-	return Agenda{}.With(time.Time{}, Appointment{Time: t})
-}
 
 // First returns the time of the first appointment, or zero.
 func (a Agenda) First() time.Time {
@@ -50,16 +45,6 @@ func (a Agenda) First() time.Time {
 		return time.Time{}
 	}
 	return a[0].Time
-}
-
-// FirstFor returns the time of the first appointment that looks at all of a scope, or zero.
-func (a Agenda) FirstFor(scope Scope) time.Time {
-	for _, one := range a {
-		if one.covers(Appointment{Scope: scope}) {
-			return one.Time
-		}
-	}
-	return time.Time{}
 }
 
 // Without returns the agenda less the appointments whose work a pass that began at past.Time has done.
@@ -73,10 +58,13 @@ func (a Agenda) With(now time.Time, more ...Appointment) Agenda {
 	all := slices.Clone(a)
 	for _, one := range more {
 		if !one.Time.IsZero() {
-			all = append(all, Appointment{Time: one.Time.UTC().Round(0), Scope: one.Scope})
+			all = append(all, Appointment{Time: one.Time.UTC().Round(0), Namespace: one.Namespace})
 		}
 	}
-	slices.SortFunc(all, inOrder)
+	// This puts a sweep before the other appointments of its time.
+	slices.SortFunc(all, func(a, b Appointment) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Namespace, b.Namespace))
+	})
 	all = slices.Compact(all)
 
 	var merged Agenda
@@ -86,7 +74,7 @@ func (a Agenda) With(now time.Time, more ...Appointment) Agenda {
 		for count < len(all) && all[count].Time.Equal(first.Time) {
 			count++
 		}
-		isSweep := first.Scope.IsSweep() || count > mostAtOnce
+		isSweep := first.Namespace == Everywhere || count > mostAtOnce
 		switch {
 		case len(merged)+count >= longestAgenda, isSweep && first.Time.After(now):
 			return append(merged, Appointment{Time: instant.Latest(first.Time, now.UTC().Add(time.Nanosecond))})
@@ -98,14 +86,4 @@ func (a Agenda) With(now time.Time, more ...Appointment) Agenda {
 		all = all[count:]
 	}
 	return merged
-}
-
-// inOrder puts a sweep, whose scope is empty, before the other appointments of its time.
-func inOrder(a, b Appointment) int {
-	return cmp.Or(
-		a.Time.Compare(b.Time),
-		cmp.Compare(a.Scope.Namespace, b.Scope.Namespace),
-		cmp.Compare(a.Scope.Name, b.Scope.Name),
-		cmp.Compare(a.Scope.Kind.Kind, b.Scope.Kind.Kind),
-	)
 }

@@ -18,13 +18,13 @@ func TestAnAgendaIsShortAndLosesNoAppointment(t *testing.T) {
 		for range r.IntN(200) {
 			a := Appointment{Time: now.Add(time.Duration(r.IntN(seconds)-3) * time.Second)}
 			if r.IntN(oneSweepIn) > 0 {
-				a.Scope.Namespace = fmt.Sprint("team-", r.IntN(40))
+				a.Namespace = fmt.Sprint("team-", r.IntN(40))
 			}
 			added = append(added, a)
 			agenda = agenda.With(now, a)
 		}
 
-		if len(agenda) > longestAgenda || !slices.IsSortedFunc(agenda, inOrder) {
+		if len(agenda) > longestAgenda || !slices.IsSortedFunc(agenda, func(a, b Appointment) int { return a.Time.Compare(b.Time) }) {
 			t.Fatalf("seed %d: the agenda is %v", seed, agenda)
 		}
 		for _, a := range added {

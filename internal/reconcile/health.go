@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"context"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -79,24 +78,4 @@ func stateOf(p policy.Policy) string {
 		return "suspended"
 	}
 	return "active"
-}
-
-// countPolicies follows a sweep, which has seen them all.
-func (p *Pass) countPolicies(ctx context.Context, work Work) {
-	var all []policy.Policy
-	for _, n := range work.Namespaces {
-		all = append(all, n.Policies()...)
-	}
-	if work.ClusterWide != nil {
-		all = append(all, work.ClusterWide.Policies()...)
-	}
-	counts := map[string]int{"active": 0, "suspended": 0, "failing": 0}
-	for _, read := range all {
-		state := stateOf(read)
-		if written, ok := p.states.Load(read.GetUID()); ok {
-			state = written.(string)
-		}
-		counts[state]++
-	}
-	p.Census(ctx, counts)
 }

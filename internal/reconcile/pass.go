@@ -1,226 +1,223 @@
-// Package reconcile is the one loop that every function runs.
-//
-// A function is told where to look, never what to do. It observes the cluster, decides what is due now,
-// applies that, and records it in the policies' status. So events can be lost, repeated, reordered or forged.
-//
-// The function supplies what is its own: what to read, what to decide, what to write. The loop supplies
-// the rest, in the same way for all of them:
-//
-//   - Each namespace goes through those steps by itself, so that no tenant waits for another.
-//   - An error or a panic stays with its policy. Only an outage of the API server fails the event.
-//   - After a conflict, the task reads and decides again.
-//   - A pass that runs out of time records what it did, and asks for another.
-//   - Ready, the back-off and the reports follow from what the function has found.
 package reconcile
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"upkeep.dev/upkeep/internal/keyed"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// Function is one chore, as its host sees it.
-type Function interface {
-	// Run does what is due now within scope, and says when to look again: zero is
-	// never, and a time that has passed means that work is left. An error means
-	// "retry the event"; a policy's own faults go to its status.
-	Run(ctx context.Context, scope Scope) (next time.Time, err error)
-}
+// A pass has its worker for one turn at a time. It then records what it did, and queues again with what is left.
+const (
+	// turnLength is how long a turn starts tasks.
+	turnLength = 5 * time.Second
+	// turnLimit ends the requests that are still going on. It fits in the 30 s of a pod's shutdown.
+	turnLimit = 24 * time.Second
+)
 
-// Env is all that a function has of the outside.
-type Env struct {
-	Kube *kube.Client
-	Now  func() time.Time
-	// Home is the home namespace. PodNamespace is the one that the process runs in, which is usually the same.
-	Home, PodNamespace string
-	Reporter
-}
-
-// OwnNamespaces are those that cluster-wide policies skip, so that Upkeep cannot put itself to sleep.
-func (e Env) OwnNamespaces() []string {
-	return []string{e.Home, e.PodNamespace}
-}
-
-// An Observer makes the reads that the namespaces share, and splits up the work. Its error fails the event.
-// It leaves whatever a tenant could make slow to that tenant's Namespace.
-type Observer func(ctx context.Context, p *Pass) (Work, error)
-
-// Work is all that a pass has to do.
-type Work struct {
-	Namespaces []Namespace
-	// ClusterWide, unless nil, has the cluster-wide policies. They are recorded when all namespaces are done.
-	ClusterWide Recorder
-	// IsCurrent, unless nil, reports whether the policies are still as they were read. Only then may a long pass go on.
-	IsCurrent func(ctx context.Context) bool
-}
-
-// A Namespace is one tenant's part of a pass. The loop calls Observe, Decide and Statuses, in that order.
-type Namespace interface {
-	Name() string
-	// Observe makes the reads that only this namespace should have to wait for.
-	Observe(ctx context.Context)
-	// Decide makes no request. It returns what to do now, and when something is next due.
-	Decide(ctx context.Context) (tasks []Task, next time.Time)
-	Recorder
-}
-
-// A Tidier is a Namespace with writes that need not be on time. They come after its tasks, and give way to others'.
-type Tidier interface {
-	TidyUp() []Task
-}
-
-// A Recorder has policies whose status the pass keeps.
-type Recorder interface {
-	Policies() []policy.Policy
-	// Statuses comes after the tasks, and says what came of them.
-	Statuses(ctx context.Context) []Status
-}
-
-// Loop runs the passes of one function. They may overlap. It remembers nothing but what they are working on.
-type Loop struct {
-	env     Env
-	observe Observer
-
-	// deciding gives each namespace one processor at most, however many passes there are.
-	deciding *keyed.Limiter[string]
-	// reserved holds the keys of the tasks that passes have taken on.
-	reserved keyed.Set[string]
-	// refusals counts the tasks that a pass has had to leave to an earlier one.
-	refusals atomic.Int64
-	// turns are taken to start a task, by namespace.
-	turns *keyed.FairLimiter[string]
-	// rewriting has passes take turns at a status over which they have had a conflict.
-	rewriting *keyed.Limiter[types.UID]
-}
-
-// NewLoop returns the loop of the function that has this observer.
-func NewLoop(env Env, observe Observer) *Loop {
-	return &Loop{
-		env:       env,
-		observe:   observe,
-		deciding:  keyed.NewLimiter[string](1),
-		turns:     keyed.NewFairLimiter[string](2 * env.Kube.Concurrency),
-		rewriting: keyed.NewLimiter[types.UID](1),
-	}
-}
-
-// Pass is one run of the loop.
+// A Pass is one function in one namespace: observe, decide, apply, record.
 type Pass struct {
 	Env
-	Scope Scope
+	// InSweep says that the cluster policies' statuses will take in what this pass finds.
+	InSweep bool
 
-	loop     *Loop
-	progress Progress
-	states   sync.Map // by UID, the state of each policy whose status was written
-	// sumsUpNamespaces says that it has cluster-wide policies, whose statuses need all namespaces at once.
-	sumsUpNamespaces bool
+	queue  *Queue
+	key    string
+	ctx    context.Context // for its logger and its trace
+	ticket *Ticket         // nil unless it was asked for
+	ended  chan struct{}
 
-	// succeeded counts tasks and statuses. Their pace says whether the pass may have more time.
-	succeeded atomic.Int64
+	// The pass has its work from a sweep or from a snapshot that was read ahead, or else lists for itself.
+	work   Work
+	ahead  *Ahead
+	readAt time.Time
+	// began is the same time by the clock that the functions go by.
+	began, restsUntil time.Time
 
-	mu     sync.Mutex
-	next   time.Time
-	outage error
+	// tasks are those that have not started. mustEnd leaves them to another pass.
+	tasks                            []Task
+	turns                            int
+	isUrgent, isFollowingUp, mustEnd bool
+	hasWritten                       atomic.Bool
+	written                          *writtenStatuses
+
+	// parts are a sweep's passes, and total is what follows them.
+	parts []*Pass
+	total *clusterWork
+	// forCluster are its summaries for cluster policies. isWhole says that they tell all there is.
+	forCluster []Summary
+	isWhole    bool
+	census     []string
+
+	mu              sync.Mutex
+	next, nextSweep time.Time
+	planned         []Appointment
+	err             error
 }
 
-// Run implements Function.
-func (l *Loop) Run(ctx context.Context, scope Scope) (time.Time, error) {
-	p := &Pass{Env: l.env, Scope: scope, loop: l, progress: progressOf(ctx)}
-	work, err := l.observe(ctx, p)
-	if err != nil {
-		return time.Time{}, err
+// takeTurn reports whether the pass has ended.
+func (p *Pass) takeTurn() (hasEnded bool) {
+	if p.turns > 1 {
+		return p.guard(p.apply)
 	}
-	hasClusterWide := work.ClusterWide != nil && len(work.ClusterWide.Policies()) > 0
-	p.sumsUpNamespaces = hasClusterWide && scope.Namespace == ""
-	p.progress.Observed()
-	ctx = kube.Afresh(ctx) // what is read from here on is read to check on something
-	stopExtending := p.extendWhileBrisk(ctx, work)
-	defer stopExtending()
-
-	p.runNamespaces(ctx, work.Namespaces)
-	if wide := work.ClusterWide; wide != nil {
-		p.isolate(ctx, wide, func() { p.recordAll(ctx, wide.Statuses(ctx)) })
+	if p.ticket != nil {
+		p.ctx = p.queue.listener.Began(p.ctx, p.key)
 	}
-	if scope.IsSweep() {
-		p.countPolicies(ctx, work)
+	p.began = p.Now()
+	if p.work == nil && p.failure() == nil {
+		p.fail(Safely(p.observe))
 	}
-	return p.next, p.outage
-}
-
-// HasTasks lets an Observer find out whether there would be anything to do, before it reads more.
-func (p *Pass) HasTasks(ctx context.Context, work Work) bool {
-	return slices.ContainsFunc(work.Namespaces, func(n Namespace) bool {
-		var tasks []Task
-		err := Safely(func() (err error) {
-			tasks, _, err = p.observeAndDecide(ctx, n)
-			return err
-		})
-		return err != nil || len(tasks) > 0
-	})
-}
-
-// isolate fails the recorder's policies, and no others, if step panics where no single policy is to blame.
-func (p *Pass) isolate(ctx context.Context, r Recorder, step func()) {
-	err := Safely(func() error {
-		step()
-		return nil
-	})
-	if err == nil {
-		return
-	}
-	var statuses []Status
-	for _, failed := range r.Policies() {
-		statuses = append(statuses, FailedStatus(failed, err, p.Now()))
-	}
-	p.recordAll(ctx, statuses)
-}
-
-// WakeAt asks for a sweep no later than t, unless that is zero.
-func (p *Pass) WakeAt(t time.Time) {
-	p.LookAt(Scope{}, t)
-}
-
-// LookAt asks for a pass over a scope no later than t, unless that is zero.
-func (p *Pass) LookAt(scope Scope, t time.Time) {
-	if t = storable(t); t.IsZero() {
-		return
-	}
-	p.progress.Plan(Appointment{Time: t, Scope: scope})
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.next = instant.Earliest(p.next, t)
-}
-
-// Again asks for a sweep at once, because work is left.
-func (p *Pass) Again() {
-	p.WakeAt(p.Now())
-}
-
-// isOutage reports whether err comes from an API server that is really unavailable, and if so fails the event.
-func (p *Pass) isOutage(ctx context.Context, err error) bool {
-	if !kube.IsUnavailable(err) || ctx.Err() != nil {
-		return false
-	}
-	p.mu.Lock()
-	known := p.outage != nil
-	p.mu.Unlock()
-	if known {
+	if p.isWhole = p.failure() == nil; !p.isWhole || p.work == nil {
 		return true
 	}
-	if p.Kube.IsServing(ctx) || ctx.Err() != nil {
+	return p.guard(func(ctx context.Context) bool {
+		p.work.Observe(ctx, p)
+		p.tasks = p.work.Decide()
+		return p.apply(ctx)
+	})
+}
+
+// observe makes the lists, unless they were read ahead. A sweep then only hands out their parts.
+func (p *Pass) observe() (err error) {
+	ahead := p.ahead
+	if p.ahead = nil; ahead == nil {
+		ahead, p.readAt = &Ahead{}, time.Now()
+		if ahead.snapshot, err = p.queue.function.Observe(p.ctx, p.Env, p.key); err != nil {
+			return err
+		}
+		ahead.listTime = time.Since(p.readAt)
+	}
+	p.restsUntil = p.Now().Add(min(restFactor*ahead.listTime, longestRest))
+	parts := ahead.snapshot(p.Now())
+	if p.key == Everywhere {
+		p.queue.handOut(p, parts, ahead.changedIn)
+	} else {
+		p.work = parts[p.key]
+	}
+	return nil
+}
+
+// guard runs a turn's steps within its limit. A panic for which no one policy is to blame fails the namespace's own.
+func (p *Pass) guard(steps func(context.Context) (hasEnded bool)) (hasEnded bool) {
+	ctx, cancel := context.WithTimeout(p.ctx, turnLimit)
+	defer cancel()
+	err := Safely(func() error {
+		hasEnded = steps(ctx)
+		return nil
+	})
+	if err != nil {
+		for _, failed := range p.work.Policies() {
+			p.Record(ctx, FailedStatus(failed, err, p.Now()))
+		}
+	} else if !hasEnded {
 		return false
 	}
+	p.isWhole = err == nil && p.failure() == nil
+	for _, read := range p.work.Policies() {
+		p.census = append(p.census, stateOf(p.written.newest(read)))
+	}
+	p.work, p.tasks, p.written = nil, nil, nil // a sweep keeps its parts until the last has ended
+	return true
+}
+
+// apply runs the tasks and then the follow-ups, as far as the turn allows, and records what came of them.
+func (p *Pass) apply(ctx context.Context) (hasEnded bool) {
+	if p.mustEnd && len(p.tasks) > 0 {
+		p.Again()
+		p.record(ctx, true)
+		return true
+	}
+	hadTasks := len(p.tasks) > 0
+	if hadTasks && !p.isFollowingUp {
+		p.hasWritten.Store(true)
+	}
+	p.tasks = p.runUntil(ctx, p.tasks, time.Now().Add(turnLength))
+	switch {
+	case len(p.tasks) > 0 || p.isFollowingUp:
+	case hadTasks && p.queue.function.IsPunctual():
+		return false // the other namespaces' tasks come first
+	default:
+		p.isFollowingUp, p.mustEnd, p.Kube = true, false, p.Kube.NotUrgent()
+		p.tasks = p.work.FollowUp()
+		return p.apply(ctx)
+	}
+	hasEnded = len(p.tasks) == 0
+	p.record(ctx, hasEnded)
+	return hasEnded
+}
+
+// record writes the statuses of the namespace's own policies. Those of cluster policies have a key of their own.
+func (p *Pass) record(ctx context.Context, isLast bool) {
+	var own []Summary
+	p.forCluster = nil
+	for _, s := range p.work.Summaries() {
+		if policy.IsClusterWide(s.Policy()) && p.key != clusterKey {
+			p.forCluster = append(p.forCluster, s)
+		} else {
+			own = append(own, s)
+		}
+	}
+	_ = kube.Each(p.Kube, own, func(s Summary) error {
+		p.Record(ctx, s.Status())
+		return nil
+	})
+	if !isLast && len(p.forCluster) > 0 {
+		p.queue.recordActions(p.ctx, p.forCluster)
+	}
+}
+
+// LookAt asks for another pass in this namespace no later than t, unless that is zero.
+func (p *Pass) LookAt(t time.Time) {
+	if p.key == clusterKey {
+		p.SweepAt(t)
+	} else {
+		p.ask(&p.next, Appointment{Time: t, Namespace: p.key})
+	}
+}
+
+// SweepAt asks for a sweep in the same way.
+func (p *Pass) SweepAt(t time.Time) {
+	p.ask(&p.nextSweep, Appointment{Time: t})
+}
+
+// Again asks for another pass at once, because work is left.
+func (p *Pass) Again() {
+	p.LookAt(p.began)
+}
+
+func (p *Pass) ask(earliest *time.Time, a Appointment) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.outage = err
-	return true
+	if storable(a.Time).IsZero() || !earliest.IsZero() && !a.Time.Before(*earliest) {
+		return
+	}
+	*earliest = a.Time
+	if !a.Time.After(p.began) {
+		a.Time = p.began.Add(time.Second) // work that stays due must not make the process spin
+	}
+	p.planned = append(p.planned, a)
+}
+
+func (p *Pass) takeAppointments() (planned []Appointment) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	planned, p.planned = p.planned, nil
+	return planned
+}
+
+// fail fails the event, unless err is nil.
+func (p *Pass) fail(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.err = cmp.Or(p.err, err)
+}
+
+func (p *Pass) failure() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -15,9 +17,6 @@ import (
 
 // unwritableRecheck is when to look again at a policy whose status cannot be written, and so cannot hold a back-off.
 const unwritableRecheck = time.Minute
-
-// backlogRecheck is when to look again at a policy for which an earlier pass is still working.
-const backlogRecheck = 15 * time.Second
 
 // A Status is what a pass has to record for one policy.
 type Status struct {
@@ -29,23 +28,22 @@ type Status struct {
 	// ForTeams are outcomes with ForTeam set. They are only reported.
 	ForTeams []Outcome
 	DryRun   bool
-	// Describe sets the function's own fields in the status of changed, a copy of the policy.
-	// After a conflict it is called again, with a newer copy that has no spec.
-	// If it is nil, the actions are reported, and the status is left to another pass.
-	Describe func(changed policy.Policy) Finding
-	// Count, unless nil, adds what was done to the totals in the status of changed. It comes before Describe,
-	// and is called even if a pass with a newer spec has described the policy since.
+	// Count, unless nil, adds what was done to the totals in the status of changed, a copy of the policy.
 	Count func(changed policy.Policy)
-	// Busy says that an earlier pass is still working for the policy, and will see to a retry that is due.
-	Busy bool
-	// OwnNext is when something is next due among the objects that this pass has seen. It is only needed with Busy.
-	OwnNext time.Time
-
-	// ScopeOf, unless nil, returns where to look at the next time in the status of changed. The default is its namespace.
-	ScopeOf func(changed policy.Policy) Scope
-
-	onlyActions bool
+	// Describe sets the function's other fields there. If it is nil, only what was done is recorded.
+	Describe func(changed policy.Policy) Finding
 }
+
+// AsSummary is for a policy that has nothing to add up.
+func (s Status) AsSummary() Summary {
+	return soleStatus{s}
+}
+
+type soleStatus struct{ status Status }
+
+func (s soleStatus) Policy() policy.Policy { return s.status.Policy }
+func (s soleStatus) Add(Summary)           {}
+func (s soleStatus) Status() Status        { return s.status }
 
 // FailedStatus is that of a policy whose work ended in an error that the function could not put down
 // to any one object. It changes only what it must, since the server may have refused the rest.
@@ -62,112 +60,61 @@ func FailedStatus(p policy.Policy, err error, now time.Time) Status {
 	return Status{Policy: p, Time: now, Describe: describe}
 }
 
-// StatusOfActions records what was done for a policy, by a pass that has seen too little to say how it is doing.
-func StatusOfActions(p policy.Policy, actions []Outcome, now time.Time) Status {
-	return Status{Policy: p, Time: now, Actions: actions, onlyActions: len(actions) > 0}
+// Record reports what was done, and writes the status.
+func (p *Pass) Record(ctx context.Context, s Status) {
+	if !s.DryRun {
+		p.ReportAll(ctx, s.Policy, slices.Concat(s.Actions, s.ForTeams))
+	}
+	err := p.writeStatus(ctx, s)
+	if IsFault(err) {
+		err = p.writeStatus(ctx, FailedStatus(s.Policy, err, s.Time))
+	}
+	if IsFault(err) {
+		p.Report(ctx, s.Policy, Failed(err.Error()))
+		p.LookAt(NextMultiple(s.Time, unwritableRecheck))
+	}
 }
 
-// recordAll comes after the tasks, and gives way to those of other namespaces: only tasks have to be on time.
-func (p *Pass) recordAll(ctx context.Context, statuses []Status) {
-	ctx = kube.NotUrgent(ctx)
-	_ = kube.EachInTurn(p.Kube, statuses, p.turnOf(ctx, notUrgent), func(s Status) error {
-		if !s.DryRun {
-			p.ReportAll(ctx, s.Policy, slices.Concat(s.Actions, s.ForTeams))
-		}
-		if s.Describe == nil && !s.onlyActions {
+// writeStatus returns what a task would be told. After a conflict it adds only what was done, and leaves the rest to another pass.
+func (p *Pass) writeStatus(ctx context.Context, s Status) error {
+	stored := p.written.newest(s.Policy)
+	var mayHaveLanded bool
+	apply := func(ctx context.Context) error {
+		if stored == nil || s.Describe == nil && (s.DryRun || len(s.Actions) == 0) {
 			return nil
 		}
-		err := p.writeStatus(ctx, s)
-		if IsFault(err) {
-			err = p.writeStatus(ctx, FailedStatus(s.Policy, err, s.Time))
+		changed := stored.DeepCopyObject().(policy.Policy)
+		news := SetLastAction(changed.Common(), s.Actions, s.DryRun, s.Time)
+		if s.Count != nil {
+			s.Count(changed)
 		}
-		if IsFault(err) {
-			p.Report(ctx, s.Policy, Failed(err.Error()))
-			p.WakeAt(NextMultiple(s.Time, unwritableRecheck))
+		if s.Describe != nil {
+			finding := s.Describe(changed)
+			news = append(news, Conclude(changed, s.Policy, finding, s.Time)...)
+			p.LookAt(finding.Next) // the next slot must not be missed because the status cannot be written
 		}
-		return nil
-	})
-}
-
-// writeStatus returns what a task would be told.
-func (p *Pass) writeStatus(ctx context.Context, s Status) error {
-	w := &statusWrite{pass: p, Status: s, current: s.Policy}
-	defer w.endTurn()
-	return p.runToTheEnd(ctx, Task{Apply: w.apply, Refresh: w.refresh})
-}
-
-// A statusWrite is the task of storing a Status.
-type statusWrite struct {
-	Status
-	pass    *Pass
-	current policy.Policy // nil if there is no more need
-	release func()        // of its turn, if it has taken one
-}
-
-func (w *statusWrite) apply(ctx context.Context) error {
-	if w.current == nil {
-		return nil
-	}
-	changed := w.current.DeepCopyObject().(policy.Policy)
-	news := SetLastAction(changed.Common(), w.Actions, w.DryRun, w.Time)
-	if w.Count != nil {
-		w.Count(changed)
-	}
-	if w.onlyActions {
-		_, err := w.pass.SaveStatus(ctx, w.current, changed, nil)
+		_, err := p.SaveStatus(ctx, stored, changed, news)
+		if err == nil && s.Describe != nil {
+			p.LookAt(instant.OrZero(changed.Common().NextTime))
+		}
+		mayHaveLanded = mayHaveLanded || kube.IsUnavailable(err)
 		return err
 	}
-	finding := w.Describe(changed)
-	news = append(news, Conclude(changed, w.Policy, finding, w.Time)...)
-	if _, err := w.pass.SaveStatus(ctx, w.current, changed, news); err != nil {
-		// The next slot must not be missed because the status cannot be written.
-		w.pass.LookAt(NamespaceOf(changed), finding.Next)
-		return err
-	}
-	next := instant.OrZero(changed.Common().NextTime)
-	if w.Busy && !next.After(w.Time) {
-		// What is overdue is the earlier pass's work. To look again at once would list a backlog over and over.
-		next = instant.EarliestAfter(w.Time, finding.Next, w.OwnNext, NextMultiple(w.Time, backlogRecheck))
-	}
-	w.pass.LookAt(w.scopeOf(changed), next)
-	return nil
-}
-
-func (w *statusWrite) scopeOf(changed policy.Policy) Scope {
-	if w.ScopeOf == nil {
-		return NamespaceOf(changed)
-	}
-	return w.ScopeOf(changed)
-}
-
-func (w *statusWrite) refresh(ctx context.Context) (err error) {
-	if w.release == nil {
-		// A burst of events for one policy takes turns, or most of it would conflict again.
-		w.release, err = w.pass.loop.rewriting.Acquire(ctx, w.Policy.GetUID())
-		if err != nil {
+	refresh := func(ctx context.Context) error {
+		current, err := policy.RereadStatus(ctx, p.Kube, s.Policy)
+		if err != nil || current != nil && current.GetResourceVersion() == stored.GetResourceVersion() {
 			return err
 		}
-	}
-	current, err := policy.RereadStatus(ctx, w.pass.Kube, w.Policy)
-	if err != nil {
-		return err
-	}
-	w.current = current
-	if current != nil && current.Common().ObservedGeneration > w.Policy.GetGeneration() {
-		w.pass.LookAt(NamespaceOf(current), instant.OrZero(current.Common().NextTime))
-		// A pass that had a newer spec has said how the policy is doing. Only the totals are left to add.
-		w.onlyActions = true
-		if w.Count == nil || w.DryRun || len(w.Actions) == 0 {
-			w.current = nil
+		if current != nil && mayHaveLanded && !equality.Semantic.DeepEqual(current.Common().LastAction, stored.Common().LastAction) {
+			s.Actions = nil // only the reply may have been lost, and nothing must be counted twice
 		}
+		if current != nil && s.Describe != nil {
+			p.Again()
+		}
+		stored, s.Describe = current, nil
+		return nil
 	}
-	return nil
-}
-
-func (w *statusWrite) endTurn() {
-	if w.release != nil {
-		w.release()
-	}
+	return p.run(ctx, Task{Apply: apply, Refresh: refresh})
 }
 
 // SaveStatus writes the status of changed, a copy of read, if it differs, and then reports the news.
@@ -176,10 +123,26 @@ func (p *Pass) SaveStatus(ctx context.Context, read, changed policy.Policy, news
 	if equality.Semantic.DeepEqual(read, changed) {
 		return false, nil
 	}
+	p.hasWritten.Store(true)
 	if err := policy.WriteStatus(ctx, p.Kube, changed); err != nil {
 		return false, err
 	}
-	p.states.Store(changed.GetUID(), stateOf(changed))
+	p.written.Store(changed.GetUID(), changed)
 	p.ReportAll(ctx, read, news)
 	return true, nil
+}
+
+// writtenStatuses are policies as we have last written them, by UID. With them, one of our writes does not conflict with the last.
+type writtenStatuses struct{ sync.Map }
+
+func (w *writtenStatuses) newest(read policy.Policy) policy.Policy {
+	value, _ := w.Load(read.GetUID())
+	written, isKnown := value.(policy.Policy)
+	if !isKnown || written.GetGeneration() != read.GetGeneration() {
+		return read
+	}
+	if order, _ := resourceversion.CompareResourceVersion(written.GetResourceVersion(), read.GetResourceVersion()); order > 0 {
+		return written
+	}
+	return read
 }

@@ -1,32 +1,6 @@
 package reconcile
 
-import (
-	"context"
-	"time"
-)
-
-// The end of a pass's time, which is its time limit or else its context's deadline, is kept back in two steps.
-const (
-	// stopStarting is how long before the deadline the last task may start.
-	stopStarting = 4 * time.Second
-	// stopWaiting is how long before it the tasks are cut off, so that there is time to write the statuses.
-	stopWaiting = 2 * time.Second
-)
-
-// OutOfTime reports whether a pass should start no more work, and ask to be run again.
-func OutOfTime(ctx context.Context) bool {
-	deadline, ok := deadlineOf(ctx)
-	return ok && time.Until(deadline) < stopStarting
-}
-
-// leavingTimeToRecord returns a context that ends before the pass does.
-func leavingTimeToRecord(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, ok := deadlineOf(ctx)
-	if !ok {
-		return ctx, func() {}
-	}
-	return context.WithDeadline(ctx, deadline.Add(-stopWaiting))
-}
+import "time"
 
 // NextPoll returns when to look again at something that has been going on since then: after 5 s,
 // then at doubling intervals up to longest. Passes in between agree on it, and so change no status.

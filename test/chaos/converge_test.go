@@ -14,7 +14,6 @@ import (
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -79,11 +78,11 @@ func (s *simulation) newJudgedRigs(now time.Time) []*harness.Rig {
 
 func runHeartbeat(rigs []*harness.Rig, now time.Time) {
 	for _, rig := range rigs {
-		next := rig.AtTime(now).Pass(reconcile.Scope{})
+		next := rig.AtTime(now).Sweep()
 		// The host runs a function again within the same ping if it asks for that.
 		wantsAnotherPass := !next.IsZero() && !next.After(now)
 		if wantsAnotherPass {
-			rig.Pass(reconcile.Scope{})
+			rig.Sweep()
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -132,10 +131,8 @@ func (s *simulation) checkDrillsEndAndTheDatabaseSleeps(now time.Time) {
 	for range 10 {
 		s.runSleepersPods()
 		s.finishRunningJobs()
-		for _, name := range names {
-			backup.AtTime(now).Pass(reconcile.Scope{Namespace: s.NS, Name: name})
-		}
-		scale.AtTime(now).Pass(reconcile.Scope{Namespace: s.NS, Name: sleeperName})
+		backup.AtTime(now).Pass(s.NS)
+		scale.AtTime(now).Pass(s.NS)
 	}
 	s.Equal("steps that are left", len(s.listJobs(hub, kube.Query{Selector: v1alpha1.LabelDrill})), 0)
 	s.Equal("the size of "+sleeperName, s.Replicas(sleeperName), 0)

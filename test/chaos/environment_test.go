@@ -8,7 +8,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -119,7 +118,7 @@ func (s *simulation) judgeStage(resource string, now time.Time, send sendFunc) {
 func (s *simulation) checkEnvironmentIsRestored(scaler *harness.Rig) {
 	for range 3 {
 		s.runEnvironmentsPods()
-		scaler.Pass(reconcile.Scope{Namespace: s.environment.NS})
+		scaler.Pass(s.environment.NS)
 	}
 	for resource, original := range s.environment.originals {
 		s.Equal("the "+resource.Kind+" of the environment", s.environment.Content(resource, memberName), original)

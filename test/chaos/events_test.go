@@ -50,6 +50,6 @@ func (s *simulation) sendToRandomCopy(event testbed.Event) {
 
 // sendChangeEvent sends what an ApiServerSource would send after a write to that object.
 func (s *simulation) sendChangeEvent(resource kube.Resource, name string) {
-	object := reconcile.Scope{Kind: resource.GroupKind(), Namespace: s.NS, Name: name}
+	object := reconcile.Change{Kind: resource.GroupKind(), Namespace: s.NS, Name: name}
 	s.sendUnreliably(testbed.Change("update", resource.TypeMeta().APIVersion, object))
 }

@@ -9,7 +9,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -142,7 +141,7 @@ func (s *simulation) checkSnapshotsRecover(now time.Time) {
 			for _, o := range s.listSnapshots() {
 				s.setReady(o)
 			}
-			backup.Pass(reconcile.Scope{Namespace: s.NS, Name: snapshotSchedule})
+			backup.Pass(s.NS)
 		}
 	}
 	s.Contains(s.Condition(policy.BackupSchedules, snapshotSchedule, v1alpha1.ConditionBackedUp), "True")

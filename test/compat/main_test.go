@@ -19,7 +19,6 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -71,7 +70,7 @@ func spreading(t *testing.T) *harness.Rig {
 // sweep runs a pass over everything, as a heartbeat does, so that it takes in the cluster-wide kinds too.
 func sweep(r *harness.Rig) {
 	r.Helper()
-	r.Pass(reconcile.Scope{})
+	r.Sweep()
 }
 
 // checkIdle checks that a sweep, and then a ping for the namespace, write and report nothing.

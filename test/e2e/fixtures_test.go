@@ -19,12 +19,12 @@ const (
 
 // scaleScheduleAdded returns the event that an ApiServerSource sends for a new ScaleSchedule.
 func scaleScheduleAdded(b *harness.Bed, name string) testbed.Event {
-	scope := reconcile.Scope{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}
+	scope := reconcile.Change{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}
 	return testbed.Change("add", "upkeep.dev/v1alpha1", scope)
 }
 
 // jobUpdated returns the event that an ApiServerSource sends for a Job that has changed.
 func jobUpdated(b *harness.Bed, name string) testbed.Event {
-	scope := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: name}
+	scope := reconcile.Change{Kind: kube.Jobs.GroupKind(), Namespace: b.NS, Name: name}
 	return testbed.Change("update", "batch/v1", scope)
 }

@@ -14,7 +14,6 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -133,12 +132,12 @@ func TestADrillSurvivesACrashAtEachWrite(t *testing.T) {
 		r.Policy("BackupSchedule", "db", jobsWithDrill)
 		atHour(r, 1).Ping()
 		r.Finish(slot(1), complete, day("Mon 01:00"))
-		r.Crash(reconcile.Scope{Namespace: r.NS}, writes)
+		r.Crash(writes)
 		r.At("Mon 01:01").Ping()
 		r.Equal("steps", steps(r, kube.Jobs), "[check]")
 
 		r.Finish(drillRun(r).Name+"-check", complete, day("Mon 01:01"))
-		r.Crash(reconcile.Scope{Namespace: r.NS}, writes)
+		r.Crash(writes)
 		r.Ping()
 		r.Equal("Jobs", r.Names(kube.Jobs), "["+slot(1)+"]")
 		r.Contains(verified(r), "True Verified")

@@ -8,7 +8,6 @@ import (
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -166,7 +165,7 @@ func TestBackupOfEachClaimSurvivesACrash(t *testing.T) {
 	r.Contains(r.Ready(policy.BackupSchedules, "db"), "False NoClaims")
 	addBoundClaims(r.Bed, "c0", "c1", "c2", "c3", "c4", "c5")
 	r.Run("label", "pvc", "c5", "app=web", "--overwrite")
-	atHour(r, 1).Crash(reconcile.Scope{Namespace: r.NS}, 3)
+	atHour(r, 1).Crash(3)
 	r.Equal("snapshots made before the crash", len(r.Names(snapshots)), 2)
 	r.Ping()
 	r.Equal("snapshots after the next pass", len(r.Names(snapshots)), 5)

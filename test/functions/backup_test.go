@@ -12,7 +12,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -89,7 +88,7 @@ func TestBackupSurvivesACrashAfterAnyWrite(t *testing.T) {
 		t.Run(fmt.Sprint(writes), func(t *testing.T) {
 			r := backingUp(t)
 			r.Policy("BackupSchedule", "db", hourly+jobTemplate)
-			crashed := r.At("Mon 02:00").Crash(reconcile.Scope{Namespace: r.NS}, writes)
+			crashed := r.At("Mon 02:00").Crash(writes)
 			r.Equal("whether the pass crashed", crashed, true)
 			var copies sync.WaitGroup
 			for range 3 {

@@ -6,7 +6,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -129,7 +128,7 @@ func TestADrillsCopyOfAKeptNamespaceExpires(t *testing.T) {
 	r.Policy("ClusterCleanupPolicy", r.NS,
 		`namespaceSelector: {matchLabels: {env: %s}}, resources: [{apiVersion: v1, kind: Namespace, maxAge: 1h}]`, r.NS)
 	cleaner := harness.NewRig(r.Bed, r.Account("upkeep-cleanup"), cleanup.New)
-	cleaner.AtTime(cleaner.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS})).Pass(reconcile.Scope{Name: r.NS})
+	cleaner.AtTime(cleaner.At("Mon 10:00").Sweep()).Sweep()
 	r.Equal("Namespaces", remaining(r.Bed, kube.Namespaces, kube.Query{Selector: "env=" + r.NS}, r.NS), "[-shop]")
 }
 

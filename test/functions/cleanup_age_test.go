@@ -14,7 +14,6 @@ import (
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -93,7 +92,7 @@ func TestAnAnnouncementIsWithdrawnWhenItNoLongerHolds(t *testing.T) {
 		"no longer matched":    editPolicy("namePattern: other"),
 		"the entry has gone":   editPolicy("resources: null, failed: {ttl: 1h}"),
 		"the policy has gone":  func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Event(policy.CleanupPolicies, "age") },
-		"and so has its event": func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Pass(reconcile.Scope{}) },
+		"and so has its event": func(r *harness.Rig) { r.Run("delete", "cleanuppolicy", "age"); r.Sweep() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := cleaning(t)
@@ -121,7 +120,7 @@ func TestAnotherPolicysAnnouncementGivesNoNotice(t *testing.T) {
 
 func TestHalfAnAnnouncementCountsForNothing(t *testing.T) {
 	for name, harm := range map[string]func(*harness.Rig){
-		"a crash": func(r *harness.Rig) { r.Crash(reconcile.Scope{Namespace: r.NS}, 1) },
+		"a crash": func(r *harness.Rig) { r.Crash(1) },
 		"no Event": func(r *harness.Rig) {
 			r.Refuse(http.MethodPost, "/events")
 			r.Ping()
@@ -186,22 +185,21 @@ func TestMaxDeletionsCountsAcrossNamespaces(t *testing.T) {
   resources: [{apiVersion: v1, kind: Secret, maxAge: 1d, notice: 1h, maxDeletions: %d}]`, r.NS, most)
 	}
 	apply(2)
-	sweep := reconcile.Scope{Name: r.NS}
-	r.At("Mon 10:00").Pass(sweep)
+	r.At("Mon 10:00").Sweep()
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "Mon 11:00:01")
 
 	addSecret(b, "two", "")
 	r.Equal("when a pass over one namespace wants a sweep",
-		r.At("Mon 12:00").Pass(reconcile.Scope{Namespace: a.NS}).After(day("Mon 12:00")), false)
-	r.Pass(sweep)
-	r.Pass(reconcile.Scope{Namespace: a.NS})
+		r.At("Mon 12:00").Pass(a.NS).After(day("Mon 12:00")), false)
+	r.Sweep()
+	r.Pass(a.NS)
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS),
 		"False TooMany: 3 Secrets are due by age, such as Secret "+b.NS+"/", "resources[0].maxDeletions is 2")
 	r.Equal("the announcement", deletingAt(a, kube.Secrets, "one"), "")
-	r.Equal("writes while it lasts", r.Writes(func() { r.At("Tue 09:00").Pass(sweep) }), "[]")
+	r.Equal("writes while it lasts", r.Writes(func() { r.At("Tue 09:00").Sweep() }), "[]")
 
 	apply(3)
-	r.AtTime(r.At("Tue 10:00").Pass(sweep)).Pass(sweep)
+	r.AtTime(r.At("Tue 10:00").Sweep()).Sweep()
 	r.Equal("Secrets", append(a.Names(kube.Secrets), b.Names(kube.Secrets)...), "[]")
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS), "True Active")
 }

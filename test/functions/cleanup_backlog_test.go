@@ -8,35 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
-
-// observeCleanup reads what a pass over the rig's namespace would.
-func observeCleanup(r *harness.Rig) *cleanup.Observation {
-	r.Helper()
-	policies, err := policy.ListActingIn[policy.Cleanup](r.Ctx, r.Kube, cleanup.PolicyKinds, r.NS)
-	r.Must(err)
-	seen, err := cleanup.Observe(r.Ctx, reconcile.Env{Kube: r.Kube, Home: harness.Home}, policies, r.NS)
-	r.Must(err)
-	return seen
-}
-
-func TestOnlyABacklogThatGoesByTTLAloneGetsALongPass(t *testing.T) {
-	for spec, want := range map[string]bool{
-		`succeeded: {ttl: 1h}`: true,
-		`resources: [{apiVersion: v1, kind: Pod, failed: {ttl: 1h}}]`:                                  true,
-		`succeeded: {ttl: 1h, keepLast: 1}`:                                                            false,
-		`resources: [{apiVersion: v1, kind: ConfigMap, selector: {matchLabels: {a: b}}, maxAge: 30d}]`: false,
-	} {
-		r := cleaning(t)
-		r.Policy("CleanupPolicy", "tidy", "%s", spec)
-		r.Equal("whether a pass may go on under "+spec, observeCleanup(r).StaysValid(), want)
-	}
-}
 
 func TestCleanupStopsWithinTwoSecondsOfAChangeAndCountsWhatWent(t *testing.T) {
 	for name, change := range map[string]func(r *harness.Rig){
@@ -70,7 +45,7 @@ func TestCleanupStopsWithinTwoSecondsOfAChangeAndCountsWhatWent(t *testing.T) {
 				}
 				server.ServeHTTP(w, request)
 			})
-			r.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS})
+			r.At("Mon 10:00").Sweep()
 			left := len(r.Names(kube.Jobs))
 			r.Equal("late deletions", late.Load(), 0)
 			r.Equal("whether some Jobs were still to go", left > 0, true)

@@ -10,7 +10,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -132,7 +131,7 @@ func TestAClusterPolicyIsHealthyWithoutAKindThatIsNotInstalled(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
   resources: [{apiVersion: tekton.dev/v1, kind: TaskRun, failed: {ttl: 1h}}]`, r.NS)
-	r.Pass(reconcile.Scope{Name: r.NS})
+	r.Sweep()
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS), "True Active")
 	r.Equal("reports", r.Reported(), "")
 	administrator := &cliUser{bed: r.Bed, kubeconfig: r.Kubeconfig}

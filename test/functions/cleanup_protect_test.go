@@ -8,7 +8,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -44,15 +43,14 @@ func TestNamespacesExpireUnlessTheyHoldWhatMustStay(t *testing.T) {
 	r.Policy("ClusterCleanupPolicy", r.NS,
 		`namespaceSelector: {matchLabels: {env: %s}}, resources: [{apiVersion: v1, kind: Namespace, maxAge: 7d, notice: 24h}]`, r.NS)
 
-	sweep := reconcile.Scope{Name: r.NS}
-	r.Equal("the next run", r.At("Mon 10:00").Pass(sweep), day("Tue 10:00:01"))
+	r.Equal("the next run", r.At("Mon 10:00").Sweep(), day("Tue 10:00:01"))
 	r.Equal("the Events that its team sees", plain.Events(plain.NS), "[Warning Expiring]")
 
 	// With so many namespaces, a sweep lists the claims of all at once. So this request is that of the last look.
 	r.Before(http.MethodGet, "/namespaces/"+late.NS+"/persistentvolumeclaims", func() {
 		addClaimWith(late, "data", `upkeep.dev/keep: "true"`)
 	})
-	r.At("Tue 10:00:01").Pass(sweep)
+	r.At("Tue 10:00:01").Sweep()
 	r.Equal("Namespaces", remaining(r.Bed, kube.Namespaces, kube.Query{Selector: "env=" + r.NS}, r.NS+"-"),
 		"[claim custom dump late marked schedule]")
 	r.Eventually("whether the namespace controller has finished", func() any {
@@ -61,7 +59,7 @@ func TestNamespacesExpireUnlessTheyHoldWhatMustStay(t *testing.T) {
 	}, true)
 	r.Equal("what was in it", plain.Names(kube.Deployments), "[]")
 
-	r.Pass(sweep)
+	r.Sweep()
 	r.Equal("the announcement", deletingAt(r.Bed, kube.Namespaces, late.NS), "")
 	status := harness.Get[v1alpha1.ClusterCleanupPolicy](r.Bed, policy.ClusterCleanupPolicies, r.NS).Status
 	r.Equal("the counts", asJSON(status.ByKind), `[{"kind":"Namespace","deleted":1,"waiting":0,"announced":0,"kept":6}]`)
@@ -72,10 +70,10 @@ func TestANamespaceWhoseLabelIsRemovedInMidPassStays(t *testing.T) {
 	preview := r.Namespace(r.NS+"-a", map[string]string{"env": r.NS})
 	r.Policy("ClusterCleanupPolicy", r.NS, `namespaceSelector: {matchLabels: {env: %s}},
   failed: {ttl: 1h}, resources: [{apiVersion: v1, kind: Namespace, maxAge: 7d}]`, r.NS)
-	r.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS})
+	r.At("Mon 10:00").Sweep()
 	// Jobs are read after the labels of all namespaces, and before the Namespaces that may go.
 	r.Before(http.MethodGet, "/apis/batch/v1/jobs", func() { r.Run("label", "namespace", preview.NS, "env-") })
-	r.At("Tue 10:00").Pass(reconcile.Scope{Name: r.NS})
+	r.At("Tue 10:00").Sweep()
 	r.Equal("whether it is being deleted", harness.Get[kube.Metadata](r.Bed, kube.Namespaces, preview.NS).DeletionTimestamp != nil, false)
 }
 
@@ -83,7 +81,7 @@ func TestSystemNamespacesStayEvenIfTheyAreNamed(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS, `resources: [{apiVersion: v1, kind: Namespace, maxAge: 1s}], namespaceSelector: {
   matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [default, kube-public, upkeep-system]}]}`)
-	r.Equal("writes", r.Writes(func() { r.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS}) }),
+	r.Equal("writes", r.Writes(func() { r.At("Mon 10:00").Sweep() }),
 		"[PUT /apis/upkeep.dev/v1alpha1/clustercleanuppolicies/"+r.NS+"/status]")
 	status := harness.Get[v1alpha1.ClusterCleanupPolicy](r.Bed, policy.ClusterCleanupPolicies, r.NS).Status
 	r.Contains(asJSON(status.KeptBy), `"reason":"Protected","count":3`)
@@ -93,9 +91,9 @@ func TestANamespaceStaysIfWhatItHoldsCannotBeSeen(t *testing.T) {
 	r := cleaning(t)
 	r.Policy("ClusterCleanupPolicy", r.NS,
 		`namespaceSelector: {}, resources: [{apiVersion: v1, kind: Namespace, maxAge: 1s, namePattern: %s}]`, r.NS)
-	r.At("Mon 10:00").Pass(reconcile.Scope{Name: r.NS})
+	r.At("Mon 10:00").Sweep()
 	r.Refuse(http.MethodGet, "/volumesnapshots")
-	r.At("Tue 10:00").Pass(reconcile.Scope{Name: r.NS})
+	r.At("Tue 10:00").Sweep()
 	r.Equal("whether it is being deleted", harness.Get[kube.Metadata](r.Bed, kube.Namespaces, r.NS).DeletionTimestamp != nil, false)
 	r.Contains(r.Ready(policy.ClusterCleanupPolicies, r.NS), "KindUnavailable", "add namespaces to the chart's cleanup.kinds")
 }

@@ -13,7 +13,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -123,7 +122,7 @@ func TestClusterCleanupPolicyYieldsToANamespacedOne(t *testing.T) {
 		namespace.FinishedJob("job", complete, day("Mon 01:00"))
 	}
 
-	r.At("Mon 12:00").Pass(reconcile.Scope{})
+	r.At("Mon 12:00").Sweep()
 	r.Equal("Jobs in a namespace that is not selected", r.Names(kube.Jobs), "[job]")
 	r.Equal("Jobs in a selected namespace", selected.Names(kube.Jobs), "[]")
 	r.Equal("Jobs in a namespace with its own policy", withOwnPolicy.Names(kube.Jobs), "[job]")

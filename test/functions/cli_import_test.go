@@ -16,7 +16,6 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -250,13 +249,13 @@ spec: {schedule: "0 0 2 * * *", cluster: {name: main}, target: primary}`)
 
 	got := switchOver(r.Bed)
 	r.Contains(got.String(), `rule "idle" is left out`, "PersistentVolumeClaim for cleanup", "remove dryRun from janitor-", "exit 1")
-	r.At("Mon 12:00").Pass(reconcile.Scope{})
+	r.At("Mon 12:00").Sweep()
 	for name, object := range map[string]string{"persistentvolumeclaims": "tmp-1", "annotated-persistentvolumeclaims": "data"} {
 		name = "janitor-" + name + "-in-" + r.NS
 		status := harness.Get[policy.Cleanup](r.Bed, policy.ClusterCleanupPolicies, name).Status
 		r.Contains(fmt.Sprint(status.Upcoming), r.NS+"/"+object)
 	}
-	r.At("Tue 12:00").Pass(reconcile.Scope{})
+	r.At("Tue 12:00").Sweep()
 	r.Equal("claims, after a day of the dry run", r.Names(kube.Claims), "[data tmp-1]")
 
 	r.Patch(r.Ref(kube.Claims, "data"), "spec: {volumeName: pv}")

@@ -8,7 +8,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 const asleepSinceLongAgo = `enforce: true, rules: [{name: night, schedule: "@date 2020-01-01", replicas: 0}]`
@@ -33,9 +32,9 @@ func TestAnEditorCanWakeUnderAClusterPolicyThatTheyCannotSee(t *testing.T) {
 	r.Policy("ClusterScaleSchedule", r.NS, `namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
   targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}], rules: [{name: night, schedule: "@date %s", replicas: 0}]`,
 		r.NS, nightfall.Format(time.DateTime))
-	end := r.AtTime(nightfall).Pass(reconcile.Scope{})
+	end := r.AtTime(nightfall).Sweep()
 	r.Equal("sizes after nightfall", []int32{r.Replicas("web"), r.Replicas("db")}, "[3 1]")
-	r.AtTime(end).Pass(reconcile.Scope{})
+	r.AtTime(end).Sweep()
 	r.Equal("sizes after four hours", []int32{r.Replicas("web"), r.Replicas("db")}, "[0 0]")
 
 	said := editor.upkeep("status", "--check")

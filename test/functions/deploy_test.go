@@ -13,7 +13,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -144,7 +143,7 @@ func TestAHoldThatBeginsAtNightLabelsTheAutoscalerSoThatItIsWatched(t *testing.T
 		addHPA(r, 2, 50, "")
 		r.Policy("ScaleSchedule", "office", web+`, rules: [`+night+`, `+sale+`]`)
 		r.At("Mon 05:00").Ping()
-		crashed := r.At("Mon 06:00").Crash(reconcile.Scope{Namespace: r.NS}, writes)
+		crashed := r.At("Mon 06:00").Crash(writes)
 		r.Ping()
 		r.Equal("size", r.Replicas("web"), 40)
 		r.Equal("autoscalers under a hold", r.Run("get", "hpa", "-l", v1alpha1.LabelHold, "-o=jsonpath={..metadata.name}"), "theirs")
@@ -207,7 +206,7 @@ func TestEveryKindIsHandedBackEvenAfterACrash(t *testing.T) {
   targets: [{apiVersion: apps/v1, kind: StatefulSet, name: db}, {apiVersion: batch/v1, kind: CronJob, name: report}]`, office)
 		r.Policy("ScaleSchedule", "workers", `targets: [%s], rules: [%s, {name: night, schedule: "0 20 * * *", replicas: 1}]`,
 			worker, morning)
-		crashed := r.At("Mon 20:00").Crash(reconcile.Scope{Namespace: r.NS}, writes)
+		crashed := r.At("Mon 20:00").Crash(writes)
 		r.At("Mon 20:01").Ping()
 		for resource, name := range map[kube.Resource]string{workers: "w", kube.StatefulSets: "db", kube.CronJobs: "report"} {
 			r.Equal("whether Upkeep owns the size of "+name, upkeepOwnsTheSpec(r, resource, name), false)

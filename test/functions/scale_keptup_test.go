@@ -6,7 +6,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -22,7 +21,7 @@ const (
 func awakeAt(r *harness.Rig, when string) []string {
 	r.Helper()
 	for range 4 {
-		r.At(when).Pass(reconcile.Scope{})
+		r.At(when).Sweep()
 		r.RunPods("edge")
 		r.RunPods("app")
 		r.RunPostgres("db", strings.Contains(r.Content(harness.PostgresClusters, "db"), hibernated))
@@ -43,11 +42,11 @@ func TestTheDatabaseFollowsATeamsOwnHours(t *testing.T) {
 	r.Contains(owner.upkeep("plan", "--for", "3d"), "-> hibernated")
 
 	r.Equal("awake in the evening", awakeAt(r, "Mon 20:00"), "[db app]")
-	r.Equal("the next look", r.Pass(reconcile.Scope{}), day("Mon 23:00"))
-	r.At("Mon 23:00").Pass(reconcile.Scope{})
+	r.Equal("the next look", r.Sweep(), day("Mon 23:00"))
+	r.At("Mon 23:00").Sweep()
 	r.Equal("awake while the app's pods go", awake(r.Bed), "[db]")
 	r.Equal("awake at night", awakeAt(r, "Mon 23:00:03"), "[]")
-	r.At("Tue 06:00").Pass(reconcile.Scope{})
+	r.At("Tue 06:00").Sweep()
 	r.Equal("awake first", awake(r.Bed), "[db]")
 	r.Equal("awake for the team", awakeAt(r, "Tue 06:00:03"), "[db app]")
 	r.Equal("awake by day", awakeAt(r, "Tue 08:00"), "[db app edge]")

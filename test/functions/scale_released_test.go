@@ -8,7 +8,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -40,14 +39,14 @@ func TestASleepingTargetThatLeavesItsPolicyIsRestored(t *testing.T) {
 				s.create(r.Bed)
 				original := r.Content(s.resource, "it")
 				r.Policy("ClusterScaleSchedule", r.NS, spec, r.NS, s.target)
-				r.At("Mon 20:00").Pass(reconcile.Scope{})
+				r.At("Mon 20:00").Sweep()
 				r.Contains(r.Content(s.resource, "it"), s.asleep)
 
 				leave(r)
-				r.At("Mon 21:00").Pass(reconcile.Scope{})
+				r.At("Mon 21:00").Sweep()
 				r.Equal("afterwards", r.Content(s.resource, "it"), original)
 				r.Contains(r.Ready(policy.ClusterScaleSchedules, r.NS), "True")
-				r.Equal("writes of another sweep", r.Writes(func() { r.Pass(reconcile.Scope{}) }), "[]")
+				r.Equal("writes of another sweep", r.Writes(func() { r.Sweep() }), "[]")
 			})
 		}
 	}
@@ -59,7 +58,7 @@ func TestANamespaceThatLeavesIsRestoredByItsEventWithoutTheStatus(t *testing.T) 
 	postgres("").create(r.Bed)
 	r.Policy("ClusterScaleSchedule", r.NS, "namespaceSelector: {matchLabels: {env: %s}}, targets: [%s], %s",
 		r.NS, harness.All(harness.PostgresClusters), office)
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	r.Patch(r.Ref(policy.ClusterScaleSchedules, r.NS).Sub("status"), "status: null")
 	r.Run("label", "namespace", r.NS, "env-")
 	r.At("Mon 21:00").Event(kube.Namespaces, r.NS)

@@ -9,7 +9,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/savings"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -28,7 +27,7 @@ func TestSavingsCostNoWriteOfTheirOwn(t *testing.T) {
 	r := scaling(t)
 	webWithRequests(r.Bed)
 	r.Policy("ScaleSchedule", "office", web+", "+office)
-	sweep := func() { r.Pass(reconcile.Scope{}) }
+	sweep := func() { r.Sweep() }
 	r.At("Mon 12:00").Ping()
 
 	writes := r.At("Mon 20:00").Writes(sweep)
@@ -38,9 +37,9 @@ func TestSavingsCostNoWriteOfTheirOwn(t *testing.T) {
 	r.Equal("writes of an idle sweep, on the next day", r.At("Tue 03:00").Writes(sweep), "[]")
 
 	// The copy that wakes it dies before it can say so.
-	r.At("Tue 08:00").Crash(reconcile.Scope{Namespace: r.NS}, 1)
+	r.At("Tue 08:00").Crash(1)
 	r.Equal("size", r.Replicas("web"), 4)
-	r.At("Tue 11:00").Pass(reconcile.Scope{})
+	r.At("Tue 11:00").Sweep()
 	r.Equal("savings", *savingsOf(r.Bed, "office"), "{[{2101-01-03 {16 8 32}} {2101-01-04 {32 16 64}}] <nil>}")
 }
 

@@ -12,7 +12,6 @@ import (
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -34,7 +33,7 @@ func TestASleepingTargetThatExceptLetsGoIsRestored(t *testing.T) {
 	r.Deployment("edge", 4, "tier: edge")
 	gateway := r.Content(kube.Deployments, "gateway")
 	everywhere(r, "targets: [%s], %s", harness.All(kube.Deployments), office)
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	everywhere(r, "targets: [%s], %s",
 		harness.All(kube.Deployments, "except: [{name: gateway}, {selector: {matchLabels: {tier: edge}}}]"), office)
 	sizes := func() []int32 { return []int32{r.Replicas("web"), r.Replicas("gateway"), r.Replicas("edge")} }
@@ -42,7 +41,7 @@ func TestASleepingTargetThatExceptLetsGoIsRestored(t *testing.T) {
 	r.At("Mon 21:00").Event(policy.ClusterScaleSchedules, r.NS)
 	r.Equal("sizes", sizes(), "[0 2 4]")
 	r.Equal("the gateway", r.Content(kube.Deployments, "gateway"), gateway)
-	r.At("Tue 20:00").Pass(reconcile.Scope{})
+	r.At("Tue 20:00").Sweep()
 	r.Equal("sizes the next night", sizes(), "[0 2 4]")
 	r.Equal("targets", r.Run("get", "clusterscaleschedule", r.NS, "-o", "jsonpath={.status.targets}"), 1)
 }
@@ -53,7 +52,7 @@ func TestAnOverridablePolicyLeavesATargetToItsTeam(t *testing.T) {
 	r.Deployment("other", 2)
 	everywhere(r, "overridable: true, targets: [%s], %s", harness.All(kube.Deployments), office)
 	sizesAt := func(when string) []int32 {
-		r.At(when).Pass(reconcile.Scope{})
+		r.At(when).Sweep()
 		return []int32{r.Replicas("web"), r.Replicas("other")}
 	}
 	r.Equal("at night", sizesAt("Mon 20:00"), "[0 0]")
@@ -150,7 +149,7 @@ func TestTheDevelopmentRecipeIsHealthyOnAClusterThatLacksSomeOfItsKinds(t *testi
 	b.DaemonSet("agent", "")
 	applyCronJob(b, "report", false)
 	r := harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
-	r.At("Mon 13:00").Pass(reconcile.Scope{})
+	r.At("Mon 13:00").Sweep()
 	warnings := func() string {
 		return b.Run("get", "clusterscaleschedule", "development", "-o", "jsonpath={.status.warnings}")
 	}
@@ -166,7 +165,7 @@ metadata:
 spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: queue}}`)
 
 	for range 3 {
-		r.At("Tue 01:00").Pass(reconcile.Scope{})
+		r.At("Tue 01:00").Sweep()
 	}
 	b.Contains(b.Ready(policy.ClusterScaleSchedules, "development"), "True Active")
 	b.Equal("sizes", []int32{b.Replicas("web"), b.Replicas("queue")}, "[0 3]")

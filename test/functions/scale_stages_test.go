@@ -12,7 +12,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -53,7 +52,7 @@ func awake(b *harness.Bed) []string {
 func sleepInStages(r *harness.Rig, when string, namespaces ...*harness.Bed) {
 	r.Helper()
 	for range 3 {
-		r.At(when).Pass(reconcile.Scope{})
+		r.At(when).Sweep()
 		for _, b := range namespaces {
 			b.RunPods("edge")
 			b.RunPods("app")
@@ -144,11 +143,11 @@ func TestANamespaceThatIsStuckHoldsUpNoOther(t *testing.T) {
 	r.Policy("ClusterScaleSchedule", r.NS, "namespaceSelector: {matchLabels: {env: %s}}, %s, %s", r.NS, threeStages, office)
 	sleepInStages(r, "Mon 20:00", stuck, other)
 
-	r.At("Tue 08:00").Pass(reconcile.Scope{})
+	r.At("Tue 08:00").Sweep()
 	other.RunPostgres("db", false)
-	r.At("Tue 08:00:03").Pass(reconcile.Scope{})
+	r.At("Tue 08:00:03").Sweep()
 	other.RunPods("app")
-	r.At("Tue 08:00:06").Pass(reconcile.Scope{})
+	r.At("Tue 08:00:06").Sweep()
 	r.Equal("awake in the other", awake(other), "[db app edge]")
 	r.Equal("awake in the stuck one", awake(stuck), "[db]")
 }

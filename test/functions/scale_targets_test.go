@@ -14,7 +14,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -107,7 +106,7 @@ func TestScaleACustomResourceThroughACrashAfterAnyWrite(t *testing.T) {
 		r.Policy("ScaleSchedule", "office", `targets: [`+worker+`],
   rules: [`+morning+`, {name: night, schedule: "0 20 * * *", replicas: 1}]`)
 		crashAndRecover := func(at string) {
-			crashed := r.At(at).Crash(reconcile.Scope{Namespace: r.NS}, writesBeforeCrash)
+			crashed := r.At(at).Crash(writesBeforeCrash)
 			r.Equal("whether the pass crashed on "+at, crashed, true)
 			r.Ping()
 		}
@@ -210,7 +209,7 @@ func TestClusterScaleSchedule(t *testing.T) {
 	r.Policy("ClusterScaleSchedule", r.NS, spec, "env: "+r.NS)
 	r.Policy("ClusterScaleSchedule", systemByName.NS, spec, "kubernetes.io/metadata.name: "+systemByName.NS)
 
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	r.Equal("size in a namespace that is not selected", r.Replicas("web"), 3)
 	r.Equal("size in a selected namespace", dev.Replicas("web"), 0)
 	r.Equal("size in a system namespace that is selected by label", systemByLabel.Replicas("web"), 3)

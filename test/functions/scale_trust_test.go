@@ -10,7 +10,6 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -104,7 +103,7 @@ func TestScaleASlowPassPutsNoOlderHoldOverANewer(t *testing.T) {
 		r.Policy("ScaleSchedule", "office", "%s, rules: [%s]", web, strings.Replace(sale, "40", "60", 1))
 		other.At("Mon 07:00").Ping()
 	})
-	r.At("Mon 07:00").Pass(reconcile.Scope{})
+	r.At("Mon 07:00").Sweep()
 	r.Equal("size", r.Replicas("web"), 60)
 	r.AtRest()
 }

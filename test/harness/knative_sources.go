@@ -41,7 +41,7 @@ func (k *Knative) startAPIServerSource(source *knativeObject) {
 				if !isObject {
 					continue
 				}
-				scope := reconcile.Scope{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+				scope := reconcile.Change{Kind: kind.GroupKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 				k.sendToBroker(source, testbed.Change(eventVerbs[change.Type], watched.APIVersion, scope))
 			}
 		})

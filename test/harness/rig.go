@@ -38,6 +38,10 @@ type Rig struct {
 	*Bed
 	Proxy *testbed.Proxy
 
+	// Agenda is what the last pass has planned.
+	Agenda reconcile.Agenda
+
+	env   reconcile.Env
 	build func() reconcile.Function
 
 	mu       sync.Mutex
@@ -46,12 +50,12 @@ type Rig struct {
 }
 
 // NewRig builds a function that acts with the credentials in config. Until At is called, its clock is the real one.
-func NewRig[F reconcile.Function](b *Bed, config *rest.Config, build func(reconcile.Env) F) *Rig {
+func NewRig(b *Bed, config *rest.Config, build func() reconcile.Function) *Rig {
 	b.Helper()
-	r := &Rig{Bed: b, Proxy: b.Proxy(config)}
+	r := &Rig{Bed: b, Proxy: b.Proxy(config), build: build}
 	c, err := kube.New(r.Proxy.Config, kube.Options{})
 	b.Must(err)
-	r.build = func() reconcile.Function { return build(reconcile.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r}) }
+	r.env = reconcile.Env{Kube: c, Now: r.clock, Home: Home, Reporter: r}
 	return r
 }
 
@@ -99,29 +103,72 @@ func (r *Rig) AtTime(now time.Time) *Rig {
 	return r
 }
 
-// TryPass runs a pass that may fail. Each pass has a function of its own, so that those which overlap are as two copies.
-func (r *Rig) TryPass(scope reconcile.Scope) (time.Time, error) {
-	return r.build().Run(r.Ctx, scope)
+// Began implements reconcile.Listener.
+func (r *Rig) Began(ctx context.Context, _ string) context.Context { return ctx }
+
+// Ended implements reconcile.Listener.
+func (r *Rig) Ended(context.Context, reconcile.Result) error { return nil }
+
+// Queue starts the function, as a process of its own would. The caller must close it.
+func (r *Rig) Queue() *reconcile.Queue {
+	return reconcile.NewQueue(r.env, r.build(), r)
 }
 
-// Pass runs the function over a scope, and returns when it wants to look again.
-func (r *Rig) Pass(scope reconcile.Scope) time.Time {
+func (r *Rig) await(q *reconcile.Queue, ticket *reconcile.Ticket) (time.Time, error) {
+	<-ticket.Done
+	agenda := q.Agenda(reconcile.Everywhere)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Agenda = agenda
+	return ticket.Next, ticket.Err
+}
+
+// TryPass runs a pass that may fail. Each has a queue of its own, so that those which overlap are as two copies.
+func (r *Rig) TryPass(namespace string) (time.Time, error) {
+	q := r.Queue()
+	defer q.Close()
+	return r.await(q, q.Ping(r.Ctx, namespace))
+}
+
+// Pass runs the function in a namespace, and returns when it wants to look again.
+func (r *Rig) Pass(namespace string) time.Time {
 	r.Helper()
-	next, err := r.TryPass(scope)
+	next, err := r.TryPass(namespace)
 	r.Must(err)
 	return next
 }
 
-// Ping runs the function over the test's namespace.
+// Ping runs the function in the test's namespace.
 func (r *Rig) Ping() time.Time {
 	r.Helper()
-	return r.Pass(reconcile.Scope{Namespace: r.NS})
+	return r.Pass(r.NS)
+}
+
+// Sweep runs the function in all namespaces.
+func (r *Rig) Sweep() time.Time {
+	r.Helper()
+	return r.Pass(reconcile.Everywhere)
 }
 
 // Event runs the function for a change to one object.
 func (r *Rig) Event(resource kube.Resource, name string) time.Time {
 	r.Helper()
-	return r.Pass(reconcile.Scope{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
+	return r.Change(reconcile.Change{Kind: resource.GroupKind(), Namespace: r.Ref(resource, name).Namespace, Name: name})
+}
+
+// Change is Event for any change.
+func (r *Rig) Change(c reconcile.Change) time.Time {
+	r.Helper()
+	q := r.Queue()
+	defer q.Close()
+	ticket, later, err := q.Change(r.Ctx, c)
+	r.Must(err)
+	if ticket == nil {
+		return later.Time
+	}
+	next, err := r.await(q, ticket)
+	r.Must(err)
+	return next
 }
 
 // Writes returns the writes that do causes.
@@ -162,8 +209,8 @@ func (r *Rig) Refuse(method, part string) {
 	})
 }
 
-// Crash runs a pass that loses the API server after that many writes, and reports whether it got that far.
-func (r *Rig) Crash(scope reconcile.Scope, writes int) (crashed bool) {
+// Crash runs a pass in the test's namespace that loses the API server after that many writes, and reports whether it got that far.
+func (r *Rig) Crash(writes int) (crashed bool) {
 	var seen atomic.Int64
 	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
 		if testbed.IsWrite(request) && seen.Add(1) > int64(writes) {
@@ -173,6 +220,6 @@ func (r *Rig) Crash(scope reconcile.Scope, writes int) (crashed bool) {
 		server.ServeHTTP(w, request)
 	})
 	defer r.Proxy.SetHook(nil)
-	_, _ = r.TryPass(scope)
+	_, _ = r.TryPass(r.NS)
 	return seen.Load() > int64(writes)
 }

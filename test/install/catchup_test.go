@@ -52,7 +52,7 @@ func TestAProcessThatNoPingHasStartedSweepsOnce(t *testing.T) {
 	b.Must(err)
 	defer u.Kill()
 	// An event for something else does not stand in for the sweep.
-	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "default", Name: "other"}
+	job := reconcile.Change{Kind: kube.Jobs.GroupKind(), Namespace: "default", Name: "other"}
 	_, err = u.Send(b.Ctx, testbed.Change("update", "batch/v1", job))
 	b.Must(err)
 	b.Eventually("its status", hasStatus(b, policy.CleanupPolicies, "unseen"), true)

@@ -8,7 +8,6 @@ import (
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -27,12 +26,12 @@ func TestAClusterPolicyBacksOffOnlyWhereItFailed(t *testing.T) {
 	other.Deployment("web", 3)
 	r.Webhook("deployments", harness.Deny(http.StatusForbidden))
 	r.Policy("ClusterScaleSchedule", r.NS, "%s, %s, %s, enforce: true", selector, everything, night)
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	status := harness.Get[policy.Scale](r.Bed, policy.ClusterScaleSchedules, r.NS).Status
 	r.Equal("the failing namespaces", status.FailingNamespaces, []string{r.NS})
 
 	other.Run("scale", "deployment/web", "--replicas=2")
-	r.At("Mon 20:00:05").Pass(reconcile.Scope{})
+	r.At("Mon 20:00:05").Sweep()
 	r.Equal("the other's size, during the back-off", other.Replicas("web"), 0)
 }
 
@@ -42,7 +41,7 @@ func TestAWorkloadsEventReadsOnlyItsNamespace(t *testing.T) {
 	r.Deployment("web", 3)
 	other.Deployment("web", 3)
 	r.Policy("ClusterScaleSchedule", r.NS, "%s, %s, %s", selector, everything, night)
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 
 	r.Run("annotate", "deployment/web", "upkeep.dev/awake-until="+instant.Format(harness.Day("Mon 23:00")))
 	r.Proxy.Take()

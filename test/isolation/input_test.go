@@ -10,7 +10,6 @@ import (
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 )
@@ -33,7 +32,7 @@ func TestWhatATenantWritesFailsOnlyItsOwnPolicy(t *testing.T) {
 			other := neighbour(r.Bed)
 			r.Deployment("web", 3)
 			r.Policy("ScaleSchedule", "odd", "%s", c.spec)
-			r.At("Mon 20:00").Pass(reconcile.Scope{})
+			r.At("Mon 20:00").Sweep()
 			r.Equal("the other's size", other.Replicas("web"), 0)
 			r.Contains(r.Ready(policy.ScaleSchedules, "odd"), "False InvalidSpec", c.says)
 			r.AtRest()
@@ -68,7 +67,7 @@ func TestAStoredSelectorPastTheLimitWorksWithAWarning(t *testing.T) {
 	r.FinishedJob("load", batchv1.JobComplete, harness.Day("Mon 19:00"), "labels: {step: a-long-value-for-step-number-7}")
 	r.FinishedJob("unselected", batchv1.JobComplete, harness.Day("Mon 19:30"))
 
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	r.Equal("the other's size", other.Replicas("web"), 0)
 	r.Equal("the selected size", r.Replicas("web"), 5)
 	r.Equal("the unselected size", r.Replicas("unselected"), 3)
@@ -95,7 +94,7 @@ func TestAPolicyThatHasUsedUpItsShareFailsAlone(t *testing.T) {
   conditions: [{type: Ready, status: "False", reason: TooCostly, message: earlier, lastTransitionTime: %[1]q}]}`,
 		instant.Format(harness.Day("Mon 19:59:55")), instant.Format(harness.Day("Mon 20:00:10")))
 
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	r.Equal("the other namespace's size", other.Replicas("web"), 0)
 	r.Equal("the size under the cheap policy", r.Replicas("web"), 0)
 	r.Equal("the size under the costly one", r.Replicas("batch"), 3)
@@ -109,7 +108,7 @@ func TestAnAutoscalerThatNamesNoPossibleWorkloadFailsNoSweep(t *testing.T) {
 	r.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: odd},
   spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %s}}}`, strings.Repeat("a", 1<<20+1<<17))
 	r.Policy("ScaleSchedule", "odd", `targets: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: odd}], `+night)
-	r.At("Mon 20:00").Pass(reconcile.Scope{})
+	r.At("Mon 20:00").Sweep()
 	r.Equal("the other's size", other.Replicas("web"), 0)
 	r.Contains(r.Ready(policy.ScaleSchedules, "odd"), "False", "its workload")
 }

@@ -16,7 +16,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -34,7 +33,7 @@ func TestAWebhookThatAnswersLikeAnOutageOrAConflictFailsNoSweep(t *testing.T) {
 			r.Deployment("web", 3)
 			r.Policy("ScaleSchedule", "night", web+", "+night)
 			r.Webhook("deployments", harness.Deny(code))
-			r.Equal("the retry", r.At("Mon 20:00").Pass(reconcile.Scope{}), harness.Day("Mon 20:00:15"))
+			r.Equal("the retry", r.At("Mon 20:00").Sweep(), harness.Day("Mon 20:00:15"))
 			r.Contains(r.Ready(policy.ScaleSchedules, "night"), "False TargetFailed", "not in this namespace")
 			r.AtRest()
 		})
@@ -55,13 +54,13 @@ func TestAStatusThatIsRefusedFailsNoSweep(t *testing.T) {
 	})
 
 	refusesAll.Store(true)
-	r.Equal("the next look", r.At("Mon 20:00").Pass(reconcile.Scope{}), harness.Day("Mon 20:01"))
+	r.Equal("the next look", r.At("Mon 20:00").Sweep(), harness.Day("Mon 20:01"))
 	r.Equal("its own size", r.Replicas("web"), 0)
 	r.Equal("the other's size", other.Replicas("web"), 0)
 	r.Contains(r.Reported(), "Failed: writing the status", "no slots here")
 
 	refusesAll.Store(false)
-	r.At("Mon 20:01").Pass(reconcile.Scope{})
+	r.At("Mon 20:01").Sweep()
 	r.Contains(r.Ready(policy.ScaleSchedules, "night"), "False PassFailed", "no slots here")
 }
 

@@ -14,7 +14,6 @@ import (
 
 	function "upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/kube"
-	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -74,7 +73,7 @@ spec: {managedBy: upkeep.dev/spread, backoffLimit: 0, template: %s, %s}`, cluste
 // sweep runs the function over all namespaces, and returns when it wants to run again.
 func (f *fixture) sweep() time.Time {
 	f.Helper()
-	return f.Pass(reconcile.Scope{})
+	return f.Sweep()
 }
 
 // sweepUntil sweeps until the parent is in a state such as "running, 2 active, 0 succeeded".

@@ -206,7 +206,7 @@ func runJobAndKillAfter(t *testing.T, allowedWrites int64) int64 {
 	f.memberProxies["west"].SetHook(hook)
 	runThreePasses := func() {
 		for range 3 {
-			_, _ = f.TryPass(reconcile.Scope{})
+			_, _ = f.TryPass(reconcile.Everywhere)
 			killed.Store(false)
 		}
 	}

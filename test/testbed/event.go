@@ -56,7 +56,7 @@ func Ring(function string) Event {
 }
 
 // Change returns the event that an ApiServerSource in mode Reference sends. The verb is add, update or delete.
-func Change(verb, apiVersion string, object reconcile.Scope) Event {
+func Change(verb, apiVersion string, object reconcile.Change) Event {
 	reference := fmt.Sprintf(`{"kind":%q,"namespace":%q,"name":%q,"apiVersion":%q}`,
 		object.Kind.Kind, object.Namespace, object.Name, apiVersion)
 	event := newEvent("dev.knative.apiserver.ref."+verb, reference)

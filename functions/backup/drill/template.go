@@ -55,11 +55,11 @@ func variables(drill string, b Backup) map[string]string {
 // has a step's Job wake the function, and the hash keeps one drill's apart from all others'.
 func nameOf(s *v1alpha1.BackupSchedule, slot, started time.Time, backup string) string {
 	sum := sha256.Sum256(fmt.Appendln(nil, s.UID, backup, started.Unix()))
-	return fmt.Sprintf("%s%s-%x", NamePrefix(s.Name), slot.UTC().Format(v1alpha1.SlotLayout), sum[:3])
+	return fmt.Sprintf("%s%s-%x", namePrefix(s.Name), slot.UTC().Format(v1alpha1.SlotLayout), sum[:3])
 }
 
-// NamePrefix is how the names of the steps of a schedule's drills start.
-func NamePrefix(schedule string) string {
+// namePrefix is how the names of the steps of a schedule's drills start.
+func namePrefix(schedule string) string {
 	const room = nameLength - len("-"+v1alpha1.SlotLayout+"-abcdef")
 	head := strings.ReplaceAll("drill-"+schedule, ".", "-")
 	return strings.TrimRight(head[:min(len(head), room)], "-") + "-"

@@ -39,25 +39,17 @@ func (e *examination) adviseOnTargets(ctx context.Context, policies []*policy.Sc
 	for _, p := range policies {
 		stored = append(stored, policy.Stored[policy.Scale]{Object: p})
 	}
-	seen, err := scale.Observe(ctx, reconcile.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, nil, "")
+	seen, err := scale.TakeSurvey(ctx, reconcile.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, "")
 	if err != nil {
 		return err
 	}
-	matches := map[*scale.Policy][][]scale.Match{}
-	for _, n := range seen.Namespaces {
-		n.Observe(ctx)
-		found := n.FindTargets()
-		for p, inNamespace := range found.Matches {
-			matches[p] = append(matches[p], inNamespace)
-		}
-		for _, t := range found.Targets {
-			for _, p := range t.Policies {
-				e.advise(p, scale.Advice(p, t))
-			}
+	for _, t := range seen.Targets {
+		for _, p := range t.Policies {
+			e.advise(p, scale.Advice(p, t))
 		}
 	}
-	for _, p := range seen.ClusterWide {
-		_, advice := p.Unmatched(matches[p])
+	for _, p := range seen.Policies {
+		_, advice := p.Unmatched(seen.Matches[p])
 		e.advise(p, advice)
 	}
 	return nil

@@ -96,27 +96,24 @@ func joinCompanions(workloads map[scale.ID]*Workload) {
 func markThoseWithPolicies(
 	ctx context.Context, env reconcile.Env, policies Policies, namespace string, workloads map[scale.ID]*Workload,
 ) error {
-	seen, err := scale.Observe(ctx, env, policies.Visible, nil, namespace)
+	seen, err := scale.TakeSurvey(ctx, env, policies.Visible, namespace)
 	if err != nil {
 		return err
 	}
-	for _, n := range seen.Namespaces {
-		n.Observe(ctx)
-		for _, target := range n.FindTargets().Targets {
-			id := target.Objects()[0].WorkloadID()
-			// An object that sleeps by a field is found only through its policy, for as long as it is awake.
-			if workloads[id] == nil {
-				workloads[id] = &Workload{Target: target}
-			}
-			// The policy may have lost track of how the object was resized, which its own marks still say.
-			if target.Damage() == nil {
-				workloads[id].Target = target
-			}
-			workloads[id].HasPolicy = len(target.LivePolicies()) > 0
+	for _, target := range seen.Targets {
+		id := target.Objects()[0].WorkloadID()
+		// An object that sleeps by a field is found only through its policy, for as long as it is awake.
+		if workloads[id] == nil {
+			workloads[id] = &Workload{Target: target}
 		}
+		// The policy may have lost track of how the object was resized, which its own marks still say.
+		if target.Damage() == nil {
+			workloads[id].Target = target
+		}
+		workloads[id].HasPolicy = len(target.LivePolicies()) > 0
 	}
 	for _, w := range workloads {
-		isSelectable := !w.Face().IsControlled() || w.Original() != ""
+		isSelectable := !w.UserFacingObject().IsControlled() || w.Original() != ""
 		w.MayHaveHiddenPolicy = policies.SomeAreHidden && isSelectable
 		w.MayHavePolicy = w.HasPolicy || w.MayHaveHiddenPolicy || slices.ContainsFunc(policies.Visible, w.mayBeMeantBy)
 	}

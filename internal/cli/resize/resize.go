@@ -38,7 +38,7 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	// The annotation comes first, or the function would see a hold without a reason, and end it.
 	var annotate kube.Patch
 	annotate.Annotate(map[string]*string{v1alpha1.AnnotationAwakeUntil: new(instant.Format(until))})
-	if err := c.Patch(ctx, w.Face().Ref, annotate, nil); err != nil {
+	if err := c.Patch(ctx, w.UserFacingObject().Ref, annotate, nil); err != nil {
 		return "", err
 	}
 	if w.wasPutToSleepByHand() {

@@ -149,7 +149,7 @@ func (v *view) workloadsCard(e *environment, o outlook) g.Node {
 	workloads, pager := paged(v, e.workloads)
 	var lanes []lane
 	for _, w := range workloads {
-		face := w.Face().Ref
+		face := w.UserFacingObject().Ref
 		below := face.Kind
 		if original := w.Original(); original != "" {
 			below += ", originally " + original

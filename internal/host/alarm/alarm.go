@@ -17,13 +17,28 @@ type Alarm interface {
 	// It reports whether that postponed an appointment. If so, the caller must sweep again,
 	// because a policy that was created after the sweep read its list may be counting on that one.
 	Set(ctx context.Context, agenda reconcile.Agenda, began time.Time) (postponed bool, err error)
-	// Advance follows a pass that saw only some policies, so it adds to the agenda.
+	// Advance follows a pass that saw only one namespace, so it adds to the agenda.
 	// It takes off only the appointments that the pass has kept, unless kept is zero.
 	Advance(ctx context.Context, agenda reconcile.Agenda, kept reconcile.Appointment) error
 	// Repeat is like Advance, for a caller that cannot wait for those appointments: it asks for
 	// another ring even if the alarm has already rung for them.
 	Repeat(ctx context.Context, agenda reconcile.Agenda) error
 }
+
+// None is the Alarm of a process that stays alive, and so needs none.
+type None struct{}
+
+// Agenda implements Alarm.
+func (None) Agenda(context.Context) (reconcile.Agenda, error) { return nil, nil }
+
+// Set implements Alarm.
+func (None) Set(context.Context, reconcile.Agenda, time.Time) (bool, error) { return false, nil }
+
+// Advance implements Alarm.
+func (None) Advance(context.Context, reconcile.Agenda, reconcile.Appointment) error { return nil }
+
+// Repeat implements Alarm.
+func (None) Repeat(context.Context, reconcile.Agenda) error { return nil }
 
 // A change is a call of one of Alarm's methods.
 type change struct {

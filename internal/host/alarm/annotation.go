@@ -4,23 +4,19 @@ import (
 	"encoding/json"
 	"time"
 
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A storedAppointment is one entry of an alarm's agenda. With nothing but a time, it is a sweep.
 type storedAppointment struct {
-	Time time.Time `json:"time"`
-	// Kind, unless empty, is that of a policy.
-	Kind      string `json:"kind,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
+	Time      time.Time `json:"time"`
+	Namespace string    `json:"namespace,omitempty"`
 }
 
 func encodeAgenda(agenda reconcile.Agenda) string {
 	stored := make([]storedAppointment, len(agenda))
 	for i, a := range agenda {
-		stored[i] = storedAppointment{Time: a.Time, Kind: a.Scope.Kind.Kind, Namespace: a.Scope.Namespace, Name: a.Scope.Name}
+		stored[i] = storedAppointment(a)
 	}
 	data, _ := json.Marshal(stored) // an agenda has no time past the year 9999
 	return string(data)
@@ -34,12 +30,10 @@ func decodeAgenda(text string, now time.Time) reconcile.Agenda {
 	}
 	var appointments []reconcile.Appointment
 	for _, a := range stored {
-		kind, _ := policy.KindNamed(a.Kind)
-		scope := reconcile.Scope{Kind: kind.GroupKind(), Namespace: a.Namespace, Name: a.Name}
-		if !scope.HasValidNames() {
-			scope = reconcile.Scope{}
+		if !reconcile.IsValidNamespace(a.Namespace) {
+			a.Namespace = reconcile.Everywhere
 		}
-		appointments = append(appointments, reconcile.Appointment{Time: a.Time, Scope: scope})
+		appointments = append(appointments, reconcile.Appointment(a))
 	}
 	return reconcile.Agenda{}.With(now, appointments...)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +17,6 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/install"
-	"upkeep.dev/upkeep/internal/keyed"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -40,14 +40,14 @@ type PingSources struct {
 
 // For returns the alarm of one function.
 func (p *PingSources) For(function string) Alarm {
-	return pingAlarm{PingSources: p, function: function, turn: keyed.NewLimiter[string](1)}
+	return pingAlarm{PingSources: p, function: function, writing: semaphore.NewWeighted(1)}
 }
 
 // pingAlarm is the Alarm of one function.
 type pingAlarm struct {
 	*PingSources
 	function string
-	turn     *keyed.Limiter[string]
+	writing  *semaphore.Weighted
 }
 
 func (a pingAlarm) Agenda(ctx context.Context) (reconcile.Agenda, error) {
@@ -74,12 +74,11 @@ func (a pingAlarm) Repeat(ctx context.Context, agenda reconcile.Agenda) error {
 
 // update adjusts the alarm, and starts again if someone else wrote it in the meantime.
 func (a pingAlarm) update(ctx context.Context, c change) (postponed bool, err error) {
-	// A burst of events takes turns, or each of its writes would make all the others start again.
-	release, err := a.turn.Acquire(ctx, a.function)
-	if err != nil {
+	// A burst of events writes one at a time, or each write would make all the others start again.
+	if err := a.writing.Acquire(ctx, 1); err != nil {
 		return false, fmt.Errorf("setting the alarm: %w", err)
 	}
-	defer release()
+	defer a.writing.Release(1)
 	// The result is taken from the last attempt and not from OnError, which mistakes
 	// a context's error for its own timeout, and then returns nil or an earlier conflict.
 	_ = retry.OnError(conflictBackoff, isConcurrentWrite, func() error {

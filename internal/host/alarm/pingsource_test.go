@@ -42,7 +42,7 @@ func contestedAlarm(t *testing.T, conflicts int64) (Alarm, *atomic.Int64) {
 
 func TestAWriteIsRepeatedAfterAConflict(t *testing.T) {
 	alarm, writes := contestedAlarm(t, 2)
-	err := alarm.Advance(t.Context(), reconcile.SweepAt(time.Now().Add(time.Hour)), reconcile.Appointment{})
+	err := alarm.Advance(t.Context(), reconcile.Agenda{{Time: time.Now().Add(time.Hour)}}, reconcile.Appointment{})
 	if err != nil || writes.Load() != 3 {
 		t.Errorf("got %v after %d writes; want no error after 3", err, writes.Load())
 	}
@@ -50,7 +50,7 @@ func TestAWriteIsRepeatedAfterAConflict(t *testing.T) {
 
 func TestEndlessConflictsAreAnError(t *testing.T) {
 	alarm, writes := contestedAlarm(t, 1000)
-	err := alarm.Advance(t.Context(), reconcile.SweepAt(time.Now().Add(time.Hour)), reconcile.Appointment{})
+	err := alarm.Advance(t.Context(), reconcile.Agenda{{Time: time.Now().Add(time.Hour)}}, reconcile.Appointment{})
 	if !apierrors.IsConflict(err) || writes.Load() != 10 {
 		t.Errorf("got %v after %d writes; want a conflict after 10", err, writes.Load())
 	}
@@ -60,7 +60,7 @@ func TestAContextsErrorIsReturned(t *testing.T) {
 	alarm, _ := contestedAlarm(t, 0)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	err := alarm.Advance(ctx, reconcile.SweepAt(time.Now().Add(time.Hour)), reconcile.Appointment{})
+	err := alarm.Advance(ctx, reconcile.Agenda{{Time: time.Now().Add(time.Hour)}}, reconcile.Appointment{})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v; want %v", err, context.Canceled)
 	}

@@ -48,7 +48,7 @@ func (s setting) adjust(c change, now time.Time, lead time.Duration) (wanted set
 // sweepsAtOnce reports whether the agenda has a sweep that comes as soon as any ring can, and so finds what was dropped.
 func sweepsAtOnce(agenda reconcile.Agenda, now time.Time) bool {
 	return slices.ContainsFunc(agenda, func(a reconcile.Appointment) bool {
-		return a.Scope.IsSweep() && !a.Time.After(soonestRing(now))
+		return a.Namespace == reconcile.Everywhere && !a.Time.After(soonestRing(now))
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -36,7 +35,7 @@ func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
 		longestWait := oneOf(r, time.Minute, time.Hour, 20000*time.Hour)
 		now := due.Add(-time.Duration(r.Int64N(int64(longestWait))))
 
-		s, _ := setting{}.adjust(change{op: set, agenda: reconcile.SweepAt(due)}, now, lead)
+		s, _ := setting{}.adjust(change{op: set, agenda: reconcile.Agenda{{Time: due}}}, now, lead)
 
 		description := fmt.Sprintf("due %v, now %v: %q", due, now, s.schedule)
 		firstRing := due.Add(-lead)
@@ -53,7 +52,7 @@ func TestRingsBeforeAndAgainAfterAnyDueTime(t *testing.T) {
 		if afterDue.IsZero() || afterDue.Sub(due) > time.Minute {
 			t.Fatalf("%s first rings after the due time at %v", description, afterDue)
 		}
-		again, postponed := s.adjust(change{op: set, agenda: reconcile.SweepAt(due)}, now, lead)
+		again, postponed := s.adjust(change{op: set, agenda: reconcile.Agenda{{Time: due}}}, now, lead)
 		if !again.equal(s) || postponed {
 			t.Fatalf("%s becomes %q when it is set again", description, again.schedule)
 		}
@@ -67,7 +66,7 @@ func at(clock string) time.Time {
 }
 
 func TestAdjust(t *testing.T) {
-	current := setting{agenda: reconcile.SweepAt(at("12:10:00")), schedule: "50 9,10,11 12 6 5 *"}
+	current := setting{agenda: reconcile.Agenda{{Time: at("12:10:00")}}, schedule: "50 9,10,11 12 6 5 *"}
 	cases := []struct {
 		name      string
 		op        operation
@@ -88,7 +87,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a sweep moves it back",
 			op:   set, now: "12:10:00", due: "13:10:00",
-			want: setting{agenda: reconcile.SweepAt(at("13:10:00")), schedule: "50 9,10,11 13 6 5 *"}, postponed: true,
+			want: setting{agenda: reconcile.Agenda{{Time: at("13:10:00")}}, schedule: "50 9,10,11 13 6 5 *"}, postponed: true,
 		},
 		{
 			name: "a sweep silences it",
@@ -98,7 +97,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a ring that comes as soon as it can postpones nothing",
 			op:   set, now: "12:10:00", due: "12:10:02",
-			want: setting{agenda: reconcile.SweepAt(at("12:10:02")), schedule: "5 10,11,12 12 6 5 *"},
+			want: setting{agenda: reconcile.Agenda{{Time: at("12:10:02")}}, schedule: "5 10,11,12 12 6 5 *"},
 		},
 		{
 			name: "a narrow pass cannot move it back",
@@ -113,7 +112,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "a narrow pass brings it forward",
 			op:   advance, now: "08:00:00", due: "09:10:00",
-			want: setting{agenda: reconcile.SweepAt(at("09:10:00")), schedule: "50 9,10,11 9 6 5 *"},
+			want: setting{agenda: reconcile.Agenda{{Time: at("09:10:00")}}, schedule: "50 9,10,11 9 6 5 *"},
 		},
 		{
 			name: "a narrow pass revives one whose rings were all lost",
@@ -123,7 +122,7 @@ func TestAdjust(t *testing.T) {
 		{
 			name: "an imminent ring is not put off",
 			op:   advance, now: "12:09:48", due: "12:09:49",
-			want: setting{agenda: reconcile.SweepAt(at("12:09:49")), schedule: current.schedule},
+			want: setting{agenda: reconcile.Agenda{{Time: at("12:09:49")}}, schedule: current.schedule},
 		},
 		{
 			name: "a ping that cannot stay asks for another",
@@ -132,7 +131,7 @@ func TestAdjust(t *testing.T) {
 		},
 	}
 	for _, c := range cases {
-		got, postponed := current.adjust(change{op: c.op, agenda: reconcile.SweepAt(at(c.due))}, at(c.now), 10*time.Second)
+		got, postponed := current.adjust(change{op: c.op, agenda: reconcile.Agenda{}.With(time.Time{}, reconcile.Appointment{Time: at(c.due)})}, at(c.now), 10*time.Second)
 		if !got.due().Equal(c.want.due()) || got.schedule != c.want.schedule || postponed != c.postponed {
 			t.Errorf("%s: got %v, %v; want %v, %v", c.name, got, postponed, c.want, c.postponed)
 		}
@@ -147,7 +146,7 @@ func TestASilentAlarmNeverRings(t *testing.T) {
 
 func TestTheAgendaAfterAChange(t *testing.T) {
 	in := func(namespace, clock string) reconcile.Appointment {
-		return reconcile.Appointment{Time: at(clock), Scope: reconcile.Scope{Namespace: namespace}}
+		return reconcile.Appointment{Time: at(clock), Namespace: namespace}
 	}
 	shop, mail, sweep := in("shop", "12:00:00"), in("mail", "13:00:00"), in("", "14:00:00")
 	shopLater := in("shop", "13:30:00")
@@ -199,11 +198,12 @@ func TestTheAgendaAfterAChange(t *testing.T) {
 
 func TestADamagedAgendaIsEmptyOrASweep(t *testing.T) {
 	due := at("12:10:00")
-	named := reconcile.Agenda{{Time: due, Scope: reconcile.Scope{Kind: policy.CleanupPolicies.GroupKind(), Namespace: "shop", Name: "ttl"}}}
+	named := reconcile.Agenda{{Time: due, Namespace: "shop"}}
 	for text, want := range map[string]reconcile.Agenda{
 		encodeAgenda(named): named,
-		"[{":                nil,
-		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: reconcile.SweepAt(due),
+		`[{"time": "2027-05-06T12:10:00Z", "kind": "CleanupPolicy", "namespace": "shop", "name": "ttl"}]`: named,
+		"[{": nil,
+		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: reconcile.Agenda{{Time: due}},
 	} {
 		var alarm pingSource
 		alarm.Annotations = map[string]string{v1alpha1.AnnotationDue: instant.Format(due), v1alpha1.AnnotationAgenda: text}

@@ -32,23 +32,15 @@ const (
 	telemetryLimit = 3 * time.Second
 )
 
-// function is what a process can host.
-type function interface {
-	reconcile.Function
-	Watches() []reconcile.Watch
-}
-
 // functions has every function that a process can host, by the name that UPKEEP_FUNCTIONS gives it.
 var functions = []struct {
 	name  string
-	build func(reconcile.Env) function
-	// readsAhead says that its work must start on the second, and that it may reuse lists as kube.WithReads does.
-	readsAhead bool
+	build func() reconcile.Function
 }{
-	{name: "scale", readsAhead: true, build: func(env reconcile.Env) function { return scale.New(env) }},
-	{name: "cleanup", build: func(env reconcile.Env) function { return cleanup.New(env) }},
-	{name: "backup", readsAhead: true, build: func(env reconcile.Env) function { return backup.New(env) }},
-	{name: "spread", build: func(env reconcile.Env) function { return spread.New(env) }},
+	{"scale", scale.New},
+	{"cleanup", cleanup.New},
+	{"backup", backup.New},
+	{"spread", spread.New},
 }
 
 // App is one process.
@@ -61,8 +53,6 @@ type App struct {
 	reports   *report.Reports
 	telemetry *telemetry.Telemetry
 	pings     *alarm.PingSources
-	// timers has each function's alarm by its name, if the process is embedded.
-	timers map[string]*alarm.Timer
 	// watchers has the names of the functions that each watch wakes.
 	watchers map[reconcile.Watch][]string
 }
@@ -101,46 +91,35 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 		reports:   reports,
 		telemetry: instruments,
 		pings:     &alarm.PingSources{Kube: client, Now: client.Now, Home: s.Namespace, Lead: lead},
-		timers:    map[string]*alarm.Timer{},
 		watchers:  map[reconcile.Watch][]string{},
 	}
 	var chores []host.Chore
 	for _, f := range functions {
-		if !slices.Contains(s.Functions, f.name) {
-			continue
+		if slices.Contains(s.Functions, f.name) {
+			chores = append(chores, a.addFunction(f.name, f.build()))
 		}
-		chore := a.addFunction(f.name, f.build)
-		if f.readsAhead {
-			chore.ReadsAheadWith = client
-		}
-		chores = append(chores, chore)
 	}
-	a.Host = host.New(client.Now, lead, chores...)
+	a.Host = host.New(logging.WithLogger(ctx, log), lead, chores...)
 	return a, nil
 }
 
-// addFunction builds a function, notes what it watches, and gives it an alarm.
-func (a *App) addFunction(name string, build func(reconcile.Env) function) host.Chore {
-	f := build(reconcile.Env{
+// addFunction notes what a function watches, and gives it an alarm.
+func (a *App) addFunction(name string, f reconcile.Function) host.Chore {
+	for _, watch := range f.Watches() {
+		a.watchers[watch] = append(a.watchers[watch], name)
+	}
+	env := reconcile.Env{
 		Kube:         a.kube,
 		Now:          a.kube.Now,
 		Home:         a.settings.Namespace,
 		PodNamespace: a.settings.podNamespace,
 		Reporter:     a.reports.For(name),
-	})
-	for _, watch := range f.Watches() {
-		a.watchers[watch] = append(a.watchers[watch], name)
 	}
-	return host.Chore{Name: name, Function: a.telemetry.Measure(name, f), Alarm: a.addAlarm(name)}
-}
-
-func (a *App) addAlarm(function string) alarm.Alarm {
-	if !a.settings.Embedded {
-		return a.pings.For(function)
+	chore := host.Chore{Name: name, Function: f, Env: env, Alarm: a.pings.For(name), Meter: a.telemetry.Meter(name)}
+	if a.settings.Embedded {
+		chore.Alarm = alarm.None{}
 	}
-	timer := alarm.NewTimer(a.kube.Now)
-	a.timers[function] = timer
-	return timer
+	return chore
 }
 
 // Close lets the running passes end, then delivers their reports.

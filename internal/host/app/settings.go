@@ -45,7 +45,7 @@ type Settings struct {
 	OTLPProtocol   string        `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
 	LogLevel       string        `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
 
-	// Embedded gives the process its own timer and watches.
+	// Embedded gives the process its own heartbeat and watches.
 	Embedded bool `ignored:"true"`
 	// podNamespace is empty outside a pod.
 	podNamespace string

@@ -7,6 +7,7 @@ import (
 
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -19,7 +20,8 @@ const (
 
 // WakeUp is all that is taken from an event.
 type WakeUp struct {
-	Scope reconcile.Scope
+	// Change has only a namespace, if that, for a ping.
+	reconcile.Change
 	// Function, if set, is the only function that the event is for.
 	Function string
 	// IsRing says that it is from that function's alarm, whose agenda says where to look.
@@ -28,19 +30,25 @@ type WakeUp struct {
 	IsHeartbeat bool
 }
 
+// IsPing reports whether the event names no object.
+func (w WakeUp) IsPing() bool {
+	return w.Kind.Empty()
+}
+
 // Read interprets an event, and reports false for one that points at nothing.
 func Read(e *cloudevents.Event) (w WakeUp, ok bool) {
 	w.Function = extension(e, "function")
 	switch {
 	case e.Type() == pingType:
-		w.Scope = readPing(e)
-		w.IsRing = w.Scope.IsSweep() && w.Function != "" && extension(e, "alarm") != ""
-		w.IsHeartbeat = w.Scope.IsSweep() && strings.HasSuffix(e.Source(), "/pingsources/"+install.Heartbeat)
-		return w, w.Scope.HasValidNames()
+		w.Namespace = readPing(e)
+		isSweep := w.Namespace == reconcile.Everywhere
+		w.IsRing = isSweep && w.Function != "" && extension(e, "alarm") != ""
+		w.IsHeartbeat = isSweep && strings.HasSuffix(e.Source(), "/pingsources/"+install.Heartbeat)
+		return w, reconcile.IsValidNamespace(w.Namespace)
 	case isObjectChange(e.Type()):
-		w.Scope = readObjectChange(e)
-		namesAnObject := w.Scope.Kind.Kind != "" && w.Scope.Name != ""
-		return w, namesAnObject && w.Scope.HasValidNames()
+		w.Change = readObjectChange(e)
+		namesAnObject := w.Kind.Kind != "" && len(validation.IsDNS1123Subdomain(w.Name)) == 0
+		return w, namesAnObject && reconcile.IsValidNamespace(w.Namespace)
 	default:
 		return w, false
 	}
@@ -65,13 +73,13 @@ type namespacedName struct {
 	Name      string `json:"name"`
 }
 
-// readPing ignores data of any other form, because a user's PingSource may carry data that is meant for others.
-func readPing(e *cloudevents.Event) reconcile.Scope {
+// readPing returns the namespace in a ping. It ignores other data, which a user's PingSource may carry for others.
+func readPing(e *cloudevents.Event) string {
 	var data namespacedName
 	if err := json.Unmarshal(e.Data(), &data); err != nil {
-		return reconcile.Scope{}
+		return reconcile.Everywhere
 	}
-	return reconcile.Scope{Namespace: data.Namespace, Name: data.Name}
+	return data.Namespace
 }
 
 // changedObject is the data of an ApiServerSource's event. A reference has the
@@ -84,7 +92,7 @@ type changedObject struct {
 }
 
 // readObjectChange prefers the extensions, which both modes send, and falls back on the data.
-func readObjectChange(e *cloudevents.Event) reconcile.Scope {
+func readObjectChange(e *cloudevents.Event) reconcile.Change {
 	object := changedObject{
 		APIVersion:     extension(e, "apiversion"),
 		Kind:           extension(e, "kind"),
@@ -93,13 +101,13 @@ func readObjectChange(e *cloudevents.Event) reconcile.Scope {
 	extensionsSuffice := object.APIVersion != "" && object.Kind != "" && object.Name != ""
 	if !extensionsSuffice {
 		if err := json.Unmarshal(e.Data(), &object); err != nil {
-			return reconcile.Scope{}
+			return reconcile.Change{}
 		}
 		if object.Metadata != nil {
 			object.namespacedName = *object.Metadata
 		}
 	}
-	return reconcile.Scope{
+	return reconcile.Change{
 		Kind:      schema.FromAPIVersionAndKind(object.APIVersion, object.Kind).GroupKind(),
 		Namespace: object.Namespace,
 		Name:      object.Name,

@@ -21,7 +21,7 @@ func newEvent(eventType, data string, extensions map[string]string) *cloudevents
 }
 
 func TestRead(t *testing.T) {
-	job := reconcile.Scope{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
+	job := reconcile.Change{Kind: kube.Jobs.GroupKind(), Namespace: "shop", Name: "report"}
 	deletedJob := job
 	deletedJob.Gone = true
 	cases := map[string]struct {
@@ -37,7 +37,7 @@ func TestRead(t *testing.T) {
 			eventType:  pingType,
 			data:       `{"namespace":"shop"}`,
 			extensions: map[string]string{"function": "scale"},
-			want:       WakeUp{Scope: reconcile.Scope{Namespace: "shop"}, Function: "scale"},
+			want:       WakeUp{Change: reconcile.Change{Namespace: "shop"}, Function: "scale"},
 		},
 		"a ring": {
 			eventType:  pingType,
@@ -54,21 +54,21 @@ func TestRead(t *testing.T) {
 			extensions: map[string]string{
 				"apiversion": "batch/v1", "kind": "Job", "namespace": "shop", "name": "report",
 			},
-			want: WakeUp{Scope: job},
+			want: WakeUp{Change: job},
 		},
 		"a reference": {
 			eventType: apiServerPrefix + "ref.delete",
 			data:      `{"apiVersion":"batch/v1","kind":"Job","namespace":"shop","name":"report"}`,
-			want:      WakeUp{Scope: deletedJob},
+			want:      WakeUp{Change: deletedJob},
 		},
 		"a whole object": {
 			eventType: apiServerPrefix + "resource.add",
 			data:      `{"apiVersion":"batch/v1","kind":"Job","metadata":{"namespace":"shop","name":"report"}}`,
-			want:      WakeUp{Scope: job},
+			want:      WakeUp{Change: job},
 		},
-		"no object":         {eventType: apiServerPrefix + "ref.add", data: `{}`, ignored: true},
-		"a path for a name": {eventType: pingType, data: `{"namespace":"shop","name":"../secrets"}`, ignored: true},
-		"an unknown type":   {eventType: "dev.upkeep.scale.scaled", ignored: true},
+		"no object":              {eventType: apiServerPrefix + "ref.add", data: `{}`, ignored: true},
+		"a path for a namespace": {eventType: pingType, data: `{"namespace":"../secrets"}`, ignored: true},
+		"an unknown type":        {eventType: "dev.upkeep.scale.scaled", ignored: true},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -97,8 +97,8 @@ func FuzzRead(f *testing.F) {
 		if !ok {
 			return
 		}
-		unsafeInAPath := strings.ContainsAny(w.Scope.Namespace+w.Scope.Name, "/%?,= ")
-		if unsafeInAPath || w.Scope.IsPing() != ping {
+		unsafeInAPath := strings.ContainsAny(w.Namespace+w.Name, "/%?,= ")
+		if unsafeInAPath || w.IsPing() != ping {
 			t.Errorf("read %+v", w)
 		}
 	})

@@ -28,14 +28,14 @@ const (
 )
 
 // Heartbeat asks for a sweep now and every ten minutes, until ctx ends.
-func Heartbeat(ctx context.Context, wake func(reconcile.Scope)) {
-	sweep := func(context.Context) { wake(reconcile.Scope{}) }
+func Heartbeat(ctx context.Context, wake func(reconcile.Change)) {
+	sweep := func(context.Context) { wake(reconcile.Change{}) }
 	wait.UntilWithContext(ctx, sweep, heartbeatPeriod)
 }
 
 // Watch reports each change to the watched objects, until ctx ends. Whenever it
 // starts afresh it asks for a sweep, which covers the changes it did not see.
-func Watch(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func(reconcile.Scope)) {
+func Watch(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func(reconcile.Change)) {
 	log := logging.FromContext(ctx).With("resource", w.Resource.Plural)
 	for ctx.Err() == nil {
 		err := watchOnce(ctx, c, w, wake)
@@ -53,7 +53,7 @@ func Watch(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func(rec
 }
 
 // watchOnce reports changes from now on, until the watch cannot be resumed. It returns why.
-func watchOnce(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func(reconcile.Scope)) error {
+func watchOnce(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func(reconcile.Change)) error {
 	objects := c.Metadata.Resource(w.Resource.GVR())
 	// The list is read only for its resource version, at which the watch starts.
 	list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
@@ -70,13 +70,13 @@ func watchOnce(ctx context.Context, c *kube.Client, w reconcile.Watch, wake func
 		return err
 	}
 	defer changes.Stop()
-	wake(reconcile.Scope{})
+	wake(reconcile.Change{})
 	for change := range changes.ResultChan() {
 		object, ok := change.Object.(metav1.Object)
 		if !ok {
 			return apierrors.FromObject(change.Object)
 		}
-		wake(reconcile.Scope{
+		wake(reconcile.Change{
 			Kind:      w.Resource.GroupKind(),
 			Namespace: object.GetNamespace(),
 			Name:      object.GetName(),

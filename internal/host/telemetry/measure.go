@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"context"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -13,40 +12,40 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// Measure returns f with each pass timed and traced.
-func (t *Telemetry) Measure(function string, f reconcile.Function) reconcile.Function {
-	return measuredFunction{telemetry: t, name: function, function: f}
+// Meter returns what times and traces a function's passes.
+func (t *Telemetry) Meter(function string) reconcile.Listener {
+	return meter{telemetry: t, function: function}
 }
 
-type measuredFunction struct {
+type meter struct {
 	telemetry *Telemetry
-	name      string
-	function  reconcile.Function
+	function  string
 }
 
-func (m measuredFunction) Run(ctx context.Context, scope reconcile.Scope) (time.Time, error) {
-	functionLabel := attribute.String("function", m.name)
-	scopeLabel := attribute.String("scope", "narrow")
-	if scope.IsSweep() {
-		scopeLabel = attribute.String("scope", "sweep")
+func (m meter) labels(namespace string) []attribute.KeyValue {
+	scope := "narrow"
+	if namespace == reconcile.Everywhere {
+		scope = "sweep"
 	}
-	ctx, span := m.telemetry.tracer.Start(ctx, m.name+" pass", trace.WithAttributes(functionLabel, scopeLabel))
-	defer span.End()
+	return []attribute.KeyValue{attribute.String("function", m.function), attribute.String("scope", scope)}
+}
+
+func (m meter) Began(ctx context.Context, namespace string) context.Context {
+	ctx, span := m.telemetry.tracer.Start(ctx, m.function+" pass", trace.WithAttributes(m.labels(namespace)...))
 	if traceID := span.SpanContext().TraceID(); traceID.IsValid() {
-		log := logging.FromContext(ctx).With("traceID", traceID.String())
-		ctx = logging.WithLogger(ctx, log)
+		ctx = logging.WithLogger(ctx, logging.FromContext(ctx).With("traceID", traceID.String()))
 	}
+	return ctx
+}
 
-	start := time.Now()
-	next, err := m.function.Run(ctx, scope)
-	elapsed := time.Since(start)
-
-	resultLabel := attribute.String("result", "ok")
-	if err != nil {
-		resultLabel = attribute.String("result", "error")
-		span.SetStatus(codes.Error, err.Error())
+func (m meter) Ended(ctx context.Context, r reconcile.Result) error {
+	span, result := trace.SpanFromContext(ctx), "ok"
+	defer span.End()
+	if r.Err != nil {
+		result = "error"
+		span.SetStatus(codes.Error, r.Err.Error())
 	}
-	labels := metric.WithAttributes(functionLabel, scopeLabel, resultLabel)
-	m.telemetry.passDuration.Record(ctx, elapsed.Seconds(), labels)
-	return next, err
+	labels := append(m.labels(r.Kept.Namespace), attribute.String("result", result))
+	m.telemetry.passDuration.Record(ctx, r.Took.Seconds(), metric.WithAttributes(labels...))
+	return nil
 }

@@ -19,22 +19,11 @@ type storedScale = policy.Stored[policy.Scale]
 
 // Scale adds what the policies will do to their targets in a namespace, or in any.
 func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, namespace string, out *forecast.Forecast) error {
-	seen, err := scale.Observe(ctx, env, policies, nil, namespace)
+	seen, err := scale.TakeSurvey(ctx, env, policies, namespace)
 	if err != nil {
 		return err
 	}
-	parsed := slices.Clone(seen.ClusterWide)
-	var targets []scale.Target
-	matches := map[*scale.Policy][][]scale.Match{}
-	for _, n := range seen.Namespaces {
-		n.Observe(ctx)
-		found := n.FindTargets()
-		parsed = append(parsed, n.Own...)
-		targets = append(targets, found.Targets...)
-		for p, inNamespace := range found.Matches {
-			matches[p] = append(matches[p], inNamespace)
-		}
-	}
+	parsed, targets := seen.Policies, seen.Targets
 	if err := readSizes(ctx, env.Kube, targets); err != nil {
 		return err
 	}
@@ -43,7 +32,7 @@ func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, names
 	s := newScaleSimulator(parsed, seen.Followed, out)
 	s.sizesAreReal = true
 	for _, p := range parsed {
-		failures, warnings := p.Unmatched(matches[p])
+		failures, warnings := p.Unmatched(seen.Matches[p])
 		for _, failure := range failures {
 			s.note(p, failure.Target+": "+failure.Message)
 		}

@@ -1,0 +1,122 @@
+package scale
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
+)
+
+// namespaceWork is what a pass does in one namespace. It implements reconcile.Work.
+type namespaceWork struct {
+	*Namespace
+	pass *reconcile.Pass
+
+	// samePolicies is the one read of the policies that its targets share.
+	samePolicies *reconcile.Recheck[bool]
+	tasks        []reconcile.Task
+	targets      []*targetWork
+	findings     map[*Policy]*findings
+	// reported are the changes that a summary has had.
+	reported sets.Set[string]
+}
+
+func (n *namespaceWork) Observe(_ context.Context, p *reconcile.Pass) {
+	n.pass = p
+	n.awaitKinds()
+}
+
+// Decide finds the targets, and returns a task for each that needs a request.
+func (n *namespaceWork) Decide() []reconcile.Task {
+	n.samePolicies, n.findings, n.reported = reconcile.NewRecheck(n.hasSamePolicies), map[*Policy]*findings{}, sets.New[string]()
+	found := n.FindTargets()
+	for p, matches := range found.Matches {
+		n.findingsOf(p).matches = matches
+		n.pass.LookAt(p.NextTime())
+	}
+	for _, r := range found.unread {
+		n.findingsOf(r.policy).add(r)
+	}
+	for _, target := range found.Targets {
+		n.addTarget(target)
+	}
+	for _, unwanted := range found.unwantedHPAs {
+		n.addUnwantedHPA(unwanted)
+	}
+	return n.tasks
+}
+
+func (n *namespaceWork) findingsOf(p *Policy) *findings {
+	if n.findings[p] == nil {
+		n.findings[p] = &findings{}
+	}
+	return n.findings[p]
+}
+
+func (n *namespaceWork) addTarget(target Target) {
+	work := &targetWork{pass: n.pass, now: n.observation.Now, target: target, checkPolicies: n.checkPolicies}
+	n.targets = append(n.targets, work)
+	for _, p := range target.Concerned() {
+		n.findingsOf(p).targets = append(n.findingsOf(p).targets, work)
+	}
+	work.decide()
+	n.pass.LookAt(target.NextTime(work.now))
+	if work.decision.needsRequests() {
+		n.tasks = append(n.tasks, work.task())
+	}
+}
+
+func (n *namespaceWork) Summaries() []reconcile.Summary {
+	var summaries []reconcile.Summary
+	for _, p := range n.observation.ClusterWide {
+		if n.findings[p] == nil {
+			continue
+		}
+		s := n.summarize(p)
+		if !n.pass.InSweep && s.isNewsTo(n.name) {
+			n.pass.SweepAt(reconcile.NextMultiple(s.now, sweepDelay))
+		}
+		summaries = append(summaries, s)
+	}
+	for _, p := range n.Own {
+		summaries = append(summaries, n.summarize(p))
+	}
+	return summaries
+}
+
+func (n *namespaceWork) Policies() []policy.Policy {
+	return asStored(n.Own)
+}
+
+// clusterWork has a summary for each cluster policy, to which those of the namespaces are added.
+type clusterWork struct {
+	reconcile.NoWork
+	policies  []*Policy
+	summaries []reconcile.Summary
+}
+
+func (c *clusterWork) Observe(_ context.Context, pass *reconcile.Pass) {
+	for _, p := range c.policies {
+		pass.LookAt(p.NextTime()) // its status says so too, but gets written only if all namespaces are in
+		c.summaries = append(c.summaries, newSummary(p))
+	}
+}
+
+func (c *clusterWork) Summaries() []reconcile.Summary {
+	return slices.Clone(c.summaries)
+}
+
+func (c *clusterWork) Policies() []policy.Policy {
+	return asStored(c.policies)
+}
+
+func asStored(policies []*Policy) []policy.Policy {
+	stored := make([]policy.Policy, len(policies))
+	for i, p := range policies {
+		stored[i] = p.Scale
+	}
+	return stored
+}

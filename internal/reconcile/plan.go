@@ -1,0 +1,76 @@
+package reconcile
+
+import (
+	"time"
+
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// This file keeps each namespace's next time. The host keeps the appointments.
+
+const (
+	// retryDelay is how soon a pass that failed is repeated, in case the event's sender does not.
+	retryDelay = 5 * time.Second
+	// After its lists, a namespace rests for restFactor times as long as they took, and for longestRest at most.
+	restFactor  = 10
+	longestRest = 30 * time.Second
+)
+
+// Plan notes appointments. A namespace keeps only its first, since the pass at that time finds the others.
+func (q *Queue) Plan(appointments ...Appointment) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.plan(appointments...)
+}
+
+func (q *Queue) plan(appointments ...Appointment) {
+	for _, a := range appointments {
+		if !a.Time.IsZero() {
+			s := q.state(a.Namespace)
+			s.next = instant.Earliest(s.next, a.Time)
+		}
+	}
+	select {
+	case q.planned <- struct{}{}:
+	default:
+	}
+}
+
+// retry plans another pass after one that has failed.
+func (q *Queue) retry(namespace string) {
+	q.Plan(Appointment{Time: q.env.Now().Add(retryDelay), Namespace: namespace})
+}
+
+// takeOff forgets the next times that an appointment stands for.
+func (q *Queue) takeOff(a Appointment) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for key, s := range q.states {
+		if (Appointment{Time: s.next, Namespace: key}).WasDoneBy(a) {
+			s.next = time.Time{}
+		}
+	}
+}
+
+// Planned has a value when the agenda may have changed.
+func (q *Queue) Planned() <-chan struct{} {
+	return q.planned
+}
+
+// Agenda returns the appointments that a pass over a namespace can make: its own, and a sweep. For Everywhere, that is all.
+func (q *Queue) Agenda(namespace string) Agenda {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var all []Appointment
+	for key, s := range q.states {
+		if s.next.IsZero() || namespace != Everywhere && key != namespace && key != Everywhere {
+			continue
+		}
+		a := Appointment{Time: s.next, Namespace: key}
+		if !q.function.IsPunctual() {
+			a.Time = instant.Latest(a.Time, s.restsUntil)
+		}
+		all = append(all, a)
+	}
+	return Agenda{}.With(q.env.Now(), all...)
+}
