@@ -45,8 +45,8 @@ func (o output) String() string {
 	return fmt.Sprint(o.stdout, o.stderr, "exit ", o.exitCode)
 }
 
-// run runs the command line with no cluster to find.
-func run(t *testing.T, stdin string, args ...string) output {
+// runUpkeep runs the command line with no cluster to find.
+func runUpkeep(t *testing.T, stdin string, args ...string) output {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	var stdout, stderr strings.Builder
@@ -57,7 +57,7 @@ func run(t *testing.T, stdin string, args ...string) output {
 // plannedSlots runs a plan, and returns each of its entries as "time name rule".
 func plannedSlots(t *testing.T, stdin string, args ...string) []string {
 	t.Helper()
-	got := run(t, stdin, append(args, "-o", "json")...)
+	got := runUpkeep(t, stdin, append(args, "-o", "json")...)
 	var entries []forecast.Entry
 	if err := json.Unmarshal([]byte(got.stdout), &entries); err != nil {
 		t.Fatalf("%v: %s", err, got.stderr)
@@ -99,7 +99,7 @@ func TestExitCodes(t *testing.T) {
 		"status":                        3,
 	}
 	for command, want := range exitCodes {
-		got := run(t, night, strings.Fields(command)...)
+		got := runUpkeep(t, night, strings.Fields(command)...)
 		if got.exitCode != want {
 			t.Errorf("%s: exit %d, want %d: %s", command, got.exitCode, want, got.stderr)
 		}
@@ -109,7 +109,7 @@ func TestExitCodes(t *testing.T) {
 func TestNamespaceIsTheHomeNamespaceForServeAndRun(t *testing.T) {
 	for _, command := range []string{"serve", "run"} {
 		// The process refuses this home namespace before it makes any request.
-		got := run(t, "", command, "--server", "https://127.0.0.1:0", "--namespace", "Not_A_Name")
+		got := runUpkeep(t, "", command, "--server", "https://127.0.0.1:0", "--namespace", "Not_A_Name")
 		expectContains(t, got.String(), `UPKEEP_NAMESPACE "Not_A_Name"`, "exit 1")
 	}
 }
@@ -124,7 +124,7 @@ func TestTheREADMEShowsRealOutput(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	command, shown, _ := strings.Cut(example, "\n")
 
-	got := run(t, "", strings.Fields(command)...)
+	got := runUpkeep(t, "", strings.Fields(command)...)
 	if got.stdout != shown {
 		t.Errorf("upkeep %s now prints:\n%s", command, got.stdout)
 	}

@@ -41,23 +41,23 @@ func TestWhatIsNotOursInAFolderIsSkippedAndCounted(t *testing.T) {
 	})
 	const skipped = "3 Helm templates, 1 SOPS-encrypted document, 1 kustomize patch document, 6 other documents"
 
-	got := run(t, "", "validate", "-f", ".")
+	got := runUpkeep(t, "", "validate", "-f", ".")
 	expectContains(t, got.String(), skipped, "checked 2 Upkeep objects", "exit 0",
 		"policy.yaml:1: this Helm template is skipped", "flux.yaml:6: ScaleSchedule shop/flux: it cannot be fully checked")
-	expectContains(t, run(t, "", "import", "-f", ".").String(), skipped, "kind: ScaleSchedule", "exit 0")
+	expectContains(t, runUpkeep(t, "", "import", "-f", ".").String(), skipped, "kind: ScaleSchedule", "exit 0")
 	if slots := plannedSlots(t, "", planWeekend(".")...); len(slots) != 2 || !strings.Contains(slots[0], "night") {
 		t.Errorf("plan gives %v, and not the two slots of night", slots)
 	}
 
 	// What is named must be whole.
-	expectContains(t, run(t, "", "validate", "-f", "loose.yaml").String(), "it is a template", "exit 1")
-	expectContains(t, run(t, "", "validate", "-f", "prod/flux.yaml").String(), "replace its ${VARIABLE} first", "exit 1")
+	expectContains(t, runUpkeep(t, "", "validate", "-f", "loose.yaml").String(), "it is a template", "exit 1")
+	expectContains(t, runUpkeep(t, "", "validate", "-f", "prod/flux.yaml").String(), "replace its ${VARIABLE} first", "exit 1")
 }
 
 func TestABrokenPolicyInAFolderIsStillAFault(t *testing.T) {
 	inFolder(t, map[string]string{"night.yaml": nightWith("  timeZone", "\ttimeZone"), "sleep.yaml": sleepInfo("]")})
-	expectContains(t, run(t, "", "validate", "-f", ".").String(), "night.yaml:1: it is not valid YAML", "exit 1")
-	expectContains(t, run(t, "", "import", "-f", ".").String(), "sleep.yaml:1: it is not valid YAML", "exit 1")
+	expectContains(t, runUpkeep(t, "", "validate", "-f", ".").String(), "night.yaml:1: it is not valid YAML", "exit 1")
+	expectContains(t, runUpkeep(t, "", "import", "-f", ".").String(), "sleep.yaml:1: it is not valid YAML", "exit 1")
 }
 
 func TestAScriptExcusesNoFaultInAFolder(t *testing.T) {
@@ -85,18 +85,18 @@ spec:
 		"a bare item":      "kind: List\nitems: [bare, {apiVersion: upkeep.dev/v1alpha1}]",
 	} {
 		inFolder(t, map[string]string{"dump.yaml": text})
-		if got := run(t, "", "validate", "-f", "."); got.exitCode != 1 || strings.Contains(got.String(), "VARIABLE") {
+		if got := runUpkeep(t, "", "validate", "-f", "."); got.exitCode != 1 || strings.Contains(got.String(), "VARIABLE") {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
 	inFolder(t, map[string]string{"prod/dump.yaml": dump, "dev/dump.yaml": dump})
-	expectContains(t, run(t, "", "validate", "--strict", "-f", ".").String(), "exit 0")
+	expectContains(t, runUpkeep(t, "", "validate", "--strict", "-f", ".").String(), "exit 0")
 }
 
 func TestImportOfOneNameInSeveralFolders(t *testing.T) {
 	daily := backupOf("velero.io/v1", "Schedule", "", `schedule: "@daily"`)
 	inFolder(t, map[string]string{"a/s.yaml": daily, "b/s.yaml": daily, "c/s.yaml": strings.Replace(daily, "daily", "hourly", 1)})
-	got := run(t, "", "import", "-f", ".")
+	got := runUpkeep(t, "", "import", "-f", ".")
 	expectContains(t, got.String(), filepath.FromSlash("c/s.yaml:1: Schedule x is left out: its policy would replace that of a/s.yaml:1"),
 		"import each folder by itself, as with -f c", "exit 1")
 	if strings.Count(got.stdout, "kind: BackupSchedule") != 1 || strings.Count(got.stderr, "left out") != 1 {

@@ -248,7 +248,7 @@ var importCases = []struct {
 func TestImportOfEachFormat(t *testing.T) {
 	for _, test := range importCases {
 		t.Run(test.name, func(t *testing.T) {
-			got := run(t, test.source, "import", "-f", "-", "-o", "json")
+			got := runUpkeep(t, test.source, "import", "-f", "-", "-o", "json")
 			var compact bytes.Buffer
 			if err := json.Compact(&compact, []byte(got.stdout)); err != nil {
 				t.Fatalf("%v in:\n%s", err, got)
@@ -270,7 +270,7 @@ func FuzzImport(f *testing.F) {
 		f.Add(test.source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if got := run(t, source, "import", "-f", "-"); got.exitCode > 1 {
+		if got := runUpkeep(t, source, "import", "-f", "-"); got.exitCode > 1 {
 			t.Error(got)
 		}
 	})

@@ -21,7 +21,7 @@ func TestImportNamesAMistypedKindOrAMissingName(t *testing.T) {
 		annotated("statefulset", "db", officeUptime):                                    "did you mean StatefulSet of apps/v1?",
 		"{apiVersion: v1, kind: LIST, items: [" + sleepInfo("timeZone: Etc/UTC") + "]}": "write List",
 	} {
-		got := run(t, source, "import", "-f", "-")
+		got := runUpkeep(t, source, "import", "-f", "-")
 		expectContains(t, got.String(), cause, "exit 1")
 		if got.stdout != "" {
 			t.Errorf("it printed a policy for %s", source)
@@ -33,10 +33,10 @@ func TestImportTakesObjectsThatNeedNoName(t *testing.T) {
 	source := `{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-, annotations: {janitor/ttl: 1d}}}
 ---
 {apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, commonAnnotations: {downscaler/exclude: "true"}}`
-	expectContains(t, run(t, source, "import", "-f", "-").String(), "janitor-annotated-jobs", "exit 0")
+	expectContains(t, runUpkeep(t, source, "import", "-f", "-").String(), "janitor-annotated-jobs", "exit 0")
 }
 
 func TestValidateNamesAKindInTheWrongCase(t *testing.T) {
 	const job = `{apiVersion: batch/v1, kind: JOB, metadata: {name: x}, spec: {managedBy: upkeep.dev/spread}}`
-	expectContains(t, run(t, job, "validate", "-f", "-").String(), "kind: write Job", "exit 1")
+	expectContains(t, runUpkeep(t, job, "validate", "-f", "-").String(), "kind: write Job", "exit 1")
 }

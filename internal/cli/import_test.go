@@ -75,7 +75,7 @@ func TestImportKeepsTheMeaning(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got := run(t, test.source+"\n---\n"+night, "import", "-f", "-", "--time-zone", "Asia/Shanghai")
+			got := runUpkeep(t, test.source+"\n---\n"+night, "import", "-f", "-", "--time-zone", "Asia/Shanghai")
 			expectContains(t, got.String(), test.says...)
 			if got.exitCode != 0 || strings.Contains(got.String(), test.neverSays) {
 				t.Errorf("want exit 0 and no %q, got:\n%s", test.neverSays, got)
@@ -96,7 +96,7 @@ func TestImportRefusesWhatItCannotCarryOver(t *testing.T) {
 		"did you mean":    `{apiVersion: velero.io/v1, kind: schedule}`,
 	}
 	for message, source := range sourceByMessage {
-		got := run(t, source, "import", "-f", "-", "--time-zone", "UTC")
+		got := runUpkeep(t, source, "import", "-f", "-", "--time-zone", "UTC")
 		expectContains(t, got.stderr, message)
 		if got.stdout != "" || got.exitCode != 1 {
 			t.Errorf("want no policy and exit 1 for %s, got:\n%s", source, got)
@@ -107,6 +107,6 @@ func TestImportRefusesWhatItCannotCarryOver(t *testing.T) {
 func TestImportGoesOnPastABadObject(t *testing.T) {
 	bad := cronHPA(`jobs: [{name: a, schedule: "0 8", targetSize: 1}]`)
 	good := nebulaCronBackup(`schedule: "@daily"`)
-	got := run(t, bad+"\n---\n"+good, "import", "-f", "-", "--time-zone", "UTC")
+	got := runUpkeep(t, bad+"\n---\n"+good, "import", "-f", "-", "--time-zone", "UTC")
 	expectContains(t, got.String(), "kind: BackupSchedule", "is left out", "has 2 fields", "exit 1")
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestPlanMarksTheCalendar(t *testing.T) {
-	got := run(t, night, planWeekend("-")...)
+	got := runUpkeep(t, night, planWeekend("-")...)
 	expectContains(t, got.stdout,
 		"clocks go forward to 03:00 CEST", "03:00  up", "Mon 29 Mar", "excluded day", "Sun 28 Mar  ····")
 
@@ -23,7 +23,7 @@ func TestPlanMarksTheCalendar(t *testing.T) {
 }
 
 func TestPlanPrintsNoEscapeCodeFromAFile(t *testing.T) {
-	got := run(t, nightWith("name: up", `name: "\e[2J"`), planWeekend("-")...)
+	got := runUpkeep(t, nightWith("name: up", `name: "\e[2J"`), planWeekend("-")...)
 	if strings.Contains(got.stdout, "\x1b") {
 		t.Errorf("an escape code reached a pipe: %q", got.stdout)
 	}
@@ -36,7 +36,7 @@ func TestPlanWithOverlappingTargets(t *testing.T) {
 			"name: web", "selector: "+selector,
 			"0 20 * * SAT", "10 12 * * *",
 		).Replace(night)
-		return run(t, night+"---\n"+other, planWeekend("-")...).stdout
+		return runUpkeep(t, night+"---\n"+other, planWeekend("-")...).stdout
 	}
 	expectContains(t, planBesideSelector("{}"), "Deployment shop/web, Deployment shop/{}")
 	expectContains(t, planBesideSelector("{matchLabels: {a: b}}"), "it may also match Deployment shop/web")
@@ -54,7 +54,7 @@ kind: ClusterCleanupPolicy
 metadata: {name: all, namespace: stray}
 spec: {namespaceSelector: {}, failed: {ttl: 1h}}
 `
-	got := run(t, policies, "plan", "-f", "-", "-n", "shop")
+	got := runUpkeep(t, policies, "plan", "-f", "-", "-n", "shop")
 	expectContains(t, got.String(), "CleanupPolicy shop/ours,", "ClusterCleanupPolicy all,", "exit 0")
 }
 
@@ -69,8 +69,8 @@ func TestPlanReadsAFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := run(t, night, planWeekend("-")...)
-	got := run(t, "", planWeekend(folder)...)
+	want := runUpkeep(t, night, planWeekend("-")...)
+	got := runUpkeep(t, "", planWeekend(folder)...)
 	if got.stdout != want.stdout {
 		t.Errorf("got %s", got)
 	}
@@ -106,9 +106,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"spaces, and case":    nightWith("30 2 * * SUN,MON", " 30  2 * *   sun,Mon "),
 		"a null, and a merge": nightWith("metadata: {", "metadata: {<<: {name: other}, labels: null, "),
 	}
-	want := run(t, night, planWeekend("-")...)
+	want := runUpkeep(t, night, planWeekend("-")...)
 	for name, text := range files {
-		got := run(t, text, planWeekend("-")...)
+		got := runUpkeep(t, text, planWeekend("-")...)
 		if got.stdout != want.stdout {
 			t.Errorf("%s: got %s", name, got)
 		}

@@ -28,11 +28,11 @@ func TestANullInASelectorIsRefused(t *testing.T) {
 		manifest := "{apiVersion: upkeep.dev/v1alpha1, kind: " + place.kind + ", metadata: {name: x}, spec: {" + place.spec + "}}"
 		for _, command := range []string{"validate", "plan"} {
 			for selector, field := range fieldBySelector {
-				got := run(t, fmt.Sprintf(manifest, selector), command, "-f", "-")
+				got := runUpkeep(t, fmt.Sprintf(manifest, selector), command, "-f", "-")
 				expectContains(t, got.String(), place.field+field+": is blank", "{} for the whole selector", "exit 1")
 			}
 			for _, selector := range []string{`{}`, `{matchLabels: {env: ""}}`} {
-				expectContains(t, run(t, fmt.Sprintf(manifest, selector), command, "-f", "-").String(), "exit 0")
+				expectContains(t, runUpkeep(t, fmt.Sprintf(manifest, selector), command, "-f", "-").String(), "exit 0")
 			}
 		}
 	}
@@ -55,11 +55,11 @@ func TestImportWidensNoBlankSelector(t *testing.T) {
 		snapshots(`claimSelector: `):                        "spec.claimSelector: is blank",
 		velero(`labelSelector: {matchLabels: {app: }}`):     "spec.template.labelSelector.matchLabels.app: is blank",
 	} {
-		got := run(t, source, "import", "-f", "-")
+		got := runUpkeep(t, source, "import", "-f", "-")
 		expectContains(t, got.String(), field, "exit 1")
 		if strings.Contains(got.stdout, "kind:") {
 			t.Errorf("it printed a policy for %s", source)
 		}
 	}
-	expectContains(t, run(t, snapshots(`claimSelector: {}`), "import", "-f", "-").String(), "claimSelector: {}", "exit 0")
+	expectContains(t, runUpkeep(t, snapshots(`claimSelector: {}`), "import", "-f", "-").String(), "claimSelector: {}", "exit 0")
 }

@@ -40,7 +40,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.want, func(t *testing.T) {
-			got := run(t, test.text, "validate", "-f", "-")
+			got := runUpkeep(t, test.text, "validate", "-f", "-")
 			expectContains(t, got.String(), test.want, "exit 1")
 		})
 	}
@@ -49,8 +49,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 func TestOnlyAListMayBeLargerThanAnObject(t *testing.T) {
 	padding := strings.Repeat("# padding\n", 300_000)
 	list := "apiVersion: v1\nitems:\n- " + strings.ReplaceAll(night, "\n", "\n  ") + "\n" + padding + "kind: List\n"
-	expectContains(t, run(t, list, "validate", "-f", "-").String(), "checked 1 Upkeep object", "exit 0")
-	expectContains(t, run(t, night+padding+"---\n"+nightWith("timeZone", "timezone"), "validate", "-f", "-").String(),
+	expectContains(t, runUpkeep(t, list, "validate", "-f", "-").String(), "checked 1 Upkeep object", "exit 0")
+	expectContains(t, runUpkeep(t, night+padding+"---\n"+nightWith("timeZone", "timezone"), "validate", "-f", "-").String(),
 		"over 2 MiB", "did you mean timeZone?", "exit 1")
 }
 
@@ -62,8 +62,8 @@ func TestCtrlCEndsACommandThatIsStillAtItsFiles(t *testing.T) {
 			_, _ = io.WriteString(writer, night) // this returns once the command is reading
 			interrupt()
 		}()
-		if code := Main(ctx, []string{"upkeep", command, "-f", "-"}, neverEnding, io.Discard, io.Discard); code != exitInterrupted {
-			t.Errorf("%s: got exit code %d, want %d", command, code, exitInterrupted)
+		if code := Main(ctx, []string{"upkeep", command, "-f", "-"}, neverEnding, io.Discard, io.Discard); code != 130 {
+			t.Errorf("%s: got exit code %d, want 130", command, code)
 		}
 		_ = writer.Close()
 	}
@@ -123,7 +123,7 @@ spec:
 			`"spec": {"resources": [` + "\n\t\t" + `{"apiVersion": "v1", "kind": "pods", "maxAge": "1d"}]}}`: "3: ",
 	}
 	for text, want := range linesByText {
-		expectContains(t, run(t, text, "validate", "-f", "-").String(), "standard input:"+want, "exit 1")
+		expectContains(t, runUpkeep(t, text, "validate", "-f", "-").String(), "standard input:"+want, "exit 1")
 	}
 }
 
@@ -143,9 +143,9 @@ func TestWarningsChangeTheExitCodeOnlyWithStrict(t *testing.T) {
 		nightWith("name: web", `selector: {}, except: [{name: "db-*"}]`): `name "db-*" matches nothing`,
 	}
 	for text, want := range warningsByText {
-		got := run(t, text, "validate", "-f", "-")
+		got := runUpkeep(t, text, "validate", "-f", "-")
 		expectContains(t, got.stderr, "warning: standard input:", want)
-		if strict := run(t, text, "validate", "--strict", "-f", "-"); got.exitCode != 0 || strict.exitCode != 1 {
+		if strict := runUpkeep(t, text, "validate", "--strict", "-f", "-"); got.exitCode != 0 || strict.exitCode != 1 {
 			t.Errorf("%s: exit %d, and %d with --strict", want, got.exitCode, strict.exitCode)
 		}
 	}
@@ -163,7 +163,7 @@ func TestWhatMeansWhatItSaysHasNoWarning(t *testing.T) {
 		texts = append(texts, nightWith("0 20 * * SAT", schedule))
 	}
 	for _, text := range texts {
-		if got := run(t, text, "validate", "--strict", "-f", "-"); got.exitCode != 0 {
+		if got := runUpkeep(t, text, "validate", "--strict", "-f", "-"); got.exitCode != 0 {
 			t.Errorf("%s\nfor:\n%s", got, text)
 		}
 	}

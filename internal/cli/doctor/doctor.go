@@ -87,8 +87,8 @@ var checks = []struct {
 	{"policies", (*examination).checkPolicies},
 }
 
-// Examine runs every check. It fails only if the API server is unavailable.
-func Examine(ctx context.Context, p Patient) (Report, error) {
+// examine runs every check. It fails only if the API server is unavailable.
+func examine(ctx context.Context, p Patient) (Report, error) {
 	e := &examination{Patient: p}
 	e.hosts = sync.OnceValues(func() ([]host, error) { return findHosts(ctx, p.Kube, p.Home) })
 	report := Report{Namespace: p.Home}

@@ -20,8 +20,8 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// Resolve reads names as kubectl does, such as ns/preview-42 or pipelineruns.tekton.dev/build-7.
-func Resolve(ctx context.Context, c *kube.Client, namespace string, names []string) ([]kube.Ref, error) {
+// resolve reads names as kubectl does, such as ns/preview-42 or pipelineruns.tekton.dev/build-7.
+func resolve(ctx context.Context, c *kube.Client, namespace string, names []string) ([]kube.Ref, error) {
 	served, err := c.ServedInGroups(ctx, func(string) bool { return true })
 	if len(served) == 0 {
 		return nil, err
@@ -55,8 +55,8 @@ type Policies struct {
 	Warn          func(format string, args ...any)
 }
 
-// Until keeps an object until then, or until the later time that it already has. It returns that time.
-func Until(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.Time, policies Policies) (time.Time, error) {
+// keepUntil keeps an object until then, or until the later time that it already has. It returns that time.
+func keepUntil(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.Time, policies Policies) (time.Time, error) {
 	err := reconcile.Repeat(apierrors.IsConflict, func() error {
 		object, err := kube.Get[kube.Metadata](ctx, env.Kube, ref)
 		if err != nil {

@@ -30,8 +30,8 @@ type Cluster struct {
 	expiring []kube.Resource
 }
 
-// ReadCluster finds the old tools' objects in a namespace, or in all. It fails only if the API server does not answer.
-func ReadCluster(ctx context.Context, client *kube.Client, namespace string) (*Cluster, error) {
+// readCluster finds the old tools' objects in a namespace, or in all. It fails only if the API server does not answer.
+func readCluster(ctx context.Context, client *kube.Client, namespace string) (*Cluster, error) {
 	c := &Cluster{client: client, namespace: namespace}
 	served, err := client.ServedInGroups(ctx, func(group string) bool { return group != v1alpha1.GroupVersion.Group })
 	if len(served) == 0 {

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -32,7 +33,7 @@ func (p *Policy) Common() *v1alpha1.PolicyStatus {
 }
 
 func (r *Report) addPolicy(p *Policy) {
-	id := IDOf(policy.Ref(p))
+	id := program.IDOf(policy.Ref(p))
 	health := healthOf(p, r.ReadAt)
 	r.Policies = append(r.Policies, PolicyReport{
 		ID:         id,

@@ -12,13 +12,14 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/spread/planner"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/shell"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
 // A SpreadJob is a Job that is split across clusters.
 type SpreadJob struct {
-	ID
+	program.ID
 	// State is Waiting, Running, HeldUp, Suspended, Complete or Failed.
 	State   string  `json:"state"`
 	Message string  `json:"message,omitempty"`
@@ -69,7 +70,7 @@ func spreadJobOf(job *batchv1.Job) SpreadJob {
 	for _, c := range job.Status.Conditions {
 		conditions[c.Type] = c
 	}
-	spread := SpreadJob{ID: IDOf(kube.Jobs.Of(job)), Shares: []Share{}}
+	spread := SpreadJob{ID: program.IDOf(kube.Jobs.Of(job)), Shares: []Share{}}
 	placed, isSeen := conditions[v1alpha1.ConditionSpread]
 	switch end := kube.TerminalCondition(job); {
 	case end != nil:

@@ -5,7 +5,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -33,25 +33,9 @@ type Report struct {
 	Workloads []*resize.Workload `json:"-"`
 }
 
-// An ID names an object in a command's output.
-type ID struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
-
-// IDOf returns the ID of the object at that address.
-func IDOf(ref kube.Ref) ID {
-	return ID{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
-}
-
-func (id ID) String() string {
-	return id.Kind + " " + path.Join(id.Namespace, id.Name)
-}
-
 // A PolicyReport says how one policy is doing.
 type PolicyReport struct {
-	ID
+	program.ID
 	Healthy    bool             `json:"healthy"`
 	Reason     string           `json:"reason"`
 	Message    string           `json:"message"`
@@ -62,7 +46,7 @@ type PolicyReport struct {
 
 // Stranded is a workload that is left resized, and that no policy will restore.
 type Stranded struct {
-	ID
+	program.ID
 	Original string `json:"original"`
 	Why      string `json:"why"`
 }
@@ -75,7 +59,7 @@ func (s Stranded) Explain() string {
 
 // A Note is about one policy or workload.
 type Note struct {
-	ID
+	program.ID
 	Message string `json:"message"`
 }
 
@@ -107,7 +91,7 @@ func explain(ctx context.Context, env reconcile.Env, w *resize.Workload) string 
 }
 
 func (r *Report) addWorkload(w *resize.Workload, explanation string) {
-	id := IDOf(w.Ref())
+	id := program.IDOf(w.Ref())
 	original := w.Original()
 	switch {
 	case original != "" && w.IsMarkedKeep():
@@ -123,7 +107,7 @@ func (r *Report) addWorkload(w *resize.Workload, explanation string) {
 	}
 }
 
-func (r *Report) addNote(id ID, format string, args ...any) {
+func (r *Report) addNote(id program.ID, format string, args ...any) {
 	r.Notes = append(r.Notes, Note{ID: id, Message: fmt.Sprintf(format, args...)})
 }
 

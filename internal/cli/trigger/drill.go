@@ -21,8 +21,8 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// RequestDrill is Request for a drill.
-func RequestDrill(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
+// requestDrill is requestBackup for a drill.
+func requestDrill(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
 	return untilStored(policy.BackupSchedules.Ref(namespace, name), func(ref kube.Ref) (time.Time, error) {
 		s, err := observeForDrill(ctx, env, ref)
 		if err != nil {
@@ -62,8 +62,8 @@ func observeForDrill(ctx context.Context, env reconcile.Env, ref kube.Ref) (*bac
 	return s, s.DrillInvalid
 }
 
-// DrillProgress is Progress for a drill.
-func DrillProgress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
+// drillProgress is backupProgress for a drill.
+func drillProgress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
 	s, err := observeForDrill(ctx, env, policy.BackupSchedules.Ref(namespace, name))
 	if err != nil {
 		return "", false, err

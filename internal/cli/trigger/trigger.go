@@ -22,8 +22,8 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// Request asks for a backup now, and returns its slot. A request that is still waiting is joined.
-func Request(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
+// requestBackup asks for a backup now, and returns its slot. A request that is still waiting is joined.
+func requestBackup(ctx context.Context, env reconcile.Env, namespace, name string) (time.Time, error) {
 	return untilStored(policy.BackupSchedules.Ref(namespace, name), func(ref kube.Ref) (time.Time, error) {
 		return request(ctx, env, ref)
 	})
@@ -75,8 +75,8 @@ func annotate(ctx context.Context, env reconcile.Env, s *backup.Schedule, key st
 	return env.Kube.Patch(ctx, policy.BackupSchedules.Of(s), patch, nil)
 }
 
-// Progress says how the backup of a requested slot is doing. Its failure is the error.
-func Progress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
+// backupProgress says how the backup of a requested slot is doing. Its failure is the error.
+func backupProgress(ctx context.Context, env reconcile.Env, namespace, name string, slot time.Time) (message string, done bool, err error) {
 	s, err := observe(ctx, env, policy.BackupSchedules.Ref(namespace, name))
 	if err != nil {
 		return "", false, err

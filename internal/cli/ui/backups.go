@@ -13,6 +13,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/internal/cli/backups"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -53,7 +54,7 @@ func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
 
 // reportOn returns what `status` says of a schedule.
 func (v *view) reportOn(s *backup.Schedule) (status.PolicyReport, bool) {
-	id := status.IDOf(policy.BackupSchedules.Of(s))
+	id := program.IDOf(policy.BackupSchedules.Of(s))
 	i := slices.IndexFunc(v.status.value.Policies, func(p status.PolicyReport) bool { return p.ID == id })
 	if i < 0 {
 		return status.PolicyReport{}, false

@@ -10,6 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
@@ -22,7 +23,7 @@ const mostOnOverview = 6
 
 // A concern is something that needs attention.
 type concern struct {
-	status.ID
+	program.ID
 	tone, reason, message string
 }
 

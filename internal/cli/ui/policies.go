@@ -7,6 +7,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -62,7 +63,7 @@ func healthBadge(p status.PolicyReport) g.Node {
 	return badge("plain", p.Reason)
 }
 
-func (v *view) policyName(id status.ID) g.Node {
+func (v *view) policyName(id program.ID) g.Node {
 	if id.Namespace == "" {
 		return titled(g.Text(id.Name), id.Kind)
 	}
@@ -70,7 +71,7 @@ func (v *view) policyName(id status.ID) g.Node {
 }
 
 // linkTo returns the view that says most about an object.
-func (v *view) linkTo(id status.ID) string {
+func (v *view) linkTo(id program.ID) string {
 	switch {
 	case id.Kind == policy.BackupSchedules.Kind:
 		return v.link(path.Join("/backups", id.Namespace, id.Name))

@@ -10,8 +10,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	account "upkeep.dev/upkeep/functions/scale/savings"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
-	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -41,7 +41,7 @@ func (v *view) savings() page {
 	if len(policies) > 0 {
 		list = h.Div(h.Class("figures"),
 			table(append([]string{"Policy"}, report.Total.Heads()...), policies, func(p savings.Policy) []g.Node {
-				cells := []g.Node{v.policyName(status.ID{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name})}
+				cells := []g.Node{v.policyName(program.ID{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name})}
 				for _, figure := range p.Cells() {
 					cells = append(cells, g.Text(figure))
 				}

@@ -70,8 +70,8 @@ type Server struct {
 	routes http.Handler
 }
 
-// New returns the server for a listener at that address on loopback. What it starts ends with ctx.
-func New(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Server {
+// newServer returns the server for a listener at that address on loopback. What it starts ends with ctx.
+func newServer(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Server {
 	s := &Server{
 		cluster:   cluster,
 		hosts:     []string{address.String(), net.JoinHostPort("localhost", strconv.Itoa(address.Port))},

@@ -10,6 +10,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
@@ -93,9 +94,9 @@ func (v *view) namespace() page {
 	}}
 }
 
-func (e *environment) isUnder(id status.ID) bool {
+func (e *environment) isUnder(id program.ID) bool {
 	return slices.ContainsFunc(e.workloads, func(w *resize.Workload) bool {
-		return slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return status.IDOf(policy.Ref(p)) == id })
+		return slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return program.IDOf(policy.Ref(p)) == id })
 	})
 }
 
