@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -55,9 +54,7 @@ func checkOnlyGains(r *harness.Rig) {
 	status.SpecHash, status.SpecTime, status.NextSlot, status.Retention = "", nil, nil, nil
 	stored.Warnings = nil
 	meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionBackedUp)
-	if !equality.Semantic.DeepEqual(status, stored) {
-		r.Fatalf("the status was %+v, and has become %+v", stored, status)
-	}
+	r.Equal("the status, but for what it gains", status, stored)
 	checkIdle(r)
 }
 

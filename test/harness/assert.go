@@ -2,8 +2,12 @@ package harness
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"upkeep.dev/upkeep/test/testbed"
 )
@@ -22,11 +26,35 @@ func (b *Bed) Equal(what string, got, want any) {
 	b.Must(Want(what, got, want))
 }
 
-// Want returns an error unless fmt.Sprint gives the same text for got and want.
-// So their types may differ: int32(3) equals 3, and an empty slice equals "[]".
+// Want returns an error unless got equals want.
+//
+// Values of one type are compared by cmp.Diff, unexported fields included. Times are equal if they are the same
+// instant, errors if they have the same text, and a nil slice or map equals an empty one.
+//
+// Values of different types are compared as fmt.Sprint prints them, so that want can be a
+// literal: int32(3) equals 3, and []string{"a", "b"} equals "[a b]".
 func Want(what string, got, want any) error {
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		return fmt.Errorf("%s: got %v, want %v", what, got, want)
+	if reflect.TypeOf(got) == reflect.TypeOf(want) {
+		return wantNoDiff(what, got, want)
+	}
+	gotText, wantText := fmt.Sprint(got), fmt.Sprint(want)
+	if strings.Contains(gotText+wantText, "\n") {
+		return wantNoDiff(what, gotText, wantText)
+	}
+	if gotText != wantText {
+		return fmt.Errorf("%s: got %s, want %s", what, gotText, wantText)
+	}
+	return nil
+}
+
+func wantNoDiff(what string, got, want any) error {
+	diff := cmp.Diff(want, got,
+		cmpopts.EquateEmpty(),
+		cmp.Exporter(func(reflect.Type) bool { return true }),
+		cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) }),
+	)
+	if diff != "" {
+		return fmt.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 	return nil
 }
