@@ -3,8 +3,8 @@
 // The stored_ tests load objects which a release wrote, from testdata/v1alpha1, and check that the work goes on.
 // Those files stand for what is in users' clusters, so a failure is mended in the code and never in them.
 //
-// The names_ tests compare the public names with the lists in testdata/names. A name may be added, but none may go
-// or change its type or default.
+// The names_ tests hold the names that the user docs show, and every CRD field, to the lists in testdata/names.
+// A name on a list may not go or change. Any other name may.
 package compat
 
 import (

@@ -1,7 +1,6 @@
 package compat
 
 import (
-	"cmp"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -19,7 +18,8 @@ var (
 
 // A commandFlag is what a command's help says of one flag.
 type commandFlag struct {
-	shorthand, valueType, defaultValue string
+	takesValue   bool
+	defaultValue string
 }
 
 func TestCommandsAndFlagsArePinned(t *testing.T) {
@@ -34,8 +34,7 @@ func TestEnvironmentVariablesArePinned(t *testing.T) {
 		must(t, err)
 		for _, command := range []string{"serve", "run"} {
 			flags := parseFlags(help(t, []string{command}, variable+"="+value))
-			got := strings.Trim(flags[flagName].defaultValue, `"[]`)
-			if got != value {
+			if got := flags[flagName].defaultValue; got != value {
 				t.Errorf("with %s=%s, the default of %s %s is %q", variable, value, command, flagName, got)
 			}
 		}
@@ -49,11 +48,12 @@ func describeCommand(t *testing.T, command []string) []string {
 	name := strings.TrimSpace("upkeep " + strings.Join(command, " "))
 	lines := []string{name}
 	for flagName, f := range parseFlags(text) {
-		lines = append(lines, fmt.Sprintf("%s %s %s default %s", name, flagName, f.valueType, f.defaultValue))
-		// A shorthand has a line of its own, so that a flag may gain one.
-		if f.shorthand != "" {
-			lines = append(lines, fmt.Sprintf("%s %s shorthand %s", name, flagName, f.shorthand))
+		usage := name + " " + flagName
+		lines = append(lines, usage+" default "+f.defaultValue)
+		if f.takesValue {
+			usage += " VALUE"
 		}
+		lines = append(lines, usage)
 	}
 	_, section, _ := strings.Cut(text, "Available Commands:\n")
 	section, _, _ = strings.Cut(section, "\n\n")
@@ -76,13 +76,14 @@ func help(t *testing.T, command []string, variables ...string) string {
 	return string(text)
 }
 
+// parseFlags returns each flag under its name, and under its shorthand too.
 func parseFlags(helpText string) map[string]commandFlag {
 	flags := map[string]commandFlag{}
 	for _, match := range flagLine.FindAllStringSubmatch(helpText, -1) {
-		flags[match[2]] = commandFlag{
-			shorthand:    match[1],
-			valueType:    cmp.Or(match[3], "bool"),
-			defaultValue: cmp.Or(match[4], "none"),
+		f := commandFlag{takesValue: match[3] != "", defaultValue: strings.Trim(match[4], `"[]`)}
+		flags[match[2]] = f
+		if shorthand := match[1]; shorthand != "" {
+			flags[shorthand] = f
 		}
 	}
 	return flags

@@ -2,13 +2,19 @@ package compat
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"upkeep.dev/upkeep/test/harness"
 )
+
+var pin = flag.Bool("pin", false, "add new CRD fields to their list; none is removed")
 
 // definition is the part of a CustomResourceDefinition that is pinned. The real type is in a module that we do not use.
 type definition struct {
@@ -39,6 +45,24 @@ func TestCRDFieldsArePinned(t *testing.T) {
 		}
 	}
 	checkPinned(t, "crd-fields.txt", current)
+	if *pin {
+		appendNewLines(t, "crd-fields.txt", current)
+	}
+}
+
+func appendNewLines(t *testing.T, file string, current []string) {
+	t.Helper()
+	pinned := readList(t, file)
+	path := filepath.Join(listFolder, file)
+	text, err := os.ReadFile(path)
+	must(t, err)
+	slices.Sort(current)
+	for _, line := range slices.Compact(current) {
+		if !slices.Contains(pinned, line) {
+			text = append(text, line+"\n"...)
+		}
+	}
+	must(t, os.WriteFile(path, text, 0o644))
 }
 
 func describeDefinition(crd definition) []string {

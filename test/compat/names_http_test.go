@@ -14,7 +14,7 @@ import (
 
 var (
 	metricTypeLine = regexp.MustCompile(`(?m)^# TYPE (upkeep_\w+) (\w+)$`)
-	sampleLine     = regexp.MustCompile(`(?m)^(upkeep_\w+)\{(.*)\} `)
+	sampleLine     = regexp.MustCompile(`(?m)^(upkeep_\w+?)(?:_bucket|_count|_sum)?\{(.*)\} `)
 	labelPair      = regexp.MustCompile(`(\w+)="[^"]*"`)
 )
 
