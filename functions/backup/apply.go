@@ -7,28 +7,16 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// The reasons of faults in doing the work.
-const (
-	reasonCreateFailed    = "CreateFailed"
-	reasonDeleteFailed    = "DeleteFailed"
-	reasonLabelFailed     = "LabelFailed"
-	reasonTemplateRefused = "TemplateRefused"
-)
-
-// IsCreateFault reports whether a schedule's fault is that the server refuses its backups.
-func IsCreateFault(h reconcile.Health) bool {
-	return h.Reason == reasonCreateFailed || h.Reason == reasonTemplateRefused
-}
-
 // scheduleWork is what a pass does for one schedule.
 type scheduleWork struct {
 	pass     *reconcile.Pass
-	decision Decision
+	decision run.Decision
 	// stored is the schedule as it was last read or written, or nil if it has gone.
 	stored *v1alpha1.BackupSchedule
 	// actions are all that was done. They outlast a conflict, to become the last action.
@@ -39,24 +27,14 @@ type scheduleWork struct {
 	isApplied, hasStopped bool
 }
 
-// applied is what came of the writes of one decision.
-type applied struct {
-	actions []reconcile.Outcome
-	created []Attempt
-	// fault is the first write that was refused.
-	fault *reconcile.Health
-	// unfinished says that some writes are left to another pass.
-	unfinished bool
-}
-
-func (w *scheduleWork) decide(s *Schedule) {
+func (w *scheduleWork) decide(s *run.Schedule) {
 	now := w.pass.Now()
 	w.stored = s.BackupSchedule
-	if s.Invalid == nil && s.share.Spend(func() { w.decision = Decide(s, now) }) {
+	if s.Invalid == nil && s.Budget.Spend(func() { w.decision = run.Decide(s, now) }) {
 		return
 	}
-	s.Invalid = cmp.Or(s.Invalid, s.share.Err())
-	w.decision = Decide(s, now)
+	s.Invalid = cmp.Or(s.Invalid, s.Budget.Err())
+	w.decision = run.Decide(s, now)
 }
 
 func (w *scheduleWork) refresh(ctx context.Context) error {
@@ -80,8 +58,8 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 // applyWhatIsDue puts off the last status until all schedules have their backups, except in two cases.
 // A drill needs that status before it starts. Pruning must come right after the claim, which fails if the schedule was edited.
 func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
-	if w.stored != nil && w.pass.Now().Sub(w.decision.now) > time.Second {
-		w.decide(w.decision.schedule) // a lease counts from its decision, which must not be older than the turn
+	if w.stored != nil && w.pass.Now().Sub(w.decision.Now) > time.Second {
+		w.decide(w.decision.Schedule) // a lease counts from its decision, which must not be older than the turn
 	}
 	if w.stored == nil || w.hasDrill() || len(w.decision.Prune) > 0 {
 		return w.apply(ctx)
@@ -89,7 +67,7 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 	if err := w.begin(ctx); err != nil {
 		return err
 	}
-	if len(w.begun.created) == 0 {
+	if len(w.begun.Created) == 0 {
 		return w.apply(ctx)
 	}
 	return nil
@@ -97,17 +75,17 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 
 // begin stores the outcome of what is about to be deleted or left behind, and the claim. It then creates the backups.
 func (w *scheduleWork) begin(ctx context.Context) error {
-	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: recheckSpec(w.pass.Kube, w.decision.schedule)}
+	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: recheckSpec(w.pass.Kube, w.decision.Schedule)}
 	if err := begun.markUnfinished(ctx); err != nil {
 		return err
 	}
-	if begun.hasWrites() {
-		wrote, err := w.save(ctx, w.withStatus(begun.Status), begun.news)
+	if begun.HasWrites() {
+		wrote, err := w.save(ctx, w.withStatus(begun.Status), begun.News)
 		if err != nil {
 			return err
 		}
 		if wrote {
-			begun.news = nil
+			begun.News = nil
 		}
 	}
 	if err := w.write(ctx, begun, begun.removeAll, begun.createAll); err != nil {
@@ -133,16 +111,16 @@ func (w *scheduleWork) apply(ctx context.Context) error {
 		return err
 	}
 
-	d := w.decision.after(begun.created)
+	d := w.decision.After(begun.Created)
 	changed := w.withStatus(d.Status)
-	news := slices.Concat(begun.news, d.describe(changed, begun.applied, w.actions))
+	news := slices.Concat(begun.News, d.Conclude(changed, begun.Applied, w.actions))
 	if _, err := w.save(ctx, changed, news); err != nil {
-		w.pass.LookAt(instant.Earliest(d.NextSlot, d.nextLook))
+		w.pass.LookAt(instant.Earliest(d.NextSlot, d.NextLook))
 		return err
 	}
 	w.isApplied = true
-	staleAt := instant.EarliestAfter(d.now, instant.OrZero(changed.Status.FreshUntil))
-	w.pass.LookAt(instant.Earliest(d.NextSlot, d.nextLook, instant.OrZero(changed.Status.NextTime), staleAt))
+	staleAt := instant.EarliestAfter(d.Now, instant.OrZero(changed.Status.FreshUntil))
+	w.pass.LookAt(instant.Earliest(d.NextSlot, d.NextLook, instant.OrZero(changed.Status.NextTime), staleAt))
 	return nil
 }
 
@@ -163,17 +141,17 @@ func (w *scheduleWork) save(ctx context.Context, changed *v1alpha1.BackupSchedul
 
 // write takes some of a writer's steps, and reports what they did. It returns an error only if it is time to decide again.
 func (w *scheduleWork) write(ctx context.Context, by *writer, steps ...func(context.Context) error) (err error) {
-	before := len(by.actions)
+	before := len(by.Actions)
 	for _, step := range steps {
 		if err = step(ctx); err != nil {
 			break
 		}
 	}
-	if s := w.decision.schedule; !s.Spec.DryRun {
-		w.pass.ReportAll(ctx, s.BackupSchedule, by.actions[before:])
-		w.actions = append(w.actions, by.actions[before:]...)
-	} else if by.hasWrites() || by.trial != nil {
-		w.actions = by.actions
+	if s := w.decision.Schedule; !s.Spec.DryRun {
+		w.pass.ReportAll(ctx, s.BackupSchedule, by.Actions[before:])
+		w.actions = append(w.actions, by.Actions[before:]...)
+	} else if by.HasWrites() || by.Trial != nil {
+		w.actions = by.Actions
 	}
 	return err
 }

@@ -5,7 +5,8 @@
 // follows from the slot, so any number of copies make one backup between them,
 // and whichever comes next finishes the work of one that died.
 //
-// Package drill says how a backup is proven to restore, and wake.go how a workload is woken for one.
+// This package is the pass. Below it, package run decides, package retention says which backups stay,
+// package drill how one is proven to restore, and package kinds knows each kind of backup.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package backup
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -53,7 +55,7 @@ func (Function) Watches() []reconcile.Watch {
 // Route implements reconcile.Function.
 func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
 	// A Job may be gone, and its labels with it, so only its name can say whether it is a backup, or a drill's step.
-	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources) || c.IsAbout(kube.Jobs) && slotInName.MatchString(c.Name)
+	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources) || c.IsAbout(kube.Jobs) && kinds.SlotInName.MatchString(c.Name)
 	var err error
 	if !matters && c.IsAbout(kube.Jobs) {
 		job := kube.Jobs.Ref(c.Namespace, c.Name)

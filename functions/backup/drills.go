@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/drill"
-	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -68,14 +67,14 @@ func (w *drillWork) apply(ctx context.Context) error {
 
 // observe reads the steps after the status that names them, so that one which is missing has really gone.
 func (w *drillWork) observe(ctx context.Context) (drill.Situation, error) {
-	situation := w.decision.schedule.drillSituation(w.stored)
+	situation := w.decision.Schedule.DrillSituation(w.stored)
 	for _, step := range stepsOf(w.stored) {
 		seen, hasFailed := w.failures[step.Name]
 		if !hasFailed {
 			seen.Object, seen.Err = w.read(ctx, step)
 		}
 		if seen.Object != nil && w.stored.Status.Drill.Run.Phase == v1alpha1.DrillRunning && drill.IsCompletedRestore(seen.Object) {
-			seen.Restored, seen.Err = observeRestored(ctx, w.pass.Kube, seen.Object)
+			seen.Restored, seen.Err = kinds.ObserveRestored(ctx, w.pass.Kube, seen.Object)
 		}
 		if kube.IsUnavailable(seen.Err) && (ctx.Err() != nil || !w.pass.Kube.IsServing(ctx)) {
 			return situation, seen.Err
@@ -90,51 +89,6 @@ func stepsOf(s *v1alpha1.BackupSchedule) []v1alpha1.DrillObject {
 		return nil
 	}
 	return s.Status.Drill.Run.Steps
-}
-
-// drillSituation takes the schedule as it is stored now, which may be newer than what was observed.
-func (s *Schedule) drillSituation(stored *v1alpha1.BackupSchedule) drill.Situation {
-	situation := drill.Situation{
-		Schedule:      stored,
-		IsRemoved:     s.Spec.Drill == nil && !s.specUnreadable,
-		AreUnknown:    s.ReadFault != nil,
-		BackupSlots:   s.Slots.Schedule,
-		BackupTimeout: s.timeout,
-	}
-	if s.Invalid == nil && s.DrillInvalid == nil && !s.Spec.Suspend && !s.Spec.DryRun {
-		situation.Drill = s.Drill
-	}
-	sizes := map[string]string{}
-	for _, c := range s.claims {
-		sizes[c.name] = c.size
-		situation.Claims = append(situation.Claims, c.name)
-	}
-	for _, b := range s.Backups {
-		if b.Outcome != retention.Succeeded || b.Deleting {
-			continue
-		}
-		success := drill.Backup{
-			Name: b.Name, Claim: b.Claim, ID: b.restoreID, RestoreSize: b.restoreSize,
-			HasSnapshotsOfVolumes: b.hasSnapshotsOfVolumes, IsVerified: b.hasVerifiedLabel || s.lostMarks(b).Verified,
-		}
-		if b.restoreSize == "" || b.restoreSize == "0" { // not every driver says
-			success.RestoreSize = sizes[b.Claim]
-		}
-		situation.Successes = append(situation.Successes, success)
-		if situation.LastSuccessfulSlot.IsZero() && !s.hasMoreToCome(stored.Status.Run, b.Slot) {
-			situation.LastSuccessfulSlot = b.Slot
-		}
-	}
-	return situation
-}
-
-// hasMoreToCome reports whether other claims may yet get their backups for that slot.
-func (s *Schedule) hasMoreToCome(run *v1alpha1.BackupRun, slot time.Time) bool {
-	if run == nil || !run.Slot.Time.Equal(slot) {
-		return false
-	}
-	mayRetry := run.Phase == v1alpha1.RunFailed && run.Retry < s.Spec.Retries
-	return run.Phase == v1alpha1.RunClaimed || run.Phase == v1alpha1.RunRunning || mayRetry
 }
 
 func (w *drillWork) resourceOf(ctx context.Context, apiVersion, kind string) (kube.Resource, error) {
@@ -176,10 +130,10 @@ func (w *drillWork) record(ctx context.Context, d drill.Decision) error {
 }
 
 func (w *drillWork) label(ctx context.Context, name string) error {
-	s := w.decision.schedule
+	s := w.decision.Schedule
 	for _, b := range s.Backups {
-		if b.Name == name && !b.hasVerifiedLabel {
-			patch := kube.PatchOf(b.version)
+		if b.Name == name && !b.HasVerifiedLabel {
+			patch := kube.PatchOf(b.Version)
 			patch.Metadata.Labels = map[string]*string{v1alpha1.LabelVerified: new("true")}
 			return w.pass.Kube.Patch(ctx, s.Resource.Ref(s.Namespace, name), patch, nil)
 		}
@@ -223,19 +177,4 @@ func (w *drillWork) delete(ctx context.Context, run *v1alpha1.DrillRun, i int, o
 	} else if !kube.IsStale(err) {
 		w.failures[step.Name] = drill.Seen{Err: err}
 	}
-}
-
-// drillWarnings are those of a schedule with a drill.
-func (s *Schedule) drillWarnings(status *v1alpha1.DrillStatus) []string {
-	if s.Drill == nil || s.DrillInvalid != nil {
-		return nil
-	}
-	var warnings []string
-	if _, err := drill.RequestedAt(s.BackupSchedule); err != nil {
-		warnings = append(warnings, err.Error())
-	}
-	if status != nil && status.Run != nil && status.Run.Problem != "" {
-		warnings = append(warnings, "the drill is held up: "+status.Run.Problem)
-	}
-	return warnings
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"upkeep.dev/upkeep/functions/backup/kinds"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -16,21 +19,21 @@ import (
 
 // A writer makes the writes of one decision.
 type writer struct {
-	Decision
-	applied
+	run.Decision
+	run.Applied
 	pass            *reconcile.Pass
 	specIsUnchanged *reconcile.Recheck[bool]
 }
 
 func (w *writer) removeAll(ctx context.Context) error {
-	removed, err := writeEach(ctx, w, reasonDeleteFailed, w.Remove, func(ctx context.Context, b Judged) error {
+	removed, err := writeEach(ctx, w, run.ReasonDeleteFailed, w.Remove, func(ctx context.Context, b run.Judged) error {
 		return w.delete(ctx, *b.Backup, "it is in the way of the next: "+w.Describe(b))
 	})
 	for _, b := range removed {
 		message := "removed to make way for the next backup: " + w.Describe(b)
-		w.actions = append(w.actions, reconcile.Outcome{Name: "Removed", Warning: true, Slot: b.Slot, Message: message})
+		w.Actions = append(w.Actions, reconcile.Outcome{Name: "Removed", Warning: true, Slot: b.Slot, Message: message})
 	}
-	isReal := !w.schedule.Spec.DryRun && !w.pass.Kube.DryRun
+	isReal := !w.Schedule.Spec.DryRun && !w.pass.Kube.DryRun
 	if len(removed) > 0 && isReal {
 		return kube.ErrChanged // the way may be clear now
 	}
@@ -38,8 +41,8 @@ func (w *writer) removeAll(ctx context.Context) error {
 }
 
 func (w *writer) createAll(ctx context.Context) error {
-	s := w.schedule
-	created, err := writeEach(ctx, w, reasonCreateFailed, w.Create, w.create)
+	s := w.Schedule
+	created, err := writeEach(ctx, w, run.ReasonCreateFailed, w.Create, w.create)
 	if len(created) == 0 {
 		return err
 	}
@@ -53,20 +56,20 @@ func (w *writer) createAll(ctx context.Context) error {
 		Slot:    created[0].Slot,
 		Message: fmt.Sprintf("created %s %s", s.Resource.Kind, wording.FirstFew(names, ", ")),
 	}
-	if created[0].Retry == 0 && !w.hasWaitedToWake { // those are not late for their slot
+	if created[0].Retry == 0 && !w.HasWaitedToWake { // those are not late for their slot
 		outcome.Done = w.pass.Now()
 	}
-	w.actions = append(w.actions, outcome)
+	w.Actions = append(w.Actions, outcome)
 	if !s.Spec.DryRun {
-		w.created = created
+		w.Created = created
 	}
 	return err
 }
 
-func (w *writer) create(ctx context.Context, a Attempt) error {
-	s := w.schedule
+func (w *writer) create(ctx context.Context, a kinds.Attempt) error {
+	s := w.Schedule
 	ref := s.Resource.Ref(s.Namespace, s.NameOf(a))
-	err := w.pass.Kube.Create(ctx, s.Resource, s.build(a, w.now))
+	err := w.pass.Kube.Create(ctx, s.Resource, s.Build(a, w.Now))
 	if apierrors.IsAlreadyExists(err) {
 		err = w.explainExisting(ctx, ref)
 	}
@@ -81,7 +84,7 @@ func (w *writer) explainExisting(ctx context.Context, ref kube.Ref) error {
 	if err != nil {
 		return err
 	}
-	if _, isOwn := w.schedule.identify(existing); isOwn {
+	if _, isOwn := w.Schedule.Identify(existing); isOwn {
 		return kube.ErrChanged // another copy was first
 	}
 	return errors.New("an object of that name exists, which this schedule did not make")
@@ -89,14 +92,14 @@ func (w *writer) explainExisting(ctx context.Context, ref kube.Ref) error {
 
 // tryTemplate stores nothing, so a schedule that is a dry run does it too.
 func (w *writer) tryTemplate(ctx context.Context) error {
-	if w.trial == nil {
+	if w.Trial == nil {
 		return nil
 	}
-	s := w.schedule
+	s := w.Schedule
 	var err error
 	w.pass.Do(ctx, reconcile.Task{
 		Apply: func(ctx context.Context) error {
-			return w.pass.Kube.TryCreate(ctx, s.Resource, s.build(*w.trial, w.trial.Slot))
+			return w.pass.Kube.TryCreate(ctx, s.Resource, s.Build(*w.Trial, w.Trial.Slot))
 		},
 		Done: func(result error) { err = result },
 	})
@@ -105,14 +108,14 @@ func (w *writer) tryTemplate(ctx context.Context) error {
 	}
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		message := "the server would refuse its backups; correct spec.template: " + err.Error()
-		w.fault = cmp.Or(w.fault, &reconcile.Health{Reason: reasonTemplateRefused, Message: message})
+		w.Fault = cmp.Or(w.Fault, &reconcile.Health{Reason: run.ReasonTemplateRefused, Message: message})
 	}
 	return nil
 }
 
 // markUnfinished returns kube.ErrChanged once it has labelled a backup, since the decision has that one's old version.
 func (w *writer) markUnfinished(ctx context.Context) error {
-	marked, err := writeEach(ctx, w, reasonLabelFailed, w.markFirst, w.markOne)
+	marked, err := writeEach(ctx, w, run.ReasonLabelFailed, w.MarkFirst, w.markOne)
 	if len(marked) > 0 && !w.pass.Kube.DryRun {
 		return kube.ErrChanged
 	}
@@ -120,12 +123,12 @@ func (w *writer) markUnfinished(ctx context.Context) error {
 }
 
 func (w *writer) markRest(ctx context.Context) error {
-	_, err := writeEach(ctx, w, reasonLabelFailed, w.mark, w.markOne)
+	_, err := writeEach(ctx, w, run.ReasonLabelFailed, w.Mark, w.markOne)
 	return err
 }
 
 func (w *writer) pruneAll(ctx context.Context) error {
-	pruned, err := writeEach(ctx, w, reasonDeleteFailed, w.Prune, func(ctx context.Context, b Pruning) error {
+	pruned, err := writeEach(ctx, w, run.ReasonDeleteFailed, w.Prune, func(ctx context.Context, b run.Pruning) error {
 		return w.delete(ctx, *b.Backup, b.Reason)
 	})
 	if len(pruned) == 0 {
@@ -136,7 +139,7 @@ func (w *writer) pruneAll(ctx context.Context) error {
 		names = append(names, fmt.Sprintf("%s (%s)", b.Name, b.Reason))
 	}
 	message := fmt.Sprintf("pruned %s: %s", wording.Count(len(names), "backup"), wording.FirstFew(names, "; "))
-	w.actions = append(w.actions, reconcile.Outcome{Name: "Pruned", Count: len(names), Message: message})
+	w.Actions = append(w.Actions, reconcile.Outcome{Name: "Pruned", Count: len(names), Message: message})
 	return err
 }
 
@@ -145,7 +148,7 @@ func (w *writer) pruneAll(ctx context.Context) error {
 func writeEach[T any](
 	ctx context.Context, w *writer, reason string, items []T, write func(context.Context, T) error,
 ) (worked []T, err error) {
-	if w.schedule.Spec.DryRun {
+	if w.Schedule.Spec.DryRun {
 		return items, nil
 	}
 	errs := make([]error, len(items))
@@ -171,10 +174,21 @@ func writeEach[T any](
 		case errors.Is(errs[i], kube.ErrChanged):
 			err = kube.ErrChanged
 		case reconcile.IsFault(errs[i]):
-			w.fault = cmp.Or(w.fault, &reconcile.Health{Reason: reason, Message: errs[i].Error()})
+			w.Fault = cmp.Or(w.Fault, &reconcile.Health{Reason: reason, Message: errs[i].Error()})
 		default:
-			w.unfinished = true
+			w.Unfinished = true
 		}
 	}
 	return worked, err
+}
+
+func (w *writer) markOne(ctx context.Context, m run.Marking) error {
+	s := w.Schedule
+	patch := kube.PatchOf(m.Version)
+	patch.Metadata.Labels = m.Labels
+	if m.Disown {
+		patch.Metadata.Owners = new(slices.DeleteFunc(slices.Clone(m.Owners), s.Is))
+	}
+	ref := s.Resource.Ref(s.Namespace, m.Name)
+	return describeError("labelling", ref, w.pass.Kube.Patch(ctx, ref, patch, nil))
 }

@@ -12,6 +12,8 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -22,9 +24,9 @@ import (
 
 // announceDeletion sets the annotation, posts the Event, and only then sets the label that makes them count.
 // So after a crash in between, the next pass starts again, and no object goes that has had only half of its notice.
-func announceDeletion(ctx context.Context, env reconcile.Env, v *Verdict) (time.Time, error) {
+func announceDeletion(ctx context.Context, env reconcile.Env, v *verdict.Verdict) (time.Time, error) {
 	at := v.GoesAt(env.Now().Add(time.Second))
-	marked, err := writeAnnouncement(ctx, env.Kube, v.Ref(), v.version, new(instant.Format(at)), nil)
+	marked, err := writeAnnouncement(ctx, env.Kube, v.Ref(), v.Version, new(instant.Format(at)), nil)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -36,7 +38,7 @@ func announceDeletion(ctx context.Context, env reconcile.Env, v *Verdict) (time.
 	at = instant.Latest(at, v.GoesAt(env.Now())) // writes that were slow must not shorten the notice
 	text := instant.Format(at)
 	err = reconcile.Repeat(apierrors.IsConflict, func() error {
-		_, err := writeAnnouncement(ctx, env.Kube, v.Ref(), marked, &text, new(v.By.seal(v.Object, text)))
+		_, err := writeAnnouncement(ctx, env.Kube, v.Ref(), marked, &text, new(v.By.Seal(v.Object, text)))
 		if !apierrors.IsConflict(err) {
 			return err
 		}
@@ -67,16 +69,16 @@ func writeAnnouncement(
 	return kube.VersionOf(&written), err
 }
 
-func expiringEvent(v *Verdict, at, now time.Time) kube.Event {
-	api := v.kind.resource.TypeMeta()
-	extend := fmt.Sprintf("upkeep extend %s/%s", strings.ToLower(v.By.Kind.String()), v.name)
-	if v.namespace != "" {
-		extend += " -n " + v.namespace
+func expiringEvent(v *verdict.Verdict, at, now time.Time) kube.Event {
+	api := v.Kind.Resource.TypeMeta()
+	extend := fmt.Sprintf("upkeep extend %s/%s", strings.ToLower(v.By.Kind.String()), v.Name)
+	if v.Namespace != "" {
+		extend += " -n " + v.Namespace
 	}
 	return kube.Event{
-		ID: fmt.Sprintf("%s.%d", v.version.UID, at.Unix()),
+		ID: fmt.Sprintf("%s.%d", v.Version.UID, at.Unix()),
 		// The Event about a Namespace goes into that, where its team can see it.
-		About:  corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Namespace: v.home(), Name: v.name, UID: v.version.UID},
+		About:  corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Namespace: v.Home(), Name: v.Name, UID: v.Version.UID},
 		Reason: "Expiring",
 		Message: fmt.Sprintf("%s will delete this at %s, since %s. To put that off: %s --for 3d",
 			v.By.Policy, instant.Format(at), v.Why(), extend),
@@ -87,12 +89,12 @@ func expiringEvent(v *Verdict, at, now time.Time) kube.Event {
 }
 
 // withdrawals remove announcements that no longer hold. One that stays can mislead, but deletes nothing.
-func withdrawals(env reconcile.Env, objects []*Object) []reconcile.Task {
+func withdrawals(env reconcile.Env, objects []*kinds.Object) []reconcile.Task {
 	var tasks []reconcile.Task
 	for _, o := range objects {
 		withdraw := func(ctx context.Context) error {
-			log := logging.FromContext(ctx).With("uid", o.version.UID)
-			_, err := writeAnnouncement(ctx, env.Kube, o.Ref(), o.version, nil, nil)
+			log := logging.FromContext(ctx).With("uid", o.Version.UID)
+			_, err := writeAnnouncement(ctx, env.Kube, o.Ref(), o.Version, nil, nil)
 			if err == nil && !env.Kube.DryRun {
 				log.Infof("withdrew the announcement on %s", o)
 			} else if err != nil && !kube.IsStale(err) {

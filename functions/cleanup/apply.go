@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -27,18 +28,18 @@ type result struct {
 }
 
 // task takes a step for the verdict at that position. After a conflict, the next pass decides anew.
-func (n *namespaceWork) task(i int, due step) reconcile.Task {
+func (n *namespaceWork) task(i int, due verdict.Step) reconcile.Task {
 	v, outcome := &n.decision.Verdicts[i], &n.results[i]
-	if v.kind.protect != nil && n.protections[v.kind] == nil {
-		n.protections[v.kind] = n.recheckProtection(v.kind)
+	if v.Kind.Protect != nil && n.protections[v.Kind] == nil {
+		n.protections[v.Kind] = n.recheckProtection(v.Kind)
 	}
 	return reconcile.Task{
 		Apply: func(ctx context.Context) (err error) {
-			if due == announce {
+			if due == verdict.Announce {
 				outcome.announced, err = announceDeletion(ctx, n.pass.Env, v)
 				return err
 			}
-			if err := requireUnprotected(ctx, n.protections[v.kind], v.Object); err != nil {
+			if err := requireUnprotected(ctx, n.protections[v.Kind], v.Object); err != nil {
 				return err
 			}
 			if err := reconcile.RequireUnchanged(ctx, n.rechecks...); err != nil {
@@ -54,18 +55,18 @@ func (n *namespaceWork) task(i int, due step) reconcile.Task {
 }
 
 // dryRunTask only logs, since a status names just the first few.
-func (n *namespaceWork) dryRunTask(v Verdict) reconcile.Task {
+func (n *namespaceWork) dryRunTask(v verdict.Verdict) reconcile.Task {
 	return reconcile.Task{Apply: func(ctx context.Context) error {
-		n.pass.LogPlannedDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(v.By.Policy), v.GoesAt(n.now), v.Why())
+		n.pass.LogPlannedDeletion(ctx, v.Ref(), v.Version.UID, policy.Ref(v.By.Policy), v.GoesAt(n.now), v.Why())
 		return nil
 	}}
 }
 
-func deleteObject(ctx context.Context, env reconcile.Env, v *Verdict) error {
+func deleteObject(ctx context.Context, env reconcile.Env, v *verdict.Verdict) error {
 	p := v.By.Policy
-	if err := env.Kube.Delete(ctx, v.Ref(), v.version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
+	if err := env.Kube.Delete(ctx, v.Ref(), v.Version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
 		return err
 	}
-	env.LogDeletion(ctx, v.Ref(), v.version.UID, policy.Ref(p), v.Why())
+	env.LogDeletion(ctx, v.Ref(), v.Version.UID, policy.Ref(p), v.Why())
 	return nil
 }

@@ -4,6 +4,8 @@
 // so neither a new one of the same name nor one that was just marked to keep can be hit. One that expires by age
 // is announced first, and only while its entry has no more of them due than it may delete.
 //
+// This package is the pass. Below it, package verdict decides, and package kinds knows each kind of object.
+//
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package cleanup
 

@@ -1,128 +1,142 @@
 package cleanup
 
 import (
-	"cmp"
-	"fmt"
+	"context"
+	"maps"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// A Reason says why an object stays: in a word, by which the status counts, and in full.
-type Reason struct{ word, text string }
+// namespaceWork is what a pass does in one namespace. It implements reconcile.Work.
+type namespaceWork struct {
+	pass *reconcile.Pass
+	seen *Observation
+	name string
+	now  time.Time
+	// searches says that it looks for leftovers.
+	searches  bool
+	leftovers []*kinds.Object
 
-func because(word, format string, args ...any) *Reason {
-	return &Reason{word: word, text: fmt.Sprintf(format, args...)}
+	// rechecks come before each deletion, as does the protection of its kind, if that has one.
+	// All namespaces of a sweep share clusterPolicies, which is among them.
+	rechecks        []*reconcile.Recheck[bool]
+	clusterPolicies *reconcile.Recheck[bool]
+	protections     map[*kinds.Kind]*protection
+
+	read     verdict.Namespace
+	decision verdict.Decision
+	results  []result // one for each verdict
 }
 
-// A Verdict says what becomes of an object, and on whose word.
-type Verdict struct {
-	match
-	By *Entry
-	// Kept says why it stays for as long as nothing changes. Otherwise it expires at Due.
-	Kept *Reason
-	Due  time.Time
-	// DryRunOf is the dry run for which this verdict was found, as if that were live. Nothing comes of it.
-	DryRunOf *Policy
-	// overruled are the other policies that had a say.
-	overruled []*Policy
+func (n *namespaceWork) Observe(ctx context.Context, p *reconcile.Pass) {
+	n.pass = p
+	n.rechecks = []*reconcile.Recheck[bool]{
+		n.seen.recheckReach(p.Kube, n.name), n.seen.recheckPolicies(p.Kube, policy.CleanupPolicies, n.name), n.clusterPolicies,
+	}
+	n.read = n.seen.Namespace(n.name, n.now)
+	if n.searches {
+		n.leftovers = findLeftovers(ctx, p.Env, n.name)
+	}
 }
 
-// decide returns, newest first, a verdict for each object on which some entry has a say, and one more for
-// each dry run that has. The selections are those of one namespace, with the namespaced policies' first.
-func decide(selections []selection) []Verdict {
-	says := map[*Object][]Verdict{}
-	for _, s := range selections {
-		spared := sparedCounts{}
-		for _, m := range slices.SortedFunc(slices.Values(s.matches), newestFirst) {
-			counts := spared
-			if isOutranked(s.entry, says[m.Object]) {
-				counts = sparedCounts{} // the object must not use up a place in its keepLast
-			}
-			if say, hasSay := judge(s, m, counts); hasSay {
-				says[m.Object] = append(says[m.Object], say)
-			}
+func (n *namespaceWork) Decide() []reconcile.Task {
+	n.decision = n.read.Decide()
+	n.results = make([]result, len(n.decision.Verdicts))
+	n.protections = map[*kinds.Kind]*protection{}
+	var tasks []reconcile.Task
+	for i, v := range slices.Backward(n.decision.Verdicts) { // if the pass is cut short, the oldest are gone
+		due := v.DueStep(n.now)
+		switch p := v.By.Policy; {
+		case due == verdict.Wait:
+		case v.DryRunOf == p && n.seen.sawAllObjectsOf(p):
+			tasks = append(tasks, n.dryRunTask(v))
+		case !v.IsLeftToThisPass(n.now):
+		case v.By.Age == nil || n.seen.sawAllObjectsOf(p):
+			tasks = append(tasks, n.task(i, due))
+		case reconcile.FaultOf(p).Reason != verdict.ReasonTooMany:
+			n.pass.SweepAt(n.now) // only a sweep can tell whether the entry is within its maxDeletions
 		}
 	}
-	verdicts := make([]Verdict, 0, len(says))
-	for _, onOneObject := range says {
-		verdicts = appendVerdicts(verdicts, onOneObject)
+	return tasks
+}
+
+// FollowUp withdraws the announcements that no longer hold.
+func (n *namespaceWork) FollowUp() []reconcile.Task {
+	objects := map[types.UID]*kinds.Object{}
+	for _, o := range slices.Concat(n.seen.withdrawn(n.name, n.decision.Verdicts, n.now), n.leftovers) {
+		objects[o.Version.UID] = o
 	}
-	slices.SortStableFunc(verdicts, func(a, b Verdict) int { return newestFirst(a.match, b.match) })
-	return verdicts
-}
-
-func newestFirst(a, b match) int {
-	return cmp.Or(b.date().Compare(a.date()), cmp.Compare(b.name, a.name), cmp.Compare(b.version.UID, a.version.UID))
-}
-
-// date is when the object finished, or else when it was created.
-func (m match) date() time.Time {
-	if m.end.outcome == unfinished {
-		return m.created
-	}
-	return m.end.time
-}
-
-func isLive(say Verdict) bool {
-	return !say.By.Policy.Spec.DryRun
-}
-
-func isOutranked(e *Entry, says []Verdict) bool {
-	return policy.IsClusterWide(e.Policy) && slices.ContainsFunc(says, func(say Verdict) bool {
-		return isLive(say) && !policy.IsClusterWide(say.By.Policy)
-	})
-}
-
-// appendVerdicts adds those that follow from the says on one object.
-func appendVerdicts(verdicts, says []Verdict) []Verdict {
-	if slices.ContainsFunc(says, isLive) {
-		verdicts = append(verdicts, prevailing(says, nil))
-	}
-	var dryRuns []*Policy
-	for _, say := range says {
-		if p := say.By.Policy; !isLive(say) && !slices.Contains(dryRuns, p) {
-			dryRuns = append(dryRuns, p)
-			verdicts = append(verdicts, prevailing(says, p))
+	for i, v := range n.decision.Verdicts {
+		if !n.results[i].announced.IsZero() {
+			delete(objects, v.Version.UID) // a new announcement has taken the place of a leftover
 		}
 	}
-	return verdicts
+	return withdrawals(n.pass.Env, slices.Collect(maps.Values(objects)))
 }
 
-// prevailing returns the verdict among the live says, and those of a dry run unless that is nil.
-func prevailing(says []Verdict, dryRun *Policy) Verdict {
-	var best Verdict
-	var policies []*Policy
-	for _, say := range says {
-		if !isLive(say) && say.By.Policy != dryRun {
-			continue
-		}
-		if best.By == nil || outranks(say, best) {
-			best = say
-		}
-		policies = append(policies, say.By.Policy)
+func (n *namespaceWork) Summaries() []reconcile.Summary {
+	tallies := n.count()
+	for _, p := range n.seen.Policies[n.name] {
+		tallies.of(p, n.now)
 	}
-	best.DryRunOf = dryRun
-	for _, p := range slices.Compact(policies) {
-		if p != best.By.Policy {
-			best.overruled = append(best.overruled, p)
+	var summaries []reconcile.Summary
+	for p, t := range tallies {
+		n.pass.LookAt(t.next)
+		if policy.IsClusterWide(p) && !n.pass.InSweep && len(t.faults) > 0 {
+			n.pass.SweepAt(n.now) // only a sweep can put the fault in the status
 		}
+		summaries = append(summaries, t)
 	}
-	return best
+	return summaries
 }
 
-// outranks is the order of precedence. A namespaced policy outranks a
-// cluster-wide one, and among equals an object goes only when none keeps it.
-func outranks(a, b Verdict) bool {
-	if policy.IsClusterWide(a.By.Policy) != policy.IsClusterWide(b.By.Policy) {
-		return policy.IsClusterWide(b.By.Policy)
+func (n *namespaceWork) Policies() []policy.Policy {
+	return asStored(n.seen.Policies[n.name])
+}
+
+// clusterWork has a tally for each cluster policy, to which those of the namespaces are added.
+type clusterWork struct {
+	reconcile.NoWork
+	policies []*verdict.Policy
+	now      time.Time
+	searches bool
+
+	withdrawals []reconcile.Task
+	tallies     []reconcile.Summary
+}
+
+func (c *clusterWork) Observe(ctx context.Context, pass *reconcile.Pass) {
+	for _, p := range c.policies {
+		c.tallies = append(c.tallies, newTally(p, c.now))
 	}
-	if a.Kept != nil || b.Kept != nil {
-		return b.Kept == nil
+	if c.searches {
+		c.withdrawals = withdrawals(pass.Env, findLeftovers(ctx, pass.Env, reconcile.Everywhere))
 	}
-	if !a.Due.Equal(b.Due) {
-		return a.Due.After(b.Due)
+}
+
+func (c *clusterWork) FollowUp() []reconcile.Task {
+	return c.withdrawals
+}
+
+func (c *clusterWork) Summaries() []reconcile.Summary {
+	return c.tallies
+}
+
+func (c *clusterWork) Policies() []policy.Policy {
+	return asStored(c.policies)
+}
+
+func asStored(policies []*verdict.Policy) []policy.Policy {
+	stored := make([]policy.Policy, len(policies))
+	for i, p := range policies {
+		stored[i] = p.Cleanup
 	}
-	return a.By.notice() > b.By.notice()
+	return stored
 }

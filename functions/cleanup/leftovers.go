@@ -7,6 +7,8 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -14,7 +16,7 @@ import (
 
 // findLeftovers returns the objects of a namespace, or of all, that policies and entries which are gone have announced.
 // Nothing names their kinds any more, so it looks in all that the install lets us announce.
-func findLeftovers(ctx context.Context, env reconcile.Env, namespace string) []*Object {
+func findLeftovers(ctx context.Context, env reconcile.Env, namespace string) []*kinds.Object {
 	env.Kube = env.Kube.NotUrgent()
 	found, err := leftoverSearch{env: env, namespace: namespace}.find(ctx)
 	if err != nil {
@@ -28,13 +30,13 @@ type leftoverSearch struct {
 	namespace string
 }
 
-func (l leftoverSearch) find(ctx context.Context) ([]*Object, error) {
+func (l leftoverSearch) find(ctx context.Context) ([]*kinds.Object, error) {
 	c := l.env.Kube
 	resources, err := c.Permitted(ctx, l.namespace, "list", "patch", "delete")
 	if len(resources) == 0 {
 		return nil, err
 	}
-	announced := slices.Concat(kube.Map(c, resources, func(r kube.Served) []*Object { return l.announcedOf(ctx, r.Resource) })...)
+	announced := slices.Concat(kube.Map(c, resources, func(r kube.Served) []*kinds.Object { return l.announcedOf(ctx, r.Resource) })...)
 	if len(announced) == 0 {
 		return nil, nil
 	}
@@ -45,18 +47,17 @@ func (l leftoverSearch) find(ctx context.Context) ([]*Object, error) {
 		return nil, err
 	}
 	entries := newObservation(policies, nil).entriesByKind()
-	return slices.DeleteFunc(announced, func(o *Object) bool {
-		isItsOwn := func(e *Entry) bool { return e.hasAnnounced(o) }
-		return !o.hasOwnAnnouncement() || slices.ContainsFunc(entries[o.kind.resource.GroupKind()], isItsOwn)
+	return slices.DeleteFunc(announced, func(o *kinds.Object) bool {
+		isItsOwn := func(e *verdict.Entry) bool { return e.HasAnnounced(o) }
+		return !o.HasOwnAnnouncement() || slices.ContainsFunc(entries[o.Kind.Resource.GroupKind()], isItsOwn)
 	}), nil
 }
 
 // announcedOf leaves a kind that does not answer to the next search.
-func (l leftoverSearch) announcedOf(ctx context.Context, resource kube.Resource) []*Object {
+func (l leftoverSearch) announcedOf(ctx context.Context, resource kube.Resource) []*kinds.Object {
 	if resource.ClusterScoped && (resource != kube.Namespaces || l.namespace != "") {
 		return nil
 	}
 	query := kube.Query{Namespace: l.namespace, Selector: v1alpha1.LabelAnnounced}
-	r := reader{env: l.env, kind: &kind{resource: resource}, queries: []kube.Query{query}}
-	return r.gatherMetadata(ctx).All()
+	return kinds.ReadMetadata(ctx, l.env, resource, query)
 }

@@ -7,6 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -40,7 +42,7 @@ func (o *Observation) recheckReach(c *kube.Client, namespace string) *reconcile.
 		}
 		current, err := policy.ReadNamespaces(ctx, c, namespace)
 		for _, p := range o.Policies[""] {
-			if p.reach.Includes(namespace, current) != p.reach.Includes(namespace, o.namespaceLabels) {
+			if p.Reach.Includes(namespace, current) != p.Reach.Includes(namespace, o.namespaceLabels) {
 				return false, err
 			}
 		}
@@ -49,23 +51,23 @@ func (o *Observation) recheckReach(c *kube.Client, namespace string) *reconcile.
 }
 
 // A protection has a reason for each of some objects that always stays.
-type protection = reconcile.Recheck[map[*Object]*Reason]
+type protection = reconcile.Recheck[map[*kinds.Object]*kinds.Reason]
 
 // recheckProtection looks again for all the objects of one kind that a namespace is about to lose.
-func (n *namespaceWork) recheckProtection(k *kind) *protection {
-	return reconcile.NewRecheck(func(ctx context.Context) (map[*Object]*Reason, error) {
-		var due []*Object
+func (n *namespaceWork) recheckProtection(k *kinds.Kind) *protection {
+	return reconcile.NewRecheck(func(ctx context.Context) (map[*kinds.Object]*kinds.Reason, error) {
+		var due []*kinds.Object
 		for _, v := range n.decision.Verdicts {
-			if v.kind == k && v.dueStep(n.now) == remove {
+			if v.Kind == k && v.DueStep(n.now) == verdict.Remove {
 				due = append(due, v.Object)
 			}
 		}
-		return k.protect(ctx, n.pass.Env, due)
+		return k.Protect(ctx, n.pass.Env, due)
 	})
 }
 
 // requireUnprotected returns kube.ErrChanged if the object has come into use, or under protection.
-func requireUnprotected(ctx context.Context, check *protection, o *Object) error {
+func requireUnprotected(ctx context.Context, check *protection, o *kinds.Object) error {
 	if check == nil {
 		return nil
 	}

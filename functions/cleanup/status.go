@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -91,7 +92,7 @@ func (t *tally) describe(changed policy.Policy) reconcile.Finding {
 	return finding
 }
 
-func countDeletions(p *Policy, deleted actionCounts, status *v1alpha1.CleanupPolicyStatus) {
+func countDeletions(p *verdict.Policy, deleted actionCounts, status *v1alpha1.CleanupPolicyStatus) {
 	if p.Spec.DryRun {
 		return
 	}
@@ -109,7 +110,7 @@ func countDeletions(p *Policy, deleted actionCounts, status *v1alpha1.CleanupPol
 	}
 }
 
-func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
+func writeCounts(p *verdict.Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	status.Kept = 0
 	status.KeptBy = nil
 	for _, reason := range slices.Sorted(maps.Keys(t.kept)) {
@@ -121,13 +122,13 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	for _, counts := range status.ByKind {
 		deleted[schema.GroupKind{Group: counts.Group, Kind: counts.Kind}] = counts.Deleted
 	}
-	kinds := sets.New[schema.GroupKind]()
+	named := sets.New[schema.GroupKind]()
 	for _, e := range p.Entries {
-		kinds.Insert(e.Kind)
+		named.Insert(e.Kind)
 	}
 	status.Waiting = 0
 	status.ByKind = nil
-	for _, kind := range slices.SortedFunc(maps.Keys(kinds), byName) {
+	for _, kind := range slices.SortedFunc(maps.Keys(named), byName) {
 		counts := t.byKind[kind]
 		status.Waiting += counts.waiting
 		status.ByKind = append(status.ByKind, v1alpha1.KindCounts{
@@ -144,13 +145,13 @@ func writeCounts(p *Policy, t tally, status *v1alpha1.CleanupPolicyStatus) {
 	}
 }
 
-func health(p *Policy, t tally) reconcile.Health {
+func health(p *verdict.Policy, t tally) reconcile.Health {
 	if p.Invalid != nil {
 		return reconcile.Invalid(p.Invalid)
 	}
 	unavailable := sets.New[string]()
 	for _, err := range t.obstacles {
-		if _, isOfKind := errors.AsType[unavailableKind](err); !isOfKind {
+		if _, isOfKind := errors.AsType[verdict.UnavailableKind](err); !isOfKind {
 			return reconcile.Invalid(err)
 		}
 		unavailable.Insert(err.Error())
@@ -162,7 +163,7 @@ func health(p *Policy, t tally) reconcile.Health {
 	}
 	switch {
 	case t.tooMany.Len() > 0:
-		h.Reason = reasonTooMany
+		h.Reason = verdict.ReasonTooMany
 	case unavailable.Len() > 0:
 		h.Reason = reasonKindUnavailable
 	case t.failedToDelete:
@@ -194,7 +195,7 @@ const mostUpcoming = 20
 func (t *tally) listUpcoming() (list []v1alpha1.Deletion) {
 	for _, u := range t.upcoming {
 		if u.at.Year() <= 9999 { // a status can hold no later time
-			list = append(list, v1alpha1.Deletion{Object: u.verdict.String(), Time: *instant.ToAPI(u.at), Reason: u.verdict.Why()})
+			list = append(list, v1alpha1.Deletion{Object: u.of.String(), Time: *instant.ToAPI(u.at), Reason: u.of.Why()})
 		}
 	}
 	return list

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/internal/policy"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -26,7 +27,7 @@ const (
 
 // A tally is what a pass found and did for one policy, in one namespace or in several. It implements reconcile.Summary.
 type tally struct {
-	policy *Policy
+	policy *verdict.Policy
 	now    time.Time
 
 	deleted, announced actionCounts
@@ -58,11 +59,11 @@ type actionCounts struct {
 }
 
 type upcoming struct {
-	verdict *Verdict
-	at      time.Time
+	of *verdict.Verdict
+	at time.Time
 }
 
-func newTally(p *Policy, now time.Time) *tally {
+func newTally(p *verdict.Policy, now time.Time) *tally {
 	return &tally{
 		policy:    p,
 		now:       now,
@@ -74,9 +75,9 @@ func newTally(p *Policy, now time.Time) *tally {
 	}
 }
 
-type tallies map[*Policy]*tally
+type tallies map[*verdict.Policy]*tally
 
-func (all tallies) of(p *Policy, now time.Time) *tally {
+func (all tallies) of(p *verdict.Policy, now time.Time) *tally {
 	if all[p] == nil {
 		all[p] = newTally(p, now)
 	}
@@ -92,7 +93,7 @@ func (n *namespaceWork) count() tallies {
 		if n.results[i].wasGone {
 			continue
 		}
-		for _, p := range v.concerned() {
+		for _, p := range v.Concerned() {
 			all.of(p, n.now).count(v, n.results[i])
 		}
 		n.results[i].isReported = n.results[i].deleted || !n.results[i].announced.IsZero()
@@ -111,26 +112,18 @@ func (n *namespaceWork) count() tallies {
 	return all
 }
 
-// concerned returns the policies in whose status a verdict counts. A dry run counts only the verdicts found for it.
-func (v *Verdict) concerned() []*Policy {
-	if v.DryRunOf != nil {
-		return []*Policy{v.DryRunOf}
-	}
-	return append([]*Policy{v.By.Policy}, v.overruled...)
-}
-
-func (t *tally) count(v *Verdict, r result) {
+func (t *tally) count(v *verdict.Verdict, r result) {
 	p, now := t.policy, t.now
 	isOwn := v.By.Policy == p
-	isDeleted := r.deleted || v.DryRunOf != nil && v.dueStep(now) == remove
+	isDeleted := r.deleted || v.DryRunOf != nil && v.DueStep(now) == verdict.Remove
 	switch {
 	case r.deleted && r.isReported:
 	case isDeleted && isOwn:
 		t.deleted.add(v, "")
 	case v.Kept != nil:
 		t.addKept(p, v)
-	case v.isAwaited() && !v.Due.After(now):
-		t.addKeptFor(v, because("Awaited", "%s has yet to see that it has finished", v.end.unseenBy))
+	case v.IsAwaited() && !v.Due.After(now):
+		t.addKeptFor(v, kinds.Because("Awaited", "%s has yet to see that it has finished", v.End.UnseenBy))
 	case !isDeleted:
 		t.addWaiting(v, r)
 	}
@@ -140,8 +133,8 @@ func (t *tally) count(v *Verdict, r result) {
 }
 
 // follow notes how the policy's work on an object is going, and when that goes on.
-func (t *tally) follow(v *Verdict, r result, now time.Time) {
-	due, at := v.nextStep()
+func (t *tally) follow(v *verdict.Verdict, r result, now time.Time) {
+	due, at := v.NextStep()
 	if !r.announced.IsZero() {
 		at = r.announced
 	}
@@ -150,21 +143,21 @@ func (t *tally) follow(v *Verdict, r result, now time.Time) {
 	}
 	if at.After(now) {
 		t.next = instant.Earliest(t.next, at)
-	} else if v.isAwaited() && now.Sub(v.end.time) < lastPoll {
-		t.next = instant.Earliest(t.next, reconcile.NextPoll(v.end.time, now, lastPoll))
+	} else if v.IsAwaited() && now.Sub(v.End.Time) < lastPoll {
+		t.next = instant.Earliest(t.next, reconcile.NextPoll(v.End.Time, now, lastPoll))
 	}
 	if !r.deleted {
-		t.addUpcoming(upcoming{verdict: v, at: instant.Latest(v.Due, v.announced(), r.announced)})
+		t.addUpcoming(upcoming{of: v, at: instant.Latest(v.Due, v.Announced(), r.announced)})
 	}
 	t.unfinished = t.unfinished || errors.Is(r.err, reconcile.ErrPostponed)
 	if reconcile.IsFault(r.err) {
-		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, withHowToGrant(r.err, v.By, v.kind.resource)))
-		t.failedToDelete = t.failedToDelete || due == remove
-		t.failedIn = append(t.failedIn, v.home())
+		t.faults = append(t.faults, fmt.Sprintf("%s: %v", v.Object, verdict.WithHowToGrant(r.err, v.By, v.Kind.Resource)))
+		t.failedToDelete = t.failedToDelete || due == verdict.Remove
+		t.failedIn = append(t.failedIn, v.Home())
 	}
 }
 
-func (d *actionCounts) add(v *Verdict, when string) {
+func (d *actionCounts) add(v *verdict.Verdict, when string) {
 	d.byKind[v.By.Kind]++
 	if len(d.examples) < wording.Few {
 		d.examples = append(d.examples, fmt.Sprintf("%s%s (%s)", v.Object, when, v.Why()))
@@ -178,10 +171,10 @@ func (d *actionCounts) total() (total int) {
 	return total
 }
 
-func (t *tally) addWaiting(v *Verdict, r result) {
+func (t *tally) addWaiting(v *verdict.Verdict, r result) {
 	counts := t.byKind[v.By.Kind]
 	counts.waiting++
-	if !v.announced().IsZero() || !r.announced.IsZero() {
+	if !v.Announced().IsZero() || !r.announced.IsZero() {
 		counts.announced++
 	}
 	t.byKind[v.By.Kind] = counts
@@ -189,33 +182,33 @@ func (t *tally) addWaiting(v *Verdict, r result) {
 
 func (t *tally) addUpcoming(u upcoming) {
 	i, _ := slices.BinarySearchFunc(t.upcoming, u, func(a, b upcoming) int {
-		return cmp.Or(a.at.Compare(b.at), newestFirst(b.verdict.match, a.verdict.match))
+		return cmp.Or(a.at.Compare(b.at), verdict.NewestFirst(b.of.Match, a.of.Match))
 	})
 	if i < mostUpcoming {
 		t.upcoming = slices.Insert(t.upcoming[:min(len(t.upcoming), mostUpcoming-1)], i, u)
 	}
 }
 
-func (t *tally) addKept(p *Policy, v *Verdict) {
+func (t *tally) addKept(p *verdict.Policy, v *verdict.Verdict) {
 	reason := v.Kept
-	isObjectsOwn := reason == v.exempt || reason.word == reasonBadAnnotation
+	isObjectsOwn := reason == v.Exempt || reason.Word == kinds.ReasonBadAnnotation
 	switch {
 	case v.By.Policy != p && !isObjectsOwn:
-		reason = because("OtherPolicy", "%s keeps it: %s", v.By.Policy, reason.text)
-	case reason.word == reasonBadAnnotation:
-		t.warnings = append(t.warnings, fmt.Sprintf("%s is kept because %s", v.Object, reason.text))
-	case reason.word == reasonTooMany:
-		t.tooMany.Insert(reason.text)
+		reason = kinds.Because("OtherPolicy", "%s keeps it: %s", v.By.Policy, reason.Text)
+	case reason.Word == kinds.ReasonBadAnnotation:
+		t.warnings = append(t.warnings, fmt.Sprintf("%s is kept because %s", v.Object, reason.Text))
+	case reason.Word == verdict.ReasonTooMany:
+		t.tooMany.Insert(reason.Text)
 	}
 	t.addKeptFor(v, reason)
 }
 
-func (t *tally) addKeptFor(v *Verdict, reason *Reason) {
+func (t *tally) addKeptFor(v *verdict.Verdict, reason *kinds.Reason) {
 	counts := t.byKind[v.By.Kind]
 	counts.kept++
 	t.byKind[v.By.Kind] = counts
 	t.addKeptJobs(v1alpha1.KeptJobs{
-		Reason: reason.word, Count: 1, Example: fmt.Sprintf("%s is kept because %s", v.Object, reason.text),
+		Reason: reason.Word, Count: 1, Example: fmt.Sprintf("%s is kept because %s", v.Object, reason.Text),
 	})
 }
 

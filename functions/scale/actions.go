@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -15,11 +16,11 @@ import (
 
 // actions sums up the changes, in one outcome for each rule and one for the autoscalers.
 func (s *summary) actions() []reconcile.Outcome {
-	byCause := map[string][]result{}
+	byCause := map[string][]target.Result{}
 	for _, r := range s.unreported {
 		cause := "autoscaler"
-		if r.rule != nil {
-			cause = fmt.Sprintf("rule %q", r.rule.Rule.Name)
+		if r.Rule != nil {
+			cause = fmt.Sprintf("rule %q", r.Rule.Rule.Name)
 		}
 		byCause[cause] = append(byCause[cause], r)
 	}
@@ -30,18 +31,18 @@ func (s *summary) actions() []reconcile.Outcome {
 	return actions
 }
 
-func (s *summary) action(cause string, results []result) reconcile.Outcome {
+func (s *summary) action(cause string, results []target.Result) reconcile.Outcome {
 	outcome := reconcile.Outcome{Name: "Scaled", Count: len(results)}
 	var changes []string
 	for _, r := range results {
-		changes = append(changes, r.change)
-		if r.rule == nil {
+		changes = append(changes, r.Change)
+		if r.Rule == nil {
 			outcome.Name = "Configured"
-		} else if r.rule.need == Apply && !r.rule.Since.IsZero() {
+		} else if r.Rule.Need == target.Apply && !r.Rule.Since.IsZero() {
 			// What enforce applies for a time before the policy was written is not late.
-			outcome.Slot = instant.Latest(r.rule.Since, s.policy.lastEdit)
-			if !r.rule.turn.follows { // nor is a stage that has waited for its turn
-				outcome.Done = instant.Latest(outcome.Done, r.time)
+			outcome.Slot = instant.Latest(r.Rule.Since, s.policy.LastEdit)
+			if !r.Rule.Position.Follows { // nor is a stage that has waited for its turn
+				outcome.Done = instant.Latest(outcome.Done, r.Time)
 			}
 		}
 	}
@@ -52,23 +53,23 @@ func (s *summary) action(cause string, results []result) reconcile.Outcome {
 
 // outcomesForTeam returns one for each slot that has changed something in a namespace.
 // Its team may not be allowed to see the cluster-wide policy, nor that policy's own Events.
-func outcomesForTeam(namespace string, results []result) []reconcile.Outcome {
-	bySlot := map[time.Time][]result{}
+func outcomesForTeam(namespace string, results []target.Result) []reconcile.Outcome {
+	bySlot := map[time.Time][]target.Result{}
 	for _, r := range results {
-		if r.rule != nil && r.rule.need == Apply {
-			bySlot[r.rule.Since] = append(bySlot[r.rule.Since], r)
+		if r.Rule != nil && r.Rule.Need == target.Apply {
+			bySlot[r.Rule.Since] = append(bySlot[r.Rule.Since], r)
 		}
 	}
 	var outcomes []reconcile.Outcome
 	for slot, ofSlot := range bySlot {
 		var changes []string
 		for _, r := range ofSlot {
-			changes = append(changes, r.change)
+			changes = append(changes, r.Change)
 		}
 		slices.Sort(changes)
-		rule := ofSlot[0].rule
+		rule := ofSlot[0].Rule
 		message := fmt.Sprintf("rule %q: %s", rule.Rule.Name, wording.FirstFew(changes, ", "))
-		if rule.turn.isAwaited {
+		if rule.Position.IsAwaited {
 			message += "; the other stages follow"
 		}
 		if rule.Goal().Sleeps() {

@@ -4,16 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -21,74 +22,20 @@ import (
 
 // This file keeps the HPAs that spec.autoscaler asks for.
 
-// decideAutoscalers returns the policies whose autoscaler is to be written for a target, and the failures of the others.
-func decideAutoscalers(t Target) (toWrite []*Policy, failed []result) {
-	if t.Workload == nil || !t.Workload.canHaveHPA() {
-		return nil, nil
-	}
-	for _, p := range t.Policies {
-		if p.Spec.Autoscaler == nil {
-			continue
-		}
-		if t.HPA != nil && !p.keeps(t.HPA) {
-			failed = append(failed, result{policy: p, failure: autoscalerExists(t)})
-			continue
-		}
-		if t.HPA != nil && t.HPA.madeFrom == policy.Hash(t.autoscalerOf(p)) {
-			continue
-		}
-		if failure := p.backingOffFrom(t.Ref(), t.created()); failure != nil {
-			failed = append(failed, result{policy: p, failure: failure})
-			continue
-		}
-		toWrite = append(toWrite, p)
-	}
-	return toWrite, failed
-}
-
-// keeps reports whether the policy made this autoscaler.
-func (p *Policy) keeps(hpa *Object) bool {
-	return hpa.isKeptByAPolicy() && hpa.controller.UID == p.UID
-}
-
-// wantedState returns the autoscaler's state with the policy's bounds as its
-// original, and the rule that was last applied still on top of them.
-func wantedState(t Target, p *Policy, now time.Time) sizing.State {
-	spec := t.autoscalerOf(p)
-	base := sizing.Size{Min: ptr.Deref(spec.MinReplicas, 1), Max: spec.MaxReplicas}
-	var state sizing.State
-	if t.HPA != nil {
-		state = t.HPA.State
-	}
-	live := t.LivePolicies()
-	active, found := RuleInForce(t, live, now)
-	if found && NeedOf(t, active, now) != Apply && !active.Goal().Sleeps() {
-		state = sizing.Rebase(state, base, new(active.Goal()))
-		if state.HasSaved {
-			state.ResizedBy = active.author().resizedBy
-		}
-		return state
-	}
-	if !slices.ContainsFunc(live, func(p *Policy) bool { return len(p.Rules) > 0 }) {
-		state = state.WithoutSaved() // no rule is left that would ever restore the bounds
-	}
-	return sizing.Rebase(state, base, nil)
-}
-
 // keepAutoscaler creates or updates the target's autoscaler for one policy.
-func (w *targetWork) keepAutoscaler(ctx context.Context, p *Policy) error {
-	if !slices.Contains(w.decision.autoscalers, p) {
+func (w *targetWork) keepAutoscaler(ctx context.Context, p *rules.Policy) error {
+	if !slices.Contains(w.decision.Autoscalers, p) {
 		return nil // another policy's autoscaler has just taken the place
 	}
-	r := result{policy: p, time: w.now}
+	r := target.Result{Policy: p, Time: w.now}
 	w.attempting = r
 	hpa, err := w.buildAutoscaler(ctx, p)
 	if err != nil {
 		return w.fail(r, err)
 	}
-	r.change = kube.Autoscalers.Of(hpa).String() + " updated"
+	r.Change = kube.Autoscalers.Of(hpa).String() + " updated"
 	if w.target.HPA == nil {
-		r.change = kube.Autoscalers.Of(hpa).String() + " created"
+		r.Change = kube.Autoscalers.Of(hpa).String() + " created"
 	}
 	if p.Spec.DryRun {
 		w.results = append(w.results, r)
@@ -99,12 +46,12 @@ func (w *targetWork) keepAutoscaler(ctx context.Context, p *Policy) error {
 		return w.fail(r, err)
 	}
 	w.configured = append(w.configured, r)
-	w.target.HPA = newObject(autoscalers, hpa, readHPA)
+	w.target.HPA = kinds.NewObject(kinds.Autoscalers, hpa, kinds.ReadHPA)
 	w.decide() // the rule in force now applies to its bounds
 	return nil
 }
 
-func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+func (w *targetWork) buildAutoscaler(ctx context.Context, p *rules.Policy) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	hpa := newAutoscaler(p, w.target.Workload.Ref)
 	if old := w.target.HPA; old != nil {
 		var err error
@@ -112,10 +59,10 @@ func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscali
 		if err != nil {
 			return nil, err
 		}
-		hpa.ResourceVersion = old.version.ResourceVersion // the precondition is what the decision saw
+		hpa.ResourceVersion = old.Version.ResourceVersion // the precondition is what the decision saw
 	}
-	spec := w.target.autoscalerOf(p).DeepCopy()
-	state := wantedState(w.target, p, w.now)
+	spec := w.target.AutoscalerOf(p).DeepCopy()
+	state := target.WantedState(w.target, p, w.now)
 	hpa.Labels = kmap.Union(
 		kmap.ExcludeKeys(hpa.Labels, v1alpha1.LabelSavedMin, v1alpha1.LabelSavedMax, v1alpha1.LabelResizedTo, v1alpha1.LabelResizedBy),
 		sizing.Labels(sizing.Bounds, state),
@@ -128,7 +75,7 @@ func (w *targetWork) buildAutoscaler(ctx context.Context, p *Policy) (*autoscali
 	return hpa, nil
 }
 
-func newAutoscaler(owner *Policy, workload kube.Ref) *autoscalingv2.HorizontalPodAutoscaler {
+func newAutoscaler(owner *rules.Policy, workload kube.Ref) *autoscalingv2.HorizontalPodAutoscaler {
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
 	hpa.Namespace = workload.Namespace
 	hpa.Name = workload.Name
@@ -152,7 +99,7 @@ func (w *targetWork) storeAutoscaler(ctx context.Context, hpa *autoscalingv2.Hor
 	}
 
 	// Another copy may just have made it.
-	existing, err := autoscalers.find(ctx, c, ref.Namespace, ref.Name)
+	existing, err := kinds.Autoscalers.Find(ctx, c, ref.Namespace, ref.Name)
 	if err != nil {
 		return err
 	}
@@ -163,18 +110,12 @@ func (w *targetWork) storeAutoscaler(ctx context.Context, hpa *autoscalingv2.Hor
 	return kube.ErrChanged
 }
 
-// An unwantedHPA is one that a policy made, and no longer asks for.
-type unwantedHPA struct {
-	*Object
-	owner *Policy
-}
-
-func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
-	p := hpa.owner
+func (n *namespaceWork) addUnwantedHPA(hpa target.UnwantedHPA) {
+	p := hpa.Owner
 	record := n.findingsOf(p).add
-	deleted := result{policy: p, time: p.now, change: hpa.Ref.String() + " deleted"}
-	if failure := p.backingOffFrom(hpa.Ref, hpa.created); failure != nil {
-		record(result{policy: p, failure: failure})
+	deleted := target.Result{Policy: p, Time: p.Now, Change: hpa.Ref.String() + " deleted"}
+	if failure := p.BackingOffFrom(hpa.Ref, hpa.Created); failure != nil {
+		record(target.Result{Policy: p, Failure: failure})
 		return
 	}
 	if p.Spec.DryRun {
@@ -183,9 +124,9 @@ func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 	}
 	n.tasks = append(n.tasks, reconcile.Task{
 		Apply: func(ctx context.Context) error {
-			err := n.pass.Kube.Delete(ctx, hpa.Ref, hpa.version, metav1.DeletePropagationBackground)
+			err := n.pass.Kube.Delete(ctx, hpa.Ref, hpa.Version, metav1.DeletePropagationBackground)
 			if err == nil {
-				n.pass.LogDeletion(ctx, hpa.Ref, hpa.version.UID, policy.Ref(p), "the policy no longer asks for it")
+				n.pass.LogDeletion(ctx, hpa.Ref, hpa.Version.UID, policy.Ref(p), "the policy no longer asks for it")
 			}
 			return err
 		},
@@ -193,7 +134,7 @@ func (n *namespaceWork) addUnwantedHPA(hpa unwantedHPA) {
 			if err == nil {
 				record(deleted)
 			} else if reconcile.IsFault(err) {
-				record(deleted.failed(hpa.Ref, err))
+				record(deleted.Failed(hpa.Ref, err))
 			}
 		},
 	})

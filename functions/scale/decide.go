@@ -1,152 +1,125 @@
 package scale
 
 import (
+	"context"
 	"slices"
-	"time"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/scale/sizing"
-	"upkeep.dev/upkeep/internal/kube"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// A decision is all that a pass has to do for one target.
-type decision struct {
-	// settled are the results that take no request.
-	settled []result
-	// autoscalers are the policies whose spec.autoscaler is to be written.
-	autoscalers []*Policy
-	// resize is the rule to apply, if there is one. dryRuns are those that would be.
-	resize  *dueRule
-	dryRuns []dueRule
-	// waiting, unless nil, has the rule in force, which is due while it is another stage's turn.
-	waiting *Policy
+// namespaceWork is what a pass does in one namespace. It implements reconcile.Work.
+type namespaceWork struct {
+	*target.Namespace
+	seen *observation
+	pass *reconcile.Pass
+
+	// samePolicies is the one read of the policies that its targets share.
+	samePolicies *reconcile.Recheck[bool]
+	tasks        []reconcile.Task
+	targets      []*targetWork
+	findings     map[*rules.Policy]*findings
+	// reported are the changes that a summary has had.
+	reported sets.Set[string]
 }
 
-// A dueRule is the rule in force, with what it asks of the target.
-type dueRule struct {
-	ActiveRule
-	need Need
-	turn turn
+func (n *namespaceWork) Observe(_ context.Context, p *reconcile.Pass) {
+	n.pass = p
+	n.seen.awaitKinds(n.Namespace)
 }
 
-// request returns what package sizing needs to know in order to apply the rule at that time.
-func (r dueRule) request(t Target, now time.Time) sizing.Request {
-	request := r.Request(t, r.need)
-	liftsPause := t.IsPausedByUpkeep() && !request.Sleeps() && r.Rule != releaseRule
-	if r.turn.isAwaited || liftsPause {
-		request.StageStarted = now.Truncate(time.Second)
+// Decide finds the targets, and returns a task for each that needs a request.
+func (n *namespaceWork) Decide() []reconcile.Task {
+	n.samePolicies, n.findings, n.reported = reconcile.NewRecheck(n.hasSamePolicies), map[*rules.Policy]*findings{}, sets.New[string]()
+	found := n.FindTargets()
+	for p, matches := range found.Matches {
+		n.findingsOf(p).matches = matches
+		n.pass.LookAt(p.NextTime())
 	}
-	return request
+	for _, r := range found.Unread {
+		n.findingsOf(r.Policy).add(r)
+	}
+	for _, t := range found.Targets {
+		n.addTarget(t)
+	}
+	for _, unwanted := range found.UnwantedHPAs {
+		n.addUnwantedHPA(unwanted)
+	}
+	return n.tasks
 }
 
-func (d decision) needsRequests() bool {
-	return len(d.autoscalers) > 0 || d.resize != nil || len(d.dryRuns) > 0
+func (n *namespaceWork) findingsOf(p *rules.Policy) *findings {
+	if n.findings[p] == nil {
+		n.findings[p] = &findings{}
+	}
+	return n.findings[p]
 }
 
-// decide returns what to do for a target. It changes nothing.
-// A target that is marked keep, or has an Obstacle, gets no rule. For any other, see precedence.
-func decide(t Target, now time.Time) decision {
-	var d decision
-	if t.IsMarkedKeep() {
-		return d
+func (n *namespaceWork) addTarget(t target.Target) {
+	work := &targetWork{pass: n.pass, now: n.Now, target: t, checkPolicies: n.checkPolicies}
+	n.targets = append(n.targets, work)
+	for _, p := range t.Concerned() {
+		n.findingsOf(p).targets = append(n.findingsOf(p).targets, work)
 	}
-	if obstacle := t.Obstacle(); obstacle != nil {
-		heldUp := t.Policies
-		if t.isResizedByReleaser() && t.leftToAnother() == nil {
-			heldUp = t.Concerned()
-		}
-		for _, p := range heldUp {
-			if !isOnlyWarnedOf(p, t) {
-				d.settled = append(d.settled, result{policy: p, failure: newFailure(t.Ref().String(), obstacle)})
-			}
-		}
-		return d
+	work.decide()
+	n.pass.LookAt(t.NextTime(work.now))
+	if work.decision.NeedsRequests() {
+		n.tasks = append(n.tasks, work.task())
 	}
-	d.autoscalers, d.settled = decideAutoscalers(t)
-	d.dryRuns = decideDryRuns(t, now)
-
-	active, found := RuleInForce(t, t.LivePolicies(), now)
-	if !found {
-		return d
-	}
-	rule := &dueRule{ActiveRule: active, need: NeedOf(t, active, now)}
-	var failure *v1alpha1.TargetFailure
-	if rule.need != Nothing {
-		failure = t.heldUpBy(active)
-	}
-	if rule.need == Apply {
-		rule.turn = t.turnUnder(active, now)
-	}
-	switch {
-	case failure == nil && rule.turn.waitsFor != nil:
-		d.waiting = active.Policy
-		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, pending: true})
-	case failure == nil && rule.takesRequests(t):
-		d.resize = rule
-	default:
-		d.settled = append(d.settled, result{policy: active.Policy, rule: rule, failure: failure})
-	}
-	return d
 }
 
-// heldUpBy returns the failure because of which a rule cannot be applied now, if it cannot.
-func (t Target) heldUpBy(active ActiveRule) *v1alpha1.TargetFailure {
-	if err := t.exceedsRights(active); err != nil {
-		return newFailure(t.Ref().String(), err)
-	}
-	return active.Policy.backingOffFrom(t.Ref(), active.Since)
-}
-
-func (r dueRule) takesRequests(t Target) bool {
-	if r.need == Nothing || r.need == Apply {
-		return r.need == Apply
-	}
-	if cannotTell := t.HasUnknownSize() || t.Workload == nil; cannotTell {
-		return true
-	}
-	steps := t.Steps(r.Request(t, r.need))
-	if r.need == CheckDeploy {
-		return t.UndoingDeploy(steps) != ""
-	}
-	return len(steps) > 0
-}
-
-// decideDryRuns returns what each dry run would apply, were it the only one.
-func decideDryRuns(t Target, now time.Time) []dueRule {
-	var rules []dueRule
-	for _, p := range t.Policies {
-		if !p.Spec.DryRun {
+func (n *namespaceWork) Summaries() []reconcile.Summary {
+	var summaries []reconcile.Summary
+	for _, p := range n.seen.ClusterWide {
+		if n.findings[p] == nil {
 			continue
 		}
-		active, found := RuleInForce(t, append(t.LivePolicies(), p), now)
-		if !found || active.Policy != p {
-			continue
+		s := n.summarize(p)
+		if !n.pass.InSweep && s.isNewsTo(n.Name) {
+			n.pass.SweepAt(reconcile.NextMultiple(s.now, sweepDelay))
 		}
-		if need := NeedOf(t, active, now); need == Apply || need == CheckDrift {
-			rules = append(rules, dueRule{ActiveRule: active, need: need})
-		}
+		summaries = append(summaries, s)
 	}
-	return rules
+	for _, p := range n.Own {
+		summaries = append(summaries, n.summarize(p))
+	}
+	return summaries
 }
 
-// backingOffFrom returns the failure because of which work on an object must wait, if it must.
-func (p *Policy) backingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.TargetFailure {
-	if !reconcile.MustWait(p, object.Namespace, dueSince, p.now) {
-		return nil
+func (n *namespaceWork) Policies() []policy.Policy {
+	return asStored(n.Own)
+}
+
+// clusterWork has a summary for each cluster policy, to which those of the namespaces are added.
+type clusterWork struct {
+	reconcile.NoWork
+	policies  []*rules.Policy
+	summaries []reconcile.Summary
+}
+
+func (c *clusterWork) Observe(_ context.Context, pass *reconcile.Pass) {
+	for _, p := range c.policies {
+		pass.LookAt(p.NextTime()) // its status says so too, but gets written only if all namespaces are in
+		c.summaries = append(c.summaries, newSummary(p))
 	}
-	name := object.String()
-	listed := p.Status.Failures
-	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
-		if listed[i].Reason == reasonNotStarted {
-			return nil // no write has failed
-		}
-		return &listed[i]
+}
+
+func (c *clusterWork) Summaries() []reconcile.Summary {
+	return slices.Clone(c.summaries)
+}
+
+func (c *clusterWork) Policies() []policy.Policy {
+	return asStored(c.policies)
+}
+
+func asStored(policies []*rules.Policy) []policy.Policy {
+	stored := make([]policy.Policy, len(policies))
+	for i, p := range policies {
+		stored[i] = p.Scale
 	}
-	// The status lists only the first few failures, by name. An object that sorts after them may be among the rest.
-	hasUnlisted := len(listed) > 0 && int(p.Status.Failed) > len(listed)
-	if hasUnlisted && !dueSince.IsZero() && name > listed[len(listed)-1].Target {
-		return &v1alpha1.TargetFailure{Target: name, Reason: reasonTargetFailed, Message: "waiting for the next attempt"}
-	}
-	return nil
+	return stored
 }

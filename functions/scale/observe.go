@@ -12,21 +12,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-var hpaKind = kindKey{GroupKind: kube.Autoscalers.GroupKind()}
-
-// An Observation is what the namespaces of a pass share.
-type Observation struct {
-	// Now is the reading of the clock by which all of them decide.
-	Now         time.Time
-	ClusterWide []*Policy
+// An observation is what the namespaces of a pass share.
+type observation struct {
+	ClusterWide []*rules.Policy
 	Followed    policy.Followed
 
-	policies []*Policy
+	policies []*rules.Policy
 	client   *kube.Client
 	// within is the one namespace in which cluster-wide policies are observed, or "" for all.
 	within          string
@@ -40,38 +39,21 @@ type Observation struct {
 	// checksSleepPaths says that the client is the function's, whose rights show which paths the install declares.
 	checksSleepPaths bool
 	// unproven are the kinds of the policies that are new or failing. Only their paths are worth a request.
-	unproven sets.Set[kindKey]
+	unproven sets.Set[kinds.Key]
 	// kinds has a function for each kind, which reads its objects the first time that it is called.
-	kinds map[kindKey]func() objectsOfKind
-}
-
-type objectsOfKind struct {
-	kube.Gathered[*Object]
-	kind *Kind
-	err  error // from discovery
-}
-
-// A Namespace is one in which some policy acts, or may have targets to restore.
-type Namespace struct {
-	// Own and ClusterWide are the policies that act here, each sorted by name.
-	Own, ClusterWide []*Policy
-
-	// outsiders are the active cluster-wide policies that do not select it, but may have until now.
-	outsiders   []*Policy
-	name        string
-	observation *Observation
+	kinds map[kinds.Key]func() kinds.Objects
 }
 
 // observe reads the objects of built-in kinds that the policies name. Other kinds
 // are left to awaitKinds, since the server that has them may be slow, or down.
-func observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, within string) (*Observation, error) {
-	o := &Observation{client: env.Kube, within: within, kinds: map[kindKey]func() objectsOfKind{}}
+func observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, within string) (*observation, error) {
+	o := &observation{client: env.Kube, within: within, kinds: map[kinds.Key]func() kinds.Objects{}}
 	for _, stored := range policies {
-		o.policies = append(o.policies, parseTargets(stored, env.OwnNamespaces()))
+		o.policies = append(o.policies, rules.ParseTargets(stored, env.OwnNamespaces()))
 	}
 	// They are sorted so that the first policy of a target is the same in every pass.
-	slices.SortFunc(o.policies, func(a, b *Policy) int { return cmp.Compare(a.Name, b.Name) })
-	acting := slices.DeleteFunc(slices.Clone(o.policies), func(p *Policy) bool { return p.Spec.Suspend })
+	slices.SortFunc(o.policies, func(a, b *rules.Policy) int { return cmp.Compare(a.Name, b.Name) })
+	acting := slices.DeleteFunc(slices.Clone(o.policies), func(p *rules.Policy) bool { return p.Spec.Suspend })
 
 	err := o.readNamespaces(ctx, acting)
 	if err != nil {
@@ -93,22 +75,22 @@ func observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, wi
 }
 
 // onlyNamespace returns the one in which the policies are observed, or "" if there are more.
-func (o *Observation) onlyNamespace(policies []*Policy) string {
+func (o *observation) onlyNamespace(policies []*rules.Policy) string {
 	name := cmp.Or(o.within, policies[0].Namespace)
-	if o.within == "" && slices.ContainsFunc(policies, func(p *Policy) bool { return p.Namespace != name }) {
+	if o.within == "" && slices.ContainsFunc(policies, func(p *rules.Policy) bool { return p.Namespace != name }) {
 		return ""
 	}
 	return name
 }
 
 // readNamespaces reads those in which the policies may act.
-func (o *Observation) readNamespaces(ctx context.Context, policies []*Policy) error {
+func (o *observation) readNamespaces(ctx context.Context, policies []*rules.Policy) error {
 	if len(policies) == 0 {
 		return nil
 	}
 	namespaces, err := kube.List(ctx, o.client, kube.Namespaces, kube.Query{Name: o.onlyNamespace(policies)}, keepMarks)
 	// A policy of one namespace can do without, as it must where scale has been granted only that namespace.
-	areOptional := !slices.ContainsFunc(policies, func(p *Policy) bool { return policy.IsClusterWide(p) })
+	areOptional := !slices.ContainsFunc(policies, func(p *rules.Policy) bool { return policy.IsClusterWide(p) })
 	if areOptional && apierrors.IsForbidden(err) {
 		return nil
 	}
@@ -132,52 +114,42 @@ func keepMarks(n *corev1.Namespace) (namespaceMarks, bool) {
 	return namespaceMarks{name: n.Name, labels: n.Labels, annotations: n.Annotations}, true
 }
 
-// queryFor selects what one entry of a policy's spec.targets names.
-func (o *Observation) queryFor(p *Policy, s TargetSelector) kube.Query {
-	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within), Name: s.Name, Selector: s.Labels.String()}
-}
-
-// wideQueryFor selects all objects of a kind where the policy acts, such as the autoscalers that its targets could have.
-func (o *Observation) wideQueryFor(p *Policy) kube.Query {
-	return kube.Query{Namespace: cmp.Or(p.Namespace, o.within)}
-}
-
 // planReads fills in o.kinds, so that each kind is read once for all namespaces.
-func (o *Observation) planReads(ctx context.Context, policies []*Policy) {
-	queries := map[kindKey][]kube.Query{}
-	o.unproven = sets.New[kindKey]()
+func (o *observation) planReads(ctx context.Context, policies []*rules.Policy) {
+	queries := map[kinds.Key][]kube.Query{}
+	o.unproven = sets.New[kinds.Key]()
 	for _, p := range policies {
-		queries[hpaKind] = append(queries[hpaKind], o.wideQueryFor(p))
+		queries[kinds.HPAKey] = append(queries[kinds.HPAKey], p.WideQuery(o.within))
 		isProven := p.Status.ObservedGeneration == p.Generation && reconcile.FaultOf(p).OK
-		for _, s := range p.selectorsToRead() {
+		for _, s := range p.SelectorsToRead() {
 			if !isProven {
-				o.unproven.Insert(s.kindKey())
+				o.unproven.Insert(s.Key())
 			}
-			queries[s.kindKey()] = append(queries[s.kindKey()], o.queryFor(p, s))
-			for _, other := range s.relatedKinds() {
-				queries[other] = append(queries[other], o.wideQueryFor(p))
+			queries[s.Key()] = append(queries[s.Key()], p.QueryFor(s, o.within))
+			for _, other := range s.RelatedKinds() {
+				queries[other] = append(queries[other], p.WideQuery(o.within))
 			}
 		}
 	}
-	o.kinds[hpaKind] = o.readOnce(ctx, hpaKind, queries[hpaKind])
+	o.kinds[kinds.HPAKey] = o.readOnce(ctx, kinds.HPAKey, queries[kinds.HPAKey])
 
 	// Where a policy names an autoscaler, only that can say which workload to read.
 	for workload := range o.workloadsBehindHPAs(policies) {
 		q := kube.Query{Namespace: workload.Namespace, Name: workload.Name}
-		queries[workload.kindKey()] = append(queries[workload.kindKey()], q)
+		queries[workload.Key()] = append(queries[workload.Key()], q)
 	}
-	delete(queries, hpaKind)
+	delete(queries, kinds.HPAKey)
 	for kind, ofKind := range queries {
 		o.kinds[kind] = o.readOnce(ctx, kind, ofKind)
 	}
 }
 
 // workloadsBehindHPAs returns those of the autoscalers that the policies name, or may select.
-func (o *Observation) workloadsBehindHPAs(policies []*Policy) sets.Set[ID] {
+func (o *observation) workloadsBehindHPAs(policies []*rules.Policy) sets.Set[kinds.ID] {
 	places := sets.New[kube.Query]()
 	for _, p := range policies {
 		for _, s := range p.Selectors {
-			if s.kindKey() != hpaKind {
+			if s.Key() != kinds.HPAKey {
 				continue
 			}
 			for _, namespace := range o.namespacesOf(p) {
@@ -185,9 +157,9 @@ func (o *Observation) workloadsBehindHPAs(policies []*Policy) sets.Set[ID] {
 			}
 		}
 	}
-	workloads := sets.New[ID]()
+	workloads := sets.New[kinds.ID]()
 	for place := range places {
-		for _, hpa := range o.kinds[hpaKind]().In(place.Namespace, place.Name) {
+		for _, hpa := range o.kinds[kinds.HPAKey]().In(place.Namespace, place.Name) {
 			workloads.Insert(*hpa.Scales)
 		}
 	}
@@ -195,36 +167,36 @@ func (o *Observation) workloadsBehindHPAs(policies []*Policy) sets.Set[ID] {
 }
 
 // namespacesOf returns those in which a policy acts.
-func (o *Observation) namespacesOf(p *Policy) []string {
+func (o *observation) namespacesOf(p *rules.Policy) []string {
 	if !policy.IsClusterWide(p) {
 		return []string{p.Namespace}
 	}
 	var names []string
 	for name := range o.namespaceLabels {
-		if p.reach.Includes(name, o.namespaceLabels) {
+		if p.Reach.Includes(name, o.namespaceLabels) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func (o *Observation) readOnce(ctx context.Context, key kindKey, queries []kube.Query) func() objectsOfKind {
-	return sync.OnceValue(func() objectsOfKind {
-		kind, err := discoverKind(ctx, o.client, key)
-		if err == nil && key.sleep.isSet() && o.checksSleepPaths && o.unproven.Has(key) {
-			err = requireDeclared(ctx, o.client, kind.Resource, key.sleep)
+func (o *observation) readOnce(ctx context.Context, key kinds.Key, queries []kube.Query) func() kinds.Objects {
+	return sync.OnceValue(func() kinds.Objects {
+		kind, err := kinds.Discover(ctx, o.client, key)
+		if err == nil && key.Sleep.IsSet() && o.checksSleepPaths && o.unproven.Has(key) {
+			err = kinds.RequireDeclared(ctx, o.client, kind.Resource, key.Sleep)
 		}
 		if err != nil {
-			return objectsOfKind{err: err}
+			return kinds.Objects{KindErr: err}
 		}
-		return objectsOfKind{kind: kind, Gathered: kind.Gather(ctx, o.client, queries...)}
+		return kinds.Objects{Kind: kind, Gathered: kind.Gather(ctx, o.client, queries...)}
 	})
 }
 
 // readBuiltIn fails only if the API server is unavailable. Other errors stay with the policies that they concern.
-func (o *Observation) readBuiltIn() error {
-	return kube.Each(o.client, BuiltIn, func(kind *Kind) error {
-		read, isWanted := o.kinds[kindKey{GroupKind: kind.Resource.GroupKind()}]
+func (o *observation) readBuiltIn() error {
+	return kube.Each(o.client, kinds.BuiltIn, func(kind *kinds.Kind) error {
+		read, isWanted := o.kinds[kinds.Key{GroupKind: kind.Resource.GroupKind()}]
 		if !isWanted {
 			return nil
 		}
@@ -233,12 +205,14 @@ func (o *Observation) readBuiltIn() error {
 }
 
 // split returns the namespaces, which decide by that reading of the clock.
-func (o *Observation) split(now time.Time) (all []*Namespace) {
-	o.Now = now
-	byName := map[string]*Namespace{}
-	namespace := func(name string) *Namespace {
+func (o *observation) split(now time.Time) (all []*target.Namespace) {
+	byName := map[string]*target.Namespace{}
+	namespace := func(name string) *target.Namespace {
 		if byName[name] == nil {
-			byName[name] = &Namespace{name: name, observation: o}
+			byName[name] = &target.Namespace{
+				Name: name, Now: now, Followed: o.Followed, Within: o.within,
+				AwakeUntil: o.awakeUntil[name], WakeRequests: o.wakeRequests[name], WritesNothing: o.client.DryRun,
+			}
 			all = append(all, byName[name])
 		}
 		return byName[name]
@@ -248,7 +222,7 @@ func (o *Observation) split(now time.Time) (all []*Namespace) {
 			namespace(p.Namespace).Own = append(namespace(p.Namespace).Own, p)
 			continue
 		}
-		p.parseRules(o.Followed, o.Now) // once, for all of its namespaces
+		p.ParseRules(o.Followed, now) // once, for all of its namespaces
 		o.ClusterWide = append(o.ClusterWide, p)
 		if p.Spec.Suspend {
 			continue
@@ -261,38 +235,40 @@ func (o *Observation) split(now time.Time) (all []*Namespace) {
 	// A namespace that a policy no longer selects may still have resized targets, and autoscalers of its making.
 	for _, p := range o.ClusterWide {
 		for name := range o.namespaceLabels {
-			if p.IsActive() && !p.reach.Includes(name, o.namespaceLabels) {
-				namespace(name).outsiders = append(namespace(name).outsiders, p)
+			if p.IsActive() && !p.Reach.Includes(name, o.namespaceLabels) {
+				namespace(name).Outsiders = append(namespace(name).Outsiders, p)
 			}
 		}
 	}
 	return all
 }
 
-// awaitKinds waits for the kinds that this namespace's policies need.
-func (n *Namespace) awaitKinds() {
-	o := n.observation
-	kinds := sets.New[kindKey]()
+// awaitKinds gives a namespace its objects, once it has those of the kinds that its policies need.
+func (o *observation) awaitKinds(n *target.Namespace) {
+	needed := sets.New[kinds.Key]()
 	for _, p := range slices.Concat(n.Own, n.ClusterWide) {
-		for _, s := range p.selectorsToRead() {
-			kinds.Insert(s.kindKey()).Insert(s.relatedKinds()...)
+		for _, s := range p.SelectorsToRead() {
+			needed.Insert(s.Key()).Insert(s.RelatedKinds()...)
 		}
 	}
-	for _, p := range n.outsiders {
-		for _, k := range n.resizedKindsOf(p) {
-			kinds.Insert(k.kindKey()).Insert(k.relatedKinds()...)
+	for _, p := range n.Outsiders {
+		for _, k := range n.ResizedKindsOf(p) {
+			needed.Insert(k.Key()).Insert(k.RelatedKinds()...)
 		}
 	}
-	if kinds.Has(hpaKind) {
-		for _, hpa := range o.kinds[hpaKind]().In(n.name, "") {
-			kinds.Insert(hpa.Scales.kindKey())
+	if needed.Has(kinds.HPAKey) {
+		for _, hpa := range o.kinds[kinds.HPAKey]().In(n.Name, "") {
+			needed.Insert(hpa.Scales.Key())
 		}
 	}
-	var reads []func() objectsOfKind
-	for kind := range kinds {
-		if read, isWanted := o.kinds[kind]; isWanted && builtInKind(kind.GroupKind) == nil {
-			reads = append(reads, read)
+	var wanted []kinds.Key
+	for kind := range o.kinds {
+		if needed.Has(kind) || kinds.BuiltInKind(kind.GroupKind) != nil {
+			wanted = append(wanted, kind)
 		}
 	}
-	kube.Map(o.client, reads, func(read func() objectsOfKind) objectsOfKind { return read() })
+	n.Objects = map[kinds.Key]kinds.Objects{}
+	for i, objects := range kube.Map(o.client, wanted, func(kind kinds.Key) kinds.Objects { return o.kinds[kind]() }) {
+		n.Objects[wanted[i]] = objects
+	}
 }

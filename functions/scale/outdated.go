@@ -15,14 +15,6 @@ import (
 // never goes back. A hold or an enforced size can change without a new slot, as by an edit. So a slow pass could
 // undo what another copy has done since, and looks at the policies again before it makes such a write.
 
-// mayBeOutdated reports whether the target's labels could be from a pass that knew of newer policies.
-func (r dueRule) mayBeOutdated(t Target) bool {
-	if r.Hold == HoldAwake && r.need == Apply {
-		return false // that comes from the target's own annotation
-	}
-	return !r.Since.After(t.AppliedSlot())
-}
-
 // checkPolicies fails if the policies have changed. They must be read after the
 // target, so the namespace's targets share one read until they have had a conflict.
 func (n *namespaceWork) checkPolicies(ctx context.Context, afterConflict bool) error {
@@ -40,12 +32,12 @@ func (n *namespaceWork) checkPolicies(ctx context.Context, afterConflict bool) e
 // hasSamePolicies reports whether the live policies that may act in the namespace are as the pass has read them.
 func (n *namespaceWork) hasSamePolicies(ctx context.Context) (bool, error) {
 	known, current := map[types.UID]int64{}, map[types.UID]int64{}
-	for _, p := range slices.Concat(n.Own, n.observation.ClusterWide) {
+	for _, p := range slices.Concat(n.Own, n.seen.ClusterWide) {
 		if !p.Spec.DryRun {
 			known[p.UID] = p.Generation
 		}
 	}
-	policies, err := policy.ListActingIn[policy.Scale](ctx, n.pass.Kube, PolicyKinds, n.name)
+	policies, err := policy.ListActingIn[policy.Scale](ctx, n.pass.Kube, PolicyKinds, n.Name)
 	for _, stored := range policies {
 		if p := stored.Object; !p.Spec.DryRun {
 			current[p.UID] = p.Generation

@@ -2,9 +2,10 @@ package scale
 
 import (
 	"fmt"
-	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -17,7 +18,7 @@ func (s *summary) describeRules(status *v1alpha1.ScaleScheduleStatus, unmatched 
 		entry := status.Rule(r.Name)
 		outcome, attempted := s.outcomeOf(r, unmatched)
 		if s.isWorthRecording(r, entry, outcome, attempted) {
-			entry.LastSlot = instant.ToAPI(r.latestSlot)
+			entry.LastSlot = instant.ToAPI(r.LatestSlot)
 			entry.Outcome = outcome
 			if outcome == v1alpha1.RuleApplied && r.Once {
 				entry.Spent = policy.Hash(r.ScaleRule)
@@ -30,7 +31,7 @@ func (s *summary) describeRules(status *v1alpha1.ScaleScheduleStatus, unmatched 
 		if !policy.IsSpent(r.ScaleRule, entry) {
 			entry.Spent = ""
 		}
-		entry.NextSlot = instant.ToAPI(r.nextSlot)
+		entry.NextSlot = instant.ToAPI(r.NextSlot)
 		if entry.Spent != "" || s.policy.Spec.Suspend {
 			entry.NextSlot = nil
 		}
@@ -40,15 +41,15 @@ func (s *summary) describeRules(status *v1alpha1.ScaleScheduleStatus, unmatched 
 }
 
 // recordUnreported sets the last action for a slot that was applied by a pass which did not get to say so.
-func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *Rule) {
-	if status.LastAction == nil || status.LastAction.Time.Time.Before(r.latestSlot) {
-		status.LastAction = reconcile.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.latestSlot)
+func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *rules.Rule) {
+	if status.LastAction == nil || status.LastAction.Time.Time.Before(r.LatestSlot) {
+		status.LastAction = reconcile.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.LatestSlot)
 	}
 }
 
 // isWorthRecording reports whether the outcome of a rule's latest slot should replace what its entry has.
-func (s *summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v1alpha1.RuleOutcome, attempted bool) bool {
-	slot := r.latestSlot
+func (s *summary) isWorthRecording(r *rules.Rule, entry v1alpha1.RuleStatus, outcome v1alpha1.RuleOutcome, attempted bool) bool {
+	slot := r.LatestSlot
 	if slot.IsZero() {
 		return false
 	}
@@ -71,25 +72,25 @@ func (s *summary) isWorthRecording(r *Rule, entry v1alpha1.RuleStatus, outcome v
 }
 
 // outcomeOf sums up a rule's latest slot over all targets, and says whether it was due for any in this pass.
-func (s *summary) outcomeOf(r *Rule, unmatched []v1alpha1.TargetFailure) (outcome v1alpha1.RuleOutcome, attempted bool) {
+func (s *summary) outcomeOf(r *rules.Rule, unmatched []v1alpha1.TargetFailure) (outcome v1alpha1.RuleOutcome, attempted bool) {
 	var inForce, pending bool
 	failed := len(unmatched) > 0
 	for _, result := range s.results {
 		// A namespace that has listed for itself has its own copy of the rule.
-		isOfRule := result.rule != nil && result.rule.Rule.Name == r.Name && result.rule.Rule.latestSlot.Equal(r.latestSlot)
+		isOfRule := result.Rule != nil && result.Rule.Rule.Name == r.Name && result.Rule.Rule.LatestSlot.Equal(r.LatestSlot)
 		if isOfRule {
 			inForce = true
-			pending = pending || result.pending
-			attempted = attempted || result.rule.need == Apply
+			pending = pending || result.Pending
+			attempted = attempted || result.Rule.Need == target.Apply
 		}
 		// A failure that belongs to no rule holds up all of them.
-		if result.holdsUpRules() && (isOfRule || result.rule == nil) {
+		if result.HoldsUpRules() && (isOfRule || result.Rule == nil) {
 			failed = true
 		}
 	}
 	// A target may have been left before anyone found out which rule is in force for it.
 	if !inForce && (failed || s.left > 0) {
-		inForce = s.policy.wouldWin(r)
+		inForce = s.policy.WouldWin(r)
 		pending = s.left > 0
 	}
 
@@ -104,10 +105,4 @@ func (s *summary) outcomeOf(r *Rule, unmatched []v1alpha1.TargetFailure) (outcom
 		return v1alpha1.RulePending, attempted
 	}
 	return v1alpha1.RuleApplied, attempted
-}
-
-// wouldWin reports whether the rule has the policy's latest slot, and that slot counts.
-func (p *Policy) wouldWin(r *Rule) bool {
-	isOutranked := slices.ContainsFunc(p.Rules, func(other *Rule) bool { return other.latestSlot.After(r.latestSlot) })
-	return !isOutranked && (r.isUnfinished || !r.latestSlot.Before(p.lastEdit))
 }

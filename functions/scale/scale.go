@@ -5,8 +5,8 @@
 // latest one of its rules, so it does not matter which event started the pass,
 // or how late.
 //
-// decide.go says what to do for a target, precedence.go which rule wins, and package sizing what size that gives.
-// stages.go says when it is the target's turn.
+// This package is the pass: observe.go, decide.go, apply.go and status.go. Below it, package target decides,
+// package rules reads the policies, and package kinds knows each kind of workload.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package scale
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -26,6 +27,7 @@ import (
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // PolicyKinds are the kinds that configure scale.
@@ -59,7 +61,7 @@ func (Function) Watches() []reconcile.Watch {
 		{Resource: kube.Deployments, Selector: v1alpha1.LabelSavedReplicas},
 		{Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
 		// An autoscaler changes all the time, so it is watched only while a deploy could undo a hold.
-		{Resource: kube.Autoscalers, Selector: v1alpha1.LabelHold + "," + v1alpha1.LabelHold + "!=" + HoldAwake},
+		{Resource: kube.Autoscalers, Selector: v1alpha1.LabelHold + "," + v1alpha1.LabelHold + "!=" + target.HoldAwake},
 	}
 }
 
@@ -77,7 +79,7 @@ func (Function) Observe(ctx context.Context, env reconcile.Env, namespace string
 	return func(now time.Time) map[string]reconcile.Work {
 		parts := map[string]reconcile.Work{}
 		for _, n := range seen.split(now) {
-			parts[n.name] = &namespaceWork{Namespace: n}
+			parts[n.Name] = &namespaceWork{Namespace: n, seen: seen}
 		}
 		parts[reconcile.Everywhere] = &clusterWork{policies: seen.ClusterWide}
 		return parts

@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/savings"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -18,29 +21,29 @@ const sweepDelay = 5 * time.Second
 
 // findings are what a pass found and did for one policy in one namespace.
 type findings struct {
-	matches []Match
+	matches []rules.Match
 	targets []*targetWork
 	// others are the results that belong to no target.
-	others []result
+	others []target.Result
 }
 
-func (f *findings) add(r result) {
+func (f *findings) add(r target.Result) {
 	f.others = append(f.others, r)
 }
 
 // A summary is a policy's findings in one namespace, or in several. It implements reconcile.Summary.
 type summary struct {
-	policy *Policy
+	policy *rules.Policy
 	now    time.Time
 	// results are all that came of it. unreported are those with a change that no status has had yet.
-	results, unreported []result
+	results, unreported []target.Result
 	// forTeams are what a cluster-wide policy tells the namespaces that it has changed.
 	forTeams []reconcile.Outcome
-	matches  [][]Match
+	matches  [][]rules.Match
 	// left counts the targets that are left to another turn or pass.
 	targets, left int
 	// resized has the kinds of the workloads that the policy has resized, and not yet restored.
-	resized map[kindKey]kube.Resource
+	resized map[kinds.Key]kube.Resource
 	// failedIn are the namespaces in which a result is a failure.
 	failedIn []string
 	warnings []string
@@ -49,14 +52,14 @@ type summary struct {
 	next time.Time
 }
 
-func newSummary(p *Policy) *summary {
-	return &summary{policy: p, now: p.now, resized: map[kindKey]kube.Resource{}}
+func newSummary(p *rules.Policy) *summary {
+	return &summary{policy: p, now: p.Now, resized: map[kinds.Key]kube.Resource{}}
 }
 
-func (n *namespaceWork) summarize(p *Policy) *summary {
+func (n *namespaceWork) summarize(p *rules.Policy) *summary {
 	found := n.findingsOf(p)
 	s := newSummary(p)
-	s.matches = [][]Match{found.matches}
+	s.matches = [][]rules.Match{found.matches}
 	s.results = slices.Clone(found.others)
 	for _, work := range found.targets {
 		s.addTarget(work.target)
@@ -66,43 +69,38 @@ func (n *namespaceWork) summarize(p *Policy) *summary {
 		}
 	}
 	for _, r := range s.results {
-		if r.change != "" && (p.Spec.DryRun || !n.reported.Has(r.change)) {
+		if r.Change != "" && (p.Spec.DryRun || !n.reported.Has(r.Change)) {
 			s.unreported = append(s.unreported, r)
 		}
-		if r.change != "" && !p.Spec.DryRun {
-			n.reported.Insert(r.change)
+		if r.Change != "" && !p.Spec.DryRun {
+			n.reported.Insert(r.Change)
 		}
-		if r.change != "" && r.rule != nil && r.rule.turn.gaveUpOn != nil {
-			s.warnings = append(s.warnings, gaveUpWarning(*r.rule.turn.gaveUpOn, r.rule.turn.direction, p.stageTimeout))
+		if r.Change != "" && r.Rule != nil && r.Rule.Position.GaveUpOn != nil {
+			s.warnings = append(s.warnings, target.GaveUpWarning(*r.Rule.Position.GaveUpOn, r.Rule.Position.Direction, p.StageTimeout))
 		}
-		if r.failure != nil {
-			s.failedIn = []string{n.name}
+		if r.Failure != nil {
+			s.failedIn = []string{n.Name}
 		}
 	}
 	if policy.IsClusterWide(p) && !p.Spec.DryRun {
-		s.forTeams = outcomesForTeam(n.name, s.unreported)
+		s.forTeams = outcomesForTeam(n.Name, s.unreported)
 	}
 	return s
 }
 
-func (s *summary) addTarget(t Target) {
+func (s *summary) addTarget(t target.Target) {
 	p := s.policy
-	if t.Workload != nil && p.hasResized(t.Workload) {
+	if t.Workload != nil && p.HasResized(t.Workload) {
 		shown := t.UserFacingObject()
-		s.resized[kindKey{GroupKind: shown.Ref.GroupKind(), sleep: shown.sleep}] = shown.Ref.Resource
+		s.resized[kinds.Key{GroupKind: shown.Ref.GroupKind(), Sleep: shown.Sleep}] = shown.Ref.Resource
 	}
 	if !slices.Contains(t.Policies, p) {
 		return
 	}
 	s.targets++
-	s.warnings = append(s.warnings, Warnings(p, t)...)
+	s.warnings = append(s.warnings, target.Warnings(p, t)...)
 	s.next = instant.Earliest(s.next, t.NextTime(s.now))
-	s.addSavings(t.savingsUnder(p))
-}
-
-func (s *summary) addSavings(more savings.Change) {
-	s.savings.Freed = savings.Plus(s.savings.Freed, more.Freed)
-	s.savings.At = instant.Latest(s.savings.At, more.At)
+	s.savings = s.savings.With(t.SavingsUnder(p))
 }
 
 func (s *summary) Policy() policy.Policy {
@@ -120,7 +118,7 @@ func (s *summary) Add(other reconcile.Summary) {
 	maps.Copy(s.resized, more.resized)
 	s.failedIn = append(s.failedIn, more.failedIn...)
 	s.warnings = append(s.warnings, more.warnings...)
-	s.addSavings(more.savings)
+	s.savings = s.savings.With(more.savings)
 	s.next = instant.Earliest(s.next, more.next)
 }
 
@@ -141,10 +139,10 @@ func (s *summary) isNewsTo(namespace string) bool {
 	if len(s.failedIn) > 0 && !reconcile.MustWait(p, namespace, time.Time{}, s.now) {
 		return true
 	}
-	return slices.ContainsFunc(p.Rules, func(r *Rule) bool {
+	return slices.ContainsFunc(p.Rules, func(r *rules.Rule) bool {
 		outcome, attempted := s.outcomeOf(r, nil)
 		stored := p.Status.Rule(r.Name)
-		isStored := r.latestSlot.Equal(instant.OrZero(stored.LastSlot)) && stored.Outcome != v1alpha1.RulePending
+		isStored := r.LatestSlot.Equal(instant.OrZero(stored.LastSlot)) && stored.Outcome != v1alpha1.RulePending
 		return attempted && outcome == v1alpha1.RuleApplied && !isStored
 	})
 }

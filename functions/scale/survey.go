@@ -4,16 +4,18 @@ import (
 	"context"
 	"slices"
 
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // A Survey is what some policies have in all their namespaces, for the command line.
 type Survey struct {
-	Policies []*Policy
-	Targets  []Target
+	Policies []*rules.Policy
+	Targets  []target.Target
 	// Matches has, for each active policy, what Policy.Unmatched takes.
-	Matches  map[*Policy][][]Match
+	Matches  map[*rules.Policy][][]rules.Match
 	Followed policy.Followed
 }
 
@@ -24,9 +26,9 @@ func TakeSurvey(ctx context.Context, env reconcile.Env, policies []storedPolicy,
 		return Survey{}, err
 	}
 	namespaces := seen.split(env.Now())
-	survey := Survey{Policies: slices.Clone(seen.ClusterWide), Matches: map[*Policy][][]Match{}, Followed: seen.Followed}
+	survey := Survey{Policies: slices.Clone(seen.ClusterWide), Matches: map[*rules.Policy][][]rules.Match{}, Followed: seen.Followed}
 	for _, n := range namespaces {
-		n.awaitKinds()
+		seen.awaitKinds(n)
 		found := n.FindTargets()
 		survey.Policies = append(survey.Policies, n.Own...)
 		survey.Targets = append(survey.Targets, found.Targets...)

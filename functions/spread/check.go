@@ -11,13 +11,14 @@ import (
 	"knative.dev/pkg/logging"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/spread/member"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
 // checkTask finds out whether a member is ready, and clears up the Jobs that are left over there.
-func (h *hub) checkTask(m *member) reconcile.Task {
+func (h *hub) checkTask(m *member.Member) reconcile.Task {
 	return reconcile.Task{
 		Apply: func(ctx context.Context) error { return h.check(ctx, m) },
 		Done: func(err error) {
@@ -28,16 +29,16 @@ func (h *hub) checkTask(m *member) reconcile.Task {
 	}
 }
 
-func (h *hub) check(ctx context.Context, m *member) error {
+func (h *hub) check(ctx context.Context, m *member.Member) error {
 	var jobs []*batchv1.Job
-	err := m.use(ctx, func(c *kube.Client) (err error) {
+	err := m.Use(ctx, func(c *kube.Client) (err error) {
 		jobs, err = h.listOwnJobs(ctx, c)
 		return err
 	})
-	if isHubError(err) {
+	if member.IsHubError(err) {
 		return err
 	}
-	m.hasAnswered = err == nil
+	m.HasAnswered = err == nil
 	parents := map[types.UID]*batchv1.Job{}
 	for _, parent := range h.parents {
 		parents[parent.UID] = parent
@@ -51,13 +52,13 @@ func (h *hub) listOwnJobs(ctx context.Context, c *kube.Client) ([]*batchv1.Job, 
 	selector := fmt.Sprintf("%s,%s=%s", v1alpha1.LabelSpread, v1alpha1.LabelCluster, h.identity)
 	jobs, err := kube.All[batchv1.Job](ctx, c, kube.Jobs, kube.Query{Selector: selector})
 	switch {
-	case err == nil, gotNoAnswer(err), apierrors.IsUnauthorized(err):
+	case err == nil, member.GotNoAnswer(err), apierrors.IsUnauthorized(err):
 		return jobs, err
 	case apierrors.IsForbidden(err):
-		return nil, newFault(reasonForbidden,
+		return nil, member.NewFault(member.ReasonForbidden,
 			"its credentials may not list Jobs in all namespaces; apply config/spread/member there")
 	}
-	return nil, newFault(reasonUnreachable, "its server does not list Jobs; check its health, and the kubeconfig's server")
+	return nil, member.NewFault(member.ReasonUnreachable, "its server does not list Jobs; check its health, and the kubeconfig's server")
 }
 
 func parentUID(memberJob *batchv1.Job) types.UID {
@@ -65,7 +66,7 @@ func parentUID(memberJob *batchv1.Job) types.UID {
 }
 
 // clearUp looks after a member Job that no parent may be looking after. listedParent is nil if the pass saw none.
-func (h *hub) clearUp(ctx context.Context, m *member, job, listedParent *batchv1.Job) error {
+func (h *hub) clearUp(ctx context.Context, m *member.Member, job, listedParent *batchv1.Job) error {
 	parentName := job.Annotations[v1alpha1.AnnotationParent]
 	isSomeonesCopy := parentName == "" || job.Annotations[v1alpha1.AnnotationShare] != job.Namespace+"/"+job.Name
 	if isSomeonesCopy || decideLeftOver(job, listedParent) == leaveAsItIs {
@@ -80,7 +81,7 @@ func (h *hub) clearUp(ctx context.Context, m *member, job, listedParent *batchv1
 	if action == leaveAsItIs {
 		return nil
 	}
-	if err := m.use(ctx, func(c *kube.Client) error { return h.letGo(ctx, c, job, action) }); err != nil {
+	if err := m.Use(ctx, func(c *kube.Client) error { return h.letGo(ctx, c, job, action) }); err != nil {
 		logging.FromContext(ctx).Warnw("a member Job that is left over could not be cleared up",
 			"member", m.Name, "job", kube.Jobs.Of(job).String(), "error", err)
 	}

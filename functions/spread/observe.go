@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/spread/member"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -21,7 +22,7 @@ import (
 // An observation is what the namespaces of a pass share.
 type observation struct {
 	parents         []*batchv1.Job
-	members         []*member
+	members         []*member.Member
 	namespaceLabels policy.NamespaceLabels
 	// identity tells the hub's Jobs from those of other hubs that use the same member.
 	identity string
@@ -38,7 +39,7 @@ func observe(ctx context.Context, env reconcile.Env, namespace string) (_ *obser
 		return o, kube.IgnoreNotFound(err) // without their CRD, there are no members
 	}
 	for _, cluster := range clusters {
-		o.members = append(o.members, newMember(env, cluster.Object))
+		o.members = append(o.members, member.New(env, cluster.Object))
 	}
 	if o.identity, err = env.Kube.Identity(ctx); err != nil || len(o.parents) == 0 {
 		return o, err
@@ -52,7 +53,7 @@ func readParent(job *batchv1.Job) (*batchv1.Job, bool) {
 }
 
 // member returns nil if the pass has seen none of that name.
-func (h *hub) member(name string) *member {
+func (h *hub) member(name string) *member.Member {
 	for _, m := range h.members {
 		if m.Name == name {
 			return m
@@ -104,15 +105,15 @@ var (
 // given to one that lacks the namespace or the right, or has another Job of that name.
 func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.Plan) (*offers, error) {
 	prefs, _ := planner.ReadPreferences(parent.Annotations) // with bad ones, nothing is placed
-	answers := kube.Map(h.Kube, h.members, func(m *member) error {
-		if !m.reach.Includes(parent.Namespace, h.namespaceLabels) {
+	answers := kube.Map(h.Kube, h.members, func(m *member.Member) error {
+		if !m.Reach.Includes(parent.Namespace, h.namespaceLabels) {
 			return errNotSelected
 		}
 		if !prefs.Of(m.Name).TakesWork() {
 			return errNotPreferred
 		}
 		share := planner.Share{Member: m.Name, Job: nextShareName(plan, parent, m.Name), Parallelism: 1, Completions: 1}
-		err := m.useIfReady(ctx, func(c *kube.Client) error {
+		err := m.UseIfReady(ctx, func(c *kube.Client) error {
 			return c.TryCreate(ctx, kube.Jobs, memberJob(parent, share, h.identity))
 		})
 		if err != nil {
@@ -123,7 +124,7 @@ func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.
 	all := &offers{}
 	for i, m := range h.members {
 		switch err := answers[i]; {
-		case isHubError(err):
+		case member.IsHubError(err):
 			return nil, err
 		case errors.Is(err, errHasShare):
 			all.planLost = fmt.Errorf("condition %s is gone, though %s has a share, so it is not known what runs where; delete the Job",
@@ -139,13 +140,13 @@ func (h *hub) askMembers(ctx context.Context, parent *batchv1.Job, plan planner.
 
 // checkHasNoShare keeps a parent whose status has been erased from being placed a second time.
 // A plan is stored before any share is made, so a share without one shows that the plan was lost.
-func checkHasNoShare(ctx context.Context, m *member, parent *batchv1.Job, plan planner.Plan) error {
+func checkHasNoShare(ctx context.Context, m *member.Member, parent *batchv1.Job, plan planner.Plan) error {
 	if len(plan.Shares) > 0 {
 		return nil
 	}
 	var found *batchv1.Job
 	// A member that cannot be read shows nothing, and the caller has its own reason not to use it.
-	_ = m.useIfReady(ctx, func(c *kube.Client) (err error) {
+	_ = m.UseIfReady(ctx, func(c *kube.Client) (err error) {
 		found, err = kube.Find[batchv1.Job](ctx, c, kube.Jobs.Ref(parent.Namespace, parent.Name))
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/spread/member"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -69,7 +70,7 @@ func nameIsTaken(s planner.Share, parent, found *batchv1.Job) error {
 func (h *hub) syncShares(ctx context.Context, parent *batchv1.Job, plan planner.Plan) ([]observedShare, error) {
 	shares := kube.Map(h.Kube, plan.Shares, func(s planner.Share) observedShare { return h.syncShare(ctx, parent, s) })
 	for _, seen := range shares {
-		if isHubError(seen.err) {
+		if member.IsHubError(seen.err) {
 			return nil, seen.err
 		}
 	}
@@ -85,10 +86,10 @@ func (h *hub) syncShare(ctx context.Context, parent *batchv1.Job, s planner.Shar
 		return h.confirmRemoved(ctx, s.Member)
 	}
 	lostARace := func(err error) bool {
-		return !isHubError(err) && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err))
+		return !member.IsHubError(err) && (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err))
 	}
 	var seen observedShare
-	err := m.useIfReady(ctx, func(c *kube.Client) error {
+	err := m.UseIfReady(ctx, func(c *kube.Client) error {
 		return reconcile.Repeat(lostARace, func() (err error) {
 			seen, err = h.syncInMember(ctx, c, m, parent, s)
 			return err
@@ -104,11 +105,11 @@ func (h *hub) confirmRemoved(ctx context.Context, name string) observedShare {
 	if len(found) == 0 && kube.IgnoreNotFound(err) == nil {
 		return observedShare{memberRemoved: true}
 	}
-	return observedShare{err: hubError{cmp.Or(err, kube.ErrChanged)}}
+	return observedShare{err: member.OfHub(cmp.Or(err, kube.ErrChanged))}
 }
 
 func (h *hub) syncInMember(
-	ctx context.Context, c *kube.Client, m *member, parent *batchv1.Job, s planner.Share,
+	ctx context.Context, c *kube.Client, m *member.Member, parent *batchv1.Job, s planner.Share,
 ) (observedShare, error) {
 	found, err := kube.Find[batchv1.Job](ctx, c, kube.Jobs.Ref(parent.Namespace, s.Job))
 	if err != nil {
@@ -135,9 +136,9 @@ func (h *hub) syncInMember(
 }
 
 func (h *hub) createShare(
-	ctx context.Context, c *kube.Client, m *member, parent *batchv1.Job, s planner.Share,
+	ctx context.Context, c *kube.Client, m *member.Member, parent *batchv1.Job, s planner.Share,
 ) (*batchv1.Job, error) {
-	if !m.reach.Includes(parent.Namespace, h.namespaceLabels) {
+	if !m.Reach.Includes(parent.Namespace, h.namespaceLabels) {
 		return nil, errNotSelected
 	}
 	// The share may have been made, run and deleted since we read the parent. If so, the parent shows that by now.
@@ -165,7 +166,7 @@ func (h *hub) updateShare(ctx context.Context, c *kube.Client, parent *batchv1.J
 func (h *hub) requireUnchanged(ctx context.Context, parent *batchv1.Job) error {
 	current, err := h.rereadParent(ctx, kube.Jobs.Of(parent), parent.UID)
 	if current == nil || current.ResourceVersion != parent.ResourceVersion {
-		return hubError{cmp.Or(err, kube.ErrChanged)}
+		return member.OfHub(cmp.Or(err, kube.ErrChanged))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/spread/member"
 	"upkeep.dev/upkeep/functions/spread/planner"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -173,9 +174,14 @@ func (n *namespaceWork) FollowUp() (reports []reconcile.Task) {
 			return nil
 		}})
 	}
+	// The other Jobs need not each wait for a member that is down. That it is back is left to a sweep's check.
 	for _, m := range n.members {
-		if fault := m.fault.Load(); fault != nil && !n.InSweep && reconcile.FaultOf(m).Reason != fault.reason {
-			n.SweepAt(n.Now()) // which puts it in the member's status
+		if health, isKnown := m.Health(); isKnown && !n.InSweep {
+			status := n.statusOf(m, health)
+			reports = append(reports, reconcile.Task{Apply: func(ctx context.Context) error {
+				n.Record(ctx, status)
+				return nil
+			}})
 		}
 	}
 	return reports
@@ -192,15 +198,19 @@ func (c *clusterWork) Policies() []policy.Policy {
 // Summaries has the members about which the sweep has learnt something.
 func (c *clusterWork) Summaries() (summaries []reconcile.Summary) {
 	for _, m := range c.members {
-		health, isKnown := m.health()
+		health, isKnown := m.Health()
 		if !isKnown {
 			continue
 		}
 		if hasComeBack := health.OK && !reconcile.FaultOf(m).OK; hasComeBack {
 			c.Again() // Jobs may be waiting for it
 		}
-		describe := func(policy.Policy) reconcile.Finding { return reconcile.Finding{Ready: health} }
-		summaries = append(summaries, reconcile.Status{Policy: m.MemberCluster, Time: c.Now(), Describe: describe}.AsSummary())
+		summaries = append(summaries, c.statusOf(m, health).AsSummary())
 	}
 	return summaries
+}
+
+func (h *hub) statusOf(m *member.Member, health reconcile.Health) reconcile.Status {
+	describe := func(policy.Policy) reconcile.Finding { return reconcile.Finding{Ready: health} }
+	return reconcile.Status{Policy: m.MemberCluster, Time: h.Now(), Describe: describe}
 }

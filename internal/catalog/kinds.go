@@ -75,10 +75,10 @@ var (
 var (
 	Namespaces = add(Kind{
 		Resource: kube.Namespaces,
-		Cleanup:  Rights{Verbs: toExpire, OptIn: "namespaces", AlsoLists: []kube.Resource{kube.Claims}, ListsBackups: true},
+		Cleanup:  Rights{Verbs: toExpire, OptIn: "namespaces", AlsoLists: []kube.Resource{kube.PVCs}, ListsBackups: true},
 	})
 	PVCs = add(Kind{
-		Resource: kube.Claims,
+		Resource: kube.PVCs,
 		Cleanup:  Rights{Verbs: toExpire, OptIn: "persistentvolumeclaims", AlsoLists: podUsers},
 		Backup:   Rights{Verbs: toDrill},
 	})

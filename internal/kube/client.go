@@ -43,7 +43,7 @@ type Client struct {
 	Metadata metadata.Interface
 
 	rest       *rest.RESTClient
-	slots      *requestSlots
+	seats      *requestSeats
 	clock      *clock
 	discovered *sync.Map // the resources that Discover has found
 	// These are what sets apart the copies that NotUrgent and Watching return.
@@ -55,7 +55,7 @@ type Client struct {
 func New(config *rest.Config, options Options) (*Client, error) {
 	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
 	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
-	c := &Client{Options: options, slots: newRequestSlots(options.Concurrency), clock: &clock{}, discovered: &sync.Map{}}
+	c := &Client{Options: options, seats: newRequestSeats(options.Concurrency), clock: &clock{}, discovered: &sync.Map{}}
 
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the server's 429 and Retry-After set the pace

@@ -30,7 +30,7 @@ func init() {
 	metav1.AddToGroupVersion(protobufKinds, metav1.Unversioned)
 }
 
-// A request is one that is being built, with the route by which it will wait for a slot.
+// A request is one that is being built, with the route by which it will wait for a seat.
 type request struct {
 	*rest.Request
 	route route
@@ -77,9 +77,9 @@ func (c *Client) write(ctx context.Context, r request, body, result any) error {
 	return err
 }
 
-// send waits for a slot, sends the request, and reads the reply into result unless that is nil.
+// send waits for a seat, sends the request, and reads the reply into result unless that is nil.
 func (c *Client) send(ctx context.Context, r request, result any) error {
-	release, err := c.slots.acquire(ctx, r.route, c.isNotUrgent)
+	release, err := c.seats.acquire(ctx, r.route, c.isNotUrgent)
 	if err != nil {
 		return classify(err)
 	}

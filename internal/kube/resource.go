@@ -26,7 +26,7 @@ var (
 	Jobs         = namespaced("batch", "v1", "Job", "jobs")
 	PingSources  = namespaced("sources.knative.dev", "v1", "PingSource", "pingsources")
 	Events       = namespaced("", "v1", "Event", "events")
-	Claims       = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+	PVCs         = namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 	Pods         = namespaced("", "v1", "Pod", "pods")
 	ConfigMaps   = namespaced("", "v1", "ConfigMap", "configmaps")
 	Secrets      = namespaced("", "v1", "Secret", "secrets")

@@ -14,7 +14,7 @@ import (
 type Health struct {
 	OK              bool
 	Reason, Message string
-	// Lasting marks a fault that another attempt would not mend, so that none is planned.
+	// Lasting marks a fault that another attempt would not fix, so that none is planned.
 	Lasting bool
 }
 
@@ -48,7 +48,7 @@ func Working(s v1alpha1.Switches) Health {
 	return Active
 }
 
-// Invalid is the state of a policy that could not be evaluated: its spec must be mended, or its Share has ended.
+// Invalid is the state of a policy that could not be evaluated: its spec must be fixed, or its Budget has ended.
 func Invalid(err error) Health {
 	switch {
 	case errors.Is(err, errTooCostly):

@@ -12,7 +12,7 @@ import (
 
 // This file finds schedules that are valid, and do not mean what they seem to.
 
-// A surpriseCheck is given all six fields. It returns what is surprising and how to mend it, or nothing.
+// A surpriseCheck is given all six fields. It returns what is surprising and how to fix it, or nothing.
 type surpriseCheck func(words []string) (cause, mend string)
 
 var surpriseChecks = []surpriseCheck{writtenForAWS, wildcardBeforeValue, unevenStep, bothDayFields, dayThatMonthsLack}

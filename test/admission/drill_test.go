@@ -59,7 +59,7 @@ func TestBackupTouchesNoOriginal(t *testing.T) {
 	client, err := kube.New(account, kube.Options{})
 	b.Must(err)
 	for resource, spec := range map[kube.Resource]string{
-		kube.Claims:              "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}",
+		kube.PVCs:                "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}",
 		harness.PostgresClusters: "instances: 1",
 	} {
 		for labels, want := range map[string]string{"app: db": "upkeep-backup-guard", "upkeep.dev/drill: d": "allowed"} {

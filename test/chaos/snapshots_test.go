@@ -54,7 +54,7 @@ func TestNoGoodSnapshotIsLostUnderFaults(t *testing.T) {
 
 func (s *simulation) createSnapshotSchedule() {
 	for _, name := range []string{"data", "wal"} {
-		s.Object(kube.Claims, name, "", "volumeName: "+name+", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}")
+		s.Object(kube.PVCs, name, "", "volumeName: "+name+", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}")
 	}
 	s.applySnapshotSchedule("")
 }

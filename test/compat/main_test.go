@@ -1,7 +1,7 @@
 // Package compat holds Upkeep to what its releases have promised.
 //
 // The stored_ tests load objects which a release wrote, from testdata/v1alpha1, and check that the work goes on.
-// Those files stand for what is in users' clusters, so a failure is mended in the code and never in them.
+// Those files stand for what is in users' clusters, so a failure is fixed in the code and never in them.
 //
 // The names_ tests hold the names that the user docs show, and every CRD field, to the lists in testdata/names.
 // A name on a list may not go or change. Any other name may.

@@ -49,7 +49,7 @@ func TestAStoredAnnouncementKeepsItsTime(t *testing.T) {
 	}
 	stored := storedClaim.GetLabels()[v1alpha1.LabelAnnounced]
 	r.Equal("the stored label", stored, label(storedClaim.GetUID(), storedPolicy.GetUID()))
-	claim := func() *kube.Metadata { return harness.Get[kube.Metadata](r.Bed, kube.Claims, "scratch") }
+	claim := func() *kube.Metadata { return harness.Get[kube.Metadata](r.Bed, kube.PVCs, "scratch") }
 	remapped := label(claim().UID, harness.Get[kube.Metadata](r.Bed, policy.CleanupPolicies, "age").UID)
 	r.Run("label", "pvc", "scratch", "--overwrite", "--field-manager=upkeep", v1alpha1.LabelAnnounced+"="+remapped)
 	l.replacements = append([]string{stored, remapped}, l.replacements...)

@@ -26,7 +26,7 @@ func addBoundClaims(b *harness.Bed, names ...string) {
 // deleteClaim also takes off the finalizer, whose controller does not run here.
 func deleteClaim(b *harness.Bed, name string) {
 	b.Helper()
-	b.Patch(b.Ref(kube.Claims, name), "metadata: {finalizers: null}")
+	b.Patch(b.Ref(kube.PVCs, name), "metadata: {finalizers: null}")
 	b.Run("delete", "pvc", name)
 }
 

@@ -70,7 +70,7 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 	r.Contains(verified(r), "Unknown NoDrillYet")
 
 	r.At("Mon 02:30").Ping()
-	spec := harness.Get[corev1.PersistentVolumeClaim](r.Bed, kube.Claims, drillRun(r).Name+"-data").Spec
+	spec := harness.Get[corev1.PersistentVolumeClaim](r.Bed, kube.PVCs, drillRun(r).Name+"-data").Spec
 	r.Equal("what is restored", fmt.Sprint(spec.DataSource.Name, " ", spec.Resources.Requests.Storage()), slot(2)+"-a 3Gi")
 	r.Equal("Jobs", steps(r, kube.Jobs), "[check]")
 	r.AtRest()
@@ -86,7 +86,7 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 	}
 	r.Equal("the order of deletion", deleted, "[check data]")
 	r.Equal("the next", drillRun(r).Backup, slot(2)+"-b")
-	r.Contains(r.Content(kube.Claims, drillRun(r).Name+"-data"), "1Gi")
+	r.Contains(r.Content(kube.PVCs, drillRun(r).Name+"-data"), "1Gi")
 	r.Contains(verified(r), "Unknown")
 
 	finishCheck(r.At("Mon 03:10"), complete)
@@ -96,7 +96,7 @@ func TestADrillRestoresEachClaimsSnapshot(t *testing.T) {
 		`{"backup":"`+slot(2)+`-b","time":"2101-01-03T03:10:00Z","duration":"6m"}`)
 	r.Equal("the labelled", remaining(r.Bed, snapshots, kube.Query{Namespace: r.NS, Selector: "upkeep.dev/verified=true"}, slot(2)),
 		"[-a -b]")
-	r.Equal("what is left", remaining(r.Bed, kube.Claims, kube.Query{Namespace: r.NS}, ""), "[a b]")
+	r.Equal("what is left", remaining(r.Bed, kube.PVCs, kube.Query{Namespace: r.NS}, ""), "[a b]")
 	r.AtRest()
 }
 

@@ -80,7 +80,7 @@ func TestBackupOneThatIsBeingRestoredStays(t *testing.T) {
 		spec, succeeded, from, ended string
 	}{{
 		kind: snapshots, spec: snapshotSpec, succeeded: snapshotReady,
-		restorer: kube.Claims, ended: "Bound",
+		restorer: kube.PVCs, ended: "Bound",
 		from: `accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}},
   dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: %s}`,
 	}, {

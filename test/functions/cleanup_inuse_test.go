@@ -40,7 +40,7 @@ func TestAPVCInABackupSchedulesTemplateStays(t *testing.T) {
 	addClaimWith(r.Bed, "dumps", "")
 	addClaimWith(r.Bed, "unused", "")
 	addBackupScheduleWith(r.Bed, "volumes: [{name: v, persistentVolumeClaim: {claimName: dumps}}]")
-	r.Equal("PVCs", expireAll(r, kube.Claims), "[dumps]")
+	r.Equal("PVCs", expireAll(r, kube.PVCs), "[dumps]")
 	r.Contains(asJSON(statusOfCleanup(r.Bed, "age").KeptBy), "InUse", "BackupSchedule "+r.NS+"/db")
 }
 
@@ -96,7 +96,7 @@ func TestAPVCGoesOnlyOnceItHasBeenUnusedForItsMaxAge(t *testing.T) {
 	r := cleaning(t)
 	addClaimWith(r.Bed, "data", "")
 	r.Policy("CleanupPolicy", "age", `resources: [{apiVersion: v1, kind: PersistentVolumeClaim, maxAge: 3d}]`)
-	left := func() []string { return remaining(r.Bed, kube.Claims, kube.Query{Namespace: r.NS}, "") }
+	left := func() []string { return remaining(r.Bed, kube.PVCs, kube.Query{Namespace: r.NS}, "") }
 	r.At("Mon 12:00").Ping()
 	r.At("Mon 18:00").Ping()
 	r.Equal("PVCs after an afternoon", left(), "[data]")

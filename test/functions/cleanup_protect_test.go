@@ -14,7 +14,7 @@ import (
 
 func addClaimWith(b *harness.Bed, name, annotations string) {
 	b.Helper()
-	b.Object(kube.Claims, name, annotations, "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}")
+	b.Object(kube.PVCs, name, annotations, "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}")
 }
 
 // remaining returns the names of the objects that are not being deleted, without that prefix.
@@ -118,13 +118,13 @@ func TestAClaimThatAnythingRefersToStays(t *testing.T) {
 		addClaimWith(r.Bed, name, "")
 	}
 	r.Object(harness.Caches, "cache", "", "")
-	r.Patch(r.Ref(kube.Claims, "of-operator"),
+	r.Patch(r.Ref(kube.PVCs, "of-operator"),
 		"metadata: {ownerReferences: [{apiVersion: sleepy.example.com/v1, kind: Cache, name: cache, uid: %s, controller: true}]}",
 		harness.Get[kube.Metadata](r.Bed, harness.Caches, "cache").UID)
 	r.Policy("CleanupPolicy", "claims", `managedJobs: Delete, resources: [{apiVersion: v1, kind: PersistentVolumeClaim, maxAge: 1d}]`)
 
 	r.AtTime(r.At("Mon 10:00").Ping()).Ping()
-	r.Equal("claims", remaining(r.Bed, kube.Claims, kube.Query{Namespace: r.NS}, ""),
+	r.Equal("claims", remaining(r.Bed, kube.PVCs, kube.Query{Namespace: r.NS}, ""),
 		"[data-db-12 of-cronjob of-deployment of-operator of-pod]")
 	r.Contains(asJSON(statusOfCleanup(r.Bed, "claims").KeptBy), `"reason":"InUse","count":5`)
 }

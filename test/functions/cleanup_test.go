@@ -105,8 +105,7 @@ func TestCleanupSaysWhatStaysAndWhy(t *testing.T) {
 	r.AtRest()
 
 	r.FinishedJob("crash-2", failed, day("Mon 13:00"))
-	next := r.At("Mon 13:00").Event(kube.Jobs, "crash-2")
-	r.AtTime(next).Ping()
+	r.At("Mon 13:00").Event(kube.Jobs, "crash-2")
 	r.Equal("Jobs", r.Names(kube.Jobs), "[argo crash-2 long typo]")
 }
 

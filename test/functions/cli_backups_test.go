@@ -60,7 +60,7 @@ func TestRecoverASnapshot(t *testing.T) {
 	r := backingUp(t)
 	user := newOperator(r.Bed)
 	for _, name := range []string{"a", "b"} {
-		r.Object(kube.Claims, name, "",
+		r.Object(kube.PVCs, name, "",
 			"storageClassName: fast, volumeName: pv, accessModes: [ReadWriteMany], resources: {requests: {storage: 2Gi}}")
 	}
 	applyHourlyBackup(r, snapshots, "", "claimSelector: {}")

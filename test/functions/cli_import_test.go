@@ -256,9 +256,9 @@ spec: {schedule: "0 0 2 * * *", cluster: {name: main}, target: primary}`)
 		r.Contains(fmt.Sprint(status.Upcoming), r.NS+"/"+object)
 	}
 	r.At("Tue 12:00").Sweep()
-	r.Equal("claims, after a day of the dry run", r.Names(kube.Claims), "[data tmp-1]")
+	r.Equal("claims, after a day of the dry run", r.Names(kube.PVCs), "[data tmp-1]")
 
-	r.Patch(r.Ref(kube.Claims, "data"), "spec: {volumeName: pv}")
+	r.Patch(r.Ref(kube.PVCs, "data"), "spec: {volumeName: pv}")
 	harness.NewRig(r.Bed, r.Account("upkeep-backup"), backup.New).At("Mon 02:00").Ping()
 	r.Equal("snapshots", r.Names(snapshots), "[hourly-21010103t020000-data]")
 	r.Equal("backups", r.Names(cnpgBackups), "[nightly-21010103t020000]")

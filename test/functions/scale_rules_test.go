@@ -99,7 +99,8 @@ func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
   rules: [{name: sale, schedule: "@date 2101-01-03 06:00:00", holdFor: %s, minReplicas: %d}]`, holdFor, minReplicas)
 	}
 	applySale(40, "4d")
-	r.Equal("the hold's end", r.At("Mon 06:00").Event(policy.ScaleSchedules, "sale"), day("Fri 06:00"))
+	r.At("Mon 06:00").Event(policy.ScaleSchedules, "sale")
+	r.Equal("the hold's end", harness.Get[policy.Scale](r.Bed, policy.ScaleSchedules, "sale").Status.NextTime.UTC(), day("Fri 06:00"))
 	r.At("Mon 20:00").Event(policy.ScaleSchedules, "office")
 	r.Equal("size, though the event was for the other policy", r.Replicas("web"), 40)
 	r.Equal("the night rule's outcome", scaleStatus(r).Rule("night").Outcome, "Skipped")
@@ -108,9 +109,7 @@ func TestScaleEditsToAHoldApplyAtOnce(t *testing.T) {
 	r.At("Mon 21:00").Event(policy.ScaleSchedules, "sale")
 	r.Equal("size after the hold is raised", r.Replicas("web"), 60)
 	applySale(60, "1h")
-	next := r.At("Mon 22:00").Event(policy.ScaleSchedules, "sale")
-	r.Equal("the next run, which is a sweep at once", next, day("Mon 22:00"))
-	r.Ping()
+	r.At("Mon 22:00").Event(policy.ScaleSchedules, "sale")
 	r.Equal("size after the hold is cut short", r.Replicas("web"), 0)
 }
 

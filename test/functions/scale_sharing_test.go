@@ -60,7 +60,8 @@ func TestAnOverridablePolicyLeavesATargetToItsTeam(t *testing.T) {
 	// The team's schedule has had no slot yet, so nothing else would wake the target.
 	const own = web + `, rules: [{name: late, schedule: "@date 2101-01-04 23:00", replicas: 0}]`
 	r.Policy("ScaleSchedule", "own", own)
-	r.Equal("the next look", r.At("Mon 21:00").Event(policy.ScaleSchedules, "own"), day("Mon 21:00"))
+	r.At("Mon 21:00").Event(policy.ScaleSchedules, "own")
+	r.Equal("the size after its event", r.Replicas("web"), 3)
 	r.Equal("once the team has its own", sizesAt("Mon 21:00"), "[3 0]")
 	r.Equal("the next night", sizesAt("Tue 20:00"), "[3 0]")
 	r.Equal("at the team's own slot", sizesAt("Tue 23:00"), "[0 0]")

@@ -32,8 +32,8 @@ type Situation struct {
 	// Successes are the backups that have succeeded and still exist, newest first. AreUnknown says that they could not be read.
 	Successes  []Backup
 	AreUnknown bool
-	// Claims are those that the schedule backs up. Without claimSelector, that is one with no name.
-	Claims []string
+	// PVCs are those that the schedule backs up. Without claimSelector, that is one with no name.
+	PVCs []string
 	// LastSuccessfulSlot is the latest that has a success, and no more attempts to come.
 	LastSuccessfulSlot time.Time
 	// BackupSlots and BackupTimeout say when a drill that follows every success can be expected.

@@ -30,13 +30,13 @@ type world struct {
 	crashes func() bool
 }
 
-func newWorld(t *testing.T, spec string, claims ...string) *world {
+func newWorld(t *testing.T, spec string, pvcs ...string) *world {
 	w := &world{T: t, now: noon, objects: map[string]*fieldpath.Object{}, created: map[string]bool{}, crashes: func() bool { return false }}
 	w.Schedule = &v1alpha1.BackupSchedule{}
 	w.Schedule.Name, w.Schedule.UID = "db", "uid"
 	w.Schedule.CreationTimestamp.Time = noon
 	w.BackupSlots, _ = schedule.Parse("@daily", schedule.Options{})
-	w.Claims = claims
+	w.PVCs = pvcs
 	w.edit(spec)
 	w.backUp()
 	return w
@@ -50,8 +50,8 @@ func (w *world) edit(spec string) {
 }
 
 func (w *world) backUp() {
-	for _, claim := range w.Claims {
-		w.Successes = slices.Insert(w.Successes, 0, Backup{Name: claim + w.now.Format("@15:04"), Claim: claim})
+	for _, pvc := range w.PVCs {
+		w.Successes = slices.Insert(w.Successes, 0, Backup{Name: pvc + w.now.Format("@15:04"), PVC: pvc})
 	}
 	w.LastSuccessfulSlot = w.now.Truncate(time.Second)
 }
@@ -141,7 +141,7 @@ func (w *world) expectCondition(want string) {
 	}
 }
 
-func TestEachClaimHasItsTurnAndAllMustPass(t *testing.T) {
+func TestEachPVCHasItsTurnAndAllMustPass(t *testing.T) {
 	w := newWorld(t, "", "a", "b")
 	w.expect(0, "", "+one")
 	w.expect(time.Minute, "Failed", "Unrestorable a@12:00 -one +one")

@@ -32,7 +32,7 @@ func step(name, apiVersion, kind, spec string) string {
 func job(name, spec string) string { return step(name, "batch/v1", "Job", spec) }
 
 func TestStepsThatAreRefused(t *testing.T) {
-	claim := func(spec string) string { return step("data", "v1", "PersistentVolumeClaim", spec) }
+	pvc := func(spec string) string { return step("data", "v1", "PersistentVolumeClaim", spec) }
 	cluster := func(spec string) string { return step("db", "postgresql.cnpg.io/v1", "Cluster", spec) }
 	restore := func(old, replacement string) string {
 		const safe = `backupName: $(UPKEEP_BACKUP), includedNamespaces: [shop],
@@ -40,14 +40,14 @@ func TestStepsThatAreRefused(t *testing.T) {
 		return step("restore", "velero.io/v1", "Restore", strings.Replace(safe, old, replacement, 1))
 	}
 	for _, c := range []struct{ steps, want string }{
-		{claim("") + job("check", `a: "$(HOME) $(UPKEEP_CLAIM) $UPKEEP_OWN"`), "<nil>"},
+		{pvc("") + job("check", `a: "$(HOME) $(UPKEEP_CLAIM) $UPKEEP_OWN"`), "<nil>"},
 		{job("check", "a: [{b: $(UPKEEP_BAKUP)}]"), `drill.steps[0] "check": $(UPKEEP_BAKUP) is not one of $(UPKEEP_BACKUP), `},
 		{job("check", "a: $(upkeep_backup)"), "$(upkeep_backup) is not one of"},
 		{job("check", "a: $(UPKEEP_BACKUP"), "$(UPKEEP_BACKUP is not one of"},
 		{job("check", "$(UPKEEP_DRILL): a"), "only values are replaced"},
 		{job("check", "") + job("check", ""), "an earlier step has that name"},
-		{claim(""), "proves nothing by existing"},
-		{claim("volumeName: pv-1") + job("check", ""), "perhaps the original"},
+		{pvc(""), "proves nothing by existing"},
+		{pvc("volumeName: pv-1") + job("check", ""), "perhaps the original"},
 		{step("a", "example.com/v1", "Check", ""), "set outcome"},
 		{step("a", "upkeep.dev/v1alpha1", "CleanupPolicy", ""), "Upkeep's own kinds"},
 
@@ -84,7 +84,7 @@ func TestVariablesAreReplacedOnceAndStayText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	object := d.Steps[0].Build(&v1alpha1.BackupSchedule{}, "d", Backup{Name: "b", Claim: "c", ID: `"}$(UPKEEP_DRILL)`, RestoreSize: "1"})
+	object := d.Steps[0].Build(&v1alpha1.BackupSchedule{}, "d", Backup{Name: "b", PVC: "c", ID: `"}$(UPKEEP_DRILL)`, RestoreSize: "1"})
 	got, _ := json.Marshal([]any{object.GetName(), object.GetLabels(), object.Object["spec"]})
 	want := `["d-check",{"of":"c","upkeep.dev/drill":"d"},{"a":["\"}$(UPKEEP_DRILL) b","1",9007199254740993,"$(HOME)"]}]`
 	if string(got) != want {

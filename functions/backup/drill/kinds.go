@@ -36,7 +36,7 @@ const (
 var kinds = map[schema.GroupKind]stepKind{
 	{Kind: "PersistentVolumeClaim"}: {
 		succeedsByExisting: true,
-		check:              checkClaim,
+		check:              checkPVC,
 	},
 	{Group: batchv1.GroupName, Kind: "Job"}: {
 		succeeded: fieldpath.OneOf(trueConditions, string(batchv1.JobComplete)),
@@ -67,7 +67,7 @@ var kinds = map[schema.GroupKind]stepKind{
 	},
 }
 
-func checkClaim(s Step) []error {
+func checkPVC(s Step) []error {
 	if fieldpath.Path(".spec.volumeName").Text(s.content()) != "" {
 		return []error{errors.New("volumeName would bind a volume that exists, perhaps the original; remove it")}
 	}

@@ -10,14 +10,14 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// A Velero Restore is Completed even if it has restored nothing, or claims without their data. This file says what came back.
+// A Velero Restore is Completed even if it has restored nothing, or PVCs without their data. This file says what came back.
 
 // Restored is what a Velero Restore has made.
 type Restored struct {
 	// EmptyNamespaces are those that it was to restore into, and has not created, since it had nothing for them.
 	EmptyNamespaces []string
-	// Claims counts the PersistentVolumeClaims in its namespaces.
-	Claims int
+	// PVCs counts the PersistentVolumeClaims in its namespaces.
+	PVCs int
 	// FromFiles counts those that a PodVolumeRestore has filled.
 	FromFiles int
 }
@@ -27,7 +27,7 @@ func IsCompletedRestore(o *fieldpath.Object) bool {
 	return o.GroupVersionKind().Group == "velero.io" && phase.Text(o.Fields) == "Completed"
 }
 
-func namesClaims(resource string) bool {
+func namesPVCs(resource string) bool {
 	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(resource)), ".")
 	return name == "persistentvolumeclaims" || name == "persistentvolumeclaim" || name == "pvc"
 }
@@ -44,7 +44,7 @@ func inspectVeleroRestore(seen Seen, b Backup) (_ v1alpha1.DrillResult, cameBack
 	if empty := seen.Restored.EmptyNamespaces; len(spec.IncludedNamespaces) > 1 && len(empty) > 0 {
 		return v1alpha1.DrillUnrestorable, cameBack + ", but none into namespace " + wording.FirstFew(empty, " or ")
 	}
-	if !slices.ContainsFunc(spec.IncludedResources, namesClaims) {
+	if !slices.ContainsFunc(spec.IncludedResources, namesPVCs) {
 		return v1alpha1.DrillVerified, cameBack + ", and was asked for no volume"
 	}
 
@@ -52,9 +52,9 @@ func inspectVeleroRestore(seen Seen, b Backup) (_ v1alpha1.DrillResult, cameBack
 	moved, _ := fieldpath.Path(".status.restoreItemOperationsCompleted").Number(fields)
 	withData := int(moved) + seen.Restored.FromFiles
 	cameBack += fmt.Sprintf(", with %s and the data of %s",
-		wording.Count(seen.Restored.Claims, "PersistentVolumeClaim"), wording.Count(withData, "volume"))
+		wording.Count(seen.Restored.PVCs, "PersistentVolumeClaim"), wording.Count(withData, "volume"))
 	switch {
-	case withData >= max(seen.Restored.Claims, 1):
+	case withData >= max(seen.Restored.PVCs, 1):
 		return v1alpha1.DrillVerified, cameBack
 	case b.HasSnapshotsOfVolumes:
 		return v1alpha1.DrillNotRun, cameBack + "; the backup's snapshots come back only with cluster resources, " +

@@ -60,23 +60,23 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 // maxFailures bounds the status.
 const maxFailures = 100
 
-// recordFailure keeps a claim's failure until that claim passes, whatever other drills come in between.
+// recordFailure keeps a PVC's failure until that PVC passes, whatever other drills come in between.
 func (d *Decision) recordFailure() {
 	status, run := d.Status.Drill, d.run()
 	if run.Result != v1alpha1.DrillVerified && run.Result != v1alpha1.DrillUnrestorable {
 		return
 	}
-	claim := d.Restores.Claim
-	status.Failures = slices.DeleteFunc(status.Failures, func(f v1alpha1.DrillFailure) bool { return f.Claim == claim })
+	pvc := d.Restores.PVC
+	status.Failures = slices.DeleteFunc(status.Failures, func(f v1alpha1.DrillFailure) bool { return f.Claim == pvc })
 	if run.Result == v1alpha1.DrillUnrestorable && len(status.Failures) < maxFailures {
-		status.Failures = append(status.Failures, v1alpha1.DrillFailure{Claim: claim, Backup: run.Backup, Message: run.Message})
+		status.Failures = append(status.Failures, v1alpha1.DrillFailure{Claim: pvc, Backup: run.Backup, Message: run.Message})
 	}
 }
 
-// concludeSlot counts the schedule as verified once the drills of all its claims have passed.
+// concludeSlot counts the schedule as verified once the drills of all its PVCs have passed.
 func (d *Decision) concludeSlot() {
 	status := d.Status.Drill
-	isNoLongerBackedUp := func(f v1alpha1.DrillFailure) bool { return !slices.Contains(d.in.Claims, f.Claim) }
+	isNoLongerBackedUp := func(f v1alpha1.DrillFailure) bool { return !slices.Contains(d.in.PVCs, f.Claim) }
 	if !d.in.AreUnknown {
 		status.Failures = slices.DeleteFunc(status.Failures, isNoLongerBackedUp)
 	}
@@ -102,10 +102,10 @@ func (d *Decision) reviewCondition() {
 	if condition.Status != metav1.ConditionTrue && !wasMissing {
 		return
 	}
-	unproven := sets.New(d.in.Claims...)
+	unproven := sets.New(d.in.PVCs...)
 	for _, b := range d.in.Successes {
 		if b.IsVerified || b.Name == last.Backup {
-			unproven.Delete(b.Claim)
+			unproven.Delete(b.PVC)
 		}
 	}
 	switch until := d.Status.VerifiedUntil; {

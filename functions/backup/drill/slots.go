@@ -49,7 +49,7 @@ const unforeseen = 7 * duration.Day
 // verifiedUntil allows for one drill from now that fails or is missed, and for the time that the next takes.
 func (d *Decision) verifiedUntil() time.Time {
 	drill := d.in.Drill
-	slots, takes := drill.Slots, drill.timeout*time.Duration(max(len(d.in.Claims), 1))
+	slots, takes := drill.Slots, drill.timeout*time.Duration(max(len(d.in.PVCs), 1))
 	if slots == nil {
 		slots, takes = d.in.BackupSlots, takes+d.in.BackupTimeout
 	}
@@ -82,7 +82,7 @@ func RequestedAt(s *v1alpha1.BackupSchedule) (time.Time, error) {
 	return instant.EarliestAfter(taken, at.Truncate(time.Second).UTC()), nil
 }
 
-// startNext starts the drill of the slot's next claim, or else of a new slot. A slot waits for a first success.
+// startNext starts the drill of the slot's next PVC, or else of a new slot. A slot waits for a first success.
 func (d *Decision) startNext() {
 	if d.in.IsRemoved {
 		d.forget()
@@ -107,7 +107,7 @@ func (d *Decision) startNext() {
 		requested = time.Time{}
 	}
 	scheduled := d.newSlot()
-	if slot := instant.Latest(scheduled, requested); !slot.IsZero() && d.startFirstOf(d.in.Claims, slot) {
+	if slot := instant.Latest(scheduled, requested); !slot.IsZero() && d.startFirstOf(d.in.PVCs, slot) {
 		// One drill serves both.
 		status.LastSlot = instant.ToAPI(instant.Latest(scheduled, instant.OrZero(status.LastSlot)))
 		status.LastDrillNow = instant.ToAPI(instant.Latest(requested, instant.OrZero(status.LastDrillNow)))
@@ -125,24 +125,24 @@ func (d *Decision) newSlot() time.Time {
 	return instant.EarliestAfter(instant.Latest(taken, status.SpecTime.Add(-time.Second)), slots.Latest(d.now))
 }
 
-// startFirstOf starts a drill for the first of the claims that has a success, and reports whether one has.
-func (d *Decision) startFirstOf(claims []string, slot time.Time) bool {
+// startFirstOf starts a drill for the first of the PVCs that has a success, and reports whether one has.
+func (d *Decision) startFirstOf(pvcs []string, slot time.Time) bool {
 	newest := map[string]Backup{}
 	for _, b := range slices.Backward(d.in.Successes) {
-		newest[b.Claim] = b
+		newest[b.PVC] = b
 	}
-	claims = slices.DeleteFunc(slices.Clone(claims), func(claim string) bool { return newest[claim].Name == "" })
-	if len(claims) == 0 {
+	pvcs = slices.DeleteFunc(slices.Clone(pvcs), func(pvc string) bool { return newest[pvc].Name == "" })
+	if len(pvcs) == 0 {
 		return false
 	}
-	d.Restores = newest[claims[0]]
+	d.Restores = newest[pvcs[0]]
 	d.Status.Drill.Run = &v1alpha1.DrillRun{
 		Name:    nameOf(d.in.Schedule, slot, d.now, d.Restores.Name),
 		Slot:    *instant.ToAPI(slot),
 		Backup:  d.Restores.Name,
 		Started: *instant.ToAPI(d.now),
 		Phase:   v1alpha1.DrillRunning,
-		Pending: claims[1:],
+		Pending: pvcs[1:],
 	}
 	d.claim(0)
 	return true

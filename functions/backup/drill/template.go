@@ -33,7 +33,7 @@ const nameLength = 36
 
 // A Backup is one that a drill can restore.
 type Backup struct {
-	Name, Claim string
+	Name, PVC string
 	// ID is what its own operator calls it, and RestoreSize the least size of a volume for it.
 	ID, RestoreSize string
 	IsVerified      bool
@@ -46,7 +46,7 @@ func variables(drill string, b Backup) map[string]string {
 		backupVariable:           b.Name,
 		backupIDVariable:         cmp.Or(b.ID, b.Name),
 		drillVariable:            drill,
-		"$(UPKEEP_CLAIM)":        b.Claim,
+		"$(UPKEEP_CLAIM)":        b.PVC,
 		"$(UPKEEP_RESTORE_SIZE)": b.RestoreSize,
 	}
 }
@@ -154,7 +154,7 @@ func (s Step) Build(owner *v1alpha1.BackupSchedule, drill string, b Backup) *uns
 
 // Sample returns the step's object as it might be, for checking a template.
 func (s Step) Sample(owner *v1alpha1.BackupSchedule) *unstructured.Unstructured {
-	sample := Backup{Name: "backup", Claim: "claim", RestoreSize: "1Gi"}
+	sample := Backup{Name: "backup", PVC: "claim", RestoreSize: "1Gi"}
 	return s.Build(owner, strings.Repeat("d", nameLength), sample)
 }
 

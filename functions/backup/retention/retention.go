@@ -50,14 +50,14 @@ func (o Outcome) HasSucceeded() bool {
 // Backup is what retention needs to know of one.
 type Backup struct {
 	Name string
-	// Claim is the one that it is a snapshot of, if any. The rules count for each claim.
-	Claim         string
+	// PVC is the one that it is a snapshot of, if any. The rules count for each PVC.
+	PVC           string
 	Slot, Started time.Time
 	Retry         int32
 	Outcome       Outcome
 	MarkedKeep    bool
-	// ClaimIsSelected says that later slots are meant to have a snapshot of its claim too.
-	ClaimIsSelected bool
+	// PVCIsSelected says that later slots are meant to have a snapshot of its PVC too.
+	PVCIsSelected bool
 	// Verified says that it has passed a drill, and UnderDrill that one is restoring it.
 	Verified, UnderDrill bool
 	// MustStay, unless empty, says why it may not be pruned. It still counts for the rules.
@@ -125,15 +125,15 @@ func Apply(rules Rules, backups []Backup, neededBases map[string]string) []Verdi
 	backups = slices.DeleteFunc(slices.Clone(backups), func(b Backup) bool { return b.Deleting })
 	slices.SortFunc(backups, NewestFirst)
 
-	byClaim := map[string][]Backup{}
+	byPVC := map[string][]Backup{}
 	for _, b := range backups {
-		byClaim[b.Claim] = append(byClaim[b.Claim], b)
+		byPVC[b.PVC] = append(byPVC[b.PVC], b)
 	}
 	kept := reasons{}
-	for _, ofClaim := range byClaim {
-		rules.keepOfOneClaim(ofClaim, kept)
+	for _, ofPVC := range byPVC {
+		rules.keepOfOnePVC(ofPVC, kept)
 	}
-	if len(byClaim) > 1 {
+	if len(byPVC) > 1 {
 		rules.keepWholeSlots(backups, kept)
 	}
 	isWanted := sets.KeySet(kept)
@@ -169,7 +169,7 @@ func (r Rules) verdictOn(b Backup, toKeep []string) Verdict {
 	return Verdict{Name: b.Name, Reason: "no retention rule wants it"}
 }
 
-func (r Rules) keepOfOneClaim(backups []Backup, kept reasons) {
+func (r Rules) keepOfOnePVC(backups []Backup, kept reasons) {
 	var successes []Backup
 	failures := 0
 	for _, b := range backups {

@@ -101,11 +101,11 @@ func TestRetentionOverWholeSlots(t *testing.T) {
 		{"keepLast: 2", "ssss ---s", "..ss ---s"},
 	} {
 		var backups []Backup
-		for claim, letters := range strings.Fields(c.before) {
+		for pvc, letters := range strings.Fields(c.before) {
 			for i, letter := range letters {
 				if outcome, exists := map[rune]Outcome{'s': Succeeded, 'f': Failed, 'n': NotReady}[letter]; exists {
 					b := backupAt(epoch.AddDate(0, 0, i), outcome)
-					b.Name, b.Claim, b.ClaimIsSelected = fmt.Sprint(claim*(len(letters)+1)+i), fmt.Sprint(claim), true
+					b.Name, b.PVC, b.PVCIsSelected = fmt.Sprint(pvc*(len(letters)+1)+i), fmt.Sprint(pvc), true
 					backups = append(backups, b)
 				}
 			}
@@ -160,17 +160,17 @@ func TestRetentionProperties(t *testing.T) {
 			}
 		}
 		r, slot := rules(t, "Europe/Berlin", text), epoch
-		claims := 1 + random.IntN(2)
+		pvcs := 1 + random.IntN(2)
 		var backups []Backup
 		for range random.IntN(60) {
 			slot = slot.Add(time.Minute << random.IntN(17))
 			b := backupAt(slot, Outcome(random.IntN(3)))
 			b.Deleting = random.IntN(10) == 0
 			b.MarkedKeep = random.IntN(20) == 0
-			b.Claim, b.ClaimIsSelected = fmt.Sprint(random.IntN(claims)), true
+			b.PVC, b.PVCIsSelected = fmt.Sprint(random.IntN(pvcs)), true
 			backups = append(backups, b)
-			if claims == 2 && b.Claim == "0" && random.IntN(2) == 0 {
-				b.Name, b.Claim = b.Name+"-1", "1"
+			if pvcs == 2 && b.PVC == "0" && random.IntN(2) == 0 {
+				b.Name, b.PVC = b.Name+"-1", "1"
 				backups = append(backups, b)
 			}
 		}
@@ -187,8 +187,8 @@ func TestRetentionProperties(t *testing.T) {
 		}
 		seen := map[string]bool{}
 		for _, b := range successes(backups) {
-			check("the newest success stays", seen[b.Claim] || slices.Contains(kept, b))
-			seen[b.Claim] = true
+			check("the newest success stays", seen[b.PVC] || slices.Contains(kept, b))
+			seen[b.PVC] = true
 		}
 		all := successes(backups)
 		for i := 1; i < len(all); i++ {
@@ -198,12 +198,12 @@ func TestRetentionProperties(t *testing.T) {
 			}
 		}
 		check("failures push out no success", slices.Equal(successes(once), survivors(successes(backups), r)))
-		check("pruning one claim twice equals pruning it once", claims > 1 || slices.Equal(once, kept))
+		check("pruning one claim twice equals pruning it once", pvcs > 1 || slices.Equal(once, kept))
 
 		outage := slices.Clone(kept)
 		for day := range 400 {
 			outage = append(outage, backupAt(slot.AddDate(0, 0, day+1), Failed))
-			outage[len(outage)-1].Claim = "0"
+			outage[len(outage)-1].PVC = "0"
 		}
 		check("an outage expires nothing", slices.Equal(successes(survivors(outage, r)), successes(kept)))
 	}

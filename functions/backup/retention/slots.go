@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// The snapshots of an application's claims may be of use only together. So the rules also run over
-// the whole slots, which are those in which every claim has a success.
+// The snapshots of an application's PVCs may be of use only together. So the rules also run over
+// the whole slots, which are those in which every PVC has a success.
 
-// keepWholeSlots takes the backups of all claims, newest first.
+// keepWholeSlots takes the backups of all PVCs, newest first.
 func (r Rules) keepWholeSlots(backups []Backup, kept reasons) {
 	if !r.limitSuccesses() {
 		return
@@ -49,44 +49,44 @@ func wholeSlots(backups []Backup, isSuccess func(Outcome) bool) [][]Backup {
 		}
 		slots[len(slots)-1] = append(slots[len(slots)-1], b)
 	}
-	spans := claimSpans(backups)
-	return slices.DeleteFunc(slots, func(slot []Backup) bool { return lacksAClaim(slot, spans) })
+	spans := pvcSpans(backups)
+	return slices.DeleteFunc(slots, func(slot []Backup) bool { return lacksAPVC(slot, spans) })
 }
 
-func lacksAClaim(slot []Backup, spans map[string]span) bool {
+func lacksAPVC(slot []Backup, spans map[string]span) bool {
 	has := sets.New[string]()
 	for _, b := range slot {
-		has.Insert(b.Claim)
+		has.Insert(b.PVC)
 	}
-	for claim, s := range spans {
-		if s.includes(slot[0].Slot) && !has.Has(claim) {
+	for pvc, s := range spans {
+		if s.includes(slot[0].Slot) && !has.Has(pvc) {
 			return true
 		}
 	}
 	return false
 }
 
-// A span is the slots that were meant to have a snapshot of one claim. Its failures may have been pruned,
-// so it runs from the claim's oldest success to its newest attempt, or to the latest slot if the claim is still selected.
+// A span is the slots that were meant to have a snapshot of one PVC. Its failures may have been pruned,
+// so it runs from the PVC's oldest success to its newest attempt, or to the latest slot if the PVC is still selected.
 type span struct{ first, last time.Time }
 
 func (s span) includes(slot time.Time) bool {
 	return !s.first.IsZero() && !slot.Before(s.first) && !slot.After(s.last)
 }
 
-func claimSpans(backups []Backup) map[string]span {
+func pvcSpans(backups []Backup) map[string]span {
 	spans := map[string]span{}
 	for _, b := range backups {
-		s, isKnown := spans[b.Claim]
+		s, isKnown := spans[b.PVC]
 		if b.Outcome.HasSucceeded() {
 			s.first = b.Slot
 		}
-		if b.ClaimIsSelected {
+		if b.PVCIsSelected {
 			s.last = backups[0].Slot
 		} else if !isKnown {
 			s.last = b.Slot
 		}
-		spans[b.Claim] = s
+		spans[b.PVC] = s
 	}
 	return spans
 }

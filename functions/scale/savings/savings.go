@@ -29,6 +29,11 @@ type Change struct {
 	At, Now time.Time
 }
 
+// With adds the change of further targets.
+func (c Change) With(more Change) Change {
+	return Change{Now: c.Now, At: instant.Latest(c.At, more.At), Freed: Plus(c.Freed, more.Freed)}
+}
+
 // Record returns the savings after a change. It does not modify those before.
 func Record(before *v1alpha1.Savings, change Change) *v1alpha1.Savings {
 	old := CurrentOf(before)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -41,7 +41,7 @@ func (b Backup) HasFailedItsDrill() bool {
 }
 
 // Of returns a schedule's backups, newest first.
-func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
+func Of(s *run.Schedule, now time.Time) ([]Backup, error) {
 	list, err := AsTheyAre(s, now)
 	if len(list) == 0 {
 		return nil, err
@@ -54,14 +54,14 @@ func Of(s *backup.Schedule, now time.Time) ([]Backup, error) {
 }
 
 // AsTheyAre is Of without Goes, which takes following the schedule for weeks.
-func AsTheyAre(s *backup.Schedule, now time.Time) ([]Backup, error) {
+func AsTheyAre(s *run.Schedule, now time.Time) ([]Backup, error) {
 	if s.Invalid != nil {
 		return nil, s.Invalid
 	}
 	if s.ReadFault != nil {
 		return nil, errors.New(s.ReadFault.Message)
 	}
-	decision := backup.Decide(s, now)
+	decision := run.Decide(s, now)
 	reasons := map[string]string{}
 	for _, v := range decision.Verdicts {
 		reasons[v.Name] = v.Reason
@@ -74,7 +74,7 @@ func AsTheyAre(s *backup.Schedule, now time.Time) ([]Backup, error) {
 			Schedule:  s.Name,
 			Kind:      s.Resource.Kind,
 			Name:      b.Name,
-			Claim:     b.Claim,
+			Claim:     b.PVC,
 			Started:   b.Started,
 			Outcome:   b.Outcome.String(),
 			Verified:  b.Verified,
@@ -87,10 +87,10 @@ func AsTheyAre(s *backup.Schedule, now time.Time) ([]Backup, error) {
 }
 
 // whenTheyGo asks what `plan` does, so that the two cannot disagree. It knows nothing of a schedule with too many slots.
-func whenTheyGo(s *backup.Schedule, now time.Time) map[string]time.Time {
+func whenTheyGo(s *run.Schedule, now time.Time) map[string]time.Time {
 	out := &forecast.Forecast{Now: now, From: now, Until: now.Add(lookAhead)}
 	goes := map[string]time.Time{}
-	if err := simulate.Schedules([]*backup.Schedule{s}, out); err == nil {
+	if err := simulate.Schedules([]*run.Schedule{s}, out); err == nil {
 		for _, fate := range out.Policies[0].Fates {
 			goes[fate.Object] = fate.Goes
 		}
@@ -98,7 +98,7 @@ func whenTheyGo(s *backup.Schedule, now time.Time) map[string]time.Time {
 	return goes
 }
 
-func failedDrillOf(s *backup.Schedule, name string) string {
+func failedDrillOf(s *run.Schedule, name string) string {
 	drills := s.Status.Drill
 	if drills == nil {
 		return ""

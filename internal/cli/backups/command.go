@@ -11,6 +11,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/kube"
@@ -27,12 +28,12 @@ func NewCommand(p *program.Program) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: p.CompleteNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd.Context(), p, append(args, "")[0])
+			return runCommand(cmd.Context(), p, append(args, "")[0])
 		},
 	}
 }
 
-func run(ctx context.Context, p *program.Program, name string) error {
+func runCommand(ctx context.Context, p *program.Program, name string) error {
 	c, err := p.Connect(ctx)
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func run(ctx context.Context, p *program.Program, name string) error {
 }
 
 // ObserveSchedules reads the one with that name, or all if that is empty, with their backups.
-func ObserveSchedules(ctx context.Context, c *cluster.Cluster, name string) ([]*backup.Schedule, error) {
+func ObserveSchedules(ctx context.Context, c *cluster.Cluster, name string) ([]*run.Schedule, error) {
 	query := kube.Query{Namespace: c.Namespace, Name: name}
 	stored, err := policy.List[v1alpha1.BackupSchedule](ctx, c.Env.Kube, policy.BackupSchedules, query)
 	if err != nil {

@@ -26,12 +26,12 @@ func NewCommand(p *program.Program) *cobra.Command {
 		Example: "  upkeep doctor\n  upkeep doctor -n platform",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return run(cmd.Context(), p)
+			return runCommand(cmd.Context(), p)
 		},
 	}
 }
 
-func run(ctx context.Context, p *program.Program) error {
+func runCommand(ctx context.Context, p *program.Program) error {
 	c, err := p.Connect(ctx)
 	if err != nil {
 		return err

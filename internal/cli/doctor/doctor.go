@@ -1,4 +1,4 @@
-// Package doctor finds what is wrong with an install, and says how to mend it. It changes nothing.
+// Package doctor finds what is wrong with an install, and says how to fix it. It changes nothing.
 package doctor
 
 import (
@@ -59,7 +59,7 @@ type Patient struct {
 	Version string
 }
 
-// reinstall is the mend for any object of the install that is missing or out of date.
+// reinstall is the fix for any object of the install that is missing or out of date.
 const reinstall = "run `helm upgrade`, or `kubectl apply -k`, with this release's manifests"
 
 // An examination is one run of the checks.
@@ -115,7 +115,7 @@ func (e *examination) note(level Level, message, mend string) {
 	e.findings = append(e.findings, Finding{Level: level, Message: message, Mend: mend})
 }
 
-// describe is the mend for an object whose own controller knows best what is wrong.
+// describe is the fix for an object whose own controller knows best what is wrong.
 func describe(ref kube.Ref) string {
 	return fmt.Sprintf("see `kubectl describe %s.%s %s -n %s`", ref.Plural, ref.Group, ref.Name, ref.Namespace)
 }

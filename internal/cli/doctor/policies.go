@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -26,7 +27,7 @@ func (e *examination) checkPolicies(ctx context.Context) (string, error) {
 		e.advise(p, policy.Advice(p, policy.RecordedEdit(p)))
 	}
 	for _, s := range schedules {
-		e.advise(s, slices.Concat(policy.Advice(s, policy.RecordedEdit(s)), backup.Advice(s)))
+		e.advise(s, slices.Concat(policy.Advice(s, policy.RecordedEdit(s)), run.Advice(s)))
 	}
 	if len(scalePolicies)+len(schedules) == 0 {
 		return "", nil
@@ -45,7 +46,7 @@ func (e *examination) adviseOnTargets(ctx context.Context, policies []*policy.Sc
 	}
 	for _, t := range seen.Targets {
 		for _, p := range t.Policies {
-			e.advise(p, scale.Advice(p, t))
+			e.advise(p, target.Advice(p, t))
 		}
 	}
 	for _, p := range seen.Policies {

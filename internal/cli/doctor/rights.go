@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/cleanup"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -29,7 +29,7 @@ type use struct {
 	kind   schema.GroupKind
 	// rights returns those that the work takes, once the kind's resource is known.
 	rights func(kube.Resource) []right
-	// howToGrant returns the mend, should any of them be lacking.
+	// howToGrant returns the fix, should any of them be lacking.
 	howToGrant func(kube.Resource) string
 	// variant tells apart the uses of one kind that take different rights.
 	variant string
@@ -59,7 +59,7 @@ func scaleUses(ctx context.Context, c *kube.Client) ([]use, error) {
 				policy:     policy.Ref(p),
 				kind:       groupKind(target.APIVersion, target.Kind),
 				rights:     func(r kube.Resource) []right { return toResize(r, sleepPath) },
-				howToGrant: func(r kube.Resource) string { return scale.HowToGrant(scale.KindOf(r), sleepPath) },
+				howToGrant: func(r kube.Resource) string { return kinds.HowToGrant(kinds.Of(r), sleepPath) },
 				variant:    sleepPath,
 			})
 		}
@@ -69,9 +69,9 @@ func scaleUses(ctx context.Context, c *kube.Client) ([]use, error) {
 
 func toResize(r kube.Resource, sleepPath string) []right {
 	toWrite := right{resource: r, verbs: []string{"get", "list", "patch"}}
-	switch row := scale.RowOf(r.GroupKind()); {
+	switch row := kinds.RowOf(r.GroupKind()); {
 	case sleepPath != "":
-		return []right{toWrite, {resource: r, verbs: []string{scale.SleepVerb(sleepPath)}}}
+		return []right{toWrite, {resource: r, verbs: []string{kinds.SleepVerb(sleepPath)}}}
 	case row == nil:
 		return []right{toWrite, {resource: r, subresource: "scale", verbs: []string{"get", "patch"}}}
 	case row.Parts != nil:
@@ -84,7 +84,7 @@ func cleanupUses(ctx context.Context, c *kube.Client) ([]use, error) {
 	policies, err := policiesOf[policy.Cleanup](ctx, c, "cleanup")
 	var uses []use
 	for _, p := range policies {
-		for _, e := range cleanup.Parse(policy.Stored[policy.Cleanup]{Object: p}, nil).Entries {
+		for _, e := range verdict.Parse(policy.Stored[policy.Cleanup]{Object: p}, nil).Entries {
 			uses = append(uses, use{
 				policy:     policy.Ref(p),
 				kind:       e.Kind,
@@ -176,7 +176,7 @@ func groupByKind(uses []use) [][]use {
 	return groups
 }
 
-// checkKind reports the first policy that lacks a right on the kind, since one grant mends them all.
+// checkKind reports the first policy that lacks a right on the kind, since one grant fixes them all.
 func (e *examination) checkKind(ctx context.Context, function string, h host, uses []use) error {
 	first := uses[0]
 	resource, err := e.Kube.Discover(ctx, first.kind.WithVersion(""), "")

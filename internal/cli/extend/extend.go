@@ -13,7 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -69,7 +70,7 @@ func keepUntil(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.
 			return err
 		}
 		text, isSet := object.Annotations[v1alpha1.AnnotationExpires]
-		before, isReadable := cleanup.ParseExpires(text)
+		before, isReadable := kinds.ParseExpires(text)
 		if isSet && !isReadable {
 			return fmt.Errorf("its %s cannot be read, which keeps it for good; correct or remove that first", v1alpha1.AnnotationExpires)
 		}
@@ -78,7 +79,7 @@ func keepUntil(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.
 		patch := kube.PatchOf(kube.VersionOf(object))
 		patch.Annotate(map[string]*string{v1alpha1.AnnotationExpires: new(instant.Format(until))})
 		// cleanup would withdraw the announcement too, but perhaps only at its next heartbeat.
-		if announced, ok := cleanup.ParseExpires(object.Annotations[v1alpha1.AnnotationDeletingAt]); ok && announced.Before(until) {
+		if announced, ok := kinds.ParseExpires(object.Annotations[v1alpha1.AnnotationDeletingAt]); ok && announced.Before(until) {
 			patch.Annotate(map[string]*string{v1alpha1.AnnotationDeletingAt: nil})
 			patch.Metadata.Labels = map[string]*string{v1alpha1.LabelAnnounced: nil}
 		}
@@ -90,7 +91,7 @@ func keepUntil(ctx context.Context, env reconcile.Env, ref kube.Ref, until time.
 // checkItExpiresAlready guards against the one surprise in extending: under an entry with
 // annotated, the annotation that should keep an object would be what makes it expire, or do so sooner.
 func (p Policies) checkItExpiresAlready(ctx context.Context, env reconcile.Env, ref kube.Ref, object *kube.Metadata) error {
-	if cleanup.AsksToExpire(object) {
+	if kinds.AsksToExpire(object) {
 		return nil
 	}
 	namespace := cmp.Or(ref.Namespace, ref.Name)
@@ -100,9 +101,9 @@ func (p Policies) checkItExpiresAlready(ctx context.Context, env reconcile.Env, 
 		labels[namespace] = read.Labels
 	}
 
-	var byAge []*cleanup.Entry
+	var byAge []*verdict.Entry
 	for _, stored := range p.Visible {
-		for _, e := range cleanup.Parse(stored, env.OwnNamespaces()).Entries {
+		for _, e := range verdict.Parse(stored, env.OwnNamespaces()).Entries {
 			if e.Age != nil && e.Takes(ref.GroupKind(), object, namespace, labels) {
 				byAge = append(byAge, e)
 			}
@@ -110,7 +111,7 @@ func (p Policies) checkItExpiresAlready(ctx context.Context, env reconcile.Env, 
 	}
 	for _, e := range byAge {
 		// Among equals the later time counts, so an entry with maxAge that this one does not outrank still has its way.
-		holdsItsOwn := func(other *cleanup.Entry) bool {
+		holdsItsOwn := func(other *verdict.Entry) bool {
 			isOutranked := policy.IsClusterWide(other.Policy) && !policy.IsClusterWide(e.Policy)
 			return !other.Age.Annotated && !other.Policy.Spec.DryRun && !isOutranked
 		}

@@ -75,7 +75,7 @@ func (c *conversion) readRules() ([]janitor.Rule, error) {
 
 // usualKinds are those that rules can name without a cluster to ask.
 var usualKinds = append([]kube.Resource{
-	kube.Namespaces, kube.Pods, kube.Jobs, kube.Claims, kube.Secrets, kube.ConfigMaps, kube.ReplicaSets,
+	kube.Namespaces, kube.Pods, kube.Jobs, kube.PVCs, kube.Secrets, kube.ConfigMaps, kube.ReplicaSets,
 	other("v1", "Service"), other("v1", "ServiceAccount"), other("policy/v1", "PodDisruptionBudget"),
 	other("networking.k8s.io/v1", "Ingress"), other("networking.k8s.io/v1", "NetworkPolicy"),
 	other("rbac.authorization.k8s.io/v1", "Role"), other("rbac.authorization.k8s.io/v1", "RoleBinding"),

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/cli/importer/janitor"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -86,7 +86,7 @@ func janitorTTL(t *testing.T, rules []janitor.Rule, queries []*jmespath.JMESPath
 }
 
 // agesUnder returns the age at which each policy alone would delete the object.
-func agesUnder(policies []*cleanup.Policy, kind kube.Resource, object *metav1.PartialObjectMetadata) (ages []time.Duration) {
+func agesUnder(policies []*verdict.Policy, kind kube.Resource, object *metav1.PartialObjectMetadata) (ages []time.Duration) {
 	namespace := object.Namespace
 	if kind.ClusterScoped {
 		namespace = object.Name
@@ -126,13 +126,13 @@ func TestImportedRulesNeverDeleteSooner(t *testing.T) {
 		text, _ := json.Marshal(janitorRules{rules})
 		result := convert(t, string(text))
 
-		var policies []*cleanup.Policy
+		var policies []*verdict.Policy
 		for _, object := range result.Policies {
 			var imported policy.Cleanup
 			if err := object.Into(&imported); err != nil || !imported.Spec.DryRun {
 				t.Fatalf("seed %d: %s is no dry run: %v", seed, object, err)
 			}
-			policies = append(policies, cleanup.Parse(policy.Stored[policy.Cleanup]{Object: &imported}, nil))
+			policies = append(policies, verdict.Parse(policy.Stored[policy.Cleanup]{Object: &imported}, nil))
 		}
 		claimsToBeExact := len(result.LeftOut) == 0 && !strings.Contains(fmt.Sprint(result.Warnings), "the longer of the two")
 		if claimsToBeExact && len(policies) > 0 {

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/shell"
@@ -56,7 +56,7 @@ func (s sizeSpec) in(measure sizing.Measure) (sizing.Size, bool) {
 // saveOriginal returns the command that labels a workload as if Upkeep had resized it from that original.
 // There is none for a kind that sleeps by a switch, or for an original of 0.
 func saveOriginal(workload *manifest.Object, original sizeSpec) (_ Command, hasLabels bool) {
-	kind := scale.KindOf(workloadKindOf(workload))
+	kind := kinds.Of(workloadKindOf(workload))
 	saved, hasSaved := original.in(kind.Measure)
 	current, hasCurrent := sizeOf(workload).in(kind.Measure)
 	if !hasSaved || !hasCurrent || saved.Max <= 0 {

@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/kube"
 )
 
@@ -179,15 +180,15 @@ func (p sleepPatch) asTarget() (v1alpha1.Target, error) {
 	kind := schema.GroupKind(p.Target)
 	usual, hasUsual := usualPatches[kind.String()]
 	if hasUsual && strings.HasPrefix(operation.Path+" "+string(operation.Value.Raw), usual) {
-		return targetOf(scale.RowOf(kind).Resource), nil
+		return targetOf(kinds.RowOf(kind).Resource), nil
 	}
-	if scale.RowOf(kind) != nil || !strings.Contains(kind.Group, ".") {
+	if kinds.RowOf(kind) != nil || !strings.Contains(kind.Group, ".") {
 		return v1alpha1.Target{}, errors.New("it is not a way in which Upkeep puts that kind to sleep")
 	}
 	// Only the group of a target's apiVersion counts.
 	target := v1alpha1.Target{APIVersion: kind.Group + "/v1", Kind: kind.Kind}
 	target.Sleep = &v1alpha1.Sleep{Path: strings.ReplaceAll(operation.Path, "/", "."), Value: operation.Value}
-	if strings.ContainsAny(operation.Path, ".~") || scale.ValidateTarget(target) != nil {
+	if strings.ContainsAny(operation.Path, ".~") || rules.ValidateTarget(target) != nil {
 		return v1alpha1.Target{}, errors.New("a sleep is true, false, a number or a string, in a plain field below spec")
 	}
 	return target, nil

@@ -9,7 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/shell"
 	"upkeep.dev/upkeep/internal/kube"
@@ -93,23 +94,23 @@ func (s Switch) howToStopJanitor() string {
 
 // surveyPolicies returns the kinds that an install has to opt in to, and the first slot of a scale rule.
 func (r Result) surveyPolicies(now time.Time) (grants []string, nextSlot time.Time) {
-	kinds := sets.New[string]()
+	needed := sets.New[string]()
 	for _, object := range r.Policies {
 		var cleanup policy.Cleanup
 		if kindOf(object) == policy.ClusterCleanupPolicies.GroupKind() && object.Into(&cleanup) == nil {
-			kinds.Insert(cleanup.Spec.Resources[0].Kind + " for cleanup")
+			needed.Insert(cleanup.Spec.Resources[0].Kind + " for cleanup")
 		}
 		var schedule policy.Scale
 		if kindOf(object) != policy.ScaleSchedules.GroupKind() || object.Into(&schedule) != nil {
 			continue
 		}
-		parsed := scale.Parse(&schedule, policy.Followed{}, now)
+		parsed := rules.Parse(&schedule, policy.Followed{}, now)
 		nextSlot = instant.Earliest(nextSlot, parsed.NextTime())
 		for _, target := range parsed.Selectors {
-			if !slices.Contains(scale.BuiltIn, scale.RowOf(target.GroupKind)) {
-				kinds.Insert(target.Kind + " for scale")
+			if !slices.Contains(kinds.BuiltIn, kinds.RowOf(target.GroupKind)) {
+				needed.Insert(target.Kind + " for scale")
 			}
 		}
 	}
-	return sets.List(kinds), nextSlot
+	return sets.List(needed), nextSlot
 }

@@ -24,7 +24,7 @@ func NewCommand(p *program.Program) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.CompleteNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return run(cmd.Context(), p, args[0], request)
+			return runCommand(cmd.Context(), p, args[0], request)
 		},
 	}
 	cmd.Flags().StringVar(&request.Backup, "backup", "", "the backup to restore (default the newest success, of each claim)")
@@ -33,7 +33,7 @@ func NewCommand(p *program.Program) *cobra.Command {
 	return cmd
 }
 
-func run(ctx context.Context, p *program.Program, schedule string, request Request) error {
+func runCommand(ctx context.Context, p *program.Program, schedule string, request Request) error {
 	if p.Connection.AllNamespaces || schedule == "" {
 		return program.UsageError("name one schedule in one namespace")
 	}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
@@ -34,7 +34,7 @@ type fields = map[string]any
 // A recovery is that of one backup.
 type recovery struct {
 	kube     *kube.Client
-	schedule *backup.Schedule
+	schedule *run.Schedule
 	backup   *fieldpath.Object
 	newName  string
 	warn     func(format string, args ...any)
@@ -48,7 +48,7 @@ var kinds = map[schema.GroupKind]func(recovery, context.Context) (*unstructured.
 }
 
 // manifestsFor only reads.
-func manifestsFor(ctx context.Context, env reconcile.Env, s *backup.Schedule, request Request) ([]*unstructured.Unstructured, error) {
+func manifestsFor(ctx context.Context, env reconcile.Env, s *run.Schedule, request Request) ([]*unstructured.Unstructured, error) {
 	if s.Invalid != nil {
 		return nil, fmt.Errorf("the schedule is invalid: %w", s.Invalid)
 	}
@@ -59,7 +59,7 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *backup.Schedule, re
 	if !isKnown {
 		return nil, fmt.Errorf("only its author knows how to restore what a %s has stored; see docs/restoring.md", s.Resource.Kind)
 	}
-	chosen, err := choose(backup.Decide(s, env.Now()).Backups, request)
+	chosen, err := choose(run.Decide(s, env.Now()).Backups, request)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *backup.Schedule, re
 	for _, b := range chosen {
 		r := recovery{kube: env.Kube, schedule: s, newName: request.NewName, warn: request.Warn}
 		if len(chosen) > 1 {
-			r.newName += "-" + b.Claim
+			r.newName += "-" + b.PVC
 		}
 		if r.backup, err = kube.Get[fieldpath.Object](ctx, env.Kube, s.Resource.Ref(s.Namespace, b.Name)); err != nil {
 			return nil, err
@@ -83,9 +83,9 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *backup.Schedule, re
 }
 
 // choose takes the backups newest first.
-func choose(backups []backup.Judged, request Request) ([]backup.Judged, error) {
+func choose(backups []run.Judged, request Request) ([]run.Judged, error) {
 	if request.Backup != "" {
-		i := slices.IndexFunc(backups, func(b backup.Judged) bool { return b.Name == request.Backup })
+		i := slices.IndexFunc(backups, func(b run.Judged) bool { return b.Name == request.Backup })
 		switch {
 		case i < 0:
 			return nil, fmt.Errorf("the schedule has no backup %q; upkeep backups lists them", request.Backup)
@@ -97,19 +97,19 @@ func choose(backups []backup.Judged, request Request) ([]backup.Judged, error) {
 		return backups[i : i+1], nil
 	}
 
-	successes := slices.DeleteFunc(slices.Clone(backups), func(b backup.Judged) bool { return !isRestorable(b) })
+	successes := slices.DeleteFunc(slices.Clone(backups), func(b run.Judged) bool { return !isRestorable(b) })
 	if len(successes) == 0 {
 		return nil, errors.New("the schedule has no backup that has succeeded")
 	}
-	var chosen []backup.Judged
+	var chosen []run.Judged
 	claims := sets.New[string]()
 	for _, b := range successes {
-		if claims.Has(b.Claim) {
+		if claims.Has(b.PVC) {
 			continue
 		}
-		claims.Insert(b.Claim)
+		claims.Insert(b.PVC)
 		chosen = append(chosen, b)
-		proven := slices.IndexFunc(successes, func(other backup.Judged) bool { return other.Claim == b.Claim && other.Verified })
+		proven := slices.IndexFunc(successes, func(other run.Judged) bool { return other.PVC == b.PVC && other.Verified })
 		if proven >= 0 && !b.Verified {
 			request.Warn("%s has not passed a drill; the newest that has is %s", b.Name, successes[proven].Name)
 		}
@@ -120,7 +120,7 @@ func choose(backups []backup.Judged, request Request) ([]backup.Judged, error) {
 	return chosen, nil
 }
 
-func isRestorable(b backup.Judged) bool {
+func isRestorable(b run.Judged) bool {
 	return b.Outcome == retention.Succeeded && !b.Deleting
 }
 

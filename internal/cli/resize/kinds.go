@@ -5,35 +5,35 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
 // This file finds the kinds that a cluster has for Upkeep to resize, and reads their objects.
 
-// kinds are those of one cluster.
-type kinds struct {
+// servedKinds are those of one cluster.
+type servedKinds struct {
 	// resizable have a row, or /scale.
-	resizable []*scale.Kind
+	resizable []*kinds.Kind
 	// custom are all that a policy's sleep may have put to sleep. Only the objects themselves can say so.
 	custom     []kube.Resource
 	shortNames map[kube.Resource][]string
 }
 
 // discover leaves out a group that does not answer.
-func discover(ctx context.Context, c *kube.Client) (kinds, error) {
+func discover(ctx context.Context, c *kube.Client) (servedKinds, error) {
 	all, err := c.ServedInGroups(ctx, func(group string) bool { return group != "" })
 	if len(all) == 0 {
-		return kinds{}, err
+		return servedKinds{}, err
 	}
-	found := kinds{shortNames: map[kube.Resource][]string{}}
+	found := servedKinds{shortNames: map[kube.Resource][]string{}}
 	for _, served := range all {
 		if served.ClusterScoped {
 			continue
 		}
-		hasRow := scale.RowOf(served.GroupKind()) != nil
-		kind := scale.KindOf(served.Resource)
+		hasRow := kinds.RowOf(served.GroupKind()) != nil
+		kind := kinds.Of(served.Resource)
 		found.shortNames[kind.Resource] = served.ShortNames
 		if hasRow || slices.Contains(served.Subresources, "scale") {
 			found.resizable = append(found.resizable, kind)
@@ -47,10 +47,10 @@ func discover(ctx context.Context, c *kube.Client) (kinds, error) {
 
 // read returns the objects of a namespace, or of all. Those that a sleep has put to sleep come last,
 // so that they replace what was read of them as objects with /scale.
-func (k kinds) read(ctx context.Context, c *kube.Client, namespace string) (objects []*scale.Object, warnings []error, _ error) {
+func (k servedKinds) read(ctx context.Context, c *kube.Client, namespace string) (objects []*kinds.Object, warnings []error, _ error) {
 	for _, kind := range k.resizable {
 		found, err := list(ctx, c, kind, kube.Query{Namespace: namespace})
-		if kube.IsUnavailable(err) && slices.Contains(scale.BuiltIn, kind) {
+		if kube.IsUnavailable(err) && slices.Contains(kinds.BuiltIn, kind) {
 			return nil, nil, err
 		}
 		if err != nil {
@@ -58,15 +58,15 @@ func (k kinds) read(ctx context.Context, c *kube.Client, namespace string) (obje
 		}
 		objects = append(objects, found...)
 	}
-	asleep := kube.Map(c, k.custom, func(r kube.Resource) []*scale.Object {
+	asleep := kube.Map(c, k.custom, func(r kube.Resource) []*kinds.Object {
 		// Few users may list every custom kind, and a warning for each would bury the rest.
-		found, _ := list(ctx, c, scale.AsleepKind(r), kube.Query{Namespace: namespace, Selector: v1alpha1.LabelSavedSwitch})
+		found, _ := list(ctx, c, kinds.AsleepKind(r), kube.Query{Namespace: namespace, Selector: v1alpha1.LabelSavedSwitch})
 		return found
 	})
 	return append(objects, slices.Concat(asleep...)...), warnings, nil
 }
 
-func list(ctx context.Context, c *kube.Client, kind *scale.Kind, q kube.Query) ([]*scale.Object, error) {
+func list(ctx context.Context, c *kube.Client, kind *kinds.Kind, q kube.Query) ([]*kinds.Object, error) {
 	gathered := kind.Gather(ctx, c, q)
 	return gathered.All(), gathered.Err(q)
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -16,7 +19,7 @@ import (
 
 // A Workload is a target as the command line deals with it.
 type Workload struct {
-	scale.Target
+	target.Target
 	// HasPolicy says that a policy in force has it as a target.
 	HasPolicy bool
 	// MayHavePolicy says that one which is not in force, or which the user cannot see, may have it as a target.
@@ -48,7 +51,7 @@ func List(
 	if err != nil {
 		return nil, nil, err
 	}
-	byID := map[scale.ID]*Workload{}
+	byID := map[kinds.ID]*Workload{}
 	for _, object := range objects {
 		id := object.WorkloadID()
 		byID[id] = cmp.Or(byID[id], &Workload{shortNames: found.shortNames})
@@ -62,7 +65,7 @@ func List(
 	return slices.SortedFunc(maps.Values(byID), byAddress), warnings, nil
 }
 
-func (w *Workload) add(object *scale.Object) {
+func (w *Workload) add(object *kinds.Object) {
 	if object.Scales == nil {
 		w.Workload = object
 	} else {
@@ -72,8 +75,8 @@ func (w *Workload) add(object *scale.Object) {
 
 // joinCompanions gives a ScaledObject its workload, and a Revision its Service. Those are then no workloads
 // of their own, unless one has a saved size. Nor is a Revision that is out of use and has none.
-func joinCompanions(workloads map[scale.ID]*Workload) {
-	var joined []scale.ID
+func joinCompanions(workloads map[kinds.ID]*Workload) {
+	var joined []kinds.ID
 	for id, w := range workloads {
 		if w.Workload == nil {
 			continue
@@ -94,7 +97,7 @@ func joinCompanions(workloads map[scale.ID]*Workload) {
 }
 
 func markThoseWithPolicies(
-	ctx context.Context, env reconcile.Env, policies Policies, namespace string, workloads map[scale.ID]*Workload,
+	ctx context.Context, env reconcile.Env, policies Policies, namespace string, workloads map[kinds.ID]*Workload,
 ) error {
 	seen, err := scale.TakeSurvey(ctx, env, policies.Visible, namespace)
 	if err != nil {
@@ -125,13 +128,13 @@ func (w *Workload) mayBeMeantBy(stored policy.Stored[policy.Scale]) bool {
 	s := stored.Object
 	isInNamespace := policy.IsClusterWide(s) || s.Namespace == w.Ref().Namespace
 	isIdle := s.Spec.Suspend || s.Spec.DryRun || !reconcile.FaultOf(s).OK
-	return isInNamespace && isIdle && scale.MayTarget(s, w.Objects()[0])
+	return isInNamespace && isIdle && rules.MayTarget(s, w.Objects()[0])
 }
 
 // Is reports whether the workload, or another object of its target, goes by that name as kubectl takes it:
 // web, deploy/web or deployments.apps/web.
 func (w *Workload) Is(text string) bool {
-	return slices.ContainsFunc(w.Members(), func(o *scale.Object) bool { return w.goesBy(o.Ref, text) })
+	return slices.ContainsFunc(w.Members(), func(o *kinds.Object) bool { return w.goesBy(o.Ref, text) })
 }
 
 func (w *Workload) goesBy(ref kube.Ref, text string) bool {

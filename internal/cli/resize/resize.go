@@ -8,7 +8,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -30,7 +32,7 @@ func (w *Workload) restoreRequest() sizing.Request {
 
 // HasLeftovers reports whether Upkeep's marks are on a workload that no policy has as a target.
 func (w *Workload) HasLeftovers() bool {
-	return !w.MayHavePolicy && slices.ContainsFunc(w.Objects(), (*scale.Object).HasMarks)
+	return !w.MayHavePolicy && slices.ContainsFunc(w.Objects(), (*kinds.Object).HasMarks)
 }
 
 // Wake holds the workload at its original size until then, and says what changed. It never makes it smaller.
@@ -47,7 +49,7 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	change, err := w.apply(ctx, c, func() sizing.Request {
 		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
 		request := sizing.Request{
-			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: scale.HoldAwake, Stage: w.Stage(),
+			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: target.HoldAwake, Stage: w.Stage(),
 		}
 		if w.HasStages() || w.IsPausedByUpkeep() {
 			request.StageStarted = c.Now().Truncate(time.Second) // the next stage, and the wait for KEDA, count from this
@@ -91,7 +93,7 @@ func (w *Workload) apply(ctx context.Context, c *kube.Client, request func() siz
 				return err
 			}
 		}
-		w.Target, err = scale.Tidy(ctx, c, w.Target)
+		w.Target, err = scale.HandBack(ctx, c, w.Target)
 		return err
 	})
 	return change, err

@@ -72,7 +72,7 @@ func isForbidden(ctx context.Context, c *kube.Client, r kube.Resource, namespace
 // hibernatedClusters describes those that have PVCs and no pod. What the user may not list shows nothing.
 func hibernatedClusters(ctx context.Context, c *kube.Client, namespace string) []string {
 	query := kube.Query{Namespace: namespace, Selector: postgresLabel}
-	claims, _ := kube.All[metav1.PartialObjectMetadata](ctx, c, kube.Claims, query)
+	claims, _ := kube.All[metav1.PartialObjectMetadata](ctx, c, kube.PVCs, query)
 	pods, _ := kube.All[corev1.Pod](ctx, c, kube.Pods, query)
 	var found []string
 	for _, claim := range claims {

@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
@@ -51,7 +52,7 @@ type Stranded struct {
 	Why      string `json:"why"`
 }
 
-// Explain goes on from the words "it is", and ends with the mend.
+// Explain goes on from the words "it is", and ends with the fix.
 func (s Stranded) Explain() string {
 	return fmt.Sprintf("left resized, %s; to get back %s: upkeep restore -n %s %s/%s",
 		s.Why, s.Original, s.Namespace, strings.ToLower(s.Kind), s.Name)
@@ -87,7 +88,7 @@ func explain(ctx context.Context, env reconcile.Env, w *resize.Workload) string 
 			return "its size cannot be compared with its rule's: " + w.SizeErr.Error()
 		}
 	}
-	return scale.Explain(w.Target, env.Now())
+	return target.Explain(w.Target, env.Now())
 }
 
 func (r *Report) addWorkload(w *resize.Workload, explanation string) {

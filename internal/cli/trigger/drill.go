@@ -12,9 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/drill"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -31,7 +32,7 @@ func requestDrill(ctx context.Context, env reconcile.Env, namespace, name string
 		now := env.Now().Truncate(time.Second)
 		waiting, _ := drill.RequestedAt(s.BackupSchedule) // one that cannot be read is replaced
 		switch {
-		case !slices.ContainsFunc(s.Backups, func(b *backup.Backup) bool { return b.Outcome == retention.Succeeded }):
+		case !slices.ContainsFunc(s.Backups, func(b *kinds.Backup) bool { return b.Outcome == retention.Succeeded }):
 			return time.Time{}, fmt.Errorf("%s has no backup to restore yet; make one with upkeep trigger --wait", ref)
 		case waiting.After(now.Add(time.Minute)):
 			return time.Time{}, fmt.Errorf("%s has a drill planned for %s, which this would replace; remove annotation %s first",
@@ -44,12 +45,12 @@ func requestDrill(ctx context.Context, env reconcile.Env, namespace, name string
 	})
 }
 
-func drillsOf(s *backup.Schedule) v1alpha1.DrillStatus {
+func drillsOf(s *run.Schedule) v1alpha1.DrillStatus {
 	return ptr.Deref(s.Status.Drill, v1alpha1.DrillStatus{})
 }
 
 // observeForDrill fails for a schedule that can run no drill as it is.
-func observeForDrill(ctx context.Context, env reconcile.Env, ref kube.Ref) (*backup.Schedule, error) {
+func observeForDrill(ctx context.Context, env reconcile.Env, ref kube.Ref) (*run.Schedule, error) {
 	s, err := observe(ctx, env, ref)
 	switch {
 	case err != nil:

@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -46,7 +47,7 @@ func request(ctx context.Context, env reconcile.Env, ref kube.Ref) (time.Time, e
 	if err != nil {
 		return time.Time{}, err
 	}
-	s := backup.Parse(stored, policy.Followed{})
+	s := run.Parse(stored, policy.Followed{})
 	now := env.Now().Truncate(time.Second)
 	waiting, _ := s.RunNow() // one that cannot be read is replaced
 	switch {
@@ -69,7 +70,7 @@ func request(ctx context.Context, env reconcile.Env, ref kube.Ref) (time.Time, e
 	return slot, annotate(ctx, env, s, v1alpha1.AnnotationRunNow, slot)
 }
 
-func annotate(ctx context.Context, env reconcile.Env, s *backup.Schedule, key string, slot time.Time) error {
+func annotate(ctx context.Context, env reconcile.Env, s *run.Schedule, key string, slot time.Time) error {
 	patch := kube.PatchOf(kube.VersionOf(s))
 	patch.Metadata.Annotations = map[string]*string{key: new(instant.Format(slot))}
 	return env.Kube.Patch(ctx, policy.BackupSchedules.Of(s), patch, nil)
@@ -85,19 +86,19 @@ func backupProgress(ctx context.Context, env reconcile.Env, namespace, name stri
 	if slot.Equal(instant.OrZero(s.Status.LastRunNow)) {
 		slot = instant.Latest(slot, instant.OrZero(s.Status.LastRunNowSlot)) // a request that had to wait got a later one
 	}
-	backups := backupsOfSlot(backup.Decide(s, env.Now()), slot)
-	run := ptr.Deref(s.Status.Run, v1alpha1.BackupRun{})
-	isCurrent := run.Slot.Time.Equal(slot)
-	isClaimed := isCurrent && run.Phase == v1alpha1.RunClaimed
+	backups := backupsOfSlot(run.Decide(s, env.Now()), slot)
+	current := ptr.Deref(s.Status.Run, v1alpha1.BackupRun{})
+	isCurrent := current.Slot.Time.Equal(slot)
+	isClaimed := isCurrent && current.Phase == v1alpha1.RunClaimed
 
 	switch fault := reconcile.FaultOf(s); {
-	case isClaimed && backup.IsCreateFault(fault):
+	case isClaimed && run.IsCreateFault(fault):
 		return "", false, errors.New(fault.Message)
 	case len(backups.running) > 0:
 		return fmt.Sprintf("%s %s is running", s.Resource.Kind, wording.FirstFew(backups.running, ", ")), false, nil
 	case !isTaken || isClaimed:
 		return "waiting for " + backups.waitsFor, false, nil
-	case len(backups.failures) > 0 && isCurrent && run.Retry < s.Spec.Retries:
+	case len(backups.failures) > 0 && isCurrent && current.Retry < s.Spec.Retries:
 		return backups.failures[0] + "; waiting for a retry", false, nil
 	case len(backups.failures) > 0:
 		return "", false, errors.New(wording.FirstFew(backups.failures, "; "))
@@ -108,7 +109,7 @@ func backupProgress(ctx context.Context, env reconcile.Env, namespace, name stri
 }
 
 // observe fails for a schedule that can make no backup as it is.
-func observe(ctx context.Context, env reconcile.Env, ref kube.Ref) (*backup.Schedule, error) {
+func observe(ctx context.Context, env reconcile.Env, ref kube.Ref) (*run.Schedule, error) {
 	stored, err := kube.Get[policy.Stored[v1alpha1.BackupSchedule]](ctx, env.Kube, ref)
 	if err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ func observe(ctx context.Context, env reconcile.Env, ref kube.Ref) (*backup.Sche
 		return nil, err
 	}
 	s := schedules[0]
-	if fault := cmp.Or(s.ReadFault, s.ClaimsFault); fault != nil && s.Invalid == nil {
+	if fault := cmp.Or(s.ReadFault, s.SelectorFault); fault != nil && s.Invalid == nil {
 		return nil, errors.New(fault.Message)
 	}
 	return s, s.Invalid
@@ -132,17 +133,17 @@ type slotBackups struct {
 	waitsFor string
 }
 
-func backupsOfSlot(d backup.Decision, slot time.Time) slotBackups {
+func backupsOfSlot(d run.Decision, slot time.Time) slotBackups {
 	all := slotBackups{waitsFor: "Upkeep to take the slot"}
 	claims := sets.New[string]()
 	for _, b := range d.Backups { // newest first
 		if !b.Slot.Equal(slot) && b.Blocks {
 			all.waitsFor = b.Name + " to end"
 		}
-		if !b.Slot.Equal(slot) || claims.Has(b.Claim) {
+		if !b.Slot.Equal(slot) || claims.Has(b.PVC) {
 			continue
 		}
-		claims.Insert(b.Claim)
+		claims.Insert(b.PVC)
 		switch {
 		case b.Outcome == retention.Succeeded:
 			all.succeeded = append(all.succeeded, b.Name)

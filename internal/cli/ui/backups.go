@@ -11,7 +11,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/status"
@@ -24,7 +24,7 @@ import (
 const mostInHistory = 21
 
 func (v *view) backupSchedules() page {
-	schedules, pager := paged(v, filtered(v.backups.value, func(s *backup.Schedule) bool { return v.matches(s.Namespace, s.Name) }))
+	schedules, pager := paged(v, filtered(v.backups.value, func(s *run.Schedule) bool { return v.matches(s.Namespace, s.Name) }))
 	list := v.emptyOr(v.backups.isWhole(), "No BackupSchedule", "Apply one, and its backups appear here.")
 	if len(schedules) > 0 {
 		list = v.backupTable(schedules)
@@ -33,10 +33,10 @@ func (v *view) backupSchedules() page {
 		body: []g.Node{card("Schedules", v.filter("Name or namespace"), list, pager)}}
 }
 
-func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
+func (v *view) backupTable(schedules []*run.Schedule) g.Node {
 	heads := []string{"Schedule", "Health", "History", "Last success", "Drill", "Next", ""}
 	return g.Group{
-		table(heads, schedules, func(s *backup.Schedule) []g.Node {
+		table(heads, schedules, func(s *run.Schedule) []g.Node {
 			return []g.Node{
 				titled(anchor(v.link(path.Join("/backups", s.Namespace, s.Name)), s.Name), s.Namespace+" · "+s.Spec.Template.Kind),
 				v.healthOf(s),
@@ -53,7 +53,7 @@ func (v *view) backupTable(schedules []*backup.Schedule) g.Node {
 }
 
 // reportOn returns what `status` says of a schedule.
-func (v *view) reportOn(s *backup.Schedule) (status.PolicyReport, bool) {
+func (v *view) reportOn(s *run.Schedule) (status.PolicyReport, bool) {
 	id := program.IDOf(policy.BackupSchedules.Of(s))
 	i := slices.IndexFunc(v.status.value.Policies, func(p status.PolicyReport) bool { return p.ID == id })
 	if i < 0 {
@@ -62,14 +62,14 @@ func (v *view) reportOn(s *backup.Schedule) (status.PolicyReport, bool) {
 	return v.status.value.Policies[i], true
 }
 
-func (v *view) healthOf(s *backup.Schedule) g.Node {
+func (v *view) healthOf(s *run.Schedule) g.Node {
 	if report, isKnown := v.reportOn(s); isKnown {
 		return healthBadge(report)
 	}
 	return muted("–")
 }
 
-func (v *view) lastSuccess(s *backup.Schedule) g.Node {
+func (v *view) lastSuccess(s *run.Schedule) g.Node {
 	if s.Status.LastSuccessfulTime == nil {
 		return muted("none yet")
 	}
@@ -82,7 +82,7 @@ func (v *view) lastSuccess(s *backup.Schedule) g.Node {
 	return titled(v.relative(s.Status.LastSuccessfulTime.Time), below)
 }
 
-func (v *view) drillOf(s *backup.Schedule) g.Node {
+func (v *view) drillOf(s *run.Schedule) g.Node {
 	switch {
 	case s.Spec.Drill == nil:
 		return muted("none")
@@ -94,7 +94,7 @@ func (v *view) drillOf(s *backup.Schedule) g.Node {
 	return titled(badge("good", "Passed"), wording.Relative(s.Status.LastVerified.Time.Time, v.now))
 }
 
-func (v *view) backupButtons(s *backup.Schedule) g.Node {
+func (v *view) backupButtons(s *run.Schedule) g.Node {
 	name := path.Join(s.Namespace, s.Name)
 	return h.Div(h.Class("buttons"),
 		g.If(s.Spec.Drill != nil, v.button("Drill", name, Command{Verb: "drill", Namespace: s.Namespace, Name: s.Name})),
@@ -118,7 +118,7 @@ func outcomeOf(b backups.Backup) (class, text string) {
 }
 
 // history has a mark for each of the newest backups, the oldest on the left.
-func (v *view) history(s *backup.Schedule) g.Node {
+func (v *view) history(s *run.Schedule) g.Node {
 	all, err := backups.AsTheyAre(s, v.now)
 	if err != nil {
 		return muted(err.Error())
@@ -138,7 +138,7 @@ func (v *view) history(s *backup.Schedule) g.Node {
 
 func (v *view) backupSchedule() page {
 	ref := policy.BackupSchedules.Ref(v.request.PathValue("namespace"), v.request.PathValue("name"))
-	i := slices.IndexFunc(v.backups.value, func(s *backup.Schedule) bool { return policy.BackupSchedules.Of(s) == ref })
+	i := slices.IndexFunc(v.backups.value, func(s *run.Schedule) bool { return policy.BackupSchedules.Of(s) == ref })
 	if i < 0 {
 		return v.notFound()
 	}
@@ -161,7 +161,7 @@ func (v *view) backupSchedule() page {
 	return page{title: s.Name, subtitle: "BackupSchedule in " + s.Namespace, section: "/backups", body: []g.Node{
 		g.If(isKnown && !report.Healthy, banner("bad", report.Reason, report.Message)),
 		g.Map(report.Warnings, func(warning string) g.Node { return banner("warn", "Warning", warning) }),
-		card("", nil, v.backupTable([]*backup.Schedule{s})),
+		card("", nil, v.backupTable([]*run.Schedule{s})),
 		card("Its backups", nil, list, pager),
 	}}
 }

@@ -16,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/cleanup"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/extend"
@@ -110,7 +110,7 @@ func statusForPage(ctx context.Context, c *cluster.Cluster) (*Status, error) {
 	return &Status{Report: report, Scales: scales}, kube.IgnoreNotFound(err)
 }
 
-func backupsForPage(ctx context.Context, c *cluster.Cluster) ([]*backup.Schedule, error) {
+func backupsForPage(ctx context.Context, c *cluster.Cluster) ([]*run.Schedule, error) {
 	return backups.ObserveSchedules(ctx, c, "")
 }
 
@@ -143,7 +143,7 @@ func runForPage(ctx context.Context, p *program.Program, command Command, out io
 	run.Connection.Overrides.Context.Namespace = command.Namespace
 	switch command.Verb {
 	case "wake":
-		return wake.Run(ctx, run, strings.Fields(command.Name), command.Length, scale.DefaultStageTimeout)
+		return wake.Run(ctx, run, strings.Fields(command.Name), command.Length, rules.DefaultStageTimeout)
 	case "extend":
 		return extend.Run(ctx, run, []string{command.Name}, command.Length)
 	case "trigger", "drill":

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/resize"
@@ -22,7 +23,7 @@ import (
 type environment struct {
 	name      string
 	workloads []*resize.Workload
-	backups   []*backup.Schedule
+	backups   []*run.Schedule
 }
 
 // The states of an environment or a workload. Each is also a class in the style sheet.
@@ -123,15 +124,15 @@ func (v *view) outlookOf(e *environment) outlook {
 	plan := &forecast.Forecast{Now: v.now, From: v.now, Until: until}
 	o := outlook{byWorkload: map[kube.Ref][]change{}}
 
-	var targets []scale.Target
+	var targets []target.Target
 	for _, w := range e.workloads {
-		if slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return v.hasTooManySlots(p, until) }) {
+		if slices.ContainsFunc(w.Policies, func(p *rules.Policy) bool { return v.hasTooManySlots(p, until) }) {
 			o.note = "some slots are too frequent to draw"
 		} else if w.HasPolicy && w.SizeErr == nil {
 			targets = append(targets, w.Target)
 		}
 	}
-	schedules := filtered(e.backups, func(s *backup.Schedule) bool {
+	schedules := filtered(e.backups, func(s *run.Schedule) bool {
 		isDrawn := s.Invalid == nil && s.Slots.Count(v.now, until, mostMarks) < mostMarks
 		if !isDrawn && s.Invalid == nil {
 			o.note = "some backups are too frequent to draw"
@@ -157,7 +158,7 @@ func (v *view) outlookOf(e *environment) outlook {
 	return o
 }
 
-func (v *view) hasTooManySlots(p *scale.Policy, until time.Time) bool {
+func (v *view) hasTooManySlots(p *rules.Policy, until time.Time) bool {
 	slots := 0
 	for _, rule := range p.Rules {
 		slots += rule.Slots.Count(v.now, until, mostMarks-slots)

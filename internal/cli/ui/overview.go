@@ -9,7 +9,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/cli/status"
@@ -114,7 +114,7 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 	week := savings.New(v.status.value.Scales, 7, savings.Prices{}, v.now).Total
 	schedules := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
 	healthy := filtered(schedules, func(p status.PolicyReport) bool { return p.Healthy })
-	verified := filtered(v.backups.value, func(s *backup.Schedule) bool {
+	verified := filtered(v.backups.value, func(s *run.Schedule) bool {
 		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified)
 	})
 	live := filtered(deletions, func(d deletion) bool { return !d.by.DryRun })

@@ -21,7 +21,7 @@ import (
 
 	g "maragu.dev/gomponents"
 
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
@@ -39,7 +39,7 @@ type Cluster struct {
 	Now       func() time.Time
 
 	Status    Reader[*Status]
-	Backups   Reader[[]*backup.Schedule]
+	Backups   Reader[[]*run.Schedule]
 	Deletions Reader[*forecast.Forecast]
 	// Do runs a command, and writes what that prints.
 	Do func(ctx context.Context, command Command, out io.Writer) error
@@ -61,7 +61,7 @@ type Server struct {
 	root string
 
 	status    *cache[*Status]
-	backups   *cache[[]*backup.Schedule]
+	backups   *cache[[]*run.Schedule]
 	deletions *cache[*forecast.Forecast]
 	actions   actions
 	// drawing is held while a view is made, since the functions' deciding code is not written to share its values.

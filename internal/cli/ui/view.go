@@ -16,8 +16,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/schedule"
@@ -36,7 +36,7 @@ type view struct {
 
 	// These have the same names as the caches that they come from.
 	status    reading[*Status]
-	backups   reading[[]*backup.Schedule]
+	backups   reading[[]*run.Schedule]
 	deletions reading[*forecast.Forecast]
 
 	// problems are faults in the address, such as a bad price.
@@ -78,7 +78,7 @@ func (s *Server) newView(r *http.Request) *view {
 // zones are those of the policies, the most usual first, and UTC.
 func (v *view) zones() []string {
 	counts := map[string]int{"UTC": 0}
-	seen := sets.New[*scale.Policy]()
+	seen := sets.New[*rules.Policy]()
 	for _, w := range v.status.value.Workloads {
 		seen.Insert(w.Policies...)
 	}

@@ -9,7 +9,8 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/cli/status"
@@ -96,7 +97,7 @@ func (v *view) namespace() page {
 
 func (e *environment) isUnder(id program.ID) bool {
 	return slices.ContainsFunc(e.workloads, func(w *resize.Workload) bool {
-		return slices.ContainsFunc(w.Policies, func(p *scale.Policy) bool { return program.IDOf(policy.Ref(p)) == id })
+		return slices.ContainsFunc(w.Policies, func(p *rules.Policy) bool { return program.IDOf(policy.Ref(p)) == id })
 	})
 }
 
@@ -122,11 +123,11 @@ func (v *view) causeOf(e *environment) string {
 	if until := w.WakeEnd(v.now); !until.IsZero() && stateOf(w) == stateAwake {
 		return "Someone has asked for it to stay awake until " + v.clock(until) + "."
 	}
-	var policies []*scale.Policy
+	var policies []*rules.Policy
 	for _, p := range w.LivePolicies() {
 		policies = append(policies, p.At(v.now))
 	}
-	active, isInForce := scale.RuleInForce(w.Target, policies, v.now)
+	active, isInForce := target.RuleInForce(w.Target, policies, v.now)
 	slot := w.AppliedSlot()
 	switch {
 	case isInForce && !active.Since.IsZero():

@@ -11,9 +11,9 @@ import (
 	sigsjson "sigs.k8s.io/json"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
-	"upkeep.dev/upkeep/functions/cleanup"
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/kube"
@@ -24,11 +24,11 @@ import (
 type check func(*manifest.Object) error
 
 var checksByKind = map[kube.Resource][]check{
-	policy.ScaleSchedules:         {typed(scale.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
-	policy.ClusterScaleSchedules:  {typed(scale.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
-	policy.CleanupPolicies:        {typed(cleanup.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
-	policy.ClusterCleanupPolicies: {typed(cleanup.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
-	policy.BackupSchedules:        {typed(backup.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.BackupSchedule])},
+	policy.ScaleSchedules:         {typed(rules.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
+	policy.ClusterScaleSchedules:  {typed(rules.Validate), typed(validateTargets), typed(withinLimits[*policy.Scale])},
+	policy.CleanupPolicies:        {typed(verdict.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
+	policy.ClusterCleanupPolicies: {typed(verdict.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
+	policy.BackupSchedules:        {typed(run.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.BackupSchedule])},
 	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
 	policy.Calendars:              {typed(policy.ValidateCalendar)},
 	kube.Jobs:                     {typed(spread.Validate)},
@@ -75,7 +75,7 @@ func validateMemberCluster(member *v1alpha1.MemberCluster) error {
 // validateJobTemplates finds the typos that would otherwise show only at the first slot, or the first drill.
 func validateJobTemplates(backupSchedule *v1alpha1.BackupSchedule) error {
 	errs := []error{validateJobTemplate("spec.template", backupSchedule.Spec.Template)}
-	if parsed := backup.Parse(backupSchedule, policy.Followed{}); parsed.Drill != nil {
+	if parsed := run.Parse(backupSchedule, policy.Followed{}); parsed.Drill != nil {
 		for i, step := range parsed.Drill.Steps {
 			// A variable may stand where a quantity has to.
 			step.Template.Spec.Raw, _ = json.Marshal(step.Sample(backupSchedule).Object["spec"])

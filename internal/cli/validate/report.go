@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -54,7 +54,7 @@ func Check(object *manifest.Object, now time.Time) Report {
 	report.Warnings = withLines(Advice(object, now), object)
 	var schedule v1alpha1.BackupSchedule
 	if object.GetKind() == policy.BackupSchedules.Kind && withoutStatus(object).Into(&schedule) == nil {
-		report.Notes = withLines(backup.Advice(&schedule), object)
+		report.Notes = withLines(run.Advice(&schedule), object)
 	}
 	return report
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
@@ -19,13 +19,13 @@ import (
 
 // usualCleanupKinds are those of Kubernetes' own that people have expire.
 var usualCleanupKinds = []kube.Resource{
-	kube.Pods, kube.Jobs, kube.CronJobs, kube.Deployments, kube.StatefulSets, kube.Namespaces, kube.Claims,
+	kube.Pods, kube.Jobs, kube.CronJobs, kube.Deployments, kube.StatefulSets, kube.Namespaces, kube.PVCs,
 	kube.Secrets, kube.ConfigMaps,
 }
 
 func validateTargets(s *policy.Scale) error {
 	known := []kube.Resource{kube.ReplicaSets, kube.ReplicationControllers}
-	for _, row := range slices.Concat(scale.BuiltIn, scale.OptIn) {
+	for _, row := range slices.Concat(kinds.BuiltIn, kinds.OptIn) {
 		known = append(known, row.Resource)
 	}
 	var errs []error

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
@@ -19,7 +19,7 @@ import (
 // NewCommand returns `upkeep wake`.
 func NewCommand(p *program.Program) *cobra.Command {
 	var length string
-	stageTimeout := duration.Flag(scale.DefaultStageTimeout)
+	stageTimeout := duration.Flag(rules.DefaultStageTimeout)
 	cmd := &cobra.Command{
 		Use:   "wake [WORKLOAD...] --for 4h",
 		Short: "Hold workloads at their original size for a while, starting now",

@@ -51,7 +51,7 @@ func newRecord(function string, about reconcile.Object, o reconcile.Outcome, now
 func outcomeID(function string, about reconcile.Object, o reconcile.Outcome) string {
 	occasion := instant.Format(o.Slot)
 	if o.Slot.IsZero() {
-		// A fault that was mended and has come back has the same message, and only the version tells it apart.
+		// A fault that was fixed and has come back has the same message, and only the version tells it apart.
 		occasion = about.GetResourceVersion()
 	}
 	detail := o.Message

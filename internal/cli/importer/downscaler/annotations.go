@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
 )
 
 // Prefix starts the key of every annotation.
@@ -155,7 +155,7 @@ func parse(a Annotations, defaults Defaults) (*parsed, error) {
 
 // parseTime also takes a space between the date and the time, as kube-downscaler does.
 func parseTime(text string) (time.Time, bool) {
-	return cleanup.ParseExpires(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
+	return kinds.ParseExpires(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
 }
 
 func (p *parsed) findZone() error {

@@ -10,7 +10,9 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -33,18 +35,18 @@ func Backup(ctx context.Context, env reconcile.Env, stored []storedSchedule, out
 
 // BackupOffline adds the backups to come.
 func BackupOffline(stored []storedSchedule, followed policy.Followed, out *forecast.Forecast) error {
-	var schedules []*backup.Schedule
+	var schedules []*run.Schedule
 	for _, one := range stored {
-		schedules = append(schedules, backup.Parse(one.Object, followed))
+		schedules = append(schedules, run.Parse(one.Object, followed))
 	}
 	return Schedules(schedules, out)
 }
 
 // Schedules adds some that have been read.
-func Schedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
+func Schedules(schedules []*run.Schedule, out *forecast.Forecast) error {
 	for _, s := range schedules {
 		part := out.Add(s, s.Spec.Switches, s.Spec.TimeZone, s.Spec.ExcludeDates, s.Invalid)
-		if fault := cmp.Or(s.ReadFault, s.ClaimsFault); fault != nil {
+		if fault := cmp.Or(s.ReadFault, s.SelectorFault); fault != nil {
 			part.Notes = append(part.Notes, fault.Message)
 		}
 		if s.Invalid != nil || s.ReadFault != nil {
@@ -65,7 +67,7 @@ func Schedules(schedules []*backup.Schedule, out *forecast.Forecast) error {
 }
 
 // warnOfSleep goes by the sizes that are in the forecast, so scale's part must come first.
-func warnOfSleep(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) {
+func warnOfSleep(s *run.Schedule, part *forecast.Policy, out *forecast.Forecast) {
 	if len(s.Spec.NeedsAwake) > 0 {
 		return
 	}
@@ -78,7 +80,7 @@ func warnOfSleep(s *backup.Schedule, part *forecast.Policy, out *forecast.Foreca
 	}
 }
 
-func addDrills(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) {
+func addDrills(s *run.Schedule, part *forecast.Policy, out *forecast.Forecast) {
 	switch {
 	case s.DrillInvalid != nil:
 		part.Note("its drill is invalid: " + s.DrillInvalid.Error())
@@ -96,8 +98,8 @@ func addDrills(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast
 
 // A backupSimulator takes one schedule through the period, in a world where everything works at once.
 type backupSimulator struct {
-	schedule *backup.Schedule // a copy
-	existing []*backup.Backup
+	schedule *run.Schedule // a copy
+	existing []*kinds.Backup
 	fates    map[string]forecast.Fate // by name
 	part     *forecast.Policy
 	out      *forecast.Forecast
@@ -105,7 +107,7 @@ type backupSimulator struct {
 	hasMadeTooMany bool
 }
 
-func newBackupSimulator(s *backup.Schedule, part *forecast.Policy, out *forecast.Forecast) *backupSimulator {
+func newBackupSimulator(s *run.Schedule, part *forecast.Policy, out *forecast.Forecast) *backupSimulator {
 	simulated := *s
 	simulated.BackupSchedule = s.DeepCopy()
 	simulated.Spec.DryRun = false
@@ -123,7 +125,7 @@ func (b *backupSimulator) run() error {
 		if passes > 2*forecast.MaxSteps { // each slot takes one pass to start its backup, and one to see it end
 			return forecast.ErrTooMany
 		}
-		d := backup.Decide(s, now)
+		d := run.Decide(s, now)
 		for _, attempt := range d.Create {
 			if b.out.Covers(now) {
 				what := fmt.Sprintf("create %s %s", s.Resource.Kind, s.NameOf(attempt))
@@ -141,7 +143,7 @@ func (b *backupSimulator) run() error {
 }
 
 // apply does what was decided, and reports whether that calls for deciding again at the same time.
-func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool) {
+func (b *backupSimulator) apply(d run.Decision, now time.Time) (changed bool) {
 	s := b.schedule
 	b.hasMadeTooMany = b.hasMadeTooMany || len(s.Backups) >= len(b.existing)+maxNewBackups
 	followsRetention := len(b.existing) > 0 && !b.hasMadeTooMany
@@ -161,7 +163,7 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 		b.fates[name] = forecast.Fate{Why: b.fates[name].Why, Goes: now}
 	}
 
-	var backups []*backup.Backup
+	var backups []*kinds.Backup
 	for _, attempt := range d.Create {
 		backups = append(backups, succeededAt(s.NewBackup(attempt, now), now))
 	}
@@ -182,13 +184,13 @@ func (b *backupSimulator) apply(d backup.Decision, now time.Time) (changed bool)
 	return changed
 }
 
-func succeededAt(b backup.Backup, now time.Time) *backup.Backup {
+func succeededAt(b kinds.Backup, now time.Time) *kinds.Backup {
 	b.Outcome = retention.Succeeded
 	b.Finished = now
 	return &b
 }
 
-func (b *backupSimulator) fateOf(existing *backup.Backup) forecast.Fate {
+func (b *backupSimulator) fateOf(existing *kinds.Backup) forecast.Fate {
 	fate, isJudged := b.fates[existing.Name]
 	if !isJudged {
 		fate = forecast.Fate{Why: "it is being deleted", Goes: b.out.Now}

@@ -9,6 +9,8 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -28,16 +30,16 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 	}
 	parts := map[*policy.Cleanup]*forecast.Policy{}
 	for _, stored := range policies {
-		p := cleanup.Parse(stored, env.OwnNamespaces())
+		p := verdict.Parse(stored, env.OwnNamespaces())
 		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
 		if ready := reconcile.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
 			// What one namespace shows may be within maxDeletions, when all of them together are not.
 			parts[stored.Object].Note("it is not ready: " + ready.Message)
 		}
 	}
-	shortHistories := map[*policy.Cleanup][]cleanup.ShortHistory{}
+	shortHistories := map[*policy.Cleanup][]verdict.ShortHistory{}
 	for _, name := range seen.Namespaces() {
-		decision := seen.Decide(name, out.Now)
+		decision := seen.Namespace(name, out.Now).Decide()
 		for p, histories := range decision.ShortHistories {
 			shortHistories[p.Cleanup] = append(shortHistories[p.Cleanup], histories...)
 		}
@@ -77,14 +79,14 @@ func AnnouncedForNamespace(ctx context.Context, c *kube.Client, name string, out
 	if name == "" || namespace == nil {
 		return
 	}
-	if at, isAnnounced := cleanup.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced {
+	if at, isAnnounced := kinds.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced {
 		fate := forecast.Fate{Object: ref.String(), Ref: ref, Why: "its deletion has been announced", Goes: instant.Latest(at, out.From)}
 		out.Policies = append(out.Policies, &forecast.Policy{Ref: policy.ClusterCleanupPolicies.Ref("", ""), Fates: []forecast.Fate{fate}})
 	}
 }
 
 // describeShortHistories gives one note for them all, since one for each would bury the deletions.
-func describeShortHistories(histories []cleanup.ShortHistory) string {
+func describeShortHistories(histories []verdict.ShortHistory) string {
 	if len(histories) == 1 {
 		return histories[0].String()
 	}
@@ -99,21 +101,21 @@ func describeShortHistories(histories []cleanup.ShortHistory) string {
 // CleanupOffline can only put the policies into words, since their work depends on the objects.
 func CleanupOffline(policies []storedCleanup, out *forecast.Forecast) {
 	for _, stored := range policies {
-		p := cleanup.Parse(stored, nil)
+		p := verdict.Parse(stored, nil)
 		part := out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
 		for _, e := range p.Entries {
 			if e.Age != nil {
 				part.Note(describeAge(e))
 				continue
 			}
-			for _, outcome := range cleanup.Outcomes {
+			for _, outcome := range kinds.Outcomes {
 				part.Note(describeExpiry(e, outcome))
 			}
 		}
 	}
 }
 
-func describeExpiry(e *cleanup.Entry, outcome cleanup.Outcome) string {
+func describeExpiry(e *verdict.Entry, outcome kinds.Outcome) string {
 	objects := wording.Plural(e.Kind.Kind)
 	expiry, namesOutcome := e.Expiries[outcome]
 	if !namesOutcome {
@@ -126,7 +128,7 @@ func describeExpiry(e *cleanup.Entry, outcome cleanup.Outcome) string {
 	return note
 }
 
-func describeAge(e *cleanup.Entry) string {
+func describeAge(e *verdict.Entry) string {
 	note := wording.Plural(e.Kind.Kind)
 	if e.Age.Annotated {
 		note += " with an expiry annotation"

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -28,7 +30,7 @@ func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, names
 		return err
 	}
 
-	slices.SortFunc(parsed, func(a, b *scale.Policy) int { return byRef(a, b) })
+	slices.SortFunc(parsed, func(a, b *rules.Policy) int { return byRef(a, b) })
 	s := newScaleSimulator(parsed, seen.Followed, out)
 	s.sizesAreReal = true
 	for _, p := range parsed {
@@ -42,7 +44,7 @@ func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, names
 	}
 	for _, t := range targets {
 		for _, p := range t.Policies {
-			for _, warning := range slices.Concat(scale.Warnings(p, t), scale.Advice(p, t)) {
+			for _, warning := range slices.Concat(target.Warnings(p, t), target.Advice(p, t)) {
 				s.note(p, warning)
 			}
 		}
@@ -51,19 +53,19 @@ func Scale(ctx context.Context, env reconcile.Env, policies []storedScale, names
 }
 
 // Targets adds what will become of some targets that have been read with their policies and their sizes.
-func Targets(targets []scale.Target, out *forecast.Forecast) error {
-	policies := sets.New[*scale.Policy]()
+func Targets(targets []target.Target, out *forecast.Forecast) error {
+	policies := sets.New[*rules.Policy]()
 	for _, t := range targets {
 		policies.Insert(t.Concerned()...)
 	}
-	sorted := slices.SortedFunc(maps.Keys(policies), func(a, b *scale.Policy) int { return byRef(a, b) })
+	sorted := slices.SortedFunc(maps.Keys(policies), func(a, b *rules.Policy) int { return byRef(a, b) })
 	s := newScaleSimulator(sorted, policy.Followed{}, out)
 	s.sizesAreReal = true
 	return s.followAll(targets)
 }
 
 // readSizes completes the targets that are custom resources.
-func readSizes(ctx context.Context, c *kube.Client, targets []scale.Target) (err error) {
+func readSizes(ctx context.Context, c *kube.Client, targets []target.Target) (err error) {
 	for i, t := range targets {
 		if !t.HasUnknownSize() {
 			continue

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/savings"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -29,7 +30,7 @@ type scaleSimulator struct {
 	laterStages map[string][]course
 }
 
-func newScaleSimulator(policies []*scale.Policy, followed policy.Followed, out *forecast.Forecast) *scaleSimulator {
+func newScaleSimulator(policies []*rules.Policy, followed policy.Followed, out *forecast.Forecast) *scaleSimulator {
 	s := &scaleSimulator{out: out, parts: map[*policy.Scale]*forecast.Policy{}, measures: map[kube.Ref]sizing.Measure{}}
 	s.laterStages = map[string][]course{}
 	for _, p := range policies {
@@ -47,7 +48,7 @@ func newScaleSimulator(policies []*scale.Policy, followed policy.Followed, out *
 }
 
 // describeStages returns a note for a policy that has more than one.
-func describeStages(p *scale.Policy) []string {
+func describeStages(p *rules.Policy) []string {
 	byStage := map[int32][]string{}
 	for _, target := range p.Spec.Targets {
 		byStage[target.Stage] = append(byStage[target.Stage], strings.TrimSpace(target.Kind+" "+target.Name))
@@ -63,11 +64,11 @@ func describeStages(p *scale.Policy) []string {
 		strings.Join(stages, "; then ")}
 }
 
-func (s *scaleSimulator) note(p *scale.Policy, text string) {
+func (s *scaleSimulator) note(p *rules.Policy, text string) {
 	s.parts[p.Scale].Notes = append(s.parts[p.Scale].Notes, text)
 }
 
-func (s *scaleSimulator) followAll(targets []scale.Target) error {
+func (s *scaleSimulator) followAll(targets []target.Target) error {
 	for _, t := range laterStagesFirst(targets) {
 		if len(t.LivePolicies()) == 0 {
 			s.remember(course{{s.out.Now, t}}) // it stays as it is, and may keep an earlier stage up
@@ -80,7 +81,7 @@ func (s *scaleSimulator) followAll(targets []scale.Target) error {
 			continue
 		}
 		// The target is followed once under the live policies, and once more for each dry run.
-		dryRuns := []*scale.Policy{nil}
+		dryRuns := []*rules.Policy{nil}
 		for _, p := range t.Policies {
 			if p.Spec.DryRun {
 				dryRuns = append(dryRuns, p)
@@ -96,7 +97,7 @@ func (s *scaleSimulator) followAll(targets []scale.Target) error {
 }
 
 // follow takes a target through the period under the live policies, and under dryRun, unless nil, as if that were live.
-func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
+func (s *scaleSimulator) follow(t target.Target, dryRun *rules.Policy) error {
 	track := forecast.Track{Target: t.Ref().String(), Ref: t.Ref(), Namespace: t.Ref().Namespace}
 	t.Policies = t.LivePolicies()
 	if dryRun != nil {
@@ -147,12 +148,12 @@ func (s *scaleSimulator) follow(t scale.Target, dryRun *scale.Policy) error {
 }
 
 // addSavings credits what a target frees from now until its next change, which may be never.
-func (s *scaleSimulator) addSavings(t scale.Target, dryRun *scale.Policy, now, next time.Time) {
+func (s *scaleSimulator) addSavings(t target.Target, dryRun *rules.Policy, now, next time.Time) {
 	length := instant.Earliest(next, s.out.Until).Sub(instant.Latest(now, s.out.From))
 	credited := t.Credited(now)
 	if dryRun != nil {
 		// It has the credit where its own rule would be in force.
-		active, _ := scale.RuleInForce(t, t.Policies, now)
+		active, _ := target.RuleInForce(t, t.Policies, now)
 		if credited = active.Policy; credited == nil || credited.Scale != dryRun.Scale {
 			return
 		}
@@ -164,17 +165,17 @@ func (s *scaleSimulator) addSavings(t scale.Target, dryRun *scale.Policy, now, n
 }
 
 // applyRule does to a target what a pass would do at that time.
-func applyRule(t scale.Target, now time.Time) (after scale.Target, active scale.ActiveRule, change string, applied bool) {
-	active, found := scale.RuleInForce(t, t.Policies, now)
+func applyRule(t target.Target, now time.Time) (after target.Target, active target.ActiveRule, change string, applied bool) {
+	active, found := target.RuleInForce(t, t.Policies, now)
 	if !found {
 		return t, active, "", false
 	}
-	need := scale.NeedOf(t, active, now)
-	if need == scale.Nothing {
+	need := target.NeedOf(t, active, now)
+	if need == target.Nothing {
 		return t, active, "", false
 	}
 	steps := t.Steps(active.Request(t, need))
-	if need == scale.CheckDeploy && t.UndoingDeploy(steps) == "" {
+	if need == target.CheckDeploy && t.UndoingDeploy(steps) == "" {
 		return t, active, "", false
 	}
 	change = t.Describe(steps)
@@ -184,10 +185,10 @@ func applyRule(t scale.Target, now time.Time) (after scale.Target, active scale.
 	if active.Rule.Once && active.Rule.Spent.IsZero() {
 		active.Rule.Spent = active.Slot // the rule is this target's own copy
 	}
-	return t, active, change, need == scale.Apply || change != ""
+	return t, active, change, need == target.Apply || change != ""
 }
 
-func (s *scaleSimulator) addStep(active scale.ActiveRule, change string, now time.Time) {
+func (s *scaleSimulator) addStep(active target.ActiveRule, change string, now time.Time) {
 	if !s.out.Covers(now) {
 		return
 	}
@@ -199,7 +200,7 @@ func (s *scaleSimulator) addStep(active scale.ActiveRule, change string, now tim
 	part.Steps = append(part.Steps, step)
 }
 
-func nextTime(t scale.Target, now time.Time) time.Time {
+func nextTime(t target.Target, now time.Time) time.Time {
 	next := t.NextTime(now)
 	for _, p := range t.Policies {
 		next = instant.Earliest(next, p.NextTime())
@@ -208,7 +209,7 @@ func nextTime(t scale.Target, now time.Time) time.Time {
 }
 
 // point is the target's size after a rule or, without a real size, the rule's own words for it.
-func (s *scaleSimulator) point(t scale.Target, goal sizing.Goal, now time.Time) forecast.Point {
+func (s *scaleSimulator) point(t target.Target, goal sizing.Goal, now time.Time) forecast.Point {
 	if !s.sizesAreReal {
 		label, height := describeGoal(t, s.measures[t.Ref()], goal)
 		return forecast.Point{Time: now, Label: label, Height: height}

@@ -6,8 +6,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -16,7 +18,7 @@ import (
 
 // A standIn is a workload of unknown size, in place of whatever one entry of spec.targets stands for.
 type standIn struct {
-	scale.Target
+	target.Target
 	// anyName and anyNamespace say that it stands for what a selector matches, which only a cluster knows.
 	anyName, anyNamespace bool
 	// selectsAll says that its selector is empty.
@@ -26,13 +28,13 @@ type standIn struct {
 
 // ScaleOffline adds what the policies would do to a stand-in for each entry of their spec.targets.
 func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.Forecast) error {
-	var policies []*scale.Policy
+	var policies []*rules.Policy
 	for _, one := range stored {
-		policies = append(policies, scale.Parse(one.Object, followed, out.Now))
+		policies = append(policies, rules.Parse(one.Object, followed, out.Now))
 	}
 	s := newScaleSimulator(policies, followed, out)
 	standIns := standInsFor(policies)
-	var targets []scale.Target
+	var targets []target.Target
 	for _, one := range standIns {
 		if one.isOneObject() {
 			s.addOverlaps(one, standIns)
@@ -43,7 +45,7 @@ func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.
 	return s.followAll(targets)
 }
 
-func standInsFor(policies []*scale.Policy) []*standIn {
+func standInsFor(policies []*rules.Policy) []*standIn {
 	var all []*standIn
 	byRef := map[kube.Ref]*standIn{}
 	for _, p := range policies {
@@ -62,7 +64,7 @@ func standInsFor(policies []*scale.Policy) []*standIn {
 	return all
 }
 
-func newStandIn(p *scale.Policy, selector scale.TargetSelector) *standIn {
+func newStandIn(p *rules.Policy, selector rules.Selector) *standIn {
 	one := &standIn{anyName: selector.Name == "", anyNamespace: policy.IsClusterWide(p)}
 	resource := kube.Resource{Group: selector.GroupKind.Group, Kind: selector.Kind}
 	ref := resource.Ref(p.Namespace, selector.Name)
@@ -73,7 +75,7 @@ func newStandIn(p *scale.Policy, selector scale.TargetSelector) *standIn {
 	if one.anyNamespace {
 		ref.Namespace = "{" + metav1.FormatLabelSelector(p.Spec.NamespaceSelector) + "}"
 	}
-	one.Workload = &scale.Object{Ref: ref}
+	one.Workload = &kinds.Object{Ref: ref}
 	one.Workload.Measure = sizing.Replicas
 	one.Workload.Size = sizing.Exactly(1)
 	// The stand-in has replicas whatever its kind, so that every rule changes it. Only its words are the kind's.
@@ -81,7 +83,7 @@ func newStandIn(p *scale.Policy, selector scale.TargetSelector) *standIn {
 	return one
 }
 
-func (s *standIn) addPolicy(p *scale.Policy) {
+func (s *standIn) addPolicy(p *rules.Policy) {
 	if !slices.Contains(s.Policies, p) {
 		s.Policies = append(s.Policies, p)
 	}
@@ -115,8 +117,8 @@ func (s *scaleSimulator) addOverlaps(named *standIn, all []*standIn) {
 }
 
 // describeGoal returns a rule's own words for a size, and how tall to draw it.
-func describeGoal(t scale.Target, measure sizing.Measure, goal sizing.Goal) (label string, height int32) {
-	keepsAnHPA := slices.ContainsFunc(t.Policies, func(p *scale.Policy) bool { return p.Spec.Autoscaler != nil })
+func describeGoal(t target.Target, measure sizing.Measure, goal sizing.Goal) (label string, height int32) {
+	keepsAnHPA := slices.ContainsFunc(t.Policies, func(p *rules.Policy) bool { return p.Spec.Autoscaler != nil })
 	minimum, maximum := goal.MinReplicas, goal.MaxReplicas
 	switch {
 	case goal.Sleeps() && (measure == sizing.Replicas || measure == sizing.Bounds):

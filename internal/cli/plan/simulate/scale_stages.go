@@ -6,7 +6,7 @@ import (
 	"sort"
 	"time"
 
-	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -18,11 +18,11 @@ type course []moment
 // A moment is a target as it is from some time on.
 type moment struct {
 	from   time.Time
-	target scale.Target
+	target target.Target
 }
 
-func laterStagesFirst(targets []scale.Target) []scale.Target {
-	return slices.SortedStableFunc(slices.Values(targets), func(a, b scale.Target) int { return cmp.Compare(b.Stage(), a.Stage()) })
+func laterStagesFirst(targets []target.Target) []target.Target {
+	return slices.SortedStableFunc(slices.Values(targets), func(a, b target.Target) int { return cmp.Compare(b.Stage(), a.Stage()) })
 }
 
 func (s *scaleSimulator) remember(c course) {
@@ -33,8 +33,8 @@ func (s *scaleSimulator) remember(c course) {
 }
 
 // withLaterStages tells a target which later stages are running at that time, and returns when that may next change.
-func (s *scaleSimulator) withLaterStages(t scale.Target, now time.Time) (_ scale.Target, next time.Time) {
-	linked := []scale.Target{t}
+func (s *scaleSimulator) withLaterStages(t target.Target, now time.Time) (_ target.Target, next time.Time) {
+	linked := []target.Target{t}
 	for _, c := range s.laterStages[t.Ref().Namespace] {
 		after := sort.Search(len(c), func(i int) bool { return c[i].from.After(now) })
 		linked = append(linked, c[after-1].target)
@@ -42,6 +42,6 @@ func (s *scaleSimulator) withLaterStages(t scale.Target, now time.Time) (_ scale
 			next = instant.Earliest(next, c[after].from)
 		}
 	}
-	scale.LinkStages(linked, now)
+	target.LinkStages(linked, now)
 	return linked[0], next
 }

@@ -1,0 +1,12 @@
+package kinds
+
+import (
+	"fmt"
+)
+
+// A Reason says why an object stays: in a word, by which the status counts, and in full.
+type Reason struct{ Word, Text string }
+
+func Because(word, format string, args ...any) *Reason {
+	return &Reason{Word: word, Text: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,97 @@
+package verdict
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
+)
+
+// This file holds an entry to its maxDeletions.
+
+const ReasonTooMany = "TooMany"
+
+// DueCounts say how many objects are due by age, for each entry.
+type DueCounts map[*Entry]dueCount
+
+type dueCount struct {
+	objects int
+	// example is in the namespace that has the most of them.
+	example   *kinds.Object
+	mostInOne int
+}
+
+// add takes in the verdicts of one namespace.
+func (c DueCounts) add(verdicts []Verdict, now time.Time) {
+	here := map[*Entry][]*kinds.Object{}
+	for _, v := range verdicts {
+		// One that was created already expired is due, even if our clock is still short of its creation.
+		isDue := !v.Due.After(instant.Latest(now, v.Created))
+		// A PVC's notice can last for weeks, in which a steady few a day would add up to the limit.
+		hasLongToGo := v.Kind.HoldsData && v.Announced().Sub(now) > longestNotice
+		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue && !hasLongToGo {
+			here[v.By] = append(here[v.By], v.Object)
+		}
+	}
+	for e, objects := range here {
+		count := c[e]
+		count.objects += len(objects)
+		if len(objects) > count.mostInOne {
+			count.mostInOne = len(objects)
+			count.example = objects[len(objects)-1]
+		}
+		c[e] = count
+	}
+}
+
+// IsOwn tells a verdict that counts for its entry from one that was only found for another policy's dry run.
+func (v Verdict) IsOwn() bool {
+	return v.DryRunOf == nil || v.DryRunOf == v.By.Policy
+}
+
+// tooMany returns nil if the entry is within its limit.
+func (c DueCounts) tooMany(e *Entry) *kinds.Reason {
+	count := c[e]
+	if count.objects <= e.Age.MaxDeletions {
+		return nil
+	}
+	return kinds.Because(ReasonTooMany, "%s are due by age, such as %s, and %smaxDeletions is %d; "+
+		"none is deleted until that is raised, or fewer are due",
+		wording.Count(count.objects, e.Kind.Kind), count.example, e.prefix, e.Age.MaxDeletions)
+}
+
+// holdBack returns the verdicts with those kept that an entry past its limit would announce, or has.
+func holdBack(verdicts []Verdict, counts DueCounts, now time.Time) []Verdict {
+	if !slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.By.Age != nil }) {
+		return verdicts
+	}
+	held := slices.Clone(verdicts)
+	reasons := map[*Entry]*kinds.Reason{}
+	for i, v := range verdicts {
+		isUnderWay := v.By.Age != nil && (v.DueStep(now) != Wait || !v.Announced().IsZero())
+		if !isUnderWay {
+			continue
+		}
+		if _, isKnown := reasons[v.By]; !isKnown {
+			reasons[v.By] = counts.tooMany(v.By)
+		}
+		held[i].Kept = reasons[v.By]
+	}
+	return held
+}
+
+// CountDue adds the namespace's objects that are due by age.
+func (n Namespace) CountDue(counts DueCounts) {
+	counts.add(decide(n.match()), n.Now)
+}
+
+// applyLimits holds back those of the namespace's verdicts that are past a limit, as far as the pass can tell.
+func (n Namespace) applyLimits(verdicts []Verdict) []Verdict {
+	counts := DueCounts{}
+	counts.add(verdicts, n.Now)
+	maps.Copy(counts, n.DueEverywhere)
+	return holdBack(verdicts, counts, n.Now)
+}
