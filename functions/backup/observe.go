@@ -100,7 +100,7 @@ func (o *observation) awaitBackups(ctx context.Context, schedules []*run.Schedul
 	}
 	needy := slices.DeleteFunc(slices.Clone(schedules), func(s *run.Schedule) bool { return len(s.Spec.NeedsAwake) == 0 })
 	_ = kube.Each(o.client, needy, func(s *run.Schedule) error {
-		observeNeeded(s, ctx, o.client)
+		observeNeeded(ctx, s, o.client)
 		return nil
 	})
 	_ = kube.Each(o.client, needed.UnsortedList(), func(name schema.GroupVersionKind) error {
@@ -165,7 +165,7 @@ func (o *observation) selectPVCs(s *run.Schedule) {
 }
 
 // observeNeeded reads the workloads in a schedule's needsAwake.
-func observeNeeded(s *run.Schedule, ctx context.Context, c *kube.Client) {
+func observeNeeded(ctx context.Context, s *run.Schedule, c *kube.Client) {
 	s.Needed = kube.Map(c, s.Spec.NeedsAwake, func(ref v1alpha1.WorkloadRef) run.NeededWorkload {
 		kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 		var object *fieldpath.Object

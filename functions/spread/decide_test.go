@@ -121,7 +121,7 @@ func TestKubeconfigsAreRefusedByName(t *testing.T) {
 		"plain https URL":           {`server: "http://127.0.0.1:1"`, "token: hunter2"},
 		"cannot be parsed":          {server, "token: [hunter2]"},
 	} {
-		_, err := member.NewConnection(fmt.Appendf(nil, `{apiVersion: v1, kind: Config,
+		_, err := member.Connect(fmt.Appendf(nil, `{apiVersion: v1, kind: Config,
   clusters: [{name: c, cluster: {%s}}], users: [{name: u, user: {%s}}],
   contexts: [{name: x, context: {cluster: c, user: u}}]}`, c.cluster, c.user), kube.Options{})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -152,15 +152,15 @@ func TestOnlyAPingWaitsAndOnlyForANearTimeButTheProcessKeepsThemAll(t *testing.T
 
 func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 	for name, c := range map[string]struct {
-		seconds map[string]time.Duration
+		seconds map[string]int
 		want    string
 	}{
-		"two namespaces":             {map[string]time.Duration{"shop": 5, "mail": 7, "far": 600}, "5s shop, 7s mail"},
-		"a sweep":                    {map[string]time.Duration{"": 5}, "5s"},
-		"one that was missed":        {map[string]time.Duration{"shop": -60}, "0s shop"},
-		"nothing that is near":       {map[string]time.Duration{"far": 600}, "0s"},
-		"a slow namespace":           {map[string]time.Duration{"slow": 2, "shop": 3}, "2s slow, 3s shop"},
-		"one past the request's end": {map[string]time.Duration{"slow": 10, "shop": 25}, "10s slow, 25s shop"},
+		"two namespaces":             {map[string]int{"shop": 5, "mail": 7, "far": 600}, "5s shop, 7s mail"},
+		"a sweep":                    {map[string]int{"": 5}, "5s"},
+		"one that was missed":        {map[string]int{"shop": -60}, "0s shop"},
+		"nothing that is near":       {map[string]int{"far": 600}, "0s"},
+		"a slow namespace":           {map[string]int{"slow": 2, "shop": 3}, "2s slow, 3s shop"},
+		"one past the request's end": {map[string]int{"slow": 10, "shop": 25}, "10s slow, 25s shop"},
 		"an alarm that is gone":      {nil, "0s"},
 	} {
 		s := &stage{list: func(namespace string) error {
@@ -171,7 +171,7 @@ func TestARingDoesWhatItsAlarmIsSetFor(t *testing.T) {
 		}}
 		s.run(t, func(t *testing.T) {
 			for namespace, seconds := range c.seconds {
-				_ = s.Repeat(quiet, reconcile.Agenda{{Time: s.start.Add(seconds * time.Second), Namespace: namespace}})
+				_ = s.Repeat(quiet, reconcile.Agenda{{Time: s.start.Add(time.Duration(seconds) * time.Second), Namespace: namespace}})
 			}
 			_ = s.Handle(quiet, ring)
 			if time.Sleep(time.Minute); s.passesSoFar() != c.want {

@@ -27,8 +27,8 @@ func (s *script) expect(t *testing.T, want ...string) {
 	}
 }
 
-func only(namespace string, work func() *scripted) func() map[string]*scripted {
-	return func() map[string]*scripted { return map[string]*scripted{namespace: work()} }
+func onlyShop(work func() *scripted) func() map[string]*scripted {
+	return func() map[string]*scripted { return map[string]*scripted{"shop": work()} }
 }
 
 func TestANamespaceNeverHasTwoPassesAtOnceAndEveryRequestGetsALaterOne(t *testing.T) {
@@ -116,7 +116,7 @@ func TestASlotGoesAheadOfALargeSweep(t *testing.T) {
 
 func TestAPassRecordsAfterEachTurnAndGoesOnWithoutListing(t *testing.T) {
 	s := &script{}
-	s.work = only("shop", func() *scripted {
+	s.work = onlyShop(func() *scripted {
 		return &scripted{tasks: slices.Repeat([]Task{taskOf(2*time.Second, nothing)}, 14), recorded: func() { s.note("record") }}
 	})
 	s.run(t, func(t *testing.T, q *Queue) {
@@ -136,7 +136,7 @@ func TestWhatIsLeftOfAPassGoesToAnother(t *testing.T) {
 		"when another is waiting": {func(q *Queue) { q.Ping(context.Background(), "shop") }, 6 * time.Second},
 		"at a shutdown":           {(*Queue).Drain, 6 * time.Second},
 	} {
-		s := &script{work: only("shop", func() *scripted {
+		s := &script{work: onlyShop(func() *scripted {
 			return &scripted{tasks: slices.Repeat([]Task{taskOf(2*time.Second, nothing)}, 1000)}
 		})}
 		s.run(t, func(t *testing.T, q *Queue) {
@@ -170,7 +170,7 @@ func TestANamespaceThatHangsHoldsUpNoLaterSweep(t *testing.T) {
 
 func TestEventsWaitTenTimesAsLongAsTheListsTookButAPingDoesNot(t *testing.T) {
 	for listTime, second := range map[time.Duration]string{100 * time.Millisecond: "1.1s", 5 * time.Second: "35s"} {
-		s := &script{listTime: listTime, work: only("shop", func() *scripted { return &scripted{} })}
+		s := &script{listTime: listTime, work: onlyShop(func() *scripted { return &scripted{} })}
 		s.run(t, func(t *testing.T, q *Queue) {
 			await(q.Add(t.Context(), "shop"))
 			for range 1000 {
@@ -188,7 +188,7 @@ func TestEventsWaitTenTimesAsLongAsTheListsTookButAPingDoesNot(t *testing.T) {
 func TestOnlyAPunctualFunctionsAppointmentCutsARestShort(t *testing.T) {
 	for punctual, want := range map[bool]time.Duration{true: 3 * time.Second, false: 22 * time.Second} {
 		s := &script{punctual: punctual, listTime: 2 * time.Second}
-		s.work = only("shop", func() *scripted { return &scripted{next: s.start.Add(3 * time.Second)} })
+		s.work = onlyShop(func() *scripted { return &scripted{next: s.start.Add(3 * time.Second)} })
 		s.run(t, func(t *testing.T, q *Queue) {
 			await(q.Ping(t.Context(), "shop"))
 			if got := q.Agenda(Everywhere); len(got) != 1 || got[0].Namespace != "shop" || got.First().Sub(s.start) != want {
@@ -209,7 +209,7 @@ func TestASweepForgetsTheAppointmentsOfNamespacesThatHaveNoWork(t *testing.T) {
 }
 
 func TestAShutdownEndsAPassThatIsStillResting(t *testing.T) {
-	s := &script{listTime: time.Second, work: only("shop", func() *scripted { return &scripted{} })}
+	s := &script{listTime: time.Second, work: onlyShop(func() *scripted { return &scripted{} })}
 	s.run(t, func(t *testing.T, q *Queue) {
 		await(q.Add(t.Context(), "shop"))
 		resting := q.Add(t.Context(), "shop")

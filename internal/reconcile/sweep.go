@@ -46,7 +46,7 @@ func (q *Queue) handOut(sweep *Pass, parts map[string]Work, changedIn []string) 
 // recordClusterPolicies follows a pass that was asked for. One namespace cannot say how a cluster policy is doing,
 // so it records only what it has done. A sweep waits for its parts, and writes whole statuses.
 func (q *Queue) recordClusterPolicies(p *Pass) Result {
-	passes := append(p.parts, p)
+	passes := append(slices.Clone(p.parts), p)
 	if p.total != nil {
 		q.addUp(p)
 		passes = append(passes, q.runUnderClusterKey(p.ctx, p.total))

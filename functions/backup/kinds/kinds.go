@@ -75,6 +75,7 @@ const (
 
 var volumeSnapshots = catalog.VolumeSnapshots.Resource
 
+// BuiltIn has the adapter of each kind that needs no outcome in the spec.
 var BuiltIn = map[schema.GroupKind]Adapter{
 	kube.Jobs.GroupKind(): {
 		resource:    kube.Jobs,
@@ -193,6 +194,7 @@ func Of(spec *v1alpha1.BackupScheduleSpec) (Adapter, error) {
 	return k, errors.Join(succeededErr, failedErr)
 }
 
+// TemplateKind returns the kind of a schedule's backups.
 func TemplateKind(spec *v1alpha1.BackupScheduleSpec) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(spec.Template.APIVersion, spec.Template.Kind)
 }

@@ -17,6 +17,7 @@ import (
 // CloudNativePG's backups with method volumeSnapshot differ in two ways. Their data is in VolumeSnapshots, which
 // do not go with them. And a cold one fences an instance, which can stay fenced if the backup is deleted before it ends.
 
+// PostgresClusters are the databases that CloudNativePG backs up.
 var PostgresClusters = catalog.PostgresClusters.Resource
 
 func readPostgresBackup(b *Backup, fields map[string]any) {

@@ -20,6 +20,7 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
+// IsOfServersOwnKind reports whether the backups are of a kind that every API server has.
 func (s *Series) IsOfServersOwnKind() bool {
 	template := s.Spec.Template
 	return s.Adapter.resource.TypeMeta() == metav1.TypeMeta{APIVersion: template.APIVersion, Kind: template.Kind}
@@ -158,6 +159,7 @@ func observeIncrementals(ctx context.Context, c *kube.Client, schedules []*Serie
 	}
 }
 
+// NamespacesOf returns a query for the namespace of each schedule.
 func NamespacesOf(schedules []*Series) []kube.Query {
 	var queries []kube.Query
 	for _, s := range schedules {
@@ -166,6 +168,7 @@ func NamespacesOf(schedules []*Series) []kube.Query {
 	return queries
 }
 
+// NoteReadError makes an error the ReadFault, unless it is nil.
 func (s *Series) NoteReadError(err error) {
 	template := s.Spec.Template
 	switch {

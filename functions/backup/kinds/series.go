@@ -10,6 +10,7 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
+// ParseKind finds the adapter for the template, and checks the template by it.
 func (s *Series) ParseKind() (err error) {
 	s.Adapter, err = Of(&s.Spec)
 	if s.Adapter.base != "" {

@@ -75,6 +75,7 @@ func Decide(s *Schedule, now time.Time) Decision {
 	return d
 }
 
+// HasWrites reports whether any backup is to be created or deleted.
 func (d *Decision) HasWrites() bool {
 	return len(d.Remove)+len(d.Create)+len(d.Prune) > 0
 }

@@ -86,6 +86,7 @@ func (d *Decision) outcomeLabel(b Judged) string {
 	return b.Recorded
 }
 
+// Is reports whether the schedule is that owner.
 func (s *Schedule) Is(owner metav1.OwnerReference) bool {
 	return owner.UID == s.UID
 }

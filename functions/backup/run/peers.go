@@ -41,10 +41,12 @@ type peerSchedule struct {
 	} `json:"status"`
 }
 
+// NeedsPeers reports whether deciding takes the namespace's other schedules.
 func (s *Schedule) NeedsPeers() bool {
 	return s.Spec.AfterJob != nil || s.Spec.ClaimSelector != nil
 }
 
+// ReadPeer keeps what the other schedules need to know of one.
 func ReadPeer(s *peerSchedule) (Peer, bool) {
 	p := Peer{label: policy.ScheduleLabel(s.Name), claimSelector: s.Spec.ClaimSelector}
 	p.isLive = !s.Spec.Suspend && !s.Spec.DryRun && meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionReady)

@@ -38,6 +38,7 @@ type OtherPVC struct {
 	IsMatched bool
 }
 
+// ReadPVC returns false for one that is being deleted, or is a drill's.
 func ReadPVC(pvc *corev1.PersistentVolumeClaim) (PVC, bool) {
 	_, isOfDrill := pvc.Labels[v1alpha1.LabelDrill]
 	return PVC{

@@ -179,4 +179,5 @@ func (s *Schedule) CanLoseBackups() bool {
 	return s.retention.AreSet() || s.Adapter.Expires != ""
 }
 
+// StoredSchedule is a BackupSchedule as the API server has it.
 type StoredSchedule = policy.Stored[v1alpha1.BackupSchedule]

@@ -54,6 +54,7 @@ var notReady = []fieldpath.Match{
 	fieldpath.OneOf(`.status.conditions[?(@.type=="cnpg.io/hibernation")].status`, "True"),
 }
 
+// ReadNeeded says whether a workload in needsAwake is ready, and whether Upkeep can wake it.
 func ReadNeeded(kind schema.GroupKind, o *fieldpath.Object) NeededWorkload {
 	fields, isOther := otherSizeFields[kind]
 	if !isOther {

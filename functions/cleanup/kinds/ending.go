@@ -50,6 +50,7 @@ func IsRealTime(t time.Time) bool {
 	return t.Year() > 1970
 }
 
+// EndOfJob goes by the Job's terminal condition.
 func EndOfJob(job *batchv1.Job) Ending {
 	condition := kube.TerminalCondition(job)
 	switch {
@@ -185,6 +186,7 @@ type OutcomePaths struct {
 	FinishedAt        fieldpath.Path
 }
 
+// EndOf returns how the object with those fields has ended.
 func (p *OutcomePaths) EndOf(fields map[string]any) Ending {
 	switch {
 	case p.Failed.Holds(fields): // where both hold, the TTL for failures is the one that people make longer

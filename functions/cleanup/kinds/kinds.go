@@ -41,6 +41,7 @@ type Kind struct {
 	MaxDeletions int
 }
 
+// The kinds of other projects that have a row.
 var (
 	PipelineRuns = catalog.PipelineRuns.Resource
 	TaskRuns     = catalog.TaskRuns.Resource

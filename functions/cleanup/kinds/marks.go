@@ -20,6 +20,7 @@ const (
 	JanitorExpires = "janitor/expires"
 )
 
+// ReasonBadAnnotation keeps an object with an annotation that cannot be read.
 const ReasonBadAnnotation = "BadAnnotation"
 
 // longestMark is more than any readable value needs. The rest of a longer one is not kept in memory.
@@ -82,7 +83,7 @@ var ttlAnnotations = map[Outcome]string{
 }
 
 // OwnTTL returns the TTL in the annotation for that outcome, and a reason if either annotation cannot be read.
-func (m Marks) OwnTTL(ended Outcome) (OwnTTL *time.Duration, bad *Reason) {
+func (m Marks) OwnTTL(ended Outcome) (own *time.Duration, bad *Reason) {
 	for _, outcome := range Outcomes {
 		key := ttlAnnotations[outcome]
 		if !m.has(key) {
@@ -92,10 +93,10 @@ func (m Marks) OwnTTL(ended Outcome) (OwnTTL *time.Duration, bad *Reason) {
 		if err != nil {
 			bad = unreadable(key, "a duration like 90s, 1h30m or 7d")
 		} else if outcome == ended {
-			OwnTTL = &ttl
+			own = &ttl
 		}
 	}
-	return OwnTTL, bad
+	return own, bad
 }
 
 // timeLayouts are those that kube-janitor reads, and the rest of RFC 3339. Without an offset, a time is in UTC.

@@ -53,6 +53,7 @@ func (o *Object) Home() string {
 	return cmp.Or(o.Namespace, o.Name)
 }
 
+// NewObject keeps what deciding needs of an object that has ended that way.
 func NewObject(k *Kind, source metav1.Object, end Ending) *Object {
 	if k.Resource == kube.Namespaces {
 		dropMarksOfOriginal(source)
@@ -155,6 +156,7 @@ func deployToolOf(source metav1.Object) string {
 	return ""
 }
 
+// AsAfterJobSeesIt is for a Job that has finished.
 func (o *Object) AsAfterJobSeesIt() policy.FinishedJob {
 	outcome := v1alpha1.JobSucceeded
 	if o.End.Outcome == Failed {

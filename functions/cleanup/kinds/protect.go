@@ -105,4 +105,5 @@ func findBackupKinds(ctx context.Context, c *kube.Client) ([]kube.Resource, erro
 	return found, nil
 }
 
+// AnyError picks every error of a list.
 func AnyError(error) bool { return true }

@@ -46,6 +46,7 @@ func decide(selections []selection) []Verdict {
 	return verdicts
 }
 
+// NewestFirst orders objects by when they finished, or else were created.
 func NewestFirst(a, b Match) int {
 	return cmp.Or(b.date().Compare(a.date()), cmp.Compare(b.Name, a.Name), cmp.Compare(b.Version.UID, a.Version.UID))
 }

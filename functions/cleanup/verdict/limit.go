@@ -12,6 +12,7 @@ import (
 
 // This file holds an entry to its maxDeletions.
 
+// ReasonTooMany keeps the objects of an entry that is past its maxDeletions.
 const ReasonTooMany = "TooMany"
 
 // DueCounts say how many objects are due by age, for each entry.

@@ -19,6 +19,7 @@ const announceEarly = 2 * time.Second
 // A Step is what a pass does about a verdict.
 type Step uint8
 
+// The steps.
 const (
 	Wait Step = iota
 	Announce

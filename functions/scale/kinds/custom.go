@@ -79,10 +79,12 @@ func withScale(r kube.Resource) *Kind {
 // A SleepField is a target's sleep: the path of a field, and its value in JSON.
 type SleepField struct{ Path, Value string }
 
+// IsSet is false for a target without a sleep.
 func (s SleepField) IsSet() bool {
 	return s.Path != ""
 }
 
+// Measure returns the way in which such an object holds its size.
 func (s SleepField) Measure() sizing.Measure {
 	return sizing.WithSwitch(sizing.Fixed, s.Value, fmt.Sprintf("asleep (%s: %s)", s.Path, s.Value))
 }

@@ -12,6 +12,7 @@ const asleepLabel = "upkeep.dev/asleep"
 
 var nodeSelectorPath = kube.FieldPath{"spec", "template", "spec", "nodeSelector"}
 
+// DaemonSets sleep by a node selector.
 var DaemonSets = &Kind{
 	Resource: kube.DaemonSets,
 	Measure:  sizing.WithSwitch(sizing.Fixed, `"true"`, "asleep"),

@@ -22,8 +22,10 @@ const (
 	kedaPausedScaleOut = "autoscaling.keda.sh/paused-scale-out"
 )
 
+// KedaDefaults are the bounds of a ScaledObject that sets none.
 var KedaDefaults = sizing.Size{Min: 0, Max: 100}
 
+// ScaledObject has the fields of KEDA's that a resize depends on.
 type ScaledObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -41,6 +43,7 @@ type kedaBounds struct {
 	MaxReplicaCount *int32 `json:"maxReplicaCount"`
 }
 
+// ScaledObjects sleep by a pause at 0.
 var ScaledObjects = &Kind{
 	Resource: catalog.ScaledObjects.Resource,
 	Measure:  kedaMeasure(0),
@@ -74,6 +77,7 @@ func (s *ScaledObject) frozenBy() string {
 	return ""
 }
 
+// ReadScaledObject fills in what is particular to that kind.
 func ReadScaledObject(s *ScaledObject, o *Object) {
 	minimum, maximum := s.Spec.MinReplicaCount, s.Spec.MaxReplicaCount
 	o.Size = sizing.Size{

@@ -120,6 +120,7 @@ var Autoscalers = &Kind{
 	reader: readAs(ReadHPA),
 }
 
+// ReadHPA fills in what is particular to an autoscaler.
 func ReadHPA(hpa *autoscalingv2.HorizontalPodAutoscaler, o *Object) {
 	o.Size = sizing.Size{Min: ptr.Deref(hpa.Spec.MinReplicas, 1), Max: hpa.Spec.MaxReplicas}
 	workload := hpa.Spec.ScaleTargetRef
@@ -154,10 +155,12 @@ func RowOf(name schema.GroupKind) *Kind {
 	return cmp.Or(BuiltInKind(name), FindKind(OptIn, name), FindKind([]*Kind{Revisions}, name))
 }
 
+// BuiltInKind returns nil for a kind that is not among BuiltIn.
 func BuiltInKind(name schema.GroupKind) *Kind {
 	return FindKind(BuiltIn, name)
 }
 
+// FindKind returns nil if none of the kinds has that name.
 func FindKind(kinds []*Kind, name schema.GroupKind) *Kind {
 	for _, kind := range kinds {
 		if kind.Resource.GroupKind() == name {
@@ -193,8 +196,10 @@ func Discover(ctx context.Context, c *kube.Client, key Key) (*Kind, error) {
 	return withScale(resource), err
 }
 
+// GroupKind names a kind in any version.
 func GroupKind(apiVersion, kind string) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
 }
 
+// HPAKey is that of the autoscalers.
 var HPAKey = Key{GroupKind: kube.Autoscalers.GroupKind()}

@@ -56,6 +56,7 @@ var knativeServices = &Kind{
 	}),
 }
 
+// Revisions hold the bounds of their Knative Service.
 var Revisions = &Kind{
 	Resource:    catalog.Revisions.Resource,
 	Measure:     sizing.OptionalBounds(0, sizing.Size{Max: sizing.NoLimit}),

@@ -21,6 +21,7 @@ type ID struct {
 	Namespace, Name string
 }
 
+// Key returns that of the object's kind.
 func (id ID) Key() Key {
 	return Key{GroupKind: id.Kind}
 }
@@ -83,6 +84,7 @@ type Object struct {
 	RunsMissedSlot bool
 }
 
+// NewObject reads what all kinds share, and has readSpec read the rest.
 func NewObject[P metav1.Object](kind *Kind, source P, readSpec func(P, *Object)) *Object {
 	o := &Object{
 		Object:     sizing.Object{Measure: kind.Measure, ViaScale: kind.viaScale},

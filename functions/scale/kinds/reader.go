@@ -53,6 +53,7 @@ func (k *Kind) Find(ctx context.Context, c *kube.Client, namespace, name string)
 	return nil, gathered.Err(q)
 }
 
+// Objects are those of one kind that a pass has listed.
 type Objects struct {
 	kube.Gathered[*Object]
 	Kind    *Kind

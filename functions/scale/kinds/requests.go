@@ -91,6 +91,7 @@ func (o *Object) FreedPods() int64 {
 	return savings.NearerZero(original-PodsAt(o.ResizedTo), original-PodsAt(o.Size))
 }
 
+// PodsAt returns the fewest pods that a workload of that size has.
 func PodsAt(size sizing.Size) int64 {
 	if size.Switch.Off {
 		return 0

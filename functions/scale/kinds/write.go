@@ -30,8 +30,8 @@ func WriteStep(ctx context.Context, c *kube.Client, o *Object, step sizing.Step)
 }
 
 // Patch returns the object as it is after a write that takes it to that state.
-func (o *Object) Patch(ctx context.Context, c *kube.Client, Patch kube.Patch, state sizing.State) (*Object, error) {
-	written, err := o.Kind.reader.patch(ctx, c, o, Patch)
+func (o *Object) Patch(ctx context.Context, c *kube.Client, patch kube.Patch, state sizing.State) (*Object, error) {
+	written, err := o.Kind.reader.patch(ctx, c, o, patch)
 	if err != nil {
 		return nil, err
 	}

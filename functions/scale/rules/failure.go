@@ -53,6 +53,7 @@ func (p *Policy) BackingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.T
 	return nil
 }
 
+// The reasons of failures. Only the first keeps a target from having its slot.
 const (
 	reasonTargetFailed  = "TargetFailed"
 	ReasonContested     = "Contested"
@@ -91,6 +92,7 @@ func missing(s Selector, namespace string) v1alpha1.TargetFailure {
 	return v1alpha1.TargetFailure{Target: s.Describe(namespace), Reason: "TargetMissing", Message: message}
 }
 
+// SourceFailed is the failure of a rule whose PingSource or Jobs cannot be read.
 func SourceFailed(r *Rule) v1alpha1.TargetFailure {
 	return v1alpha1.TargetFailure{
 		Target:  fmt.Sprintf("rule %q", r.Name),

@@ -206,12 +206,15 @@ func (p *Policy) NextTime() time.Time {
 	return next
 }
 
+// HasStages reports whether any entry of spec.targets has a stage other than the first.
 func (p *Policy) HasStages() bool {
 	return slices.ContainsFunc(p.Spec.Targets, func(t v1alpha1.Target) bool { return t.Stage != 0 })
 }
 
+// IsHold reports whether a rule has holdFor.
 func IsHold(r *Rule) bool { return r.holdFor > 0 }
 
+// IsOrdinary reports whether it has not.
 func IsOrdinary(r *Rule) bool { return r.holdFor == 0 }
 
 // WouldWin reports whether the rule has the policy's latest slot, and that slot counts.

@@ -27,6 +27,7 @@ func resizedByLabel(s *policy.Scale) string {
 	return kmeta.ChildName(strings.ToLower(kind)+"."+s.Name, "")
 }
 
+// HasResized reports whether the object is away from its original size because of this policy.
 func (p *Policy) HasResized(o *kinds.Object) bool {
 	return o.HasSaved && o.ResizedBy == p.ResizedBy
 }

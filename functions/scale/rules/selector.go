@@ -53,6 +53,7 @@ func ValidateTarget(target v1alpha1.Target) error {
 	return err
 }
 
+// Key returns that of the entry's kind.
 func (s Selector) Key() kinds.Key {
 	return kinds.Key{GroupKind: s.GroupKind, Sleep: s.Sleep}
 }
@@ -91,12 +92,14 @@ func (s Selector) Matches(o *kinds.Object, budget *reconcile.Budget) bool {
 	return !o.IsControlled() && budget.Matches(s.Labels, o.Labels)
 }
 
+// Excepts reports whether the entry's except leaves an object out.
 func (s Selector) Excepts(o *kinds.Object, budget *reconcile.Budget) bool {
 	hasName := func(e v1alpha1.Exception) bool { return e.Name == o.Ref.Name }
 	hasLabels := func(selector labels.Selector) bool { return budget.Matches(selector, o.Labels) }
 	return slices.ContainsFunc(s.Except, hasName) || slices.ContainsFunc(s.exceptLabels, hasLabels)
 }
 
+// Describe names the entry in a message.
 func (s Selector) Describe(namespace string) string {
 	if s.Name == "" {
 		return wording.Shorten(fmt.Sprintf("%s {%s}", s.Kind, s.Labels))
@@ -142,6 +145,7 @@ func (p *Policy) Unmatched(inEachNamespace [][]Match) (failures []v1alpha1.Targe
 	return failures, advice
 }
 
+// Selects reports whether any entry of spec.targets takes an object.
 func (p *Policy) Selects(o *kinds.Object) bool {
 	return slices.ContainsFunc(p.Selectors, func(s Selector) bool { return s.Matches(o, p.Budget) && !s.Excepts(o, p.Budget) })
 }

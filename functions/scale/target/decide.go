@@ -38,6 +38,7 @@ func (r DueRule) RequestAt(t Target, now time.Time) sizing.Request {
 	return request
 }
 
+// NeedsRequests reports whether there is anything to write, or to read for a dry run.
 func (d Decision) NeedsRequests() bool {
 	return len(d.Autoscalers) > 0 || d.Resize != nil || len(d.DryRuns) > 0
 }

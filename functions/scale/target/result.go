@@ -40,11 +40,13 @@ func Contested(target kube.Ref, manager string) *v1alpha1.TargetFailure {
 	return &v1alpha1.TargetFailure{Target: target.String(), Reason: rules.ReasonContested, Message: message}
 }
 
+// NotHandedBack is the failure of a target whose size Upkeep still owns.
 func NotHandedBack(t Target, err error) *v1alpha1.TargetFailure {
 	message := "Upkeep could not give up its ownership of the size, so a deploy may fail: " + err.Error()
 	return &v1alpha1.TargetFailure{Target: t.Ref().String(), Reason: rules.ReasonNotHandedBack, Message: wording.Shorten(message)}
 }
 
+// NotStarted is the failure of a target that was woken, and has no pods.
 func NotStarted(t Target, err error) *v1alpha1.TargetFailure {
 	return &v1alpha1.TargetFailure{Target: t.Ref().String(), Reason: rules.ReasonNotStarted, Message: wording.Shorten(err.Error())}
 }

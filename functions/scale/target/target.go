@@ -113,6 +113,7 @@ func (t Target) Stage() int32 {
 	return t.stage
 }
 
+// HasSaved reports whether the target is away from its original size.
 func (t Target) HasSaved() bool {
 	return slices.ContainsFunc(t.Objects(), func(o *kinds.Object) bool { return o.HasSaved })
 }
@@ -135,6 +136,7 @@ func (t Target) Concerned() []*rules.Policy {
 	return append(slices.Clone(t.Policies), t.releasedBy)
 }
 
+// LiveOrReleasing returns the policies that may write to the target.
 func (t Target) LiveOrReleasing() []*rules.Policy {
 	return slices.DeleteFunc(slices.Clone(t.Concerned()), func(p *rules.Policy) bool { return p.Spec.DryRun })
 }
@@ -222,6 +224,7 @@ func (t Target) Parts() []sizing.Part {
 	return slices.DeleteFunc(all, func(part sizing.Part) bool { return t.Part(part) == nil })
 }
 
+// Part returns its workload, or its autoscaler.
 func (t Target) Part(Part sizing.Part) *kinds.Object {
 	if Part == sizing.Autoscaler {
 		return t.HPA
@@ -229,6 +232,7 @@ func (t Target) Part(Part sizing.Part) *kinds.Object {
 	return t.Workload
 }
 
+// With returns a copy of the target that has another object as that part.
 func (t Target) With(part sizing.Part, o *kinds.Object) Target {
 	if part == sizing.Autoscaler {
 		t.HPA = o

@@ -19,15 +19,15 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// A connection is a client for a member.
-type connection struct {
+// A Connection is a client for a member.
+type Connection struct {
 	*kube.Client
 	// secrets are struck from whatever the member says.
 	secrets []string
 }
 
-// NewConnection makes a client, but no request. No error quotes the file, or a library that might.
-func NewConnection(kubeconfig []byte, options kube.Options) (*connection, error) {
+// Connect makes a client, but no request. No error quotes the file, or a library that might.
+func Connect(kubeconfig []byte, options kube.Options) (*Connection, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return nil, errors.New("cannot be parsed")
@@ -49,7 +49,7 @@ func NewConnection(kubeconfig []byte, options kube.Options) (*connection, error)
 	if err != nil {
 		return nil, errors.New("has a certificate or a key that cannot be read")
 	}
-	return &connection{Client: client, secrets: []string{config.BearerToken, config.Password}}, nil
+	return &Connection{Client: client, secrets: []string{config.BearerToken, config.Password}}, nil
 }
 
 // unsafeEntries names what would run a program, read a file of ours, or send a credential to an unverified server.
@@ -81,7 +81,7 @@ func isPlainHTTPS(server string) bool {
 }
 
 // explain turns a member's error into a memberFault, if it is one of the whole member.
-func (c *connection) explain(ctx context.Context, err error) error {
+func (c *Connection) explain(ctx context.Context, err error) error {
 	_, isExplained := errors.AsType[*Fault](err)
 	if err == nil || isExplained || IsHubError(err) {
 		return err

@@ -21,6 +21,7 @@ import (
 // memberTimeout bounds a request to a member. After one has had no answer, the pass sends it no more.
 const memberTimeout = 3 * time.Second
 
+// The reasons for which a member counts as down.
 const (
 	ReasonUnreachable = "Unreachable"
 	ReasonForbidden   = "Forbidden"
@@ -30,6 +31,7 @@ const (
 // holds no credential, and reads the same in every pass.
 type Fault struct{ Reason, message string }
 
+// NewFault returns a Fault with that reason.
 func NewFault(reason, format string, args ...any) *Fault {
 	return &Fault{Reason: reason, message: fmt.Sprintf(format, args...)}
 }
@@ -46,6 +48,7 @@ func OfHub(err error) error {
 	return hubError{err}
 }
 
+// IsHubError reports whether an error was marked by OfHub.
 func IsHubError(err error) bool {
 	_, is := errors.AsType[hubError](err)
 	return is
@@ -62,9 +65,10 @@ type Member struct {
 	HasAnswered bool
 
 	connecting sync.Mutex
-	connection *connection
+	connection *Connection
 }
 
+// New makes no request.
 func New(env reconcile.Env, cluster *v1alpha1.MemberCluster) *Member {
 	m := &Member{MemberCluster: cluster, env: env}
 	m.Reach, m.invalid = policy.NewReach(cluster, cluster.Spec.Reach, env.OwnNamespaces())
@@ -106,7 +110,7 @@ func (m *Member) Use(ctx context.Context, do func(*kube.Client) error) error {
 	return err
 }
 
-func (m *Member) connect(ctx context.Context) (*connection, error) {
+func (m *Member) connect(ctx context.Context) (*Connection, error) {
 	m.connecting.Lock()
 	defer m.connecting.Unlock()
 	if m.connection != nil {
@@ -127,7 +131,7 @@ func (m *Member) connect(ctx context.Context) (*connection, error) {
 	case len(secret.Data[key]) == 0:
 		return nil, NewFault("SecretMissing", "%s has nothing under key %q; add it, or correct kubeconfigSecretRef.key", ref, key)
 	}
-	m.connection, err = NewConnection(secret.Data[key], m.env.Kube.Options)
+	m.connection, err = Connect(secret.Data[key], m.env.Kube.Options)
 	if err != nil {
 		return nil, NewFault("KubeconfigRefused", "the kubeconfig in %s %v", ref, err)
 	}
