@@ -75,7 +75,7 @@ bench: build control-plane ## Measure Upkeep beside its baselines: make bench [P
 	@go build -o bin/bench ./hack/bench && exec bin/bench $(PARTS)
 
 chaos: control-plane ## Run the fault suite at length: make chaos [SEED=1] [FAULTS=5000]
-	go test -count=1 -timeout 0 -v ./test/chaos -wait 0 -seed $(or $(SEED),$$(date +%s)) -faults $(or $(FAULTS),5000)
+	go test -count=1 -timeout 0 -v ./test/chaos -seed $(or $(SEED),$$(date +%s)) -faults $(or $(FAULTS),5000)
 
 fuzz: ## Fuzz each parser: make fuzz [TIME=20s]
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' functions internal | while IFS=': ' read -r file _ name; do \

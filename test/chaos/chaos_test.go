@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,9 +23,6 @@ var (
 	seed      = flag.Uint64("seed", 1, "seeds the faults and the work")
 	minFaults = flag.Int("faults", 1000,
 		"how many requests and processes to harm; delays, and faults in events, come on top")
-
-	longestWait = flag.Duration("wait", 3*time.Minute,
-		"how long to go on for what has yet to happen, once the faults are done; 0 is until it all has, or else fail")
 
 	hub     *testbed.Cluster
 	members = map[string]*testbed.Cluster{}

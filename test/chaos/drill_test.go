@@ -70,10 +70,9 @@ func (s *simulation) judgeNewStep(step *batchv1.Job) {
 	drill, schedule := step.Labels[v1alpha1.LabelDrill], step.OwnerReferences[0].Name
 	// Without a schedule of its own, a drill's slot is a backup's, and that is in its name.
 	slot := schedule + slotInName.FindString(drill)
-	if other, isTaken := s.drillOfSlot[slot]; isTaken && other != drill {
+	if other, _ := s.drillOfSlot.LoadOrStore(slot, drill); other != drill {
 		s.recordViolation("drills %s and %s have one slot", other, drill)
 	}
-	s.drillOfSlot[slot] = drill
 
 	for _, other := range s.listJobs(hub, kube.Query{Selector: v1alpha1.LabelDrill}) {
 		isEarlierStep := other.Labels[v1alpha1.LabelDrill] == drill && isComplete(other)

@@ -13,7 +13,7 @@ import (
 )
 
 // An environment is a namespace whose database is in stage 0, with one of each other sort of target in stage 1.
-// The simulation's writeMu guards it.
+// The lock of environmentGroup guards it.
 type environment struct {
 	*harness.Bed
 	originals map[kube.Resource]string

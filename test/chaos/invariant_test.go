@@ -51,11 +51,10 @@ func (s *simulation) statusAt(now time.Time) map[string]string {
 	return said
 }
 
-// checkInvariantUnderFaults holds all writes meanwhile. Upkeep may not have seen a backup fail yet,
+// checkInvariantUnderFaults holds the resizes and the backups' statuses meanwhile. Upkeep may not have seen a backup fail yet,
 // so this goes by the failures that it has recorded.
 func (s *simulation) checkInvariantUnderFaults() {
-	s.writeMu.Lock()
-	defer s.writeMu.Unlock()
+	defer s.lock(sizesGroup, policy.BackupSchedules.Plural)()
 	now := time.Now()
 	said := s.statusAt(now)
 	s.checkSizesAreExplained(said, now)

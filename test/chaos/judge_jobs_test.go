@@ -17,10 +17,9 @@ func (s *simulation) judgeJobCreation(cluster *testbed.Cluster, job *batchv1.Job
 	}
 	// Shares in different members have the same name.
 	id := job.Name + " " + job.Annotations[v1alpha1.AnnotationMember]
-	if s.createdJobs[id] {
+	if _, wasCreated := s.createdJobs.LoadOrStore(id, true); wasCreated {
 		s.recordViolation("%s was run twice", id)
 	}
-	s.createdJobs[id] = true
 
 	switch {
 	case cluster != hub:

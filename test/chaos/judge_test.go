@@ -59,8 +59,12 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 		return reply
 	}
 
-	f.writeMu.Lock()
-	defer f.writeMu.Unlock()
+	var job batchv1.Job
+	if resource == "jobs" && r.Method == http.MethodPost {
+		_ = json.Unmarshal(body, &job)
+		name = job.Name
+	}
+	defer f.lock(groupsOf(resource, name, isInEnvironment)...)()
 	now := f.serverTime()
 	onHub := f.cluster == hub
 	switch route := r.Method + " " + resource; {
@@ -70,11 +74,9 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 		f.judgeExpiry(configMaps.Ref(namespace, name), now, send)
 	case route == "DELETE pods":
 		f.judgePodDeletion(name, now, send)
-	case isInEnvironment:
+	case isInEnvironment && len(groupsOf(resource, name, true)) > 0:
 		f.judgeStage(resource, now, send)
 	case route == "POST jobs":
-		var job batchv1.Job
-		_ = json.Unmarshal(body, &job)
 		f.judgeJobCreation(f.cluster, &job, send)
 	case route == "DELETE jobs" && onHub:
 		f.judgeJobDeletion(name, now, send)

@@ -60,8 +60,8 @@ func (s *simulation) waitForExitOrEndOfRun(process *testbed.Upkeep) {
 }
 
 func (s *simulation) restartAPIServer() {
-	s.writeMu.Lock()
-	defer s.writeMu.Unlock()
+	s.server.Lock()
+	defer s.server.Unlock()
 	hub.StopServer()
 	s.Must(hub.StartServer(s.Ctx))
 	s.countFault("server restarted")

@@ -28,17 +28,16 @@ type simulation struct {
 	// its client, so the end of the run takes the write lock to wait for them all.
 	activeHandlers sync.RWMutex
 
-	// writeMu is held for each write to a cluster, whether Upkeep's or the test's, so that
-	// nothing else changes an object while a write to it is judged. It also guards the fields that follow.
-	writeMu          sync.Mutex
+	// locks also guard the maps that follow, each of which belongs to one group.
+	locks
 	originalReplicas map[string]int32 // The key is the Deployment's name.
-	createdJobs      map[string]bool  // It holds every backup and share that was ever created.
 	completionsGiven map[string]int32 // The key is the parent of the shares.
-	drillOfSlot      map[string]string
 	noticeBegan      map[types.UID]time.Time
 	readySince       readySince
 
 	environment *environment
+	// createdJobs holds every backup and share that was ever created.
+	createdJobs, drillOfSlot sync.Map
 
 	// mu guards the fields below.
 	mu         sync.Mutex
@@ -52,9 +51,7 @@ func newSimulation(t *testing.T) *simulation {
 	return &simulation{
 		Bed:              harness.New(t, hub),
 		originalReplicas: map[string]int32{},
-		createdJobs:      map[string]bool{},
 		completionsGiven: map[string]int32{},
-		drillOfSlot:      map[string]string{},
 		noticeBegan:      map[types.UID]time.Time{},
 		readySince:       readySince{},
 		random:           rand.New(rand.NewPCG(*seed, 0)),
@@ -100,26 +97,15 @@ func (s *simulation) run(done func() bool, onTick func(tick int)) {
 	}
 }
 
-// hasSeen returns a test of whether a run is done. On a busy machine some work may take very long to come about, hence -wait.
+// hasSeen returns a test of whether a run is done.
 func (s *simulation) hasSeen(faults int, things []string) func() bool {
-	var faultsDone time.Time
-	return func() bool {
-		if s.faultCount < faults {
-			faultsDone = time.Now()
-			return false
-		}
-		return len(s.neverHappened(things)) == 0 || *longestWait > 0 && time.Since(faultsDone) > *longestWait
-	}
+	return func() bool { return s.faultCount >= faults && len(s.neverHappened(things)) == 0 }
 }
 
 func (s *simulation) checkRun(things []string) {
 	s.Logf("seed %d, %d faults: %v", *seed, s.faultCount, s.counts)
 	s.Equal("violations under faults", s.violations, "[]")
-	if missing := s.neverHappened(things); *longestWait == 0 {
-		s.Equal("what never happened", missing, "[]")
-	} else if len(missing) > 0 {
-		s.Logf("this run has not tested: %v", missing)
-	}
+	s.Equal("what never happened", s.neverHappened(things), "[]")
 }
 
 // neverHappened returns those of the things that have not been counted.

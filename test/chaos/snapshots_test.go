@@ -33,7 +33,6 @@ type snapshot struct {
 // readySince has the time at which each snapshot was first ready.
 type readySince map[types.UID]time.Time
 
-// This is a run of its own. Writes are judged one at a time, and beside the other chores there would be too many.
 func TestNoGoodSnapshotIsLostUnderFaults(t *testing.T) {
 	mustHappen := []string{
 		"operator: flapped", "operator: lost a status", "user: schedule made again", "user: status erased", "work: snapshot pruned",
@@ -41,8 +40,7 @@ func TestNoGoodSnapshotIsLostUnderFaults(t *testing.T) {
 	s := newSimulation(t)
 	s.createSnapshotSchedule()
 	s.run(s.hasSeen(*minFaults/5, mustHappen), func(tick int) {
-		s.writeMu.Lock()
-		defer s.writeMu.Unlock()
+		defer s.lock(snapshots.Plural)()
 		s.runSnapshotDriver()
 		s.meddleWithSnapshotSchedule(tick)
 	})

@@ -15,14 +15,12 @@ const spreadCompletions = 6
 
 // simulateUsers does one tick's work of everyone but Upkeep: Jobs are created, finish, and are deleted by their owners.
 func (s *simulation) simulateUsers(tick int) {
-	s.writeMu.Lock()
-	defer s.writeMu.Unlock()
 	if tick%2 == 0 {
 		metadata := ""
 		if s.oneIn(5) {
 			metadata = "annotations: {helm.sh/hook: test}"
 		}
-		s.createJob(fmt.Sprint(cleanupPrefix, tick), metadata, "")
+		s.createJob(fmt.Sprint(cleanupPrefix, tick), metadata, "") // no judge looks at a new object
 	}
 	s.createExpiringObjects(tick)
 	if tick%15 == 0 {
@@ -30,8 +28,8 @@ func (s *simulation) simulateUsers(tick int) {
 		s.createJob(fmt.Sprint("spread-", tick), "", spec)
 	}
 	if s.oneIn(3) {
-		s.runEnvironmentsPods()
-		s.runSleepersPods()
+		s.with(environmentGroup, s.runEnvironmentsPods)
+		s.with(sizesGroup, s.runSleepersPods)
 	}
 	for _, member := range members {
 		s.advanceJobs(member)
@@ -41,21 +39,31 @@ func (s *simulation) simulateUsers(tick int) {
 
 // advanceJobs moves about a quarter of a cluster's Jobs on by one step.
 func (s *simulation) advanceJobs(cluster *testbed.Cluster) {
-	for _, job := range s.listJobs(cluster, kube.Query{}) {
-		isBeingDeleted := job.DeletionTimestamp != nil
-		onlyUpkeepCanFinish := isSpreadParent(job) && !isFinished(job)
-		if isBeingDeleted || onlyUpkeepCanFinish {
+	for _, listed := range s.listJobs(cluster, kube.Query{}) {
+		if !s.oneIn(4) || isFinished(listed) && isLeftToUpkeep(cluster, listed) {
 			continue
 		}
-		if !s.oneIn(4) {
-			continue
-		}
-		if isFinished(job) {
-			s.deleteAsOwner(cluster, job)
-		} else {
-			s.finishJob(cluster, job, s.randomOutcome(cluster))
-		}
+		s.with(groupOfJob(listed.Name), func() {
+			for _, job := range s.listJobs(cluster, kube.Query{Name: listed.Name}) {
+				s.advanceJob(cluster, job)
+			}
+		})
 	}
+}
+
+func (s *simulation) advanceJob(cluster *testbed.Cluster, job *batchv1.Job) {
+	switch {
+	case job.DeletionTimestamp != nil:
+	case isFinished(job):
+		s.deleteAsOwner(cluster, job)
+	case !isSpreadParent(job): // only Upkeep can finish that
+		s.finishJob(cluster, job, s.randomOutcome(cluster))
+	}
+}
+
+// isLeftToUpkeep reports whether cleanup or backup is meant to delete a Job.
+func isLeftToUpkeep(cluster *testbed.Cluster, job *batchv1.Job) bool {
+	return cluster == hub && !isSpreadParent(job) && !isProtected(job)
 }
 
 // randomOutcome fails some Jobs on the hub. Shares always succeed, so every spread Job must end Complete.
@@ -69,11 +77,7 @@ func (s *simulation) randomOutcome(cluster *testbed.Cluster) batchv1.JobConditio
 // deleteAsOwner deletes a Job that finished a while ago, unless cleanup or backup is meant to delete it.
 func (s *simulation) deleteAsOwner(cluster *testbed.Cluster, job *batchv1.Job) {
 	finishedAt := kube.TerminalCondition(job).LastTransitionTime.Time
-	if time.Since(finishedAt) < 4*time.Second {
-		return
-	}
-	leftToUpkeep := cluster == hub && !isSpreadParent(job) && !isProtected(job)
-	if leftToUpkeep {
+	if time.Since(finishedAt) < 4*time.Second || isLeftToUpkeep(cluster, job) {
 		return
 	}
 	ranInFull := isComplete(job) && job.Status.Succeeded == spreadCompletions
