@@ -36,7 +36,7 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d, notice: 0s}, temp
 	b.measureIdleHeartbeat(upkeep, work)
 
 	watchCreations := func() *changeWatcher { return b.watchChanges(kube.Jobs, watch.Added, n) }
-	var upkeepTimes, bareTimes, claimTimes []time.Duration
+	var upkeepTimes, bareTimes []time.Duration
 	var lastCost cost
 	for round := range rounds {
 		if round > 0 {
@@ -55,16 +55,15 @@ spec: {schedule: "@date 2099-01-01", retention: {keepLast: %d, notice: 0s}, temp
 		b.must(kube.Each(bareClient, schedules, func(schedule kube.Ref) error {
 			return bareClient.Create(b.ctx, kube.Jobs, b.newBackup(schedule, slot))
 		}))
-		bareTimes = append(bareTimes, b.timeToLastChange(creations, start))
+		bareTimes = append(bareTimes, b.timeToLastChange(creations, start)+b.timeBareClaims(bareClient))
 		b.deleteBackupsOf(slot, schedules)
-		claimTimes = append(claimTimes, b.timeBareClaims(bareClient))
 	}
 	b.printRow(work, "one slot: time to the last backup", "%s", formatComparison(upkeepTimes, bareTimes))
 	b.printRow(work, "one slot: all its work", "%s", lastCost)
-	b.printRow(work, "the bare client's time for the claims alone", "%.2f s", median(claimTimes).Seconds())
 }
 
 // timeBareClaims writes each schedule's status once, as Upkeep must before it may create a backup.
+// The bare client's time is that of both writes.
 func (b *bench) timeBareClaims(bareClient *kube.Client) time.Duration {
 	schedules, err := policy.List[v1alpha1.BackupSchedule](b.ctx, bareClient, policy.BackupSchedules, kube.Query{})
 	b.must(err)

@@ -34,6 +34,8 @@ type bench struct {
 	// standalone selects `upkeep run`, whose own writes come back to it as events, instead of `upkeep serve`.
 	standalone   bool
 	hasAdmission bool
+	// isMinimal leaves the API server as little to do as can be, so that Upkeep's own cost shows.
+	isMinimal bool
 	// function is the one that has been started.
 	function string
 
@@ -101,6 +103,11 @@ func (b *bench) installAdmissionPolicies() {
 func (b *bench) useStandalone() {
 	b.standalone = true
 	b.variant = ", under `upkeep run`"
+}
+
+func (b *bench) useMinimalObjectsAsAdministrator() {
+	b.isMinimal = true
+	b.variant = ", as an administrator"
 }
 
 func itemName(i int) string {

@@ -14,7 +14,7 @@ import (
 
 const (
 	cleanupPolicyYAML = `{metadata: {name: ttl}, spec: {succeeded: {ttl: %s}}}`
-	// expiryGap is the time between the ends of two Jobs. With less, their deletions would be batched.
+	// expiryGap is the time between the ends of two Jobs. It lets one expire by itself.
 	expiryGap = time.Minute
 )
 

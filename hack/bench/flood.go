@@ -29,8 +29,8 @@ func (b *bench) measureFlood() {
 	b.flood(upkeep, fmt.Sprintf("events for %d finished Jobs", finishedJobs), func(i int) testbed.Event {
 		return jobUpdated(itemName(i % finishedJobs))
 	})
-	b.flood(upkeep, "pings, each for another name", func(i int) testbed.Event {
-		return testbed.Ping(fmt.Sprintf(`{"name": "p%d"}`, i))
+	b.flood(upkeep, "pings, each for another namespace", func(i int) testbed.Event {
+		return testbed.Ping(fmt.Sprintf(`{"namespace": "p%d"}`, i))
 	})
 }
 

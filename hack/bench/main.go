@@ -15,6 +15,10 @@ var parts = []struct {
 	{"lateness", func(b *bench) { b.measureLateness(1000) }},
 	{"scale", func(b *bench) { b.measureSchedules(1000, 3) }},
 	{"scale-large", func(b *bench) { b.measureSchedules(10_000, 1) }},
+	{"scale-minimal", func(b *bench) {
+		b.useMinimalObjectsAsAdministrator()
+		b.measureSchedules(1000, 3)
+	}},
 	{"scale-run", func(b *bench) {
 		b.useStandalone()
 		b.measureSchedules(1000, 1)
@@ -45,7 +49,7 @@ var parts = []struct {
 }
 
 // usualParts leave out the largest sizes, and the variants.
-var usualParts = []string{"scale", "backup", "cleanup", "lateness"}
+var usualParts = []string{"scale", "scale-minimal", "cleanup", "lateness"}
 
 func main() {
 	requested := os.Args[1:]

@@ -43,6 +43,10 @@ func (b *bench) podTemplate(restart corev1.RestartPolicy) corev1.PodTemplateSpec
 
 func (b *bench) newDeployment() *appsv1.Deployment {
 	template := b.podTemplate(corev1.RestartPolicyAlways)
+	if b.isMinimal {
+		template.ObjectMeta = metav1.ObjectMeta{Labels: map[string]string{"app": "web"}}
+		template.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "web"}}}
+	}
 	return &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
 		Replicas: new(int32(3)), Selector: &metav1.LabelSelector{MatchLabels: template.Labels}, Template: template,
 	}}
@@ -60,6 +64,9 @@ func (b *bench) deploy(ref kube.Ref, object metav1.Object) error {
 	b.must(err)
 	applied := &unstructured.Unstructured{Object: fields}
 	applied.SetGroupVersionKind(ref.GVR().GroupVersion().WithKind(ref.Kind))
+	if b.isMinimal {
+		return b.createObject(ref.Resource, applied)
+	}
 	text, err := applied.MarshalJSON()
 	b.must(err)
 	applied.SetAnnotations(kmap.Union(object.GetAnnotations(), map[string]string{corev1.LastAppliedConfigAnnotation: string(text)}))

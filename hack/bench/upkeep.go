@@ -35,7 +35,9 @@ func (b *bench) startFunction(function string) (upkeep *testbed.Upkeep, bareClie
 		b.kubectl("apply", "-f", inRoot("config/standalone/account.yaml"))
 	}
 	config := rest.CopyConfig(b.Config)
-	config.BearerToken = b.kubectl("create", "token", account, "-n", "upkeep-system")
+	if !b.isMinimal {
+		config.BearerToken = b.kubectl("create", "token", account, "-n", "upkeep-system")
+	}
 
 	upkeep, err := b.StartUpkeep(b.ctx, inRoot("bin/upkeep"), command, config, "UPKEEP_FUNCTIONS="+function)
 	b.must(err)

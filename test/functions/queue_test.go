@@ -2,10 +2,12 @@ package functions
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -237,4 +239,57 @@ func TestABacklogIsCountedWhileItIsStillBeingDeleted(t *testing.T) {
 			r.Contains(r.Ready(kind, r.NS), "True")
 		})
 	}
+}
+
+func TestOneLookAtThePodsServesManyPVCs(t *testing.T) {
+	r := cleaning(t)
+	for i := range 40 {
+		addClaimWith(r.Bed, fmt.Sprint("data-", i), "")
+	}
+	r.Policy("CleanupPolicy", "age", `resources: [{apiVersion: v1, kind: PersistentVolumeClaim, maxAge: 1d, maxDeletions: 100}]`)
+	r.At("Mon 10:00").Ping()
+	r.Proxy.Take()
+	start := time.Now()
+	r.At("Fri 10:00").Ping()
+	seconds := int(time.Since(start).Seconds())
+	looks := len(requestsWith(r, "/pods"))
+	r.Equal("PVCs", remaining(r.Bed, kube.PVCs, kube.Query{Namespace: r.NS}, ""), "[]")
+	// The pass decides by one look. It takes another before the first deletion, and one more in each second.
+	r.Equal(fmt.Sprintf("whether %d looks in %d s are few", looks, seconds), looks >= 2 && looks <= 2+seconds, true)
+}
+
+func TestTheEventsOfADrillCauseNoConflictWithinAProcess(t *testing.T) {
+	r := backingUp(t)
+	pvcs := []string{"a", "b", "c", "d"}
+	addBoundClaims(r.Bed, pvcs...)
+	applyHourlyBackup(r, snapshots, "", `claimSelector: {matchLabels: {app: db}}, drill: {steps: [`+checkStep+`]}`)
+	atHour(r, 2).Ping()
+	for _, pvc := range pvcs {
+		setStatus(r, snapshots, slot(2)+"-"+pvc, "readyToUse: true")
+	}
+	r.Ping()
+
+	var conflicts atomic.Int32
+	r.Proxy.SetHook(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		reply := httptest.NewRecorder()
+		server.ServeHTTP(reply, request)
+		if reply.Code == http.StatusConflict {
+			conflicts.Add(1)
+		}
+		maps.Copy(w.Header(), reply.Header())
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
+	q := r.Queue()
+	defer q.Close()
+	for range pvcs {
+		r.Finish(drillRun(r).Name+"-check", complete, day("Mon 00:00"))
+		var events sync.WaitGroup
+		for range 8 {
+			events.Go(func() { <-q.Ping(r.Ctx, r.NS).Done })
+		}
+		events.Wait()
+	}
+	r.Contains(verified(r), "True Verified")
+	r.Equal("conflicts", conflicts.Load(), 0)
 }

@@ -16,8 +16,8 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// A Adapter says how backups of one kind are made, judged and deleted.
-// Only nameLimit and succeeded must be set; the rest is for a kind's exceptions.
+// An Adapter says how backups of one kind are made, judged and deleted.
+// Only NameLimit and succeeded must be set; the rest is for a kind's exceptions.
 type Adapter struct {
 	// resource is set for a kind that every API server has, and that therefore needs no discovery.
 	resource  kube.Resource

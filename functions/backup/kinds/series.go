@@ -66,7 +66,7 @@ type Series struct {
 	RestoresErr error
 }
 
-// NewSeries has no kind until parseKind is called, and no backups until they are read.
+// NewSeries has no kind until ParseKind is called, and no backups until they are read.
 func NewSeries(stored *v1alpha1.BackupSchedule) Series {
 	resource := kube.Resource{Kind: stored.Spec.Template.Kind}
 	return Series{BackupSchedule: stored, Resource: resource, NeededBases: map[string]string{}, Restores: map[string]string{}}

@@ -68,7 +68,7 @@ func (m Marks) AskToExpire() bool {
 	return m.has(v1alpha1.AnnotationExpires) || m.has(janitorTTL) || m.has(JanitorExpires)
 }
 
-// AsksToExpire is askToExpire for the command line.
+// AsksToExpire is AskToExpire for the command line.
 func AsksToExpire(object metav1.Object) bool {
 	return marksOf(object).AskToExpire()
 }

@@ -318,7 +318,7 @@ func TestRestoreGivesBackTheLastDeployAfterAnySequence(t *testing.T) {
 			if r.IntN(4) == 0 && deploy(&target, part, size) {
 				want = size
 			}
-			if r.IntN(2) == 0 { // as Tidy does
+			if r.IntN(2) == 0 { // as HandBack does
 				target = target.With(part, target.Part(part).WithState(target.Part(part).WithOriginalSaved()))
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/sizing"
 )
 
-// IsHandedBack reports whether Tidy would have nothing to do.
+// IsHandedBack reports whether HandBack would have nothing to do.
 func (t Target) IsHandedBack() bool {
 	isUntidy := func(o *kinds.Object) bool { return o.MustRelease || o.HasUnsavedDeploy() }
 	return !slices.ContainsFunc(t.Objects(), isUntidy) && !t.HasEndedItsStage()

@@ -65,7 +65,7 @@ func TestRestoreGivesBackTheLastDeployOfASwitchOrOfBounds(t *testing.T) {
 				o.Size, o.Deployed = size, sizing.Owned{Min: true, Max: true, Switch: true}
 				target.Workload, want = &o, size
 			}
-			if r.IntN(2) == 0 { // as Tidy does
+			if r.IntN(2) == 0 { // as HandBack does
 				target.Workload = target.Workload.WithState(target.Workload.WithOriginalSaved())
 			}
 		}

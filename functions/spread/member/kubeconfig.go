@@ -80,7 +80,7 @@ func isPlainHTTPS(server string) bool {
 	return err == nil && u.Scheme == "https" && u.Host != "" && u.User == nil
 }
 
-// explain turns a member's error into a memberFault, if it is one of the whole member.
+// explain turns a member's error into a Fault, if it is one of the whole member.
 func (c *Connection) explain(ctx context.Context, err error) error {
 	_, isExplained := errors.AsType[*Fault](err)
 	if err == nil || isExplained || IsHubError(err) {
