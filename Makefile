@@ -46,9 +46,10 @@ lint: ## Lint the code, the release's configuration, the workflows and the chart
 unit: ## Run the tests that need no control plane
 	go test $$(go list ./... | grep -v /test/)
 
+# The packages of test/ spend most of their time waiting for slots, so more of them run at once than there are processors.
 test: control-plane ## Run all tests, on a real control plane, with the race detector
 	@hack/tools.sh helm ko promtool
-	go test -race -timeout 60m ./...
+	go test -race -timeout 60m -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./...
 	@[ -x .tools/bin/initdb ] || command -v initdb >/dev/null || \
 	  echo "Skipped test/postgres, the drill of a real database: there is no PostgreSQL. Get it with: hack/tools.sh initdb"
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || \

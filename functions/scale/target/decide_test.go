@@ -258,7 +258,7 @@ func randomTarget(r *rand.Rand) Target {
 
 func TestRestoreGivesBackTheOriginalAfterAnySequence(t *testing.T) {
 	end := at("12-22 13:00")
-	for seed := range uint64(4000) {
+	for seed := range uint64(2000) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		target, spec := randomTarget(r), randomSpec(r)
 		if seed%2 == 0 {

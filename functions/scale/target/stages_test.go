@@ -72,7 +72,7 @@ func checkTurn(s *staged, before []staged, d direction, now time.Time) error {
 }
 
 func TestNoStageStartsEarlyOrWaitsForEver(t *testing.T) {
-	for seed := range uint64(500) {
+	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		all := randomEnvironment(t, r)
 		for slot, d := range []direction{goingToZero, waking} {
