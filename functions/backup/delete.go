@@ -17,7 +17,7 @@ import (
 func (w *writer) delete(ctx context.Context, b kinds.Backup, reason string) error {
 	s := w.Schedule
 	ref := s.Resource.Ref(s.Namespace, b.Name)
-	if err := reconcile.RequireUnchanged(ctx, w.specIsUnchanged); err != nil {
+	if err := reconcile.RequireUnchanged(ctx, w.specIsUnchanged.Get); err != nil {
 		return err
 	}
 	if err := s.DeleteBackup(ctx, w.pass.Kube, b); err != nil {

@@ -39,10 +39,8 @@ func (n *namespaceWork) task(i int, due verdict.Step) reconcile.Task {
 				outcome.announced, err = announceDeletion(ctx, n.pass.Env, v)
 				return err
 			}
-			if err := requireUnprotected(ctx, n.protections[v.Kind], v.Object); err != nil {
-				return err
-			}
-			if err := reconcile.RequireUnchanged(ctx, n.rechecks...); err != nil {
+			checks := append([]reconcile.Check{isUnprotected(n.protections[v.Kind], v.Object)}, n.rechecks...)
+			if err := reconcile.RequireUnchanged(ctx, checks...); err != nil {
 				return err
 			}
 			err = deleteObject(ctx, n.pass.Env, v)

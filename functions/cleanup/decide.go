@@ -26,7 +26,7 @@ type namespaceWork struct {
 
 	// rechecks come before each deletion, as does the protection of its kind, if that has one.
 	// All namespaces of a sweep share clusterPolicies, which is among them.
-	rechecks        []*reconcile.Recheck[bool]
+	rechecks        []reconcile.Check
 	clusterPolicies *reconcile.Recheck[bool]
 	protections     map[*kinds.Kind]*protection
 
@@ -37,13 +37,18 @@ type namespaceWork struct {
 
 func (n *namespaceWork) Observe(ctx context.Context, p *reconcile.Pass) {
 	n.pass = p
-	n.rechecks = []*reconcile.Recheck[bool]{
-		n.seen.recheckReach(p.Kube, n.name), n.seen.recheckPolicies(p.Kube, policy.CleanupPolicies, n.name), n.clusterPolicies,
+	n.rechecks = []reconcile.Check{
+		n.seen.recheckReach(p.Kube, n.name).Get, n.seen.recheckPolicies(p.Kube, policy.CleanupPolicies, n.name).Get, n.clusterPolicies.Get,
 	}
 	n.read = n.seen.Namespace(n.name, n.now)
 	if n.searches {
 		n.leftovers = findLeftovers(ctx, p.Env, n.name)
 	}
+}
+
+// NeedsSweep implements reconcile.SweepWork. A cluster policy's maxDeletions counts the objects of all namespaces.
+func (n *namespaceWork) NeedsSweep() bool {
+	return slices.ContainsFunc(verdict.EntriesOf(n.seen.Policies[""]), func(e *verdict.Entry) bool { return e.Age != nil })
 }
 
 func (n *namespaceWork) Decide() []reconcile.Task {

@@ -3,8 +3,8 @@ package cleanup
 import (
 	"context"
 	"maps"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
@@ -66,14 +66,15 @@ func (n *namespaceWork) recheckProtection(k *kinds.Kind) *protection {
 	})
 }
 
-// requireUnprotected returns kube.ErrChanged if the object has come into use, or under protection.
-func requireUnprotected(ctx context.Context, check *protection, o *kinds.Object) error {
-	if check == nil {
-		return nil
+// isUnprotected finds out whether the object has come into use, or under protection.
+// The answer's age counts from when it came, or nothing could be deleted where the pods take seconds to list.
+func isUnprotected(look *protection, o *kinds.Object) reconcile.Check {
+	return func(ctx context.Context) (bool, time.Time, error) {
+		if look == nil {
+			return true, time.Now(), nil
+		}
+		reasons, _, err := look.Get(ctx)
+		// What was not found is a kind, and must not pass for the object.
+		return err == nil && reasons[o] == nil, time.Now(), kube.IgnoreNotFound(err)
 	}
-	reasons, _, err := check.Get(ctx)
-	if apierrors.IsNotFound(err) || reasons[o] != nil {
-		return kube.ErrChanged // what was not found is a kind, and must not pass for the object
-	}
-	return err
 }

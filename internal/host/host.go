@@ -21,7 +21,8 @@ import (
 const (
 	// requestLimit keeps a request under 25 s, including the time to set the alarm at its end.
 	requestLimit = 22 * time.Second
-	// maxWaiting is how many requests may wait for their passes. Further ones share a sweep, and are answered at once.
+	// maxWaiting is how many requests may wait, and how many passes they may have asked for.
+	// Further ones share a sweep, and are answered at once.
 	maxWaiting = 512
 	// maxLargeEvents is how many may be read at once.
 	maxLargeEvents = 2
@@ -79,7 +80,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 	if w.IsPing() && w.Namespace == reconcile.Everywhere {
 		h.wasPinged.Store(true)
 	}
-	tooManyWait := h.waiting.Add(1) > maxWaiting && !w.IsRing
+	waiting := int(h.waiting.Add(1))
 	defer h.waiting.Add(-1)
 
 	ctx, cancel := context.WithDeadline(ctx, arrived.Add(requestLimit))
@@ -88,7 +89,7 @@ func (h *Host) handle(ctx context.Context, w event.WakeUp, arrived time.Time) er
 	errs := make([]error, len(runners))
 	var functions sync.WaitGroup
 	for i, r := range runners {
-		if tooManyWait {
+		if !w.IsRing && max(waiting, r.queue.Asked()) > maxWaiting { // a pass outlives a sender that has hung up
 			r.queue.Add(ctx, reconcile.Everywhere)
 			continue
 		}

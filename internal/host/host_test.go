@@ -233,6 +233,23 @@ func TestAFloodCoalesces(t *testing.T) {
 	}
 }
 
+func TestSendersThatHangUpLeaveNoMorePassesThanThoseThatWait(t *testing.T) {
+	s := &stage{list: func(string) error {
+		time.Sleep(time.Second)
+		return nil
+	}}
+	s.run(t, func(t *testing.T) {
+		hungUp, cancel := context.WithCancel(quiet)
+		cancel()
+		for i := range 2000 {
+			_ = s.Handle(hungUp, event.WakeUp{Change: reconcile.Change{Namespace: fmt.Sprint(i)}})
+		}
+		if asked := s.runners[0].queue.Asked(); asked > maxWaiting+2 {
+			t.Errorf("%d passes are waiting", asked)
+		}
+	})
+}
+
 func TestShutdownFinishesAPassAndReleasesAWaitingPing(t *testing.T) {
 	var finished bool
 	s := &stage{task: func(ctx context.Context, p *reconcile.Pass) {

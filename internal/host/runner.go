@@ -87,7 +87,7 @@ func (r *runner) follow(a reconcile.Appointment, await func()) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.underWay.Delete(a)
-		r.queue.Plan() // the pass may have asked for the same time again
+		r.queue.NotifyPlanned() // the pass may have asked for the same time again
 	})
 }
 

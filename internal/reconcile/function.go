@@ -65,6 +65,12 @@ type Work interface {
 	Policies() []policy.Policy
 }
 
+// A SweepWork can say that it needs the sweep's lists of all namespaces. It then keeps those even if
+// its own namespace has been written to since, so that a busy one still gets the work done.
+type SweepWork interface {
+	NeedsSweep() bool
+}
+
 // NoWork does nothing. A Work embeds it for the steps that it does not have.
 type NoWork struct{}
 

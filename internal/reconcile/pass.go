@@ -41,6 +41,7 @@ type Pass struct {
 	// tasks are those that have not started. mustEnd leaves them to another pass.
 	tasks                            []Task
 	turns                            int
+	deadline                         time.Time // of this turn
 	isUrgent, isFollowingUp, mustEnd bool
 	hasWritten                       atomic.Bool
 	written                          *writtenStatuses
@@ -51,6 +52,7 @@ type Pass struct {
 	// forCluster are its summaries for cluster policies. isWhole says that they tell all there is.
 	forCluster []Summary
 	isWhole    bool
+	panicked   error
 	census     []string
 
 	mu              sync.Mutex
@@ -101,22 +103,22 @@ func (p *Pass) observe() (err error) {
 	return nil
 }
 
-// guard runs a turn's steps within its limit. A panic for which no one policy is to blame fails the namespace's own.
+// guard runs a turn's steps within its limit. A panic for which no one policy is to blame fails all that act in the namespace.
 func (p *Pass) guard(steps func(context.Context) (hasEnded bool)) (hasEnded bool) {
-	ctx, cancel := context.WithTimeout(p.ctx, turnLimit)
+	ctx, cancel := context.WithDeadline(p.ctx, p.deadline)
 	defer cancel()
-	err := Safely(func() error {
+	p.panicked = Safely(func() error {
 		hasEnded = steps(ctx)
 		return nil
 	})
-	if err != nil {
+	if p.panicked != nil {
 		for _, failed := range p.work.Policies() {
-			p.Record(ctx, FailedStatus(failed, err, p.Now()))
+			p.Record(ctx, FailedStatus(failed, p.panicked, p.Now()))
 		}
 	} else if !hasEnded {
 		return false
 	}
-	p.isWhole = err == nil && p.failure() == nil
+	p.isWhole = p.failure() == nil
 	for _, read := range p.work.Policies() {
 		p.census = append(p.census, stateOf(p.written.newest(read)))
 	}

@@ -9,8 +9,9 @@ import (
 // This file keeps each namespace's next time. The host keeps the appointments.
 
 const (
-	// retryDelay is how soon a pass that failed is repeated, in case the event's sender does not.
-	retryDelay = 5 * time.Second
+	// retryDelay is how soon a pass that failed is repeated, in case the event's sender does not. It doubles up to longestRetryDelay.
+	retryDelay        = 5 * time.Second
+	longestRetryDelay = time.Minute
 	// After its lists, a namespace rests for restFactor times as long as they took, and for longestRest at most.
 	restFactor  = 10
 	longestRest = 30 * time.Second
@@ -27,18 +28,32 @@ func (q *Queue) plan(appointments ...Appointment) {
 	for _, a := range appointments {
 		if !a.Time.IsZero() {
 			s := q.state(a.Namespace)
-			s.next = instant.Earliest(s.next, a.Time)
+			s.next, s.plannedAt = instant.Earliest(s.next, a.Time), time.Now()
 		}
 	}
+	q.NotifyPlanned()
+}
+
+// NotifyPlanned gives Planned a value.
+func (q *Queue) NotifyPlanned() {
 	select {
 	case q.planned <- struct{}{}:
 	default:
 	}
 }
 
-// retry plans another pass after one that has failed.
-func (q *Queue) retry(namespace string) {
-	q.Plan(Appointment{Time: q.env.Now().Add(retryDelay), Namespace: namespace})
+// retryAfter plans another pass if one has failed, and otherwise only ends the back-off.
+func (q *Queue) retryAfter(err error, namespace string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	s := q.state(namespace)
+	if err == nil {
+		s.failures = 0
+		return
+	}
+	delay := min(retryDelay<<min(s.failures, 8), longestRetryDelay)
+	s.failures++
+	q.plan(Appointment{Time: q.env.Now().Add(delay), Namespace: namespace})
 }
 
 // takeOff forgets the next times that an appointment stands for.

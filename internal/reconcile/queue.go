@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -32,15 +34,18 @@ type Queue struct {
 	function Function
 	listener Listener
 	tickets  sync.WaitGroup
-	planned  chan struct{}
+	// asked counts the tickets that are not done.
+	asked   atomic.Int64
+	planned chan struct{}
 	// clusterStatuses belongs to whichever pass has clusterKey.
 	clusterStatuses writtenStatuses
 
-	mu        sync.Mutex
-	keys      workqueue.TypedInterface[string]
-	order     *keyOrder
-	states    map[string]*keyState
-	isClosing bool
+	mu     sync.Mutex
+	keys   workqueue.TypedInterface[string]
+	order  *keyOrder
+	states map[string]*keyState
+	// closeBy is set when the process shuts down. No turn goes on past it.
+	closeBy time.Time
 }
 
 type keyState struct {
@@ -50,8 +55,12 @@ type keyState struct {
 	shared *Pass
 	// changed is when we last wrote in the namespace, or heard of an edit to its policies. Older lists are of no use.
 	changed time.Time
-	// next is when it needs another pass. restsUntil is the earliest that an event has it listed again.
-	next, restsUntil time.Time
+	// next is when it needs another pass, and plannedAt when that was last said.
+	next, plannedAt time.Time
+	// restsUntil is the earliest that an event has it listed again.
+	restsUntil time.Time
+	// failures counts its last passes that have failed.
+	failures int
 }
 
 // NewQueue starts the workers. Close ends them.
@@ -86,10 +95,10 @@ func (q *Queue) beginTurn(key string) *Pass {
 		return nil
 	}
 	p := s.passes[0]
-	p.isUrgent = false
+	p.isUrgent, p.deadline = false, cmp.Or(q.closeBy, time.Now().Add(turnLimit))
 	isOld := time.Since(p.readAt) > oldestRead
 	if p.turns++; p.turns > 1 {
-		p.mustEnd = isOld || len(s.passes) > 1 || q.isClosing
+		p.mustEnd = isOld || len(s.passes) > 1 || q.isClosing()
 		return p
 	}
 	if s.shared == p {
@@ -98,13 +107,15 @@ func (q *Queue) beginTurn(key string) *Pass {
 	if key == clusterKey {
 		return p
 	}
-	if isOld || p.readAt.Before(instant.Latest(s.changed, q.state(Everywhere).changed)) {
+	if isOld || p.readAt.Before(q.state(Everywhere).changed) || p.readAt.Before(s.changed) && !needsSweep(p) {
 		p.work, p.ahead = nil, nil
 	}
-	if q.isClosing {
+	if q.isClosing() {
 		p.fail(ErrClosing)
 	}
-	s.next = time.Time{} // the pass finds it anew
+	if listsNow := p.work == nil && p.ahead == nil; listsNow || s.plannedAt.Before(p.readAt) {
+		s.next = time.Time{} // the pass finds it anew
+	}
 	return p
 }
 
@@ -128,7 +139,16 @@ func (q *Queue) endTurn(p *Pass, hasEnded bool) {
 	q.keys.Done(p.key)
 }
 
-// state and push need q.mu.
+func needsSweep(p *Pass) bool {
+	work, canSay := p.work.(SweepWork)
+	return canSay && p.InSweep && work.NeedsSweep()
+}
+
+// isClosing, state and push need q.mu.
+func (q *Queue) isClosing() bool {
+	return !q.closeBy.IsZero()
+}
+
 func (q *Queue) state(key string) *keyState {
 	if q.states[key] == nil {
 		q.states[key] = &keyState{}
@@ -153,7 +173,7 @@ func (q *Queue) push(p *Pass, isUrgent bool) {
 func (q *Queue) Drain() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.isClosing = true
+	q.closeBy = time.Now().Add(turnLimit)
 	for _, s := range q.states {
 		if s.shared != nil {
 			q.push(s.shared, false)

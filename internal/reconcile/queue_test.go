@@ -202,6 +202,7 @@ func TestASweepForgetsTheAppointmentsOfNamespacesThatHaveNoWork(t *testing.T) {
 	s := &script{work: func() map[string]*scripted { return nil }}
 	s.run(t, func(t *testing.T, q *Queue) {
 		q.Plan(Appointment{Time: time.Now().Add(time.Hour), Namespace: "gone"})
+		time.Sleep(time.Second)
 		if await(q.Ping(t.Context(), Everywhere)); len(q.Agenda(Everywhere)) > 0 {
 			t.Errorf("the agenda is %v", q.Agenda(Everywhere))
 		}
@@ -217,6 +218,85 @@ func TestAShutdownEndsAPassThatIsStillResting(t *testing.T) {
 		q.Drain()
 		if err := await(resting).Err; !errors.Is(err, ErrClosing) || time.Since(s.start) != time.Second {
 			t.Errorf("it ended after %v, with %v", time.Since(s.start), err)
+		}
+	})
+}
+
+func TestASweepKeepsAnAppointmentThatIsNewerThanItsLists(t *testing.T) {
+	for _, parts := range []map[string]*scripted{{}, {"shop": {}}} {
+		s := &script{listTime: 2 * time.Second, work: func() map[string]*scripted { return parts }}
+		s.run(t, func(t *testing.T, q *Queue) {
+			sweep := q.Ping(t.Context(), Everywhere)
+			time.Sleep(time.Second)
+			expiry := Appointment{Time: time.Now().Add(time.Hour).UTC(), Namespace: "shop"}
+			q.Plan(expiry)
+			await(sweep)
+			if diff := cmp.Diff(Agenda{expiry}, q.Agenda(Everywhere)); diff != "" {
+				t.Errorf("the agenda (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestAPartListsAgainAfterAWriteUnlessItNeedsTheSweep(t *testing.T) {
+	for needsSweep, want := range map[bool][]string{
+		false: {"0s list shop", "1s list ", "3s list shop"},
+		true:  {"0s list shop", "1s list "},
+	} {
+		s := &script{listTime: 2 * time.Second}
+		s.work = onlyShop(func() *scripted { return &scripted{tasks: []Task{taskOf(0, nothing)}, needsSweep: needsSweep} })
+		s.run(t, func(t *testing.T, q *Queue) {
+			q.Ping(t.Context(), "shop")
+			time.Sleep(time.Second)
+			await(q.Ping(t.Context(), Everywhere))
+			s.expect(t, want...)
+		})
+	}
+}
+
+func TestAnEventGoesAheadOfALargeSweepThatHasItsNamespace(t *testing.T) {
+	s := &script{}
+	s.work = func() map[string]*scripted {
+		parts := map[string]*scripted{"shop": {}}
+		for i := range 20 * workers {
+			parts[fmt.Sprint(i)] = &scripted{tasks: []Task{taskOf(time.Second, nothing)}}
+		}
+		return parts
+	}
+	s.run(t, func(t *testing.T, q *Queue) {
+		q.Ping(t.Context(), Everywhere)
+		time.Sleep(1500 * time.Millisecond)
+		await(q.Add(t.Context(), "shop"))
+		if took := time.Since(s.start); took > 3*time.Second {
+			t.Errorf("the event's pass ended after %s", took)
+		}
+	})
+}
+
+func TestListsThatKeepFailingAreRepeatedEverMoreSlowly(t *testing.T) {
+	s := &script{listErr: errors.New("forbidden")}
+	s.run(t, func(t *testing.T, q *Queue) {
+		var delays []string
+		for range 6 {
+			await(q.Ping(t.Context(), "shop"))
+			delays = append(delays, time.Until(q.Agenda("shop").First()).String())
+		}
+		if diff := cmp.Diff([]string{"5s", "10s", "20s", "40s", "1m0s", "1m0s"}, delays); diff != "" {
+			t.Errorf("the delays (-want +got):\n%s", diff)
+		}
+	})
+}
+
+func TestAShutdownEndsAPassThatHangsWithinOneTurnsLimit(t *testing.T) {
+	hangs := []Task{taskOf(time.Hour, nothing)}
+	s := &script{punctual: true, work: onlyShop(func() *scripted { return &scripted{tasks: hangs, followUps: hangs} })}
+	s.run(t, func(t *testing.T, q *Queue) {
+		ticket := q.Ping(t.Context(), "shop")
+		synctest.Wait()
+		q.Drain()
+		await(ticket)
+		if took := time.Since(s.start); took > turnLimit {
+			t.Errorf("it ended after %s", took)
 		}
 	})
 }

@@ -46,14 +46,17 @@ func (r *Recheck[T]) Get(ctx context.Context) (value T, readAt time.Time, err er
 	return r.value, r.readAt, nil
 }
 
-// RequireUnchanged returns nil if each of the checks has just found that a pass's policies are as it read them.
+// A Check says whether something is as the pass has read it, and how old that answer is. A Recheck's Get can be one.
+type Check func(context.Context) (isUnchanged bool, readAt time.Time, err error)
+
+// RequireUnchanged returns nil if each of the checks has just found no change.
 // Otherwise the deletion is left to the next pass, as it is if the server answers too slowly to tell.
-func RequireUnchanged(ctx context.Context, checks ...*Recheck[bool]) error {
+func RequireUnchanged(ctx context.Context, checks ...Check) error {
 	const attempts = 3
 	for range attempts {
 		oldest := time.Now()
 		for _, check := range checks {
-			isUnchanged, readAt, err := check.Get(ctx)
+			isUnchanged, readAt, err := check(ctx)
 			if err != nil {
 				return err
 			}

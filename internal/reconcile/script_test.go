@@ -18,6 +18,9 @@ type script struct {
 	// work returns that of each namespace, for a pass that begins now.
 	work func() map[string]*scripted
 
+	// listErr fails the lists.
+	listErr error
+
 	start time.Time
 	mu    sync.Mutex
 	log   []string
@@ -45,7 +48,7 @@ func (s *script) Observe(_ context.Context, _ Env, namespace string) (Snapshot, 
 			parts[name] = work
 		}
 		return parts
-	}, nil
+	}, s.listErr
 }
 
 func (*script) Began(ctx context.Context, _ string) context.Context { return ctx }
@@ -70,7 +73,10 @@ type scripted struct {
 	tasks, followUps []Task
 	next             time.Time
 	recorded         func()
+	needsSweep       bool
 }
+
+func (s *scripted) NeedsSweep() bool { return s.needsSweep }
 
 func (s *scripted) Observe(_ context.Context, p *Pass) { p.LookAt(s.next) }
 func (s *scripted) Decide() []Task                     { return s.tasks }

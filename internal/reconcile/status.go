@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"upkeep.dev/upkeep/internal/kube"
@@ -135,10 +136,27 @@ func (p *Pass) SaveStatus(ctx context.Context, read, changed policy.Policy, news
 // writtenStatuses are policies as we have last written them, by UID. With them, one of our writes does not conflict with the last.
 type writtenStatuses struct{ sync.Map }
 
-func (w *writtenStatuses) newest(read policy.Policy) policy.Policy {
+// of returns nil unless we have written a status for that generation of the policy.
+func (w *writtenStatuses) of(read metav1.Object) policy.Policy {
 	value, _ := w.Load(read.GetUID())
-	written, isKnown := value.(policy.Policy)
-	if !isKnown || written.GetGeneration() != read.GetGeneration() {
+	if written, isKnown := value.(policy.Policy); isKnown && written.GetGeneration() == read.GetGeneration() {
+		return written
+	}
+	return nil
+}
+
+// keepOnly forgets the policies that have been deleted.
+func (w *writtenStatuses) keepOnly(policies []policy.Policy) {
+	for uid := range w.Range {
+		if !slices.ContainsFunc(policies, func(p policy.Policy) bool { return p.GetUID() == uid }) {
+			w.Delete(uid)
+		}
+	}
+}
+
+func (w *writtenStatuses) newest(read policy.Policy) policy.Policy {
+	written := w.of(read)
+	if written == nil {
 		return read
 	}
 	if order, _ := resourceversion.CompareResourceVersion(written.GetResourceVersion(), read.GetResourceVersion()); order > 0 {

@@ -3,10 +3,12 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -16,6 +18,7 @@ import (
 // handOut queues a sweep's parts. Those of the namespaces that have changed since get no work, and so list for themselves.
 func (q *Queue) handOut(sweep *Pass, parts map[string]Work, changedIn []string) {
 	sweep.total = &clusterWork{Work: cmp.Or[Work](parts[Everywhere], NoWork{}), isWhole: true}
+	q.clusterStatuses.keepOnly(sweep.total.Policies())
 	delete(parts, Everywhere)
 	for _, namespace := range changedIn {
 		parts[namespace] = nil
@@ -25,7 +28,7 @@ func (q *Queue) handOut(sweep *Pass, parts map[string]Work, changedIn []string) 
 	defer q.mu.Unlock()
 	maps.DeleteFunc(q.states, func(key string, s *keyState) bool {
 		_, hasPart := parts[key]
-		return !hasPart && len(s.passes) == 0 && s.shared == nil && s.changed.Before(sweep.readAt)
+		return !hasPart && len(s.passes) == 0 && s.shared == nil && s.changed.Before(sweep.readAt) && s.plannedAt.Before(sweep.readAt)
 	})
 	for _, namespace := range slices.Sorted(maps.Keys(parts)) {
 		part := q.newPass(sweep.ctx, namespace)
@@ -106,6 +109,8 @@ type clusterWork struct {
 	sums []Summary
 	// isWhole says that they have all namespaces.
 	isWhole bool
+	// panicked is a part that could not say what it has found, if there is one.
+	panicked *Pass
 }
 
 // take reports whether a part has ended, and if so adds its summaries to the sums.
@@ -116,6 +121,9 @@ func (w *clusterWork) take(part *Pass) bool {
 		return false
 	}
 	w.isWhole = w.isWhole && part.isWhole
+	if part.panicked != nil {
+		w.panicked = part
+	}
 	for _, s := range part.forCluster {
 		if i := indexOf(w.sums, s); i >= 0 {
 			w.sums[i].Add(s)
@@ -138,9 +146,11 @@ func (w *clusterWork) Summaries() []Summary {
 		}
 	}
 	w.sums = nil
-	if !w.isWhole {
-		for i, s := range all {
+	for i, s := range all {
+		if !w.isWhole {
 			all[i] = onlyActions{s}
+		} else if w.panicked != nil {
+			all[i] = afterPanic{s, w.panicked}
 		}
 	}
 	return all
@@ -157,5 +167,23 @@ type onlyActions struct{ Summary }
 func (o onlyActions) Status() Status {
 	status := o.Summary.Status()
 	status.Describe = nil
+	return status
+}
+
+type afterPanic struct {
+	Summary
+	part *Pass
+}
+
+// Status fails the policy in that one namespace, so that it does not back off in the others.
+func (a afterPanic) Status() Status {
+	status := a.Summary.Status()
+	describe := status.Describe
+	status.Describe = func(changed policy.Policy) Finding {
+		finding := describe(changed)
+		finding.Ready = Invalid(fmt.Errorf("in namespace %s: %w", a.part.key, a.part.panicked))
+		finding.FailedIn = append(finding.FailedIn, a.part.key)
+		return finding
+	}
 	return status
 }

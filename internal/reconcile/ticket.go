@@ -8,6 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // This file has the ways to ask for a pass, and to wait for it.
@@ -55,18 +56,28 @@ func (q *Queue) Add(ctx context.Context, namespace string) *Ticket {
 	}
 	p := q.sharedPass(ctx, namespace)
 	wait := s.restsUntil.Sub(q.env.Now())
-	if wait <= 0 || q.isClosing {
-		q.push(p, len(s.passes) == 0)
+	if wait <= 0 || q.isClosing() {
+		q.push(p, !s.isAtWork())
 		return p.ticket
 	}
 	time.AfterFunc(wait, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		if s.shared == p {
-			q.push(p, len(s.passes) == 0)
+			q.push(p, !s.isAtWork())
 		}
 	})
 	return p.ticket
+}
+
+// isAtWork reports whether a pass has begun. Its next turn gets no priority from an event, or a backlog would always have it.
+func (s *keyState) isAtWork() bool {
+	return len(s.passes) > 0 && s.passes[0].turns > 0
+}
+
+// Asked returns how many passes have been asked for, and have not ended.
+func (q *Queue) Asked() int {
+	return int(q.asked.Load())
 }
 
 // Change asks for the pass that a change calls for. If none is due, it returns no ticket, and perhaps a later appointment.
@@ -75,7 +86,7 @@ func (q *Queue) Change(ctx context.Context, c Change) (_ *Ticket, later Appointm
 	isPolicy := c.Kind.Group == v1alpha1.GroupVersion.Group
 	if isPolicy || c.Namespace == Everywhere || !q.isAboutToList(c.Namespace) {
 		if a, err = q.function.Route(ctx, q.env, c); err != nil {
-			q.retry(c.Namespace)
+			q.retryAfter(err, c.Namespace)
 			return nil, Appointment{}, err
 		}
 	}
@@ -83,12 +94,19 @@ func (q *Queue) Change(ctx context.Context, c Change) (_ *Ticket, later Appointm
 		q.Plan(a)
 		return nil, a, nil
 	}
-	if isPolicy {
+	if isPolicy && (a.Namespace != Everywhere || q.isEdit(ctx, c)) {
 		q.mu.Lock()
 		q.state(a.Namespace).changed = time.Now()
 		q.mu.Unlock()
 	}
 	return q.Add(ctx, a.Namespace), Appointment{}, nil
+}
+
+// isEdit tells an edit of a cluster policy from the counts that a long sweep writes, which leave its lists as good as they were.
+func (q *Queue) isEdit(ctx context.Context, c Change) bool {
+	kind, _ := policy.KindNamed(c.Kind.Kind)
+	current, _ := kube.Find[kube.Metadata](ctx, q.env.Kube, kind.Ref(c.Namespace, c.Name)) // in doubt, it is one
+	return current == nil || current.DeletionTimestamp != nil || q.clusterStatuses.of(current) == nil
 }
 
 // isAboutToList spares a flood of events the reads that Route makes for each.
@@ -158,13 +176,13 @@ func (q *Queue) sharedPass(ctx context.Context, namespace string) *Pass {
 func (q *Queue) newTicket(ctx context.Context, namespace string) *Pass {
 	p := q.newPass(ctx, namespace)
 	p.ticket = &Ticket{Done: make(chan struct{})}
+	q.asked.Add(1)
 	q.tickets.Go(func() {
+		defer q.asked.Add(-1)
 		<-p.ended
 		result := q.recordClusterPolicies(p)
 		result.Took = q.env.Now().Sub(p.began)
-		if result.Err != nil {
-			q.retry(namespace)
-		}
+		q.retryAfter(result.Err, namespace)
 		result.Err = errors.Join(result.Err, q.listener.Ended(p.ctx, result))
 		p.ticket.Result = result
 		close(p.ticket.Done)

@@ -3,6 +3,7 @@ package chaos
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -24,8 +25,6 @@ const heartbeatInterval = 10 * time.Minute
 // the functions run in process here, by a clock that is that much later.
 func (s *simulation) checkConvergence() {
 	now := restoreSlotAfter(time.Now().Add(heartbeatInterval))
-	// These take several steps. Only they are pinged meanwhile, so that all else gets just one heartbeat.
-	s.checkDrillsEndAndTheDatabaseSleeps(now)
 	s.finishRunningJobs()
 	rigs := s.newJudgedRigs(now)
 
@@ -39,6 +38,7 @@ func (s *simulation) checkConvergence() {
 	// It takes a second heartbeat for spread to see that the shares have finished.
 	runHeartbeat(rigs, now)
 	s.checkSpreadJobsAreComplete()
+	s.checkDrillsEndAndTheDatabaseSleeps(now) // these take several steps
 	for _, rig := range rigs {
 		rig.AtRest()
 	}
@@ -46,9 +46,10 @@ func (s *simulation) checkConvergence() {
 	s.checkExpiredObjectsAreGone(now.Add(time.Minute))
 }
 
-func (s *simulation) finishRunningJobs() {
+// finishRunningJobs leaves the backups of the spared schedules.
+func (s *simulation) finishRunningJobs(spared ...string) {
 	for _, job := range s.listJobs(hub, kube.Query{}) {
-		if !isFinished(job) && !isSpreadParent(job) {
+		if !isFinished(job) && !isSpreadParent(job) && !slices.Contains(spared, job.Labels[v1alpha1.LabelSchedule]) {
 			s.finishJob(hub, job, batchv1.JobComplete)
 		}
 	}

@@ -129,7 +129,7 @@ func (s *simulation) checkDrillsEndAndTheDatabaseSleeps(now time.Time) {
 	// That takes at most the rest of a drill, a backup that was due, and the drill of that.
 	for range 10 {
 		s.runSleepersPods()
-		s.finishRunningJobs()
+		s.finishRunningJobs(backupSchedules...)
 		backup.AtTime(now).Pass(s.NS)
 		scale.AtTime(now).Pass(s.NS)
 	}

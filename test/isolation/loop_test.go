@@ -92,6 +92,32 @@ func TestAPanicFailsOnlyItsOwnPolicy(t *testing.T) {
 	}
 }
 
+// withBrokenTenant is scale, but for one namespace.
+type withBrokenTenant struct {
+	reconcile.Function
+	broken *tenant
+}
+
+func (w withBrokenTenant) Observe(ctx context.Context, env reconcile.Env, namespace string) (reconcile.Snapshot, error) {
+	snapshot, err := w.Function.Observe(ctx, env, namespace)
+	return func(now time.Time) map[string]reconcile.Work {
+		parts := snapshot(now)
+		parts[w.broken.NS] = w.broken
+		return parts
+	}, err
+}
+
+func TestAPanicInOneNamespaceShowsInAClusterPolicy(t *testing.T) {
+	broken, b := newTenant(t), harness.New(t, cluster)
+	broken.panicsIn = "decide"
+	b.Deployment("web", 3)
+	b.Policy("ClusterScaleSchedule", b.NS, "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}, %s, %s", b.NS, web, night)
+	harness.NewRig(b, cluster.Config, func() reconcile.Function { return withBrokenTenant{scale.New(), broken} }).At("Mon 20:00").Sweep()
+	b.Equal("the size elsewhere", b.Replicas("web"), 0)
+	b.Contains(b.Ready(policy.ClusterScaleSchedules, b.NS), "False InternalError", "in namespace "+broken.NS)
+	b.Equal("where it backs off", harness.Get[policy.Scale](b, policy.ClusterScaleSchedules, b.NS).Status.FailingNamespaces, []string{broken.NS})
+}
+
 func TestAPassThatRunsOutOfItsTurnSaysSoAndGoesOn(t *testing.T) {
 	r := scaling(t)
 	addDeployments(r.Bed, 40)

@@ -23,7 +23,7 @@ import (
 )
 
 // conflictBackoff spreads out the passes that write one alarm at the same time. Its nine waits
-// of 10 to 30 ms come to at most 270 ms, which leaves most of the host's 2 s for the requests.
+// of 10 to 30 ms come to at most 270 ms, which leaves most of the host's time limit for the requests.
 var conflictBackoff = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Jitter: 2}
 
 // PingSources keeps the alarms of one process as Knative PingSources, which ring while it is gone.
