@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build generate lint unit test test-oldest demo demo-spread dev bench chaos fuzz
+.PHONY: help build generate lint unit test test-raced test-rest test-oldest demo demo-spread dev bench chaos fuzz
 .PHONY: image install deploy dist snapshot control-plane
 
 INSTALL ?= knative
@@ -46,10 +46,19 @@ lint: ## Lint the code, the release's configuration, the workflows and the chart
 unit: ## Run the tests that need no control plane
 	go test $$(go list ./... | grep -v /test/)
 
-# The packages of test/ spend most of their time waiting for slots, so more of them run at once than there are processors.
-test: control-plane ## Run all tests, on a real control plane, with the race detector
+# The race detector is for the packages that run Upkeep's goroutines in process. It would only slow the others.
+RACED = ./test/functions ./test/isolation ./test/spread ./test/page ./internal/host/... ./internal/reconcile ./internal/kube ./internal/keyed
+
+test-raced:
+	go test -race -timeout 60m $(RACED)
+
+test-rest:
+	go test -timeout 60m $$(go list ./... | grep -vxF "$$(go list $(RACED))")
+
+# Both halves run at once, since many tests mostly wait for a slot.
+test: control-plane ## Run all tests, on real control planes
 	@hack/tools.sh helm ko promtool
-	go test -race -timeout 60m -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./...
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going test-raced test-rest
 	@[ -x .tools/bin/initdb ] || command -v initdb >/dev/null || \
 	  echo "Skipped test/postgres, the drill of a real database: there is no PostgreSQL. Get it with: hack/tools.sh initdb"
 	@{ command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || \
