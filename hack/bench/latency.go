@@ -20,8 +20,8 @@ func (b *bench) measureLateness(others int) {
 	const slots = 100
 	const everySecond = `{name: down, schedule: "*/2 * * * * *", replicas: 0}, ` +
 		`{name: up, schedule: "1-59/2 * * * * *", restore: true}`
-	upkeep, _ := b.startFunction("scale")
 	b.createDeployments(append(b.spreadOver(others/perNamespace, kube.Deployments, others), kube.Deployments.Ref("default", "web")))
+	upkeep, _ := b.startFunction("scale")
 	b.must(kube.Each(b.Kube, b.spreadOver(others/perNamespace, policy.ScaleSchedules, others), func(ref kube.Ref) error {
 		return b.createIn(ref.Namespace, ref.Resource, scaleScheduleYAML, ref.Name, morningRule)
 	}))
@@ -36,6 +36,7 @@ func (b *bench) measureLateness(others int) {
 		for end := time.Now().Add((slots + 2) * time.Second); time.Now().Before(end); {
 			b.send(upkeep, testbed.Ring("scale"))
 		}
+		b.kubectl("delete", "scaleschedule", "web") // or Upkeep would never come to rest
 	})
 
 	var lateness []time.Duration
