@@ -21,6 +21,13 @@ for option in "${options[@]}"; do
   esac
 done
 
+for version in v1 v1beta1; do
+  if [[ $(kubectl get --raw "/apis/admissionregistration.k8s.io/$version" 2>/dev/null) == *'"MutatingAdmissionPolicy"'* ]]; then
+    components+="../gitops/$version, "
+    break
+  fi
+done
+
 # Beside the installs, because kustomize takes relative paths only.
 overlay=$(mktemp -d "$config/.overlay.XXXXXX")
 trap 'rm -rf "$overlay"' EXIT

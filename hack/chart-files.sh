@@ -19,6 +19,7 @@ rm -rf "$files"
 copy config/crd crd
 copy config/rbac rbac
 copy config/admission admission
+copy config/gitops/v1 gitops
 copy config/monitoring monitoring
 copy config/kinds kinds
 copy config/spread/base spread

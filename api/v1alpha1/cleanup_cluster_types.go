@@ -21,6 +21,7 @@ type ClusterCleanupPolicy struct {
 
 	Spec ClusterCleanupPolicySpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status CleanupPolicyStatus `json:"status,omitzero"`
 }
 

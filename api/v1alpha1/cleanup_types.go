@@ -22,6 +22,7 @@ type CleanupPolicy struct {
 	// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, r.apiVersion != 'v1' || r.kind != 'Namespace')",message="only a ClusterCleanupPolicy may name kind Namespace"
 	Spec CleanupPolicySpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status CleanupPolicyStatus `json:"status,omitzero"`
 }
 

@@ -84,6 +84,7 @@ const (
 // PolicyStatus is the part of the status that every policy has.
 type PolicyStatus struct {
 	// ObservedGeneration is the generation of the spec that this status describes.
+	// It is -1 until Upkeep has seen the object, so that no deploy tool takes it for healthy before then.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Conditions holds Ready, whose message names the cause of a fault and its mend.

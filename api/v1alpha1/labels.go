@@ -43,6 +43,8 @@ const (
 	LabelResizedTo = "upkeep.dev/resized-to"
 	// LabelResizedBy names the policy that last resized an object whose original is saved.
 	LabelResizedBy = "upkeep.dev/resized-by"
+	// LabelReverted is "true" on an object whose size Flux or Argo CD has undone, until the next resize.
+	LabelReverted = "upkeep.dev/reverted"
 	// LabelHold identifies the hold that was applied to a workload, while it lasts.
 	LabelHold = "upkeep.dev/hold"
 	// LabelEnforced is the size that a policy with enforce keeps a workload at.

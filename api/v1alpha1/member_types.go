@@ -36,6 +36,7 @@ type MemberCluster struct {
 
 	Spec MemberClusterSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status MemberClusterStatus `json:"status,omitzero"`
 }
 

@@ -19,6 +19,7 @@ type ClusterScaleSchedule struct {
 
 	Spec ClusterScaleScheduleSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ScaleScheduleStatus `json:"status,omitzero"`
 }
 

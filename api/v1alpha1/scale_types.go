@@ -23,6 +23,7 @@ type ScaleSchedule struct {
 
 	Spec ScaleScheduleSpec `json:"spec"`
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ScaleScheduleStatus `json:"status,omitzero"`
 }
 

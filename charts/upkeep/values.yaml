@@ -21,6 +21,10 @@ cleanup:
 backup:
   kinds: []
 
+gitops:
+  # Writes by these leave a resized object's size in place, on a cluster that has MutatingAdmissionPolicies.
+  fieldManagers: [kustomize-controller, helm-controller, argocd-controller]
+
 image:
   repository: upkeep
   tag: ""

@@ -605,6 +605,8 @@ spec:
               rule: '[has(self.schedule), has(self.pingSource), has(self.afterJob)].exists_one(x,
                 x)'
           status:
+            default:
+              observedGeneration: -1
             description: BackupScheduleStatus records the slots that were taken, and
               how they ended.
             properties:
@@ -936,8 +938,9 @@ spec:
                 format: date-time
                 type: string
               observedGeneration:
-                description: ObservedGeneration is the generation of the spec that
-                  this status describes.
+                description: |-
+                  ObservedGeneration is the generation of the spec that this status describes.
+                  It is -1 until Upkeep has seen the object, so that no deploy tool takes it for healthy before then.
                 format: int64
                 type: integer
               retention:

@@ -490,6 +490,8 @@ spec:
             - message: set succeeded, failed or both, or resources
               rule: has(self.succeeded) || has(self.failed) || has(self.resources)
           status:
+            default:
+              observedGeneration: -1
             description: CleanupPolicyStatus counts the objects that the policy deals
               with.
             properties:
@@ -642,8 +644,9 @@ spec:
                 format: date-time
                 type: string
               observedGeneration:
-                description: ObservedGeneration is the generation of the spec that
-                  this status describes.
+                description: |-
+                  ObservedGeneration is the generation of the spec that this status describes.
+                  It is -1 until Upkeep has seen the object, so that no deploy tool takes it for healthy before then.
                 format: int64
                 type: integer
               retry:

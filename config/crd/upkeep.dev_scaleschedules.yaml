@@ -1140,6 +1140,8 @@ spec:
                 for its next slot anyway
               rule: '!has(self.gracePeriod) || has(self.enforce) && self.enforce'
           status:
+            default:
+              observedGeneration: -1
             description: ScaleScheduleStatus says what was applied, and what comes
               next.
             properties:
@@ -1256,8 +1258,9 @@ spec:
                 format: date-time
                 type: string
               observedGeneration:
-                description: ObservedGeneration is the generation of the spec that
-                  this status describes.
+                description: |-
+                  ObservedGeneration is the generation of the spec that this status describes.
+                  It is -1 until Upkeep has seen the object, so that no deploy tool takes it for healthy before then.
                 format: int64
                 type: integer
               resizedKinds:

@@ -59,6 +59,7 @@ func (w *targetWork) apply(ctx context.Context) error {
 		if err := w.resize(ctx, *rule); err != nil {
 			return err
 		}
+		w.handBackIfUrgent(ctx)
 	}
 	// A dry run starts from the size that the live policies have just given.
 	if len(w.decision.DryRuns) == 0 {
@@ -161,8 +162,12 @@ func (w *targetWork) resultsFor(p *rules.Policy) []target.Result {
 	if rule := w.decision.Resize; rule != nil && w.unfinished != nil {
 		all = append(all, target.Result{Policy: rule.Policy, Rule: rule, Pending: true})
 	}
-	if err := w.target.StartFailure(w.now); err != nil && w.unfinished == nil && slices.Contains(w.target.LivePolicies(), p) {
-		all = append(all, target.Result{Policy: p, Failure: target.NotStarted(w.target, err)})
+	if w.unfinished == nil && slices.Contains(w.target.LivePolicies(), p) {
+		if err := w.target.StartFailure(w.now); err != nil {
+			all = append(all, target.Result{Policy: p, Failure: target.NotStarted(w.target, err)})
+		} else if failure := w.target.RevertedFailure(); failure != nil {
+			all = append(all, target.Result{Policy: p, Failure: failure})
+		}
 	}
 	return slices.DeleteFunc(all, func(r target.Result) bool { return r.Policy != p })
 }

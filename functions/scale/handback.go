@@ -16,7 +16,8 @@ import (
 )
 
 // This file lets Upkeep live with deploy tools. Server-side apply fails on a field that another manager owns, and
-// one write cannot both change a field and disown it. So a second write follows each resize, when nothing is urgent.
+// one write cannot both change a field and disown it. So a second write follows each resize.
+// It comes at once for an object that is deployed in that way. For the others it waits until no resize does.
 
 // HandBack gives up Upkeep's ownership of a target's size, and saves an original that a deploy has set.
 // It also takes off the label for which other stages have no more use.
@@ -68,6 +69,21 @@ func (n *namespaceWork) FollowUp() []reconcile.Task {
 		}
 	}
 	return tasks
+}
+
+// handBackIfUrgent keeps a conflict as short as the writes to this one target. If it fails, FollowUp tries again.
+func (w *targetWork) handBackIfUrgent(ctx context.Context) {
+	mayConflict := func(o *kinds.Object) bool { return o.MustRelease && o.MayConflict }
+	if !slices.ContainsFunc(w.target.Objects(), mayConflict) || w.pass.Kube.DryRun {
+		return
+	}
+	_ = reconcile.Repeat(kube.IsStale, func() error {
+		handedBack, err := HandBack(ctx, w.pass.Kube, w.target)
+		if err == nil {
+			w.target = handedBack
+		}
+		return err
+	})
 }
 
 // handingBackPolicy returns the policy in whose name the target is to be tidied now, if it is.

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,23 +34,25 @@ type bench struct {
 	hasAdmission bool
 	// isMinimal leaves the API server as little to do as can be, so that Upkeep's own cost shows.
 	isMinimal bool
+	// isApplied has objects created by a server-side apply, so that Upkeep hands each size back at once.
+	isApplied bool
 	// function is the one that has been started.
 	function string
 
 	// settled is when the install no longer counts as new.
 	settled time.Time
+	// other is the control plane that runs beside this one, if any does.
+	other *bench
 
 	readPod sync.Once
 	pod     *corev1.Pod
 }
 
-func onFreshCluster(run func(*bench)) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+// newBench starts a control plane. If that fails, it stops the one that is running, unless that is nil.
+func newBench(ctx context.Context, running *bench) *bench {
 	cluster, err := testbed.Start(ctx, inRoot("config/crd"), inRoot("test/harness/crds/knative.yaml"))
-	b := &bench{Cluster: cluster, ctx: ctx}
+	b := &bench{Cluster: cluster, ctx: ctx, other: running}
 	b.must(err)
-	defer cluster.Stop()
 	config := rest.CopyConfig(cluster.Config)
 	config.QPS = -1
 	b.dynamic, err = dynamic.NewForConfig(config)
@@ -66,7 +66,7 @@ func onFreshCluster(run func(*bench)) {
 	b.kubectl("patch", "pingsource", "upkeep-heartbeat", "-n", "upkeep-system", "--subresource=status", "--type=merge",
 		"-p", `{"status": {"observedGeneration": 1, "conditions": [{"type": "Ready", "status": "True"}]}}`)
 	b.settled = time.Now().Add(install.SettleTime)
-	run(b)
+	return b
 }
 
 func inRoot(path string) string {
@@ -82,8 +82,10 @@ func (b *bench) must(err error) {
 		return
 	}
 	fmt.Fprintln(os.Stderr, "bench:", err)
-	if b.Cluster != nil {
-		b.Stop()
+	for _, running := range []*bench{b, b.other} {
+		if running != nil && running.Cluster != nil {
+			running.Stop()
+		}
 	}
 	os.Exit(1)
 }
@@ -110,6 +112,11 @@ func (b *bench) useMinimalObjectsAsAdministrator() {
 	b.variant = ", as an administrator"
 }
 
+func (b *bench) useServerSideApply() {
+	b.isApplied = true
+	b.variant = ", applied server-side"
+}
+
 func itemName(i int) string {
 	return fmt.Sprint("item-", i)
 }
@@ -129,7 +136,12 @@ func (b *bench) createIn(namespace string, resource kube.Resource, format string
 
 func (b *bench) createObject(resource kube.Resource, object *unstructured.Unstructured) error {
 	// Under Upkeep's own field manager, the objects would look like some that it has resized.
-	options := metav1.CreateOptions{FieldManager: "bench"}
-	_, err := b.dynamic.Resource(resource.GVR()).Namespace(object.GetNamespace()).Create(b.ctx, object, options)
+	const manager = "bench"
+	client := b.dynamic.Resource(resource.GVR()).Namespace(object.GetNamespace())
+	if b.isApplied {
+		_, err := client.Apply(b.ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: manager})
+		return err
+	}
+	_, err := client.Create(b.ctx, object, metav1.CreateOptions{FieldManager: manager})
 	return err
 }

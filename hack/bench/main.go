@@ -3,8 +3,11 @@
 package main
 
 import (
+	"context"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 )
 
 var parts = []struct {
@@ -19,6 +22,11 @@ var parts = []struct {
 		b.useMinimalObjectsAsAdministrator()
 		b.measureSchedules(1000, 3)
 	}},
+	{"scale-applied", func(b *bench) {
+		b.useServerSideApply()
+		b.measureSchedules(1000, 1)
+	}},
+	{"gitops", func(b *bench) { b.measureGitOpsPolicy(1000, 3) }},
 	{"scale-run", func(b *bench) {
 		b.useStandalone()
 		b.measureSchedules(1000, 1)
@@ -49,18 +57,35 @@ var parts = []struct {
 }
 
 // usualParts leave out the largest sizes, and the variants.
-var usualParts = []string{"scale", "scale-minimal", "cleanup", "lateness"}
+var usualParts = []string{"scale", "scale-minimal", "gitops", "cleanup", "lateness"}
 
 func main() {
 	requested := os.Args[1:]
 	if len(requested) == 0 {
 		requested = usualParts
 	}
-	runAll := slices.Contains(requested, "all")
-	printHeader()
+	var runs []func(*bench)
 	for _, part := range parts {
-		if runAll || slices.Contains(requested, part.name) {
-			onFreshCluster(part.run)
+		if slices.Contains(requested, "all") || slices.Contains(requested, part.name) {
+			runs = append(runs, part.run)
 		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	printHeader()
+	// An install needs a minute to settle, so the next part's control plane idles beside this one's.
+	var next *bench
+	for i, run := range runs {
+		b := next
+		if b == nil {
+			b = newBench(ctx, nil)
+		}
+		b.other, next = nil, nil
+		if i+1 < len(runs) {
+			next = newBench(ctx, b)
+			b.other = next
+		}
+		run(b)
+		b.Stop()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"upkeep.dev/upkeep/internal/catalog"
@@ -20,21 +21,25 @@ type table struct {
 }
 
 var tables = []table{
-	{"scale-guard.yaml", "fields", ofResizing(func(r *catalog.Resizing) string { return list(r.Fields) })},
-	{"scale-guard.yaml", "annotations", ofResizing(func(r *catalog.Resizing) string { return list(r.Annotations) })},
-	{"scale-guard.yaml", "paths", ofResizing(func(r *catalog.Resizing) string { return list(r.Path) })},
-	{"scale-guard.yaml", "prefixes", ofResizing(func(r *catalog.Resizing) string { return quoted(r.MarksPrefix) })},
-	{"scale-author.yaml", "withoutReplicas", ofResizing(func(r *catalog.Resizing) string { return ifTrue(!r.HasReplicas) })},
-	{"scale-author.yaml", "sleepByAnnotation", ofResizing(func(r *catalog.Resizing) string { return ifTrue(r.SleepsByAnnotation) })},
-	{"scale-author.yaml", "parts", ofParts(func(parts *catalog.Kind) string { return parts.Plural })},
-	{"scale-author.yaml", "rightsToParts", ofParts(func(parts *catalog.Kind) string { return "patch on " + parts.Kind + "s" })},
-	{"backup-author.yaml", "leftToRun", func(k *catalog.Kind) string { return ifTrue(k.OverdueIsHarmless) }},
+	{"admission/scale-guard.yaml", "fields", ofResizing(func(r *catalog.Resizing) string { return list(r.Fields) })},
+	{"admission/scale-guard.yaml", "annotations", ofResizing(func(r *catalog.Resizing) string {
+		return list(slices.Concat(r.Annotations, below(r.Switch, "metadata", "annotations")))
+	})},
+	{"admission/scale-guard.yaml", "paths", ofResizing(func(r *catalog.Resizing) string { return list(below(r.Switch, "spec")) })},
+	{"admission/scale-guard.yaml", "prefixes", ofResizing(func(r *catalog.Resizing) string { return quoted(r.MarksPrefix) })},
+	{"admission/scale-author.yaml", "withoutReplicas", ofResizing(func(r *catalog.Resizing) string { return ifTrue(!r.HasReplicas) })},
+	{"admission/scale-author.yaml", "sleepByAnnotation", ofResizing(func(r *catalog.Resizing) string { return ifTrue(r.SleepsByAnnotation) })},
+	{"admission/scale-author.yaml", "parts", ofParts(func(parts *catalog.Kind) string { return parts.Plural })},
+	{"admission/scale-author.yaml", "rightsToParts", ofParts(func(parts *catalog.Kind) string { return "patch on " + parts.Kind + "s" })},
+	{"admission/backup-author.yaml", "leftToRun", func(k *catalog.Kind) string { return ifTrue(k.OverdueIsHarmless) }},
+	{"gitops/v1/policy.yaml", "fields", ofResizing(func(r *catalog.Resizing) string { return list(r.Fields) })},
+	{"gitops/v1/policy.yaml", "switches", ofResizing(func(r *catalog.Resizing) string { return list(r.Switch) })},
 }
 
 func writeTables() error {
 	var errs []error
 	for _, t := range tables {
-		errs = append(errs, edit("config/admission/"+t.file, t.fillIn))
+		errs = append(errs, edit("config/"+t.file, t.fillIn))
 	}
 	return errors.Join(errs...)
 }
@@ -69,6 +74,14 @@ func ofParts(textOf func(parts *catalog.Kind) string) func(*catalog.Kind) string
 		}
 		return quoted(textOf(r.Parts))
 	})
+}
+
+// below returns the rest of a path that starts with those names, and nil for any other.
+func below(path []string, start ...string) []string {
+	if len(path) < len(start) || !slices.Equal(path[:len(start)], start) {
+		return nil
+	}
+	return path[len(start):]
 }
 
 func quoted(text string) string {

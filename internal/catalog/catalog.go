@@ -37,9 +37,12 @@ type Rights struct {
 
 // Resizing is what scale writes to a kind. An admission policy refuses all else.
 type Resizing struct {
-	// Fields are at the top of the spec, and Path leads from the spec to one more.
-	Fields, Path []string
-	Annotations  []string
+	// Fields are at the top of the spec: one, or a minimum and then a maximum.
+	Fields []string
+	// Switch leads from the top to the field by which it sleeps, in the spec or among the annotations.
+	Switch []string
+	// Annotations are any others.
+	Annotations []string
 	// MarksPrefix, if set, makes annotations of Upkeep's labels, with this in place of upkeep.dev/.
 	MarksPrefix string
 	// HasReplicas says that it has /scale, and may have an autoscaler.

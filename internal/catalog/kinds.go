@@ -43,7 +43,7 @@ var (
 		Scale:    Rights{Verbs: toResize, OptIn: "daemonsets"},
 		Backup:   Rights{Verbs: toGet},
 		Resizing: &Resizing{
-			Path:        []string{"template", "spec", "nodeSelector", "upkeep.dev/asleep"},
+			Switch:      []string{"spec", "template", "spec", "nodeSelector", "upkeep.dev/asleep"},
 			Annotations: []string{"deprecated.daemonset.template.generation"}, // the API server counts it up
 		},
 	})
@@ -104,8 +104,8 @@ var (
 		Resource: kube.Resource{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject", Plural: "scaledobjects"},
 		Scale:    Rights{Verbs: toResize, OptIn: "keda"},
 		Resizing: &Resizing{
-			Fields:      []string{"minReplicaCount", "maxReplicaCount"},
-			Annotations: []string{"autoscaling.keda.sh/paused-replicas"},
+			Fields: []string{"minReplicaCount", "maxReplicaCount"},
+			Switch: []string{"metadata", "annotations", "autoscaling.keda.sh/paused-replicas"},
 		},
 	})
 	PostgresClusters = add(Kind{
@@ -113,7 +113,9 @@ var (
 		Scale:    Rights{Verbs: toResize, OptIn: "cloudnative-pg"},
 		Backup:   Rights{Verbs: toDrill},
 		Resizing: &Resizing{
-			Fields: []string{"instances"}, Annotations: []string{"cnpg.io/hibernation"}, HasReplicas: true, SleepsByAnnotation: true,
+			Fields:      []string{"instances"},
+			Switch:      []string{"metadata", "annotations", "cnpg.io/hibernation"},
+			HasReplicas: true, SleepsByAnnotation: true,
 		},
 	})
 	KnativeServices = add(Kind{

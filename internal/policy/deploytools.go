@@ -13,6 +13,12 @@ import (
 // InstanceLabel is one by which Argo CD can track objects. By itself it says nothing, since most charts set it.
 const InstanceLabel = "app.kubernetes.io/instance"
 
+// The marks that are Argo CD's alone.
+const (
+	argoTrackingID    = "argocd.argoproj.io/tracking-id"
+	argoInstanceLabel = "argocd.argoproj.io/instance"
+)
+
 // argoManagers are the field managers under which Argo CD writes.
 var argoManagers = []string{"argocd-controller", "argocd-application-controller"}
 
@@ -45,8 +51,8 @@ func IsDeploy(entry metav1.ManagedFieldsEntry) bool {
 
 // IsTrackedByArgo reports whether an object is part of an Argo CD Application.
 func IsTrackedByArgo(object metav1.Object) bool {
-	_, hasAnnotation := object.GetAnnotations()["argocd.argoproj.io/tracking-id"]
-	_, hasOwnLabel := object.GetLabels()["argocd.argoproj.io/instance"]
+	_, hasAnnotation := object.GetAnnotations()[argoTrackingID]
+	_, hasOwnLabel := object.GetLabels()[argoInstanceLabel]
 	if hasAnnotation || hasOwnLabel {
 		return true
 	}

@@ -130,14 +130,14 @@ func TestEveryExampleAndEveryManifestInTheDocsApplies(t *testing.T) {
 	}
 }
 
-// readCheckoutFiles reads the files that match a pattern, except for other tools' objects in examples/import.
+// readCheckoutFiles reads the files that match a pattern, except for other tools' objects in examples/import and examples/gitops.
 func readCheckoutFiles(b *harness.Bed, pattern string) []string {
 	b.Helper()
 	names, err := filepath.Glob(harness.Path(pattern))
 	b.Must(err)
 	var texts []string
 	for _, name := range names {
-		if filepath.Base(filepath.Dir(name)) == "import" {
+		if folder := filepath.Base(filepath.Dir(name)); folder == "import" || folder == "gitops" {
 			continue
 		}
 		data, err := os.ReadFile(name)

@@ -18,7 +18,7 @@ var cluster *testbed.Cluster
 
 func TestMain(m *testing.M) {
 	harness.Main(m, &cluster, func(ctx context.Context) error {
-		return errors.Join(harness.InstallMoreKinds(ctx, cluster), harness.Install(ctx, cluster, "base"))
+		return errors.Join(harness.InstallMoreKinds(ctx, cluster), installGitOpsPolicy(ctx, cluster), harness.Install(ctx, cluster, "base"))
 	})
 }
 

@@ -73,9 +73,9 @@ func overlay(b *harness.Bed, format string, args ...any) string {
 }
 
 // applyManifests applies an install, and deletes it when the test ends. Its CRDs stay, and so does its namespace.
-func applyManifests(b *harness.Bed, manifests string) {
+func applyManifests(b *harness.Bed, manifests string, flags ...string) {
 	b.Helper()
-	_, err := b.Kubectl(b.Ctx, manifests, "apply", "-f-")
+	_, err := b.Kubectl(b.Ctx, manifests, append([]string{"apply", "-f-"}, flags...)...)
 	b.Must(err)
 	b.Cleanup(func() {
 		documents := slices.DeleteFunc(strings.Split(manifests, "\n---\n"), func(document string) bool {

@@ -86,23 +86,27 @@ func (c *Cluster) startEtcd() (err error) {
 func (c *Cluster) StartServer(ctx context.Context) (err error) {
 	address := strings.TrimPrefix(c.Config.Host, "https://")
 	_, port, _ := net.SplitHostPort(address)
-	c.apiServer, err = spawnTool("kube-apiserver",
-		"--etcd-servers="+c.etcdURL,
+	flags := []string{
+		"--etcd-servers=" + c.etcdURL,
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
-		"--secure-port="+port,
+		"--secure-port=" + port,
 		"--endpoint-reconciler-type=none",
-		"--tls-cert-file="+c.path(serverCertFile),
-		"--tls-private-key-file="+c.path(serverKeyFile),
-		"--token-auth-file="+c.path(tokenFile),
+		"--tls-cert-file=" + c.path(serverCertFile),
+		"--tls-private-key-file=" + c.path(serverKeyFile),
+		"--token-auth-file=" + c.path(tokenFile),
 		"--authorization-mode=RBAC",
 		"--service-account-issuer=https://127.0.0.1",
-		"--service-account-key-file="+c.path(serviceAccountKeyFile),
-		"--service-account-signing-key-file="+c.path(serviceAccountKeyFile),
+		"--service-account-key-file=" + c.path(serviceAccountKeyFile),
+		"--service-account-signing-key-file=" + c.path(serviceAccountKeyFile),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--disable-admission-plugins=ServiceAccount",
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
-	)
+	}
+	if os.Getenv("UPKEEP_TEST_KUBERNETES") == "" { // the oldest version has no such API
+		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+	}
+	c.apiServer, err = spawnTool("kube-apiserver", flags...)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,8 @@ type Object struct {
 	AwakeUntil string
 	// SizedBy is the field manager, other than Upkeep, that set the size.
 	SizedBy string
+	// AppliedBy is set if Flux or Argo CD owns some of the size.
+	AppliedBy *policy.GitOpsSource
 	// Released are its managed fields without Upkeep's ownership of the size.
 	// They take much memory, so only an object that is read by itself has them.
 	Released []metav1.ManagedFieldsEntry
@@ -72,6 +74,8 @@ type Object struct {
 	MarkedKeep, hasCopiedMarks bool
 	// MustRelease says that Upkeep is an owner of its size, and should not be.
 	MustRelease bool
+	// MayConflict says that a tool deploys it by a server-side apply that need not be forced.
+	MayConflict bool
 	// switchIsOurs says that nobody but Upkeep ever turns it off. IsFrozen says that its owner has, and keeps its pods.
 	switchIsOurs, IsFrozen bool
 	// IsReady and HasPods are what the other stages wait for.

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,11 +23,15 @@ func (o *Object) readOwnership(source metav1.Object) {
 		if entry.Subresource == "status" {
 			continue
 		}
-		owned := o.fields.ownedBy(entry)
+		owned, gitOps := o.fields.ownedBy(entry), policy.GitOpsSourceOf(source, entry.Manager)
+		o.MayConflict = o.MayConflict || entry.Operation == metav1.ManagedFieldsOperationApply && gitOps == nil
 		switch {
 		case !owned.Any():
 		case entry.Manager == kube.FieldManager:
 			o.Ours = o.Ours.Or(owned)
+		case gitOps != nil:
+			o.FromGit, o.AppliedBy = o.FromGit.Or(owned), gitOps
+			fallthrough
 		case policy.IsDeploy(entry):
 			o.Deployed = o.Deployed.Or(owned)
 			o.SizedBy = entry.Manager
@@ -61,4 +66,27 @@ func (o *Object) HasUnsavedDeploy() bool {
 		return o.HasSaved && o.Deployed.Any()
 	}
 	return o.WithOriginalSaved() != o.State
+}
+
+// IsReverted reports whether Flux or Argo CD has undone the size that Upkeep gave the object.
+func (o *Object) IsReverted() bool {
+	if o.ViaScale {
+		return o.AppliedBy != nil && o.Reverted // its size may not have been read
+	}
+	return o.AppliedBy != nil && o.WithOriginalSaved().Reverted
+}
+
+// SizePointers returns the fields that hold the size, as JSON pointers.
+func (o *Object) SizePointers() (pointers []string) {
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
+	for _, path := range []kube.FieldPath{o.fields.min, o.fields.max, o.fields.off} {
+		var pointer string
+		for _, name := range path {
+			pointer += "/" + escape.Replace(name)
+		}
+		if pointer != "" {
+			pointers = append(pointers, pointer)
+		}
+	}
+	return slices.Compact(pointers)
 }

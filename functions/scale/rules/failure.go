@@ -40,7 +40,7 @@ func (p *Policy) BackingOffFrom(object kube.Ref, dueSince time.Time) *v1alpha1.T
 	name := object.String()
 	listed := p.Status.Failures
 	if i := slices.IndexFunc(listed, func(f v1alpha1.TargetFailure) bool { return f.Target == name }); i >= 0 {
-		if listed[i].Reason == ReasonNotStarted {
+		if listed[i].Reason == ReasonNotStarted || listed[i].Reason == ReasonReverted {
 			return nil // no write has failed
 		}
 		return &listed[i]
@@ -59,6 +59,7 @@ const (
 	ReasonContested     = "Contested"
 	ReasonNotHandedBack = "NotHandedBack"
 	ReasonNotStarted    = "NotStarted"
+	ReasonReverted      = "Reverted"
 )
 
 // NewFailure adds the fix to an error, where one is known.

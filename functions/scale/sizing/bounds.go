@@ -52,7 +52,7 @@ func (b bounds) readSaved(from *savedLabels, current Size) Size {
 	var saved Size
 	saved.Min, saved.NoMin = b.readBound(from, v1alpha1.LabelSavedMin, current.Min, b.defaults.Min)
 	saved.Max, saved.NoMax = b.readBound(from, v1alpha1.LabelSavedMax, current.Max, b.defaults.Max)
-	return saved
+	return saved.withMax(max(saved.Max, saved.Min)) // the admission policy for GitOps saves each bound by itself
 }
 
 func (b bounds) readBound(from *savedLabels, key string, current, byDefault int32) (bound int32, isUnset bool) {

@@ -33,6 +33,7 @@ func (o *Object) ReadLabels(labels map[string]string) (damaged string) {
 		o.State = o.WithoutSaved()
 	}
 	o.ResizedBy = labels[v1alpha1.LabelResizedBy]
+	o.Reverted = labels[v1alpha1.LabelReverted] != ""
 	stage, _ := strconv.ParseUint(labels[v1alpha1.LabelStage], 10, 31)
 	o.Stage = int32(stage)
 	return saved.damaged
@@ -55,6 +56,9 @@ func Labels(m Measure, s State) map[string]string {
 	}
 	if s.ResizedBy != "" {
 		labels[v1alpha1.LabelResizedBy] = s.ResizedBy
+	}
+	if s.Reverted {
+		labels[v1alpha1.LabelReverted] = "true"
 	}
 	if s.Stage != 0 {
 		labels[v1alpha1.LabelStage] = fmt.Sprint(s.Stage)

@@ -63,6 +63,8 @@ type State struct {
 	ResizedTo Size
 	// ResizedBy names the policy that last gave it a size, if HasSaved.
 	ResizedBy string
+	// Reverted says that a GitOps controller has undone that size.
+	Reverted bool
 	// Stage is the target's, if HasSaved.
 	Stage int32
 	// StageStarted is when the object began to wake or to go to 0, for as long as Upkeep may be waiting for that.
@@ -87,6 +89,7 @@ func (s State) WithoutSaved() State {
 	s.HasSaved = false
 	s.ResizedTo = Size{}
 	s.ResizedBy = ""
+	s.Reverted = false
 	s.Stage = 0
 	return s
 }
@@ -100,6 +103,8 @@ type Object struct {
 	// Deployed are the parts of its size that a deploy tool owns, and Ours those that Upkeep still does.
 	// A part is both if the tool has applied the value that Upkeep had set.
 	Deployed, Ours Owned
+	// FromGit are those of the deployed parts that Flux or Argo CD owns.
+	FromGit Owned
 }
 
 // Owned says which parts of an object's size some field manager owns.
@@ -143,6 +148,7 @@ func (o *Object) WithOriginalSaved() State {
 		return o.State
 	}
 	state := o.Saving(o.Original())
+	state.Reverted = o.Reverted || o.isUndoneFromGit()
 	// The next deploy is compared with this one, so that a rollback counts too.
 	accountedFor := o.Deployed.Or(o.Ours)
 	if accountedFor.Min {
@@ -152,6 +158,14 @@ func (o *Object) WithOriginalSaved() State {
 		state.ResizedTo.Max = o.Size.Max
 	}
 	return state
+}
+
+// isUndoneFromGit reports whether a GitOps controller has changed a part of the size that Upkeep had moved.
+func (o *Object) isUndoneFromGit() bool {
+	set := o.ResizedTo
+	return o.FromGit.Min && !o.Ours.Min && set.Min != o.Saved.Min && set.Min != o.Size.Min ||
+		o.FromGit.Max && !o.Ours.Max && set.Max != o.Saved.Max && set.Max != o.Size.Max ||
+		o.FromGit.Switch && set.Switch.Off && !o.Size.Switch.Off
 }
 
 // After returns the object as it is once a step has been taken. Writing a field takes it from the deploy tool.

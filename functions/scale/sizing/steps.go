@@ -193,6 +193,7 @@ func resize(part Part, o *Object, r Request) Step {
 // resizedFrom returns the state with that original saved, and its size noted as Upkeep's.
 func (s State) resizedFrom(original Size) State {
 	s.ResizedTo = Size{Min: s.Size.Min, Max: s.Size.Max, Switch: Switch{Off: s.Size.Switch.Off && !original.Switch.Off}}
+	s.Reverted = false
 	return s.Saving(original)
 }
 

@@ -53,7 +53,8 @@ func NotStarted(t Target, err error) *v1alpha1.TargetFailure {
 
 // HoldsUpRules reports whether the result is a failure because of which a target has not had its slot.
 func (r Result) HoldsUpRules() bool {
-	return r.Failure != nil && !slices.Contains([]string{rules.ReasonContested, rules.ReasonNotHandedBack, rules.ReasonNotStarted}, r.Failure.Reason)
+	afterTheSlot := []string{rules.ReasonContested, rules.ReasonNotHandedBack, rules.ReasonNotStarted, rules.ReasonReverted}
+	return r.Failure != nil && !slices.Contains(afterTheSlot, r.Failure.Reason)
 }
 
 func autoscalerExists(t Target) *v1alpha1.TargetFailure {

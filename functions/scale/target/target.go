@@ -225,8 +225,8 @@ func (t Target) Parts() []sizing.Part {
 }
 
 // Part returns its workload, or its autoscaler.
-func (t Target) Part(Part sizing.Part) *kinds.Object {
-	if Part == sizing.Autoscaler {
+func (t Target) Part(part sizing.Part) *kinds.Object {
+	if part == sizing.Autoscaler {
 		return t.HPA
 	}
 	return t.Workload

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,8 +49,8 @@ func runCommand(ctx context.Context, p *program.Program) error {
 	printErr := p.PrintResult(report, func() {
 		for _, f := range report.Findings {
 			p.Stdout.Styled(findingStyles[f.Level], "%-9s  %-9s  %s", f.Level, f.Check, f.Message)
-			if f.Mend != "" {
-				p.Stdout.Line("%22s%s", "", f.Mend)
+			for line := range strings.Lines(f.Mend) {
+				p.Stdout.Line("%22s%s", "", strings.TrimSuffix(line, "\n"))
 			}
 		}
 	})

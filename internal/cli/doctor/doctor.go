@@ -67,6 +67,8 @@ type examination struct {
 	Patient
 	// hosts reads the workloads that run the functions, the first time that it is called.
 	hosts func() ([]host, error)
+	// survey reads the scale policies and their targets in the same way.
+	survey func() (scale.Survey, error)
 	// findings are those of the check that is running.
 	findings []Finding
 }
@@ -85,12 +87,14 @@ var checks = []struct {
 	{"guards", (*examination).checkGuards},
 	{"rights", (*examination).checkRights},
 	{"policies", (*examination).checkPolicies},
+	{"GitOps", (*examination).checkGitOps},
 }
 
 // examine runs every check. It fails only if the API server is unavailable.
 func examine(ctx context.Context, p Patient) (Report, error) {
 	e := &examination{Patient: p}
 	e.hosts = sync.OnceValues(func() ([]host, error) { return findHosts(ctx, p.Kube, p.Home) })
+	e.survey = sync.OnceValues(func() (scale.Survey, error) { return e.takeSurvey(ctx) })
 	report := Report{Namespace: p.Home}
 	for _, check := range checks {
 		e.findings = nil

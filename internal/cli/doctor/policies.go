@@ -32,15 +32,23 @@ func (e *examination) checkPolicies(ctx context.Context) (string, error) {
 	if len(scalePolicies)+len(schedules) == 0 {
 		return "", nil
 	}
-	return "there is no advice on them", e.adviseOnTargets(ctx, scalePolicies)
+	return "there is no advice on them", e.adviseOnTargets()
 }
 
-func (e *examination) adviseOnTargets(ctx context.Context, policies []*policy.Scale) error {
+func (e *examination) takeSurvey(ctx context.Context) (scale.Survey, error) {
+	policies, err := policiesOf[policy.Scale](ctx, e.Kube, "scale")
+	if err != nil {
+		return scale.Survey{}, err
+	}
 	var stored []policy.Stored[policy.Scale]
 	for _, p := range policies {
 		stored = append(stored, policy.Stored[policy.Scale]{Object: p})
 	}
-	seen, err := scale.TakeSurvey(ctx, reconcile.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, "")
+	return scale.TakeSurvey(ctx, reconcile.Env{Kube: e.Kube, Now: e.Kube.Now, Home: e.Home}, stored, "")
+}
+
+func (e *examination) adviseOnTargets() error {
+	seen, err := e.survey()
 	if err != nil {
 		return err
 	}

@@ -135,6 +135,8 @@ spec:
             - namespaceSelector
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: MemberClusterStatus says whether a member can be used.
             properties:
               conditions:
@@ -222,8 +224,9 @@ spec:
                 format: date-time
                 type: string
               observedGeneration:
-                description: ObservedGeneration is the generation of the spec that
-                  this status describes.
+                description: |-
+                  ObservedGeneration is the generation of the spec that this status describes.
+                  It is -1 until Upkeep has seen the object, so that no deploy tool takes it for healthy before then.
                 format: int64
                 type: integer
               retry:
