@@ -34,13 +34,14 @@ spec:
   - prefix: {type: dev.knative.apiserver.}
   - any:
     - exact: {kind: BackupSchedule}
+    - exact: {kind: ClusterBackupSchedule}
     - exact: {kind: PingSource}
     - exact: {kind: Calendar}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
 ---
-# Jobs that are backups. A reference carries no labels, but every backup has its slot in its name.
+# Jobs that are backups, hooks or steps. A reference carries no labels, but each has its slot in its name.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: upkeep-backup-jobs}

@@ -18,6 +18,9 @@ type BackupScheduleStatus struct {
 	// Run is the slot that is being worked on, or was last.
 	// +optional
 	Run *BackupRun `json:"run,omitempty"`
+	// Hooks are those of that run, or of the last one that had any.
+	// +optional
+	Hooks *HookRun `json:"hooks,omitempty"`
 	// LastBackup names the backup that was created last.
 	// +optional
 	LastBackup string `json:"lastBackup,omitempty"`
@@ -54,6 +57,9 @@ type BackupScheduleStatus struct {
 	// Backups counts the schedule's backups that stay.
 	// +optional
 	Backups int32 `json:"backups,omitempty"`
+	// DroppedClaims counts those that had backups, still exist, and are no longer selected.
+	// +optional
+	DroppedClaims int32 `json:"droppedClaims,omitempty"`
 	// Kept says why, for the newest 50, if retention is set.
 	// +listType=atomic
 	// +optional
@@ -127,6 +133,9 @@ type MarkedBackup struct {
 	Keep bool `json:"keep,omitempty"`
 	// +optional
 	Verified bool `json:"verified,omitempty"`
+	// WasHeld says that it succeeded under hooks.
+	// +optional
+	WasHeld bool `json:"wasHeld,omitempty"`
 }
 
 // RunPhase is how far a run has come.

@@ -88,6 +88,9 @@ type BackupScheduleSpec struct {
 	// +listType=atomic
 	// +optional
 	NeedsAwake []WorkloadRef `json:"needsAwake,omitempty"`
+	// Hooks keep the application still while it is backed up.
+	// +optional
+	Hooks *Hooks `json:"hooks,omitempty"`
 	// Drill proves that the backups can be restored.
 	// +optional
 	Drill *Drill `json:"drill,omitempty"`

@@ -21,6 +21,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&CleanupPolicy{}, &CleanupPolicyList{},
 		&ClusterCleanupPolicy{}, &ClusterCleanupPolicyList{},
 		&BackupSchedule{}, &BackupScheduleList{},
+		&ClusterBackupSchedule{}, &ClusterBackupScheduleList{},
 		&MemberCluster{}, &MemberClusterList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)

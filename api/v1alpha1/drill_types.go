@@ -14,6 +14,10 @@ type Drill struct {
 	// Timeout is for all the steps for one backup. The default is 1h.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+	// Together restores all the claims of one slot in one drill. A step that is a PersistentVolumeClaim is then
+	// made once for each, as $(UPKEEP_DRILL)-<name>-<claim>. A VolumeGroupSnapshot is always restored in this way.
+	// +optional
+	Together bool `json:"together,omitempty"`
 	// Steps are created in order, each once the one before has succeeded.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=4
@@ -107,16 +111,11 @@ type DrillRun struct {
 	// Message goes with the result.
 	// +optional
 	Message string `json:"message,omitempty"`
-	// Problem says why a step cannot be read or deleted just now.
-	// +optional
-	Problem string `json:"problem,omitempty"`
-	// Steps are those that it has created, or is about to.
+	// Others name the rest of the backups that are restored together with that one.
 	// +listType=atomic
 	// +optional
-	Steps []DrillObject `json:"steps,omitempty"`
-	// Claimed is when a copy of Upkeep took on creating the last of them. It is unset once that has been seen.
-	// +optional
-	Claimed *metav1.Time `json:"claimed,omitempty"`
+	Others    []string `json:"others,omitempty"`
+	StepChain `json:",inline"`
 	// Left are the namespaces into which Velero has restored. Deleting a Restore leaves them.
 	// +listType=atomic
 	// +optional
@@ -128,11 +127,4 @@ type DrillRun struct {
 	// SlotHasFailed says that this drill, or that of an earlier claim in this slot, has not passed.
 	// +optional
 	SlotHasFailed bool `json:"slotHasFailed,omitempty"`
-}
-
-// DrillObject is the object of a step.
-type DrillObject struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Name       string `json:"name"`
 }

@@ -59,6 +59,10 @@ const (
 	LabelVerified = "upkeep.dev/verified"
 	// LabelDrill names the drill that an object is a step of.
 	LabelDrill = "upkeep.dev/drill"
+	// LabelHook names the hooks of the attempt that a Job is one of.
+	LabelHook = "upkeep.dev/hook"
+	// LabelHooked is "true" on a backup that was made under hooks. Only its LabelOutcome can make that a success.
+	LabelHooked = "upkeep.dev/hooked"
 	// LabelCluster is the UID of kube-system, on backups that other clusters can see.
 	LabelCluster = "upkeep.dev/cluster"
 	// LabelSpread is the UID of the Job that a member Job is a share of.

@@ -7,7 +7,7 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules], operations: [CREATE, UPDATE, DELETE]}
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules, clusterbackupschedules], operations: [CREATE, UPDATE, DELETE]}
   matchConditions:
   # The first release had a narrower condition of this name. Helm leaves behind whatever it does not overwrite.
   - name: does-more
@@ -15,6 +15,12 @@ spec:
       object == null || oldObject == null || object.spec != oldObject.spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations ||
       object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+  # The author of a ClusterBackupSchedule has had the rights in all namespaces, so its copies take none.
+  - name: is-no-copy
+    expression: >-
+      object == null || !object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'ClusterBackupSchedule') ||
+      !authorizer.group('upkeep.dev').resource('clusterbackupschedules').subresource('status').check('update').allowed() ||
+      !request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep')
   variables:
   # A colleague may suspend a policy, or make it a dry run, without its author's rights.
   - name: doesMore
@@ -44,7 +50,7 @@ spec:
           t.kind.lowerAscii().endsWith('y') ? t.kind.lowerAscii().substring(0, size(t.kind) - 1) + 'ies' :
           t.kind.lowerAscii() + 's')
   - name: backups
-    expression: "[0, 1].map(i, authorizer.group(variables.groups[i]).resource(variables.resources[i]).namespace(request.namespace))"
+    expression: "[0, 1].map(i, authorizer.group(variables.groups[i]).resource(variables.resources[i]).namespace(request.?namespace.orValue('')))"
   - name: prunes
     expression: variables.doesMore && size(object.spec.?retention.orValue({})) > 0
   # A backup that is past its timeout is deleted, except for these kinds. Table leftToRun is generated.
@@ -52,6 +58,7 @@ spec:
     expression: >-
       variables.doesMore && has(object.spec.timeout) && !(variables.resources[0] + '.' + variables.groups[0] in {
         'volumesnapshots.snapshot.storage.k8s.io': true,
+        'volumegroupsnapshots.groupsnapshot.storage.k8s.io': true,
         'backups.velero.io': true
       })
   - name: ownsBackups
@@ -77,14 +84,19 @@ spec:
       '; to keep them, delete it with --cascade=orphan'
     reason: Forbidden
   - expression: >-
+      !variables.doesMore || !has(object.spec.hooks) ||
+      ['create', 'delete'].all(verb, authorizer.group('batch').resource('jobs').namespace(request.?namespace.orValue('')).check(verb).allowed())
+    message: you may not create and delete Jobs yourself, as hooks would
+    reason: Forbidden
+  - expression: >-
       !variables.prunes || variables.groups[0] != 'velero.io' ||
-      authorizer.group('velero.io').resource('deletebackuprequests').namespace(request.namespace).check('create').allowed()
+      authorizer.group('velero.io').resource('deletebackuprequests').namespace(request.?namespace.orValue('')).check('create').allowed()
     message: pruning Velero backups takes the right to create DeleteBackupRequests
     reason: Forbidden
   - expression: >-
       !variables.prunes && !variables.deletesOverdue || variables.groups[0] != 'postgresql.cnpg.io' ||
       !variables.specs.exists(s, s.template.?spec.?method.orValue('') == 'volumeSnapshot') ||
-      authorizer.group('snapshot.storage.k8s.io').resource('volumesnapshots').namespace(request.namespace).check('delete').allowed()
+      authorizer.group('snapshot.storage.k8s.io').resource('volumesnapshots').namespace(request.?namespace.orValue('')).check('delete').allowed()
     message: deleting backups that have, or had, method volumeSnapshot takes the right to delete VolumeSnapshots
     reason: Forbidden
 ---

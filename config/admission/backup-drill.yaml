@@ -7,10 +7,16 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules], operations: [CREATE, UPDATE]}
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules, clusterbackupschedules], operations: [CREATE, UPDATE]}
   matchConditions:
   - name: has-a-drill-or-wakes
     expression: has(object.spec.drill) || has(object.spec.needsAwake)
+  # The author of a ClusterBackupSchedule has had the rights in all namespaces, so its copies take none.
+  - name: is-no-copy
+    expression: >-
+      object == null || !object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'ClusterBackupSchedule') ||
+      !authorizer.group('upkeep.dev').resource('clusterbackupschedules').subresource('status').check('update').allowed() ||
+      !request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*upkeep')
   variables:
   # A colleague may suspend a policy, or make it a dry run, without its author's rights.
   - name: doesMore
@@ -41,7 +47,7 @@ spec:
     expression: >-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11].filter(i, i < size(variables.all)).map(i,
         authorizer.group(variables.all[i].apiVersion.contains('/') ? variables.all[i].apiVersion.split('/')[0] : '')
-          .resource(variables.resources[i]).namespace(request.namespace))
+          .resource(variables.resources[i]).namespace(request.?namespace.orValue('')))
   # Only these two kinds are sure to sleep by their replicas, for which a right to /scale is enough.
   - name: ways
     expression: "variables.needed.map(w, w.apiVersion.startsWith('apps/') && w.kind in ['Deployment', 'StatefulSet'] ? ['', 'scale'] : [''])"
@@ -105,7 +111,7 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: upkeep-backup-drill-author}
 spec: {policyName: upkeep-backup-drill-author, validationActions: [Deny]}
 ---
-# backup may create and delete volumes and databases for its drills. This keeps it away from all others.
+# backup may create and delete volumes and databases for its drills, and the schedules of cluster policies. This keeps it away from all others.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: upkeep-backup-guard}
@@ -115,6 +121,7 @@ spec:
     resourceRules:
     - {apiGroups: [''], apiVersions: ['*'], resources: [persistentvolumeclaims], operations: [CREATE, DELETE]}
     - {apiGroups: [postgresql.cnpg.io], apiVersions: ['*'], resources: [clusters], operations: [CREATE, DELETE]}
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [backupschedules], operations: [CREATE, UPDATE, DELETE]}
   matchConditions:
   # As for scale, an account with upkeep in its name is backup's if it has backup's role.
   - name: by-backup
@@ -126,9 +133,14 @@ spec:
   validations:
   # The standalone account is also cleanup's, which deletes what it has announced.
   - expression: >-
-      (object == null ? oldObject : object).metadata.?labels.orValue({}).exists(label,
+      request.resource.group == 'upkeep.dev' || (object == null ? oldObject : object).metadata.?labels.orValue({}).exists(label,
         label in ['upkeep.dev/drill', 'upkeep.dev/schedule', 'upkeep.dev/announced'])
     message: backup may create and delete only its backups and the steps of its drills
+    reason: Forbidden
+  - expression: >-
+      request.resource.group != 'upkeep.dev' || [object, oldObject].all(o,
+        o == null || o.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'ClusterBackupSchedule'))
+    message: backup may write only the schedules that a ClusterBackupSchedule keeps
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -4,6 +4,7 @@ resources:
 - upkeep.dev_backupschedules.yaml
 - upkeep.dev_calendars.yaml
 - upkeep.dev_cleanuppolicies.yaml
+- upkeep.dev_clusterbackupschedules.yaml
 - upkeep.dev_clustercleanuppolicies.yaml
 - upkeep.dev_clusterscaleschedules.yaml
 - upkeep.dev_scaleschedules.yaml

@@ -9,6 +9,7 @@ rules:
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [list]}
+- {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshots], verbs: [list]}
 - {apiGroups: [velero.io], resources: [backups], verbs: [list]}
 - {apiGroups: [postgresql.cnpg.io], resources: [backups], verbs: [list]}
 - {apiGroups: [apps.nebula-graph.io], resources: [nebulabackups], verbs: [list]}

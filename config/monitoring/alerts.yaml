@@ -42,6 +42,14 @@ spec:
         summary: >-
           the last backup of BackupSchedule {{ $labels.namespace }}/{{ $labels.name }}
           failed; its BackedUp condition says why
+    - alert: UpkeepBackupLostClaim
+      expr: max without (instance, pod) (upkeep_policy_dropped_claims) > 0
+      for: 15m
+      labels: {severity: critical}
+      annotations:
+        summary: >-
+          BackupSchedule {{ $labels.namespace }}/{{ $labels.name }}
+          no longer selects a PVC that had backups; its BackedUp condition names it
     - alert: UpkeepBackupStale
       expr: max without (instance, pod) (upkeep_policy_fresh_until > 0) < time()
       labels: {severity: critical}

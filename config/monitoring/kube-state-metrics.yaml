@@ -52,6 +52,11 @@ spec:
     labelsFromPath: {name: [metadata, name]}
     commonLabels: *noNamespace
     metrics: [*condition, *next, *generation, *observed]
+  - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: ClusterBackupSchedule}
+    metricNamePrefix: upkeep_policy
+    labelsFromPath: {name: [metadata, name]}
+    commonLabels: *noNamespace
+    metrics: [*condition, *next, *generation, *observed]
   - groupVersionKind: {group: upkeep.dev, version: v1alpha1, kind: MemberCluster}
     metricNamePrefix: upkeep_policy
     labelsFromPath: {name: [metadata, name]}
@@ -71,3 +76,6 @@ spec:
     - name: verified_until
       help: When a drill must have passed again, in Unix seconds
       each: {type: Gauge, gauge: {path: [status, verifiedUntil], nilIsZero: true}}
+    - name: dropped_claims
+      help: The PVCs that had backups, still exist, and are no longer selected
+      each: {type: Gauge, gauge: {path: [status, droppedClaims], nilIsZero: true}}

@@ -16,6 +16,8 @@ rules:
   - namespaces
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:
@@ -56,6 +58,17 @@ rules:
   - batch
   resources:
   - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - groupsnapshot.storage.k8s.io
+  resources:
+  - volumegroupsnapshots
   verbs:
   - create
   - delete
@@ -108,13 +121,17 @@ rules:
   resources:
   - backupschedules
   verbs:
+  - create
+  - delete
   - get
   - list
+  - update
   - watch
 - apiGroups:
   - upkeep.dev
   resources:
   - backupschedules/status
+  - clusterbackupschedules/status
   verbs:
   - update
 - apiGroups:
@@ -122,6 +139,14 @@ rules:
   resources:
   - calendars
   verbs:
+  - list
+  - watch
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusterbackupschedules
+  verbs:
+  - get
   - list
   - watch
 - apiGroups:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/clusterwide"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -15,7 +16,9 @@ import (
 
 // scheduleWork is what a pass does for one schedule.
 type scheduleWork struct {
-	pass     *reconcile.Pass
+	pass *reconcile.Pass
+	// owner is the cluster policy that keeps the schedule, or nil.
+	owner    *clusterwide.Policy
 	decision run.Decision
 	// stored is the schedule as it was last read or written, or nil if it has gone.
 	stored *v1alpha1.BackupSchedule
@@ -47,6 +50,9 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 		w.stored = nil
 		return nil
 	}
+	if w.owner != nil && stored[0].Object.Generation != w.stored.Generation {
+		return reconcile.ErrPostponed // the next pass compares the edit with the cluster policy
+	}
 	schedules, err := Observe(ctx, w.pass.Env, stored)
 	if err != nil {
 		return err
@@ -75,7 +81,7 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 
 // begin stores the outcome of what is about to be deleted or left behind, and the claim. It then creates the backups.
 func (w *scheduleWork) begin(ctx context.Context) error {
-	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: recheckSpec(w.pass.Kube, w.decision.Schedule)}
+	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: w.recheckSpec()}
 	if err := begun.markUnfinished(ctx); err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@
 // and whichever comes next finishes the work of one that died.
 //
 // This package is the pass. Below it, package run decides, package retention says which backups stay,
-// package drill how one is proven to restore, and package kinds knows each kind of backup.
+// and package kinds knows each kind of backup. Packages hook and drill decide the steps around a backup, and after it.
+// Package clusterwide decides for a ClusterBackupSchedule.
 //
 // The package's exports serve the upkeep binary, and are no API for other programs.
 package backup
@@ -22,11 +23,12 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=upkeep.dev,resources=clusterbackupschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
-// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status,verbs=update
+// +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules/status;clusterbackupschedules/status,verbs=update
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
 
 // Function is the backup chore.
@@ -46,6 +48,7 @@ func (Function) IsPunctual() bool {
 func (Function) Watches() []reconcile.Watch {
 	return []reconcile.Watch{
 		{Resource: policy.BackupSchedules},
+		{Resource: policy.ClusterBackupSchedules},
 		{Resource: policy.Calendars},
 		{Resource: kube.Jobs},
 		reconcile.UsersPingSources,
@@ -54,7 +57,10 @@ func (Function) Watches() []reconcile.Watch {
 
 // Route implements reconcile.Function.
 func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change) (reconcile.Appointment, error) {
-	// A Job may be gone, and its labels with it, so only its name can say whether it is a backup, or a drill's step.
+	if c.IsAbout(policy.ClusterBackupSchedules) {
+		return env.RoutePolicy(ctx, c)
+	}
+	// A Job may be gone, and its labels with it, so only its name can say whether it is a backup, a hook or a drill's step.
 	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources) || c.IsAbout(kube.Jobs) && kinds.SlotInName.MatchString(c.Name)
 	var err error
 	if !matters && c.IsAbout(kube.Jobs) {
@@ -73,22 +79,40 @@ func (Function) Observe(ctx context.Context, env reconcile.Env, namespace string
 	if err != nil {
 		return nil, err
 	}
-	seen, err := observeShared(ctx, env, stored)
+	cluster, err := observeCluster(ctx, env, namespace)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := observeShared(ctx, env, stored, cluster, namespace)
 	if err != nil {
 		return nil, err
 	}
 	for _, read := range seen.kinds {
 		go func() { _ = reconcile.Safely(read) }() // so that these are read ahead too; awaitBackups meets their errors
 	}
-	return func(time.Time) map[string]reconcile.Work {
-		parts := map[string]reconcile.Work{}
-		for _, s := range seen.schedules {
-			if parts[s.Namespace] == nil {
-				parts[s.Namespace] = &namespaceWork{seen: seen}
-			}
-			n := parts[s.Namespace].(*namespaceWork)
-			n.schedules = append(n.schedules, s)
+	return seen.split, nil
+}
+
+func (o *observation) split(now time.Time) map[string]reconcile.Work {
+	parts := map[string]reconcile.Work{}
+	in := func(namespace string) *namespaceWork {
+		if parts[namespace] == nil {
+			parts[namespace] = &namespaceWork{seen: o, name: namespace, now: now}
 		}
-		return parts
-	}, nil
+		return parts[namespace].(*namespaceWork)
+	}
+	for _, s := range o.schedules {
+		in(s.Namespace).schedules = append(in(s.Namespace).schedules, s)
+	}
+	whole := &clusterWork{}
+	for _, p := range o.cluster.policies {
+		whole.summaries = append(whole.summaries, p.NewSummary(now))
+		for namespace := range o.cluster.namespaces {
+			if p.Reach.Includes(namespace, o.cluster.namespaces) {
+				in(namespace)
+			}
+		}
+	}
+	parts[reconcile.Everywhere] = whole
+	return parts
 }

@@ -2,9 +2,10 @@ package backup
 
 import (
 	"context"
+	"time"
 
-	"upkeep.dev/upkeep/functions/backup/drill"
 	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -13,9 +14,14 @@ import (
 type namespaceWork struct {
 	pass      *reconcile.Pass
 	seen      *observation
+	name      string
+	now       time.Time
 	schedules []*run.Schedule
 
-	works  []*scheduleWork
+	keepings []*keeping
+	works    []*scheduleWork
+	// ending are those that may do nothing but see their hooks to the end.
+	ending []*scheduleWork
 	failed []reconcile.Summary
 }
 
@@ -25,10 +31,19 @@ func (n *namespaceWork) Observe(ctx context.Context, p *reconcile.Pass) {
 }
 
 func (n *namespaceWork) Decide() (tasks []reconcile.Task) {
+	tasks = n.decideKeeping()
 	for _, s := range n.schedules {
+		mayWork := n.mayWork(s)
+		if !mayWork && !s.Status.Hooks.IsUnderWay() {
+			continue
+		}
 		n.seen.complete(s)
-		work := &scheduleWork{pass: n.pass}
+		work := &scheduleWork{pass: n.pass, owner: n.seen.cluster.ownerOf(s)}
 		work.decide(s)
+		if !mayWork {
+			n.ending = append(n.ending, work)
+			continue
+		}
 		n.works = append(n.works, work)
 		n.pass.LookAt(work.decision.NextSlot)
 		if work.decision.HasWrites() {
@@ -38,19 +53,26 @@ func (n *namespaceWork) Decide() (tasks []reconcile.Task) {
 	return tasks
 }
 
-// FollowUp has the statuses, since even a schedule with nothing due may have news for its own, and then the drills.
+// FollowUp has the statuses, since even a schedule with nothing due may have news for its own, and then the hooks and drills.
 func (n *namespaceWork) FollowUp() (tasks []reconcile.Task) {
 	for _, work := range n.works {
 		if work.hasStopped {
 			continue
 		}
-		drills := &drillWork{scheduleWork: work, failures: map[string]drill.Seen{}}
+		steps := &stepWork{scheduleWork: work, failures: map[string]step.Seen{}}
 		tasks = append(tasks, n.task(work, func(ctx context.Context) error {
 			if err := work.apply(ctx); err != nil {
 				return err
 			}
-			return drills.apply(ctx)
+			if err := steps.applyHooks(ctx); err != nil {
+				return err
+			}
+			return steps.applyDrill(ctx)
 		}))
+	}
+	for _, work := range n.ending {
+		steps := &stepWork{scheduleWork: work, failures: map[string]step.Seen{}}
+		tasks = append(tasks, n.task(work, steps.applyHooks))
 	}
 	return tasks
 }
@@ -65,10 +87,10 @@ func (n *namespaceWork) task(work *scheduleWork, apply func(context.Context) err
 	return reconcile.Task{Apply: apply, Refresh: work.refresh, Done: done}
 }
 
-// Summaries has only the schedules whose tasks failed. The others wrote their own statuses, which hold their claims.
+// Summaries has the cluster policies, and the schedules whose tasks failed. The others wrote their own statuses, which hold their claims.
 func (n *namespaceWork) Summaries() (failed []reconcile.Summary) {
 	failed, n.failed = n.failed, nil
-	return failed
+	return append(failed, n.summarizeKeeping()...)
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {

@@ -7,7 +7,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"upkeep.dev/upkeep/functions/backup/kinds"
-	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
@@ -27,14 +26,20 @@ func (w *writer) delete(ctx context.Context, b kinds.Backup, reason string) erro
 	return nil
 }
 
-// recheckSpec finds out whether a schedule has been edited, suspended or deleted since it was read.
-func recheckSpec(c *kube.Client, s *run.Schedule) *reconcile.Recheck[bool] {
+// recheckSpec finds out whether the schedule, or its cluster policy, has been edited, suspended or deleted since it was read.
+func (w *scheduleWork) recheckSpec() *reconcile.Recheck[bool] {
+	policies := []policy.Policy{w.decision.Schedule}
+	if w.owner != nil {
+		policies = append(policies, w.owner)
+	}
 	return reconcile.NewRecheck(func(ctx context.Context) (bool, error) {
-		current, err := kube.Find[kube.Metadata](ctx, c, policy.Ref(s))
-		if current == nil {
-			return false, err
+		for _, read := range policies {
+			current, err := kube.Find[kube.Metadata](ctx, w.pass.Kube, policy.Ref(read))
+			if current == nil || current.UID != read.GetUID() || current.Generation != read.GetGeneration() || current.DeletionTimestamp != nil {
+				return false, err
+			}
 		}
-		return current.UID == s.UID && current.Generation == s.Generation && current.DeletionTimestamp == nil, nil
+		return true, nil
 	})
 }
 

@@ -27,6 +27,7 @@ import (
 type observation struct {
 	client    *kube.Client
 	schedules []*run.Schedule
+	cluster   clusterObservation
 	followed  policy.Followed
 	pvcs      kube.Gathered[run.PVC]
 	peers     kube.Gathered[run.Peer]
@@ -36,7 +37,7 @@ type observation struct {
 
 // Observe reads all that it takes to decide for the schedules.
 func Observe(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule) ([]*run.Schedule, error) {
-	o, err := observeShared(ctx, env, stored)
+	o, err := observeShared(ctx, env, stored, clusterObservation{}, "")
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +50,10 @@ func Observe(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule
 
 // observeShared reads what is built into the API server, in a number of requests that grows with pages.
 // Other kinds are left to awaitBackups, since the server that has them may be slow, or down.
-func observeShared(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule) (*observation, error) {
-	o := &observation{client: env.Kube, kinds: map[schema.GroupVersionKind]func() error{}}
+func observeShared(
+	ctx context.Context, env reconcile.Env, stored []run.StoredSchedule, cluster clusterObservation, namespace string,
+) (*observation, error) {
+	o := &observation{client: env.Kube, cluster: cluster, kinds: map[schema.GroupVersionKind]func() error{}}
 	byKind := map[schema.GroupVersionKind][]*kinds.Series{}
 	var sources []policy.Source
 	var withPVCs, withPeers []*kinds.Series
@@ -63,7 +66,7 @@ func observeShared(ctx context.Context, env reconcile.Env, stored []run.StoredSc
 		}
 		byKind[kinds.TemplateKind(&s.Spec)] = append(byKind[kinds.TemplateKind(&s.Spec)], &s.Series)
 		sources = append(sources, policy.BackupSources(s.BackupSchedule)...)
-		if s.Spec.ClaimSelector != nil {
+		if s.SelectsPVCs() {
 			withPVCs = append(withPVCs, &s.Series)
 		}
 		if s.NeedsPeers() {
@@ -75,7 +78,11 @@ func observeShared(ctx context.Context, env reconcile.Env, stored []run.StoredSc
 	if o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources); err != nil {
 		return nil, err
 	}
-	o.pvcs = kube.Gather(ctx, env.Kube, kube.PVCs, kinds.NamespacesOf(withPVCs), run.ReadPVC)
+	placesOfPVCs := kinds.NamespacesOf(withPVCs)
+	if cluster.needsPVCs() {
+		placesOfPVCs = []kube.Query{{Namespace: namespace}}
+	}
+	o.pvcs = kube.Gather(ctx, env.Kube, kube.PVCs, placesOfPVCs, run.ReadPVC)
 	o.peers = kube.Gather(ctx, env.Kube, policy.BackupSchedules, kinds.NamespacesOf(withPeers), run.ReadPeer)
 	if err := cmp.Or(o.pvcs.Failure(kube.IsUnavailable), o.peers.Failure(kube.IsUnavailable)); err != nil {
 		return nil, err
@@ -119,6 +126,8 @@ func (o *observation) complete(s *run.Schedule) {
 	}
 	if s.Spec.ClaimSelector != nil && s.Invalid == nil {
 		o.selectPVCs(s)
+	} else if s.SelectsPVCs() && s.Invalid == nil {
+		o.matchPVCsOfGroup(s)
 	}
 	s.ParseSlots(o.followed)
 }
@@ -147,7 +156,7 @@ func (o *observation) selectPVCs(s *run.Schedule) {
 			s.OtherPVCs[c.Name] = run.OtherPVC{PVC: c, IsMatched: isMatched}
 		}
 	}
-	switch err := o.pvcs.Err(kube.Query{Namespace: s.Namespace}); {
+	switch err := o.pvcs.FailureIn(s.Namespace); {
 	case err != nil:
 		s.NoteReadError(err)
 	case matched == 0:
@@ -161,6 +170,20 @@ func (o *observation) selectPVCs(s *run.Schedule) {
 		message := fmt.Sprintf("claimSelector matches %d claims, and the limit is %d; split the schedule",
 			len(s.PVCs), run.MaxPVCs)
 		s.SelectorFault = &reconcile.Health{Reason: "TooManyClaims", Message: message}
+	}
+}
+
+// matchPVCsOfGroup only looks, since a group picks its PVCs by itself.
+func (o *observation) matchPVCsOfGroup(s *run.Schedule) {
+	s.OtherPVCs = map[string]run.OtherPVC{}
+	var matchesAny bool
+	for _, c := range o.pvcs.In(s.Namespace, "") {
+		s.OtherPVCs[c.Name] = run.OtherPVC{PVC: c, IsMatched: s.Budget.Matches(s.ClaimSelector, c.Labels)}
+		matchesAny = matchesAny || s.OtherPVCs[c.Name].IsMatched
+	}
+	if s.NoteReadError(o.pvcs.FailureIn(s.Namespace)); !matchesAny {
+		message := "template.spec.source.selector matches no PersistentVolumeClaim, so nothing is backed up; correct it"
+		s.SelectorFault = &reconcile.Health{Reason: "NoClaims", Message: message}
 	}
 }
 

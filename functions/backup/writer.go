@@ -56,7 +56,7 @@ func (w *writer) createAll(ctx context.Context) error {
 		Slot:    created[0].Slot,
 		Message: fmt.Sprintf("created %s %s", s.Resource.Kind, wording.FirstFew(names, ", ")),
 	}
-	if created[0].Retry == 0 && !w.HasWaitedToWake { // those are not late for their slot
+	if created[0].Retry == 0 && !w.HasWaited { // those are not late for their slot
 		outcome.Done = w.pass.Now()
 	}
 	w.Actions = append(w.Actions, outcome)

@@ -9,6 +9,7 @@ package backup
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups="postgresql.cnpg.io",resources=clusters,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups="snapshot.storage.k8s.io",resources=volumesnapshots,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="groupsnapshot.storage.k8s.io",resources=volumegroupsnapshots,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="velero.io",resources=backups,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups="velero.io",resources=deletebackuprequests,verbs=list;watch;create
 // +kubebuilder:rbac:groups="velero.io",resources=restores,verbs=get;list;watch;create;delete

@@ -44,6 +44,8 @@ var parts = []struct {
 	}},
 	{"backup", func(b *bench) { b.measureBackups(100, 3) }},
 	{"backup-large", func(b *bench) { b.measureBackups(1000, 3) }},
+	{"backup-cluster", func(b *bench) { b.measureClusterBackups(1000, 3) }},
+	{"coverage", func(b *bench) { b.measureCoverage(10_000) }},
 	{"cleanup", func(b *bench) { b.measureDeletions(2000, 3) }},
 	{"cleanup-large", func(b *bench) { b.measureDeletions(20_000, 1) }},
 	{"cleanup-admission", func(b *bench) {

@@ -46,7 +46,7 @@ func (b *bench) usageOf(upkeep *testbed.Upkeep) testbed.Usage {
 // requestMetric matches the API server's request counters for the resources
 // that Upkeep uses. It captures the verb and the counter's value.
 var requestMetric = regexp.MustCompile(`(?m)^apiserver_request_total\{` +
-	`.*resource="\w*(?:jobs|schedules|policies|deployments|autoscalers|events|pingsources|namespaces)"` +
+	`.*resource="\w*(?:jobs|schedules|policies|deployments|autoscalers|events|pingsources|namespaces|claims|snapshots)"` +
 	`.*verb="(\w+)"` +
 	`.*\} (\S+)$`)
 

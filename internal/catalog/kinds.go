@@ -160,6 +160,12 @@ var (
 		IsBackup:          true,
 		OverdueIsHarmless: true,
 	})
+	VolumeGroupSnapshots = add(Kind{
+		Resource:          kube.Resource{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot", Plural: "volumegroupsnapshots"},
+		Backup:            Rights{Verbs: toBackUp},
+		IsBackup:          true,
+		OverdueIsHarmless: true,
+	})
 	VeleroBackups = add(Kind{
 		Resource:          kube.Resource{Group: "velero.io", Version: "v1", Kind: "Backup", Plural: "backups"},
 		Backup:            Rights{Verbs: []string{"get", "list", "watch", "create", "patch"}}, // Velero deletes them, on request

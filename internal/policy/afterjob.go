@@ -41,7 +41,7 @@ type jobFilter struct {
 	query    kube.Query
 	selector labels.Selector
 	outcome  v1alpha1.JobOutcome
-	// makesBackups says that the policy is a BackupSchedule. If its own backups or drills counted, each would start the next.
+	// makesBackups says that the policy is a BackupSchedule. If its own backups, hooks or drills counted, each would start the next.
 	makesBackups     bool
 	followsBackupsOf sets.Set[string]
 }
@@ -69,7 +69,7 @@ func (f jobFilter) matches(job FinishedJob) bool {
 		return false
 	}
 	madeBy, isBackup := job.Labels[v1alpha1.LabelSchedule]
-	mayLoop := job.Labels.Has(v1alpha1.LabelDrill) || isBackup && !f.followsBackupsOf.Has(madeBy)
+	mayLoop := IsStep(job.Labels) || isBackup && !f.followsBackupsOf.Has(madeBy)
 	if f.makesBackups && mayLoop {
 		return false
 	}

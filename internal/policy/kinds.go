@@ -15,6 +15,7 @@ var (
 	CleanupPolicies        = namespaced("CleanupPolicy", "cleanuppolicies")
 	ClusterCleanupPolicies = clusterWide("ClusterCleanupPolicy", "clustercleanuppolicies")
 	BackupSchedules        = namespaced("BackupSchedule", "backupschedules")
+	ClusterBackupSchedules = clusterWide("ClusterBackupSchedule", "clusterbackupschedules")
 	MemberClusters         = clusterWide("MemberCluster", "memberclusters")
 )
 
@@ -28,7 +29,7 @@ var AllKinds = append(slices.Clone(Kinds), Calendars)
 var Kinds = []kube.Resource{
 	ScaleSchedules, ClusterScaleSchedules,
 	CleanupPolicies, ClusterCleanupPolicies,
-	BackupSchedules,
+	BackupSchedules, ClusterBackupSchedules,
 	MemberClusters,
 }
 

@@ -49,6 +49,8 @@ func measures(p Policy) []measure {
 		return measureCleanup(&p.Spec)
 	case *v1alpha1.BackupSchedule:
 		return measureBackup(&p.Spec)
+	case *v1alpha1.ClusterBackupSchedule:
+		return append(measureBackup(&p.Spec.BackupScheduleSpec), measureSelector("namespaceSelector", p.Spec.NamespaceSelector))
 	case *v1alpha1.MemberCluster:
 		return []measure{measureSelector("namespaceSelector", p.Spec.NamespaceSelector)}
 	}
@@ -106,6 +108,10 @@ func measureBackup(spec *v1alpha1.BackupScheduleSpec) []measure {
 	all := append(measureTemplate("", spec.Template, spec.Outcome), measureSelector("claimSelector", spec.ClaimSelector))
 	if spec.AfterJob != nil {
 		all = append(all, measureSelector("afterJob.selector", spec.AfterJob.Selector))
+	}
+	if spec.Hooks != nil {
+		data, _ := json.Marshal(spec.Hooks) // API types always marshal
+		all = append(all, measure{"hooks", len(data), maxEmbeddedSpec, "bytes"})
 	}
 	for i, step := range ptr.Deref(spec.Drill, v1alpha1.Drill{}).Steps {
 		field := fmt.Sprintf("drill.steps[%d].", i)

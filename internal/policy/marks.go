@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"knative.dev/pkg/kmeta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -19,4 +20,9 @@ func IsMarkedKeep(object metav1.Object) bool {
 // ScheduleLabel is the value of upkeep.dev/schedule on a schedule's backups: its name, if that fits in a label.
 func ScheduleLabel(name string) string {
 	return kmeta.ChildName(name, "")
+}
+
+// IsStep reports whether an object with those labels belongs to a drill, or is a hook.
+func IsStep(objectLabels labels.Set) bool {
+	return objectLabels.Has(v1alpha1.LabelDrill) || objectLabels.Has(v1alpha1.LabelHook)
 }

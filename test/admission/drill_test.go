@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -71,4 +72,23 @@ func TestBackupTouchesNoOriginal(t *testing.T) {
 			b.Equal(fmt.Sprint("deleting a ", resource.Kind, " with ", labels), outcome(err), want)
 		}
 	}
+}
+
+func TestOnlyBackupWritesAClusterPolicysScheduleWithoutRightsAndItWritesNoOther(t *testing.T) {
+	b := harness.New(t, cluster)
+	const (
+		schedule = `{apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule, metadata: {name: p, ownerReferences: [%s]}, spec: {` + jobs + `}}`
+		owner    = `{apiVersion: upkeep.dev/v1alpha1, kind: ClusterBackupSchedule, name: p, uid: a, controller: true}`
+	)
+	create := func(config *rest.Config, owners string) string {
+		client, err := kube.New(config, kube.Options{})
+		b.Must(err)
+		object := b.Parse(fmt.Sprintf(schedule, owners))[0]
+		object.SetNamespace(b.NS)
+		return outcome(client.TryCreate(b.Ctx, policy.BackupSchedules, object))
+	}
+	b.Equal("backup's own", create(b.Account("upkeep-backup"), owner), "allowed")
+	b.Equal("another by backup", create(b.Account("upkeep-backup"), ""), "upkeep-backup-guard")
+	user := userWith(b)
+	b.Eventually("a user's forgery", func() any { return create(user, owner) }, "upkeep-backup-author")
 }

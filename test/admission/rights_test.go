@@ -202,7 +202,11 @@ var rightsTable = map[string]struct {
 		stored:  backups(jobs + retention),
 		attempt: runs("annotate backupschedule p upkeep.dev/run-now=2020-01-01T00:00:00Z"), needs: []string{createJobs},
 	},
-	"prune them":     {attempt: applies("BackupSchedule", jobs+retention), needs: []string{createJobs, deleteJobs}},
+	"prune them": {attempt: applies("BackupSchedule", jobs+retention), needs: []string{createJobs, deleteJobs}},
+	"run hooks": {
+		attempt: applies("BackupSchedule", cnpg("plugin")+", hooks: {before: {}}"),
+		needs:   []string{createJobs, deleteJobs}, has: []string{"create postgresql.cnpg.io backups"},
+	},
 	"cut them short": {attempt: applies("BackupSchedule", jobs+", timeout: 1s"), needs: []string{createJobs, deleteJobs}},
 	"own them":       {attempt: applies("BackupSchedule", owning), needs: []string{createJobs, deleteJobs}},
 	"stop owning them": {
@@ -275,12 +279,14 @@ func TestAStoredPolicyTakesNoRightToBeAppliedAgainOrSuspended(t *testing.T) {
 
 func TestAClusterWideObjectTakesItsRightsEverywhere(t *testing.T) {
 	b := harness.New(t, cluster)
-	user := userWith(b, "patch apps deployments", patchHPAs, deleteJobs)
-	b.Run("create", "clusterrole", b.NS, "--verb=*", "--resource=clusterscaleschedules,clustercleanuppolicies,memberclusters")
+	user := userWith(b, "patch apps deployments", patchHPAs, createJobs, deleteJobs)
+	b.Run("create", "clusterrole", b.NS, "--verb=*",
+		"--resource=clusterscaleschedules,clusterbackupschedules,clustercleanuppolicies,memberclusters")
 	b.Run("create", "clusterrolebinding", b.NS, "--clusterrole", b.NS, "--user", user.Impersonate.UserName)
 	for _, c := range []struct{ kind, spec, refusedBy string }{
 		{"ClusterScaleSchedule", web + ", " + lunch, "upkeep-scale-author"},
 		{"ClusterCleanupPolicy", `succeeded: {ttl: 1h}`, "upkeep-cleanup-author"},
+		{"ClusterBackupSchedule", jobs, "upkeep-backup-author"},
 		{"MemberCluster", `kubeconfigSecretRef: {name: eu, key: kubeconfig}`, "upkeep-spread-author"},
 	} {
 		attempt := applies(c.kind, "namespaceSelector: {}, "+c.spec)

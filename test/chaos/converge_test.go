@@ -49,7 +49,9 @@ func (s *simulation) checkConvergence() {
 // finishRunningJobs leaves the backups of the spared schedules.
 func (s *simulation) finishRunningJobs(spared ...string) {
 	for _, job := range s.listJobs(hub, kube.Query{}) {
-		if !isFinished(job) && !isSpreadParent(job) && !slices.Contains(spared, job.Labels[v1alpha1.LabelSchedule]) {
+		if job.DeletionTimestamp != nil {
+			s.advanceJob(hub, job)
+		} else if !isFinished(job) && !isSpreadParent(job) && !slices.Contains(spared, job.Labels[v1alpha1.LabelSchedule]) {
 			s.finishJob(hub, job, batchv1.JobComplete)
 		}
 	}

@@ -108,7 +108,11 @@ func (s *simulation) judgeLabelling(name string, send sendFunc) {
 	}
 	s.sendChangeEvent(kube.Jobs, name)
 	after := find[batchv1.Job](s, s.Ref(kube.Jobs, name))
-	if after == nil || before.Labels[v1alpha1.LabelVerified] == after.Labels[v1alpha1.LabelVerified] {
+	if after == nil {
+		return
+	}
+	s.judgeHookedSuccess(after)
+	if before.Labels[v1alpha1.LabelVerified] == after.Labels[v1alpha1.LabelVerified] {
 		return
 	}
 	s.count("work: backup verified")
@@ -120,7 +124,7 @@ func (s *simulation) judgeLabelling(name string, send sendFunc) {
 
 // checkDrillsEndAndTheDatabaseSleeps gives the schedules no more slots, and lets what has begun come to its end.
 func (s *simulation) checkDrillsEndAndTheDatabaseSleeps(now time.Time) {
-	names := slices.Concat(drilledSchedules, []string{sleeperName})
+	names := slices.Concat(drilledSchedules, hookedSchedules, []string{sleeperName})
 	for _, name := range names {
 		s.Patch(s.Ref(policy.BackupSchedules, name), `spec: {schedule: "@date 2101-01-01"}`)
 	}
@@ -133,6 +137,7 @@ func (s *simulation) checkDrillsEndAndTheDatabaseSleeps(now time.Time) {
 		backup.AtTime(now).Pass(s.NS)
 		scale.AtTime(now).Pass(s.NS)
 	}
+	s.checkHooksHaveEnded()
 	s.Equal("steps that are left", len(s.listJobs(hub, kube.Query{Selector: v1alpha1.LabelDrill})), 0)
 	s.Equal("the size of "+sleeperName, s.Replicas(sleeperName), 0)
 	for _, name := range drilledSchedules {

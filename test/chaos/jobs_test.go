@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -72,7 +73,10 @@ func (s *simulation) finishJob(cluster *testbed.Cluster, job *batchv1.Job, outco
 		interim = batchv1.JobSuccessCriteriaMet
 		result = fmt.Sprintf(`"succeeded": %d, "completionTime": %q`, *job.Spec.Completions, now)
 	}
-	s.patch(cluster, kube.Jobs.Of(job).Sub("status"), `{"status": {%[1]s, "startTime": %[2]q, "conditions": [
+	if job.Labels[v1alpha1.LabelHooked] != "" {
+		s.noteCut(job)
+	}
+	s.patch(cluster, kube.Jobs.Of(job).Sub("status"), `{"status": {%[1]s, "active": 0, "ready": 0, "startTime": %[2]q, "conditions": [
   {"type": %[3]q, "status": "True", "lastTransitionTime": %[2]q},
   {"type": %[4]q, "status": "True", "lastTransitionTime": %[2]q}]}}`, result, now, interim, outcome)
 	s.sendChangeEvent(kube.Jobs, job.Name)

@@ -7,6 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/testbed"
 )
 
@@ -26,6 +27,8 @@ func (s *simulation) judgeJobCreation(cluster *testbed.Cluster, job *batchv1.Job
 		s.judgeNewShare(job)
 	case job.Labels[v1alpha1.LabelDrill] != "":
 		s.judgeNewStep(job)
+	case job.Labels[v1alpha1.LabelHook] != "":
+		s.judgeNewHook(job)
 	default:
 		s.judgeNewBackup(job)
 	}
@@ -63,9 +66,12 @@ func (s *simulation) judgeJobDeletion(name string, now time.Time, send sendFunc)
 	}
 
 	job := found[0]
-	if job.Labels[v1alpha1.LabelDrill] != "" {
+	if policy.IsStep(job.Labels) {
 		s.count("work: step deleted")
 		return
+	}
+	if job.Labels[v1alpha1.LabelHooked] != "" && job.Labels[v1alpha1.LabelOutcome] != v1alpha1.OutcomeSucceeded {
+		return // it counts for nothing, however it has ended
 	}
 	if !isFinished(job) || isProtected(job) {
 		s.recordViolation("wrong deletion of %s, with conditions %v and marks %v %v",

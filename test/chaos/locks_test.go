@@ -18,7 +18,7 @@ const (
 )
 
 // jobFamily finds in a Job's name the schedule that it is a backup or a step of, or else its prefix.
-var jobFamily = regexp.MustCompile(`^(?:drill-)?(.+?)-\d`)
+var jobFamily = regexp.MustCompile(`^(?:drill-|hook-)?(.+?)-\d`)
 
 func groupOfJob(name string) string {
 	if match := jobFamily.FindStringSubmatch(name); match != nil {

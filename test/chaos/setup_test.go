@@ -42,6 +42,7 @@ func (s *simulation) createObjects() {
 		`namePattern: "%[1]s*", succeeded: {ttl: %[2]s}, failed: {ttl: %[2]s}`, cleanupPrefix, ttl)
 	s.createExpiryPolicies()
 	s.createDrills()
+	s.createHooks()
 	for _, name := range backupSchedules {
 		s.Policy("BackupSchedule", name, `
   schedule: "*/3 * * * * *",

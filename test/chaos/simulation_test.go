@@ -38,6 +38,8 @@ type simulation struct {
 	environment *environment
 	// createdJobs holds every backup and share that was ever created.
 	createdJobs, drillOfSlot sync.Map
+	// lastHook is by the name of an attempt's hooks, and cutUnderLock has the names of backups.
+	lastHook, cutUnderLock sync.Map
 
 	// mu guards the fields below.
 	mu         sync.Mutex

@@ -2,9 +2,11 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/test/testbed"
@@ -53,9 +55,13 @@ func (s *simulation) advanceJobs(cluster *testbed.Cluster) {
 
 func (s *simulation) advanceJob(cluster *testbed.Cluster, job *batchv1.Job) {
 	switch {
+	case job.DeletionTimestamp != nil && slices.Contains(job.Finalizers, metav1.FinalizerDeleteDependents):
+		s.patch(cluster, kube.Jobs.Of(job), `{"metadata": {"finalizers": null}}`) // as the garbage collector would
 	case job.DeletionTimestamp != nil:
 	case isFinished(job):
 		s.deleteAsOwner(cluster, job)
+	case isLock(job):
+		s.advanceLock(job)
 	case !isSpreadParent(job): // only Upkeep can finish that
 		s.finishJob(cluster, job, s.randomOutcome(cluster))
 	}

@@ -181,7 +181,7 @@ func TestADrillLeavesAloneWhatItDidNotMake(t *testing.T) {
 	})
 	r.Finish(slot(1), complete, day("Mon 01:00"))
 	r.Ping()
-	r.Contains(verified(r), "False NotRun", "which the drill did not make")
+	r.Contains(verified(r), "False NotRun", "which Upkeep did not make")
 	r.Equal("Jobs", steps(r, kube.Jobs), "[check]")
 	r.Equal("the phase", drillRun(r).Phase, v1alpha1.DrillEnded)
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/hook"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
@@ -191,7 +192,13 @@ func applyStepsAsDryRun(b *harness.Bed, backupSchedule *unstructured.Unstructure
 	var typed v1alpha1.BackupSchedule
 	b.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(backupSchedule.Object, &typed))
 	typed.UID = "uid"
-	if parsed := run.Parse(&typed, policy.Followed{}); parsed.Drill != nil {
+	parsed := run.Parse(&typed, policy.Followed{})
+	if parsed.Hooks != nil {
+		for _, step := range parsed.Hooks.Steps() {
+			applyAsDryRun(b, hook.Sample(&typed, step))
+		}
+	}
+	if parsed.Drill != nil {
 		for _, step := range parsed.Drill.Steps {
 			applyAsDryRun(b, step.Sample(&typed))
 		}

@@ -244,7 +244,7 @@ func TestASizeThatCannotBeHandedBackIsReportedAndRetried(t *testing.T) {
 	r.Policy("ScaleSchedule", "office", web+", "+office)
 	var writes atomic.Int32
 	r.Webhook("deployments", func(ctx context.Context, request *admissionv1.AdmissionRequest) *metav1.Status {
-		if writes.Add(1) == 2 {
+		if n := writes.Add(1); n == 2 || n == 3 { // the one that follows the resize, and the one at the end of the pass
 			return harness.Deny(http.StatusForbidden)(ctx, request)
 		}
 		return nil

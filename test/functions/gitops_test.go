@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/savings"
@@ -74,7 +73,7 @@ func (c controller) sync(format string, args ...any) (wrote bool) {
 		out, err := b.Kubectl(b.Ctx, text, slices.Concat(args, []string{"-f-", "-o=yaml", "-n", b.NS, "--as", c.name()})...)
 		b.Must(err)
 		for _, o := range b.Parse(out) {
-			if list, err := o.ToList(); err == nil { // as from kubectl get
+			if list, _ := o.ToList(); o.IsList() && len(list.Items) > 0 { // as from kubectl get
 				o = &list.Items[0]
 			}
 			content = append(content, o.GetLabels(), o.GetAnnotations(), o.Object["spec"])
@@ -171,6 +170,7 @@ func TestAHoldOutlastsReapplies(t *testing.T) {
 
 		git.sync(hpaInGit, "minReplicas: 3, maxReplicas: 60")
 		r.Equal("bounds after a higher maximum in Git", bounds(), "40-60")
+		r.Ping()
 		r.AtRest()
 		git.sync(hpaInGit, "minReplicas: 3, maxReplicas: 10")
 		r.Equal("bounds after a maximum below the hold", bounds(), "40-60")
@@ -259,7 +259,7 @@ func TestEachKindStaysResizedAndWakesAsGitHasIt(t *testing.T) {
 			r.At("Tue 08:00").Ping()
 			r.Contains(r.Reported(), "Scaled")
 			r.Equal("whether the morning differs from Git", git.sync(manifest, c.afterwards), false)
-			r.Equal("the labels left", len(harness.Get[unstructured.Unstructured](r.Bed, c.resource, "it").GetLabels()), 1)
+			r.Equal("the label that would hold it", harness.Get[kube.Metadata](r.Bed, c.resource, "it").Labels[v1alpha1.LabelResizedBy], "")
 		})
 	}
 }

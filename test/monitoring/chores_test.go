@@ -71,6 +71,7 @@ func applyPolicies(b *harness.Bed) {
 		`%s, %s, rules: [{name: down, schedule: never, replicas: 0}]`, noNamespace, webTarget)
 	b.Policy("CleanupPolicy", "edited", `succeeded: {ttl: 7d}`)
 	b.Policy("ClusterCleanupPolicy", "healthy", `%s, succeeded: {ttl: 7d}`, noNamespace)
+	b.Policy("ClusterBackupSchedule", "healthy", `%s, %s, %s`, noNamespace, muchLater, jobTemplate)
 	b.Policy("MemberCluster", "no-secret", `%s, kubeconfigSecretRef: {name: missing}`, noNamespace)
 	b.Policy("BackupSchedule", "fresh", `%s, %s, freshWithin: 7d`, muchLater, jobTemplate)
 	b.Policy("BackupSchedule", "failed", `%s, %s, freshWithin: 10m`, muchLater, jobTemplate)

@@ -1,7 +1,8 @@
-// Package postgres runs the shipped example of a dump, and its drill, against a real PostgreSQL.
+// Package postgres runs the shipped examples of a dump and of snapshots under a hook, with their drills, against a real PostgreSQL.
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -40,37 +41,51 @@ func TestMain(m *testing.M) {
 	harness.Main(m, &cluster, func(ctx context.Context) error { return harness.Install(ctx, cluster, "base") })
 }
 
-// startDatabase starts a server with 1,234 rows in two tables. It listens only on a socket, whose folder is returned.
-func startDatabase(b *harness.Bed) (host string) {
+// A database is a server that listens only on a socket, in the folder host.
+type database struct {
+	ctx        context.Context
+	host, data string
+}
+
+func (d *database) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(d.ctx, filepath.Join(programs, program), args...)
+	cmd.Dir = d.host
+	cmd.Env = []string{"PGDATA=" + d.data, "PGHOST=" + d.host, "PGUSER=shop", "PGDATABASE=postgres"}
+	testbed.RunUnprivileged(cmd)
+	return cmd
+}
+
+func (d *database) run(program string, args ...string) error {
+	if out, err := d.command(program, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, out)
+	}
+	return nil
+}
+
+// startDatabase starts an empty one, with its files in that folder, or else in one of its own. The flags are for initdb.
+func startDatabase(b *harness.Bed, data string, flags ...string) *database {
 	b.Helper()
 	dir, err := testbed.TempDirForAnyUser()
 	b.Must(err)
 	ctx, stop := context.WithCancel(b.Ctx)
-	command := func(program string, args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, filepath.Join(programs, program), args...)
-		cmd.Dir = dir
-		cmd.Env = []string{"PGDATA=" + dir + "/data", "PGHOST=" + dir, "PGUSER=shop", "PGDATABASE=postgres"}
-		testbed.RunUnprivileged(cmd)
-		return cmd
-	}
-	run := func(program string, args ...string) error {
-		if out, err := command(program, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", program, err, out)
-		}
-		return nil
-	}
-	server := command("postgres", "-k", dir, "-c", "listen_addresses=", "-c", "fsync=off")
+	d := &database{ctx: ctx, host: dir, data: cmp.Or(data, dir+"/data")}
+	server := d.command("postgres", "-k", dir, "-c", "listen_addresses=", "-c", "fsync=off")
 	b.Cleanup(func() {
 		stop()
 		_ = server.Wait() // it was interrupted
 		b.Must(os.RemoveAll(dir))
 	})
-	b.Must(run("initdb", "--username=shop", "--auth=trust", "--no-sync"))
+	b.Must(d.run("initdb", append(flags, "--username=shop", "--auth=trust", "--no-sync")...))
 	b.Must(server.Start())
-	b.Must(testbed.Poll(ctx, time.Minute, func() error { return run("pg_isready") }))
-	b.Must(run("psql", "-c", `create table orders as select n, md5(n::text) from generate_series(1, 1200) n`,
-		"-c", `create table "Odd name" as select generate_series(1, 34)`))
-	return dir
+	b.Must(testbed.Poll(ctx, time.Minute, func() error { return d.run("pg_isready") }))
+	return d
+}
+
+func applyExample(b *harness.Bed, name string) {
+	b.Helper()
+	example, err := os.ReadFile(harness.Path("examples", "backup", name))
+	b.Must(err)
+	b.Apply("%s", strings.Replace(string(example), ", namespace: db", "", 1))
 }
 
 // A night is the example in a namespace, with all that it needs.
@@ -117,11 +132,11 @@ func TestTheExampleProvesARealDumpAndKeepsIt(t *testing.T) {
 	kubelet, err := cluster.StartKubelet(b.Ctx, b.NS, programs)
 	b.Must(err)
 	t.Cleanup(kubelet.Stop)
-	b.Apply("{apiVersion: v1, kind: Secret, metadata: {name: pg-dump}, stringData: {PGHOST: %s, PGUSER: shop, PGDATABASE: postgres}}",
-		startDatabase(b))
-	example, err := os.ReadFile(harness.Path("examples", "backup", "pg-dump.yaml"))
-	b.Must(err)
-	b.Apply("%s", strings.Replace(string(example), ", namespace: db", "", 1))
+	db := startDatabase(b, "")
+	b.Must(db.run("psql", "-c", `create table orders as select n, md5(n::text) from generate_series(1, 1200) n`,
+		"-c", `create table "Odd name" as select generate_series(1, 34)`))
+	b.Apply("{apiVersion: v1, kind: Secret, metadata: {name: pg-dump}, stringData: {PGHOST: %s, PGUSER: shop, PGDATABASE: postgres}}", db.host)
+	applyExample(b, "pg-dump.yaml")
 	n := &night{Rig: harness.NewRig(b, b.Account("upkeep-backup"), backup.New), kubelet: kubelet, now: harness.Day("Mon 01:00")}
 
 	proven := n.dump()

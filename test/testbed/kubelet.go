@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,6 +26,7 @@ import (
 //
 // It ignores the image, so the programs must be on its PATH. It has no mounts either: a volume is
 // a folder, whose path replaces the mountPath in the working directory and in the variables.
+// It knows a readinessProbe with exec, and ends the processes of a pod that has been deleted.
 type Kubelet struct {
 	cluster   *Cluster
 	namespace string
@@ -44,14 +46,23 @@ func (c *Cluster) StartKubelet(ctx context.Context, namespace string, path ...st
 	}
 	k := &Kubelet{cluster: c, namespace: namespace, dir: dir, path: strings.Join(append(path, "/usr/bin", "/bin"), ":")}
 	ctx, k.stop = context.WithCancel(ctx)
-	started := map[types.UID]bool{}
+	stops := map[types.UID]context.CancelFunc{}
 	k.running.Go(func() {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			pods, _ := kube.All[corev1.Pod](ctx, c.Kube, kube.Pods, kube.Query{Namespace: namespace}) // the next round tries again
+			pods, err := kube.All[corev1.Pod](ctx, c.Kube, kube.Pods, kube.Query{Namespace: namespace})
+			if err != nil {
+				return // the next round tries again
+			}
+			for uid, stop := range stops {
+				if !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.UID == uid && pod.DeletionTimestamp == nil }) {
+					stop()
+				}
+			}
 			for _, pod := range pods {
-				if pod.Status.Phase == corev1.PodPending && !started[pod.UID] {
-					started[pod.UID] = true
-					k.running.Go(func() { k.runPod(ctx, pod) })
+				if pod.Status.Phase == corev1.PodPending && stops[pod.UID] == nil {
+					var ofPod context.Context
+					ofPod, stops[pod.UID] = context.WithCancel(ctx)
+					k.running.Go(func() { k.runPod(ofPod, pod) })
 				}
 			}
 		}, 100*time.Millisecond)
@@ -90,7 +101,11 @@ func (k *Kubelet) runPod(ctx context.Context, pod *corev1.Pod) {
 		printed += err.Error() + "\n"
 	}
 	k.logs.Store(pod.Name, printed)
-	patch := json.RawMessage(fmt.Sprintf(`{"status":{"phase":%q}}`, phase))
+	k.setStatus(ctx, pod, phase, corev1.ConditionFalse)
+}
+
+func (k *Kubelet) setStatus(ctx context.Context, pod *corev1.Pod, phase corev1.PodPhase, isReady corev1.ConditionStatus) {
+	patch := json.RawMessage(fmt.Sprintf(`{"status": {"phase": %q, "conditions": [{"type": "Ready", "status": %q}]}}`, phase, isReady))
 	_ = k.cluster.Kube.Patch(ctx, kube.Pods.Of(pod).Sub("status"), patch, nil) // the pod may have been deleted
 }
 
@@ -104,15 +119,24 @@ func (k *Kubelet) runContainer(ctx context.Context, pod *corev1.Pod) (string, er
 	if err != nil {
 		return "", err
 	}
-	// env looks for the command on the pod's PATH, and not on ours.
-	cmd := exec.CommandContext(ctx, "/usr/bin/env", slices.Concat(container.Command, container.Args)...)
-	cmd.Env = slices.Concat(env, []string{"PATH=" + k.path, "HOME=/nonexistent"})
-	cmd.Dir = k.dir
-	if container.WorkingDir != "" {
-		cmd.Dir = mounts.Replace(container.WorkingDir)
+	command := func(args []string) *exec.Cmd {
+		// env looks for the command on the pod's PATH, and not on ours.
+		cmd := exec.CommandContext(ctx, "/usr/bin/env", args...)
+		cmd.Env = slices.Concat(env, []string{"PATH=" + k.path, "HOME=/nonexistent"})
+		cmd.Dir = mounts.Replace(cmp.Or(container.WorkingDir, k.dir))
+		RunUnprivileged(cmd)
+		return cmd
 	}
-	RunUnprivileged(cmd)
-	printed, err := cmd.CombinedOutput()
+	if probe := container.ReadinessProbe; probe != nil {
+		probing, stop := context.WithCancel(ctx)
+		defer stop()
+		k.running.Go(func() {
+			if Poll(probing, time.Hour, func() error { return command(probe.Exec.Command).Run() }) == nil {
+				k.setStatus(probing, pod, corev1.PodRunning, corev1.ConditionTrue)
+			}
+		})
+	}
+	printed, err := command(slices.Concat(container.Command, container.Args)).CombinedOutput()
 	return string(printed), err
 }
 

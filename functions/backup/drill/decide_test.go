@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/schedule"
 )
@@ -61,13 +62,17 @@ func (w *world) pass() time.Time {
 	for {
 		w.Steps = nil
 		if drills := w.Schedule.Status.Drill; drills != nil && drills.Run != nil {
-			for _, step := range drills.Run.Steps {
-				w.Steps = append(w.Steps, Seen{Object: w.objects[step.Name]})
+			for _, s := range drills.Run.Steps {
+				var seen step.Seen
+				if object := w.objects[s.Name]; object != nil {
+					seen.Objects = append(seen.Objects, object)
+				}
+				w.Steps = append(w.Steps, seen)
 			}
 		}
 		d := Decide(w.Situation, w.now)
 		for i, b := range w.Successes {
-			w.Successes[i].IsVerified = b.IsVerified || b.Name == d.Verify
+			w.Successes[i].IsVerified = b.IsVerified || slices.Contains(d.Verify, b.Name)
 		}
 		if w.crashes() {
 			return w.now
@@ -78,14 +83,14 @@ func (w *world) pass() time.Time {
 			w.log = append(w.log, news.Name+" "+strings.Fields(rest)[0])
 		}
 		switch {
-		case d.Create == nil && d.Delete == nil:
+		case len(d.Create)+len(d.Delete) == 0:
 			return d.Next
 		case w.crashes():
 			return w.now
 		case d.Create != nil:
 			w.create(d)
 		default:
-			name := d.Status.Drill.Run.Steps[*d.Delete].Name
+			name := d.Delete[0].Name
 			delete(w.objects, name)
 			w.log = append(w.log, "-"+name[strings.LastIndex(name, "-")+1:])
 		}
@@ -97,7 +102,7 @@ func (w *world) pass() time.Time {
 
 func (w *world) create(d Decision) {
 	drill := d.Status.Drill.Run.Name
-	data, _ := json.Marshal(d.Create.Build(w.Schedule, drill, d.Restores))
+	data, _ := json.Marshal(d.Create[0])
 	object := &fieldpath.Object{}
 	if err := json.Unmarshal(data, object); err != nil || w.created[object.Name] {
 		w.Fatalf("%s was created before, or cannot be read: %v", object.Name, err)
@@ -109,7 +114,7 @@ func (w *world) create(d Decision) {
 	}
 	w.objects[object.Name] = object
 	w.created[object.Name] = true
-	w.log = append(w.log, "+"+d.Create.Name)
+	w.log = append(w.log, "+"+strings.TrimPrefix(object.Name, drill+"-"))
 }
 
 // finish ends the Job that is running.
@@ -195,7 +200,7 @@ func TestAStepThatCannotBeDeletedHoldsUpTheNextDrill(t *testing.T) {
 	w.expect(0, "", "+one")
 	w.now = w.now.Add(2 * time.Hour)
 	w.backUp()
-	w.Steps = []Seen{{Err: errors.New("forbidden")}}
+	w.Steps = []step.Seen{{Err: errors.New("forbidden")}}
 	d := Decide(w.Situation, w.now)
 	if run := d.Status.Drill.Run; d.Create != nil || run.Result != v1alpha1.DrillNotRun || run.Problem == "" || d.Next.IsZero() {
 		t.Errorf("got %+v, and the next look at %v", run, d.Next)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/schedule"
 )
 
@@ -22,22 +23,22 @@ func parse(t *testing.T, format string, args ...any) (*Drill, error) {
 	if err := yaml.UnmarshalStrict(fmt.Appendf(nil, "{"+format+"}", args...), &spec); err != nil {
 		t.Fatal(err)
 	}
-	return Parse(&spec, schedule.Options{})
+	return Parse(&spec, false, schedule.Options{})
 }
 
-func step(name, apiVersion, kind, spec string) string {
+func stepOf(name, apiVersion, kind, spec string) string {
 	return fmt.Sprintf("{name: %s, template: {apiVersion: %s, kind: %s, spec: {%s}}},", name, apiVersion, kind, spec)
 }
 
-func job(name, spec string) string { return step(name, "batch/v1", "Job", spec) }
+func job(name, spec string) string { return stepOf(name, "batch/v1", "Job", spec) }
 
 func TestStepsThatAreRefused(t *testing.T) {
-	pvc := func(spec string) string { return step("data", "v1", "PersistentVolumeClaim", spec) }
-	cluster := func(spec string) string { return step("db", "postgresql.cnpg.io/v1", "Cluster", spec) }
+	pvc := func(spec string) string { return stepOf("data", "v1", "PersistentVolumeClaim", spec) }
+	cluster := func(spec string) string { return stepOf("db", "postgresql.cnpg.io/v1", "Cluster", spec) }
 	restore := func(old, replacement string) string {
 		const safe = `backupName: $(UPKEEP_BACKUP), includedNamespaces: [shop],
   namespaceMapping: {shop: $(UPKEEP_DRILL)-shop}, includedResources: [secrets]`
-		return step("restore", "velero.io/v1", "Restore", strings.Replace(safe, old, replacement, 1))
+		return stepOf("restore", "velero.io/v1", "Restore", strings.Replace(safe, old, replacement, 1))
 	}
 	for _, c := range []struct{ steps, want string }{
 		{pvc("") + job("check", `a: "$(HOME) $(UPKEEP_CLAIM) $UPKEEP_OWN"`), "<nil>"},
@@ -48,14 +49,14 @@ func TestStepsThatAreRefused(t *testing.T) {
 		{job("check", "") + job("check", ""), "an earlier step has that name"},
 		{pvc(""), "proves nothing by existing"},
 		{pvc("volumeName: pv-1") + job("check", ""), "perhaps the original"},
-		{step("a", "example.com/v1", "Check", ""), "set outcome"},
-		{step("a", "upkeep.dev/v1alpha1", "CleanupPolicy", ""), "Upkeep's own kinds"},
+		{stepOf("a", "example.com/v1", "Check", ""), "set outcome"},
+		{stepOf("a", "upkeep.dev/v1alpha1", "CleanupPolicy", ""), "Upkeep's own kinds"},
 
 		{cluster("backup: {volumeSnapshot: {}}, plugins: [{name: other, isWALArchiver: false}]"), "<nil>"},
 		{cluster("backup: {barmanObjectStore: {}}"), "would archive"},
 		{cluster("plugins: [{name: a}, {name: b, isWALArchiver: true}]"), "would archive"},
 		{cluster("plugins: [{name: barman-cloud.cloudnative-pg.io}]"), "would archive"},
-		{step("a-rather-long-name", "postgresql.cnpg.io/v1", "Cluster", ""), "at most 13 characters"},
+		{stepOf("a-rather-long-name", "postgresql.cnpg.io/v1", "Cluster", ""), "at most 13 characters"},
 
 		{restore("", ""), "<nil>"},
 		{restore("$(UPKEEP_BACKUP)", "another"), "backupName must be"},
@@ -84,7 +85,7 @@ func TestVariablesAreReplacedOnceAndStayText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	object := d.Steps[0].Build(&v1alpha1.BackupSchedule{}, "d", Backup{Name: "b", PVC: "c", ID: `"}$(UPKEEP_DRILL)`, RestoreSize: "1"})
+	object := d.Steps[0].build(makerOf(&v1alpha1.BackupSchedule{}, "d"), Backup{Name: "b", PVC: "c", ID: `"}$(UPKEEP_DRILL)`, RestoreSize: "1"})[0]
 	got, _ := json.Marshal([]any{object.GetName(), object.GetLabels(), object.Object["spec"]})
 	want := `["d-check",{"of":"c","upkeep.dev/drill":"d"},{"a":["\"}$(UPKEEP_DRILL) b","1",9007199254740993,"$(HOME)"]}]`
 	if string(got) != want {
@@ -96,8 +97,8 @@ func TestADrillsNameFitsEveryKind(t *testing.T) {
 	for _, name := range []string{"a", "1.b", "seven77-x", strings.Repeat("long.", 50) + "z"} {
 		s := &v1alpha1.BackupSchedule{}
 		s.Name = name
-		got := nameOf(s, noon, noon, "backup")
-		if len(got) > nameLength || len(validation.IsDNS1035Label(got)) > 0 || !strings.Contains(got, "-20270104t120000-") {
+		got := step.ChainName("drill", s, noon, "backup")
+		if len(got) > step.NameLength || len(validation.IsDNS1035Label(got)) > 0 || !strings.Contains(got, "-20270104t120000-") {
 			t.Errorf("%s gives %s", name, got)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/catalog"
 	"upkeep.dev/upkeep/internal/fieldpath"
 )
@@ -17,34 +18,30 @@ import (
 type stepKind struct {
 	succeeded, failed fieldpath.Match
 	// cause says why it has failed, or how far it has come.
-	cause              fieldpath.Path
-	succeedsByExisting bool
+	cause fieldpath.Path
+	// restoresOneSnapshot is true of a PVC, which succeeds by existing.
+	restoresOneSnapshot bool
 
 	check   func(Step) []error
 	prepare func(spec map[string]any)
 	// inspect says what a step that has succeeded has brought back, and whether that is enough.
-	inspect func(Seen, Backup) (_ v1alpha1.DrillResult, cameBack string)
+	inspect func(fields map[string]any, _ Restored, _ Backup) (_ v1alpha1.DrillResult, cameBack string)
 	// leaves returns the namespaces that stay when an object with those fields is deleted.
 	leaves func(fields map[string]any) []string
 }
 
-const (
-	phase          fieldpath.Path = ".status.phase"
-	trueConditions fieldpath.Path = `.status.conditions[?(@.status=="True")].type`
-)
+const phase fieldpath.Path = ".status.phase"
 
 var kinds = map[schema.GroupKind]stepKind{
 	{Kind: "PersistentVolumeClaim"}: {
-		succeedsByExisting: true,
-		check:              checkPVC,
+		restoresOneSnapshot: true,
+		check:               checkPVC,
 	},
 	{Group: batchv1.GroupName, Kind: "Job"}: {
-		succeeded: fieldpath.OneOf(trueConditions, string(batchv1.JobComplete)),
-		failed:    fieldpath.OneOf(trueConditions, string(batchv1.JobFailed)),
-		cause:     `.status.conditions[?(@.type=="Failed")]['reason','message']`,
-		prepare: func(spec map[string]any) {
-			delete(spec, "ttlSecondsAfterFinished") // it could go before we have seen its outcome
-		},
+		succeeded: step.JobSucceeded,
+		failed:    step.JobFailed,
+		cause:     step.JobCause,
+		prepare:   step.PrepareJob,
 	},
 	catalog.PostgresClusters.GroupKind(): {
 		succeeded: fieldpath.OneOf(phase, "Cluster in healthy state"),
@@ -68,7 +65,7 @@ var kinds = map[schema.GroupKind]stepKind{
 }
 
 func checkPVC(s Step) []error {
-	if fieldpath.Path(".spec.volumeName").Text(s.content()) != "" {
+	if fieldpath.Path(".spec.volumeName").Text(s.Content()) != "" {
 		return []error{errors.New("volumeName would bind a volume that exists, perhaps the original; remove it")}
 	}
 	return nil
@@ -85,13 +82,13 @@ var archives = []fieldpath.Match{
 
 func checkPostgresCluster(s Step) []error {
 	var faults []error
-	content := s.content()
+	content := s.Content()
 	hasObjectStore := fieldpath.Path(".spec.backup.barmanObjectStore").Text(content) != ""
 	if hasObjectStore || slices.ContainsFunc(archives, func(m fieldpath.Match) bool { return m.Holds(content) }) {
 		faults = append(faults, errors.New("the Cluster would archive, perhaps into the original's object store; "+
 			"remove backup.barmanObjectStore and the archiver in plugins"))
 	}
-	if most := longestPostgresName - nameLength - 1; len(s.Name) > most {
+	if most := longestPostgresName - step.NameLength - 1; len(s.Name) > most {
 		faults = append(faults, fmt.Errorf("the name of a Cluster's step may have at most %d characters", most))
 	}
 	return faults

@@ -32,8 +32,7 @@ func namesPVCs(resource string) bool {
 	return name == "persistentvolumeclaims" || name == "persistentvolumeclaim" || name == "pvc"
 }
 
-func inspectVeleroRestore(seen Seen, b Backup) (_ v1alpha1.DrillResult, cameBack string) {
-	fields := seen.Object.Fields
+func inspectVeleroRestore(fields map[string]any, restored Restored, b Backup) (_ v1alpha1.DrillResult, cameBack string) {
 	spec := readRestore(fields)
 	items, _ := fieldpath.Path(".status.progress.itemsRestored").Number(fields)
 	if items == 0 {
@@ -41,7 +40,7 @@ func inspectVeleroRestore(seen Seen, b Backup) (_ v1alpha1.DrillResult, cameBack
 			wording.FirstFew(spec.IncludedResources, " or "), wording.FirstFew(spec.IncludedNamespaces, " or "))
 	}
 	cameBack = "Velero restored " + wording.Count(items, "item")
-	if empty := seen.Restored.EmptyNamespaces; len(spec.IncludedNamespaces) > 1 && len(empty) > 0 {
+	if empty := restored.EmptyNamespaces; len(spec.IncludedNamespaces) > 1 && len(empty) > 0 {
 		return v1alpha1.DrillUnrestorable, cameBack + ", but none into namespace " + wording.FirstFew(empty, " or ")
 	}
 	if !slices.ContainsFunc(spec.IncludedResources, namesPVCs) {
@@ -50,11 +49,11 @@ func inspectVeleroRestore(seen Seen, b Backup) (_ v1alpha1.DrillResult, cameBack
 
 	// Each volume that Velero's data mover fills is one operation.
 	moved, _ := fieldpath.Path(".status.restoreItemOperationsCompleted").Number(fields)
-	withData := int(moved) + seen.Restored.FromFiles
+	withData := int(moved) + restored.FromFiles
 	cameBack += fmt.Sprintf(", with %s and the data of %s",
-		wording.Count(seen.Restored.PVCs, "PersistentVolumeClaim"), wording.Count(withData, "volume"))
+		wording.Count(restored.PVCs, "PersistentVolumeClaim"), wording.Count(withData, "volume"))
 	switch {
-	case withData >= max(seen.Restored.PVCs, 1):
+	case withData >= max(restored.PVCs, 1):
 		return v1alpha1.DrillVerified, cameBack
 	case b.HasSnapshotsOfVolumes:
 		return v1alpha1.DrillNotRun, cameBack + "; the backup's snapshots come back only with cluster resources, " +

@@ -33,7 +33,7 @@ func (d *Decision) end(result v1alpha1.DrillResult, cause string) {
 		if cause != "" {
 			outcome.Message += ": " + cause
 		}
-		d.Verify = run.Backup
+		d.Verify = append([]string{run.Backup}, run.Others...)
 		d.Status.LastVerified = &v1alpha1.Verification{Backup: run.Backup, Time: *instant.ToAPI(d.now), Duration: v1alpha1.Duration(took)}
 	case v1alpha1.DrillUnrestorable:
 		message := fmt.Sprintf("backup %s failed its drill: %s", run.Backup, cause)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -137,9 +138,10 @@ func (d *Decision) startFirstOf(pvcs []string, slot time.Time) bool {
 	}
 	d.Restores = newest[pvcs[0]]
 	d.Status.Drill.Run = &v1alpha1.DrillRun{
-		Name:    nameOf(d.in.Schedule, slot, d.now, d.Restores.Name),
+		Name:    step.ChainName("drill", d.in.Schedule, slot, d.Restores.Name, d.now.Unix()),
 		Slot:    *instant.ToAPI(slot),
 		Backup:  d.Restores.Name,
+		Others:  d.Restores.Others,
 		Started: *instant.ToAPI(d.now),
 		Phase:   v1alpha1.DrillRunning,
 		Pending: pvcs[1:],

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/step"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -45,10 +46,10 @@ func hasWildcard(text string) bool {
 }
 
 func checkVeleroRestore(s Step) []error {
-	spec := readRestore(s.content())
+	spec := readRestore(s.Content())
 	var faults []error
-	if spec.BackupName != backupVariable && spec.BackupName != backupIDVariable {
-		faults = append(faults, errors.New("backupName must be "+backupVariable))
+	if spec.BackupName != step.BackupVariable && spec.BackupName != backupIDVariable {
+		faults = append(faults, errors.New("backupName must be "+step.BackupVariable))
 	}
 	if len(spec.IncludedNamespaces) == 0 || slices.ContainsFunc(spec.IncludedNamespaces, hasWildcard) {
 		faults = append(faults, errors.New("includedNamespaces must list the namespaces, with no wildcard"))
@@ -62,7 +63,7 @@ func checkVeleroRestore(s Step) []error {
 	for _, name := range RestoredNamespaces(s.Sample(&v1alpha1.BackupSchedule{}).Object) {
 		if len(name) > validation.DNS1123LabelMaxLength {
 			faults = append(faults, fmt.Errorf("a name in namespaceMapping may have at most %d characters beside %s",
-				validation.DNS1123LabelMaxLength-nameLength, drillVariable))
+				validation.DNS1123LabelMaxLength-step.NameLength, drillVariable))
 		}
 	}
 	if len(spec.IncludedResources) == 0 || slices.ContainsFunc(spec.IncludedResources, hasWildcard) {

@@ -35,7 +35,7 @@ func (s *Series) readJob(job *batchv1.Job) (Backup, bool) {
 	switch {
 	case end == nil:
 	case end.Type == batchv1.JobComplete:
-		b.Outcome = retention.Succeeded
+		b.Outcome, b.IsCut = retention.Succeeded, true
 		b.Finished = instant.Latest(b.Started, instant.OrZero(job.Status.CompletionTime))
 	default:
 		b.Outcome = retention.Failed

@@ -34,6 +34,8 @@ type Adapter struct {
 	beingDeleted fieldpath.Match
 	// cause says why it failed, finished when it ended, and expires when its own operator deletes it.
 	cause, finished, Expires fieldpath.Path
+	// cut is set once no later write can get into it, where that is before it has succeeded.
+	cut fieldpath.Path
 	// problem is an error that its operator retries.
 	problem fieldpath.Path
 	// id is what a later backup's base names. Both are empty for a kind without incrementals.
@@ -71,6 +73,8 @@ type Adapter struct {
 const (
 	phase          fieldpath.Path = ".status.phase"
 	trueConditions fieldpath.Path = `.status.conditions[?(@.status=="True")]`
+	restoreSize    fieldpath.Path = ".status.restoreSize"
+	sourcePVC      fieldpath.Path = ".spec.source.persistentVolumeClaimName"
 )
 
 var volumeSnapshots = catalog.VolumeSnapshots.Resource
@@ -103,8 +107,19 @@ var BuiltIn = map[schema.GroupKind]Adapter{
 		cause:       ".status.error.message",
 		problem:     ".status.error.message",
 		finished:    ".status.creationTime",
-		restoreSize: ".status.restoreSize",
+		cut:         ".status.creationTime",
+		restoreSize: restoreSize,
 		restores:    []restoreKind{pvcsFromSnapshots},
+	},
+	catalog.VolumeGroupSnapshots.GroupKind(): {
+		NameLimit:   253,
+		succeeded:   fieldpath.OneOf(".status.readyToUse", "true"),
+		cause:       ".status.error.message",
+		problem:     ".status.error.message",
+		finished:    ".status.creationTime",
+		cut:         ".status.creationTime",
+		restores:    []restoreKind{pvcsFromSnapshots},
+		observeMore: observeMembers,
 	},
 	catalog.VeleroBackups.GroupKind(): {
 		NameLimit:           63,
@@ -197,4 +212,9 @@ func Of(spec *v1alpha1.BackupScheduleSpec) (Adapter, error) {
 // TemplateKind returns the kind of a schedule's backups.
 func TemplateKind(spec *v1alpha1.BackupScheduleSpec) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(spec.Template.APIVersion, spec.Template.Kind)
+}
+
+// IsCutEarly reports whether its backups stop taking in writes long before they end, as snapshots do.
+func (k Adapter) IsCutEarly() bool {
+	return k.cut != ""
 }

@@ -54,6 +54,10 @@ type Backup struct {
 	HasVerifiedLabel       bool
 	// Recorded is its label upkeep.dev/outcome. Outcome is only what its status says now.
 	Recorded string
+	// IsHooked says that it was made under hooks, and IsCut that no later write can get into it.
+	IsHooked, IsCut bool
+	// Members are those of a VolumeGroupSnapshot.
+	Members []Member
 	// Problem is an error that its operator is still trying to get past.
 	Problem string
 	// MayBeSuccess says that it has succeeded by its kind's own rule, though not by the schedule's outcome.
@@ -97,7 +101,7 @@ func (s *Series) Identify(o *fieldpath.Object) (Attempt, bool) {
 	if s.Adapter.IsSyncedFromBucket && o.Labels[v1alpha1.LabelCluster] != s.cluster {
 		return Attempt{}, false
 	}
-	pvc := fieldpath.Path(".spec.source.persistentVolumeClaimName").Text(o.Fields)
+	pvc := sourcePVC.Text(o.Fields)
 	for slot := range possibleSlots(o) {
 		for retry := range int32(maxRetries + 1) {
 			for _, a := range []Attempt{{Slot: slot, Retry: retry}, {Slot: slot, Retry: retry, PVC: pvc}} {
@@ -148,6 +152,7 @@ func (s *Series) readMetadata(o *fieldpath.Object) (Backup, bool) {
 	b.Owners = o.OwnerReferences
 	b.MarkedKeep = policy.IsMarkedKeep(o)
 	b.HasVerifiedLabel = o.Labels[v1alpha1.LabelVerified] == "true"
+	b.IsHooked = o.Labels[v1alpha1.LabelHooked] != ""
 	b.Recorded = o.Labels[v1alpha1.LabelOutcome]
 	b.DeletedAt = instant.OrZero(o.DeletionTimestamp)
 	b.Deleting = !b.DeletedAt.IsZero()
@@ -172,8 +177,9 @@ func (s *Series) read(o *fieldpath.Object) (Backup, bool) {
 		k.readMore(&b, o.Fields)
 	}
 
+	b.IsCut = k.cut.Text(o.Fields) != ""
 	if k.succeeded.Holds(o.Fields) {
-		b.Outcome = retention.Succeeded
+		b.Outcome, b.IsCut = retention.Succeeded, true
 		b.Finished = instant.Latest(b.Started, k.finished.Time(o.Fields)).UTC()
 		return b, true
 	}
@@ -214,8 +220,12 @@ func (s *Series) Build(a Attempt, now time.Time) *unstructured.Unstructured {
 	if s.Adapter.IsSyncedFromBucket {
 		ownLabels[v1alpha1.LabelCluster] = s.cluster
 	}
+	if s.HasHooks {
+		ownLabels[v1alpha1.LabelHooked] = "true"
+	}
 	ownAnnotations := map[string]string{v1alpha1.AnnotationStarted: instant.Format(now)}
-	o.SetLabels(kmap.Union(kmap.ExcludeKeys(template.Metadata.Labels, v1alpha1.LabelVerified, v1alpha1.LabelOutcome), ownLabels))
+	theirLabels := kmap.ExcludeKeys(template.Metadata.Labels, v1alpha1.LabelVerified, v1alpha1.LabelOutcome, v1alpha1.LabelHooked)
+	o.SetLabels(kmap.Union(theirLabels, ownLabels))
 	o.SetAnnotations(kmap.Union(template.Metadata.Annotations, ownAnnotations))
 	if s.Spec.DeletionPolicy == v1alpha1.DeletionDelete && !policy.IsMarkedKeep(o) {
 		o.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: s.APIVersion, Kind: s.Kind, Name: s.Name, UID: s.UID}})

@@ -54,7 +54,7 @@ type Series struct {
 
 	Adapter Adapter
 	// IsPruned says that the schedule has a retention.
-	IsPruned bool
+	IsPruned, HasHooks bool
 	// coldClusters name those of CloudNativePG whose backups fence an instance.
 	coldClusters []string
 	// cluster is this cluster's identity, for a kind that other clusters see.

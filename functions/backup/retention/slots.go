@@ -37,6 +37,15 @@ func (r Rules) keepWholeSlots(backups []Backup, kept reasons) {
 	}
 }
 
+// NewestWholeSlot takes the backups of all PVCs, newest first. It returns zero if no slot is whole and ready.
+func NewestWholeSlot(backups []Backup) time.Time {
+	backups = slices.DeleteFunc(slices.Clone(backups), func(b Backup) bool { return b.Deleting })
+	if slots := wholeSlots(backups, func(o Outcome) bool { return o == Succeeded }); len(slots) > 0 {
+		return slots[0][0].Slot
+	}
+	return time.Time{}
+}
+
 // wholeSlots returns the successes of each, newest first.
 func wholeSlots(backups []Backup, isSuccess func(Outcome) bool) [][]Backup {
 	var slots [][]Backup

@@ -41,8 +41,8 @@ type Decision struct {
 	heldBack bool
 	// NextLook is when to look at the running backups again.
 	NextLook time.Time
-	// HasWaitedToWake says that the backups to create are late for a good reason.
-	HasWaitedToWake bool
+	// HasWaited says that the backups to create are late for a good reason: a wake, or a hook.
+	HasWaited bool
 }
 
 // Decide returns what to do for a schedule now. It changes nothing.
@@ -63,6 +63,7 @@ func Decide(s *Schedule, now time.Time) Decision {
 			d.start()
 		}
 		d.requestWake()
+		d.awaitHooks()
 		if d.mayStart() {
 			d.planTrial()
 		}

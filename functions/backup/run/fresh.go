@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -112,4 +113,15 @@ func (d *Decision) freshnessOfBackups() freshness {
 		}
 	}
 	return f
+}
+
+// StaleAt returns when a success is too old: by freshWithin, or else once two more slots have come. It is zero if that is never.
+func (s *Schedule) StaleAt(newest kinds.Backup) time.Time {
+	if s.freshWithin > 0 {
+		return newest.Finished.Add(s.freshWithin)
+	}
+	if next := s.Slots.Next(newest.Finished); !next.IsZero() {
+		return s.Slots.Next(next)
+	}
+	return time.Time{}
 }

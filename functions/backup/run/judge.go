@@ -30,7 +30,7 @@ type Judged struct {
 	// Outcome, MarkedKeep and Verified follow from the backup, its labels and the schedule's status together.
 	Outcome              retention.Outcome
 	MarkedKeep, Verified bool
-	// Overdue says that it has failed by running past its timeout.
+	// Overdue says that it has failed, and still runs: past its timeout, or after its hooks have failed.
 	Overdue bool
 	// Blocks says that no other backup of its PVC may start.
 	Blocks bool
@@ -48,11 +48,15 @@ func (d *Decision) judgeBackups() {
 		lastStarted[b.PVC] = instant.Latest(lastStarted[b.PVC], b.Started)
 	}
 	lastVerified := ptr.Deref(d.Status.LastVerified, v1alpha1.Verification{}).Backup
+	attempt := d.outcomeOfAttempt()
 	for _, b := range s.Backups {
 		j := Judged{Backup: b, MarkedKeep: b.MarkedKeep, Verified: b.HasVerifiedLabel || b.Name == lastVerified}
 		d.recallMarks(&j)
 		j.Outcome = d.outcomeOf(j)
-		j.Overdue = j.HasFailed() && b.Outcome == retention.Running && b.Recorded != v1alpha1.OutcomeFailed
+		if b.IsHooked {
+			j.Outcome = d.outcomeUnderHooks(j, j.Outcome, attempt)
+		}
+		j.Overdue = j.HasFailed() && b.Outcome == retention.Running && (b.Recorded != v1alpha1.OutcomeFailed || b.IsHooked)
 		j.Blocks = d.blocks(j, lastStarted[b.PVC])
 		d.planLookAt(j)
 		d.Backups = append(d.Backups, j)
@@ -62,7 +66,7 @@ func (d *Decision) judgeBackups() {
 func (d *Decision) outcomeOf(b Judged) retention.Outcome {
 	says := b.Backup.Outcome
 	runSucceeded := d.isOfCurrentRun(b.Backup) && d.Status.Run.Phase == v1alpha1.RunSucceeded
-	isPastTimeout := !b.Started.Add(d.Schedule.timeout).After(d.Now)
+	isPastTimeout := d.isPastTimeout(b)
 	switch {
 	case says == retention.Succeeded:
 		return retention.Succeeded
@@ -80,8 +84,15 @@ func (d *Decision) outcomeOf(b Judged) retention.Outcome {
 	return retention.Unknown
 }
 
+func (d *Decision) isPastTimeout(b Judged) bool {
+	return !b.Started.Add(d.Schedule.timeout).After(d.Now)
+}
+
 func (d *Decision) isOfCurrentRun(b *kinds.Backup) bool {
-	run := d.Status.Run
+	return isOfRun(b, d.Status.Run)
+}
+
+func isOfRun(b *kinds.Backup, run *v1alpha1.BackupRun) bool {
 	return run != nil && b.Slot.Equal(run.Slot.Time) && b.Retry == run.Retry
 }
 

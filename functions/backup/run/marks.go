@@ -40,8 +40,8 @@ func (d *Decision) findMarkings() {
 		m := Marking{Judged: b, Labels: d.missingLabels(b)}
 		mustOutlive := b.MarkedKeep || s.Spec.DeletionPolicy != v1alpha1.DeletionDelete
 		m.Disown = mustOutlive && slices.ContainsFunc(b.Owners, s.Is)
-		// Only the stored status shows that such a backup has been followed, and the new status may not.
-		isUrgent := b.Overdue || b.Outcome == retention.Running
+		// Only the stored status shows that such a backup has been followed, or was cut under its lock, and the new status may not.
+		isUrgent := b.Overdue || b.Outcome == retention.Running || b.IsHooked && !d.isOfCurrentRun(b.Backup)
 		switch {
 		case len(m.Labels) == 0 && !m.Disown, b.Deleting, pruned.Has(b.Name) && !isUrgent:
 		case d.isBackingOffFrom(ReasonCreateFailed, ReasonDeleteFailed, ReasonLabelFailed) && !isUrgent:
@@ -76,7 +76,7 @@ func (d *Decision) outcomeLabel(b Judged) string {
 	switch {
 	case b.Outcome.HasSucceeded():
 		return v1alpha1.OutcomeSucceeded
-	case b.Overdue:
+	case b.Overdue && d.isPastTimeout(b):
 		return v1alpha1.OutcomeTimedOut
 	case b.HasFailed():
 		return v1alpha1.OutcomeFailed
@@ -123,7 +123,9 @@ func (d *Decision) rememberMarks(pruned sets.Set[string]) {
 		}
 		entry := v1alpha1.MarkedBackup{Name: b.Name, UID: b.Version.UID, Keep: b.MarkedKeep, Verified: b.Verified}
 		lost := s.lostMarks(b.Backup)
-		if isYetToGetThem := lost.Keep && !b.Backup.MarkedKeep || lost.Verified && !b.HasVerifiedLabel; isYetToGetThem {
+		entry.WasHeld = lost.WasHeld || b.IsHooked && b.Outcome.HasSucceeded()
+		lacksOutcome := lost.WasHeld && b.Recorded != v1alpha1.OutcomeSucceeded
+		if isYetToGetThem := lost.Keep && !b.Backup.MarkedKeep || lost.Verified && !b.HasVerifiedLabel || lacksOutcome; isYetToGetThem {
 			entry.UID = lost.UID
 		}
 		marked = append(marked, entry)
@@ -137,17 +139,21 @@ func (d *Decision) rememberMarks(pruned sets.Set[string]) {
 }
 
 // worthRemembering returns the marks that keep a backup: each keep, and the newest verified.
+// Those that only say WasHeld come last, so that the bound cuts them first.
 func worthRemembering(marked []v1alpha1.MarkedBackup) []v1alpha1.MarkedBackup {
 	slices.SortFunc(marked, func(a, b v1alpha1.MarkedBackup) int { return strings.Compare(b.Name, a.Name) }) // newest first
 	newestVerified := ""
-	var worth []v1alpha1.MarkedBackup
+	var worth, held []v1alpha1.MarkedBackup
 	for _, entry := range marked {
 		if entry.Verified {
 			newestVerified = cmp.Or(newestVerified, entry.Name)
 		}
 		if entry.Keep || entry.Name == newestVerified {
 			worth = append(worth, entry)
+		} else if entry.WasHeld {
+			held = append(held, entry)
 		}
 	}
+	worth = append(worth, held...)
 	return worth[:min(len(worth), maxMarked)]
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -10,6 +11,7 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -31,10 +33,8 @@ type peerSchedule struct {
 	Spec              struct {
 		v1alpha1.When
 		v1alpha1.Switches
-		ClaimSelector *metav1.LabelSelector `json:"claimSelector"`
-		Template      struct {
-			Metadata v1alpha1.TemplateMetadata `json:"metadata"`
-		} `json:"template"`
+		ClaimSelector *metav1.LabelSelector   `json:"claimSelector"`
+		Template      v1alpha1.BackupTemplate `json:"template"`
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
@@ -43,12 +43,12 @@ type peerSchedule struct {
 
 // NeedsPeers reports whether deciding takes the namespace's other schedules.
 func (s *Schedule) NeedsPeers() bool {
-	return s.Spec.AfterJob != nil || s.Spec.ClaimSelector != nil
+	return s.Spec.AfterJob != nil || s.SelectsPVCs()
 }
 
 // ReadPeer keeps what the other schedules need to know of one.
 func ReadPeer(s *peerSchedule) (Peer, bool) {
-	p := Peer{label: policy.ScheduleLabel(s.Name), claimSelector: s.Spec.ClaimSelector}
+	p := Peer{label: policy.ScheduleLabel(s.Name), claimSelector: cmp.Or(s.Spec.ClaimSelector, kinds.GroupSelector(s.Spec.Template))}
 	p.isLive = !s.Spec.Suspend && !s.Spec.DryRun && meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionReady)
 	p.backupLabels = kmap.Union(s.Spec.Template.Metadata.Labels, map[string]string{
 		v1alpha1.LabelSchedule: p.label,

@@ -23,8 +23,10 @@ var transitions = []struct {
 	to   v1alpha1.RunPhase
 	then func(*Decision, runBackups)
 }{
+	{v1alpha1.RunClaimed, hooksHaveFailed, v1alpha1.RunFailed, reportFailedHooks},
 	{v1alpha1.RunClaimed, allCreated, v1alpha1.RunRunning, nil},
 	{v1alpha1.RunClaimed, tooLateToCreate, v1alpha1.RunSkipped, reportSkipped},
+	{v1alpha1.RunRunning, hooksHaveFailed, v1alpha1.RunFailed, reportFailedHooks},
 	{v1alpha1.RunRunning, endedWithAFailure, v1alpha1.RunFailed, reportFailed},
 	{v1alpha1.RunRunning, endedWhole, v1alpha1.RunSucceeded, reportSucceeded},
 	{v1alpha1.RunRunning, ended, v1alpha1.RunLost, reportLost},
@@ -176,7 +178,7 @@ func (d *Decision) recordOtherOutcomes() {
 			status.LastSuccessfulTime = instant.ToAPI(b.Finished)
 		}
 		isOfCurrentRun := status.Run != nil && b.Slot.Equal(status.Run.Slot.Time)
-		if !b.Overdue || b.Deleting || isOfCurrentRun {
+		if !b.Overdue || b.Deleting || isOfCurrentRun || b.IsHooked {
 			continue
 		}
 		timedOut := b.Started.Add(d.Schedule.timeout)
@@ -191,8 +193,10 @@ func (d *Decision) Describe(b Judged) string {
 	s := d.Schedule
 	what, cause := "", b.Cause
 	switch {
-	case b.Overdue:
+	case b.Overdue && d.isPastTimeout(b):
 		what = "has passed its timeout of " + duration.Format(s.timeout)
+	case b.HasFailed() && b.IsHooked && b.Backup.Outcome != retention.Failed:
+		what = "counts for nothing, since a hook or another backup of its attempt has failed"
 	case b.HasFailed():
 		what = "failed"
 	case b.MayBeSuccess && b.Outcome != retention.Running:

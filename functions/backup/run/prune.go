@@ -29,25 +29,54 @@ type Pruning struct {
 }
 
 func (d *Decision) applyRetention() {
+	d.Verdicts = retention.Apply(d.Schedule.retention, d.asRetentionCounts(), d.Schedule.NeededBases)
+	d.explainFormerPVCs()
+	d.giveNotice()
+}
+
+// NewestWholeSlot returns the latest in which every PVC has a backup that is ready, or zero.
+func (d *Decision) NewestWholeSlot() time.Time {
+	return retention.NewestWholeSlot(d.asRetentionCounts())
+}
+
+func (d *Decision) asRetentionCounts() []retention.Backup {
 	s := d.Schedule
 	selected := s.selectedPVCs().Insert(s.droppedPVCs()...)
+	lastHolders := d.lastGroupsOfPVCs()
 	backups := make([]retention.Backup, 0, len(d.Backups))
 	for _, b := range d.Backups {
 		counted := b.Backup.Backup
 		counted.Outcome, counted.MarkedKeep, counted.Verified = b.Outcome, b.MarkedKeep, b.Verified
 		counted.PVCIsSelected = selected.Has(b.PVC)
-		counted.MustStay = d.whyItMustStay(b)
+		counted.MustStay = cmp.Or(d.whyItMustStay(b), lastHolders[b.Name])
 		counted.UnderDrill = d.isUnderDrill(b.Name)
 		backups = append(backups, counted)
 	}
-	d.Verdicts = retention.Apply(s.retention, backups, s.NeededBases)
-	d.explainFormerPVCs()
-	d.giveNotice()
+	return backups
+}
+
+// lastGroupsOfPVCs says, by name, why an older group stays: it has the last snapshot of a PVC that the newer ones lack.
+func (d *Decision) lastGroupsOfPVCs() map[string]string {
+	why, inNewer := map[string]string{}, sets.New[string]()
+	for _, b := range d.Backups {
+		if b.Outcome != retention.Succeeded || b.Deleting {
+			continue
+		}
+		isNewest := inNewer.Len() == 0
+		for _, m := range b.Members {
+			if !isNewest && !inNewer.Has(m.PVC) {
+				why[b.Name] = "it has the last snapshot of PersistentVolumeClaim " + m.PVC
+			}
+			inNewer.Insert(m.PVC)
+		}
+	}
+	return why
 }
 
 func (d *Decision) isUnderDrill(backup string) bool {
 	drills := d.Status.Drill
-	return drills != nil && drills.Run != nil && drills.Run.Phase != v1alpha1.DrillEnded && drills.Run.Backup == backup
+	isUnderWay := drills != nil && drills.Run != nil && drills.Run.Phase != v1alpha1.DrillEnded
+	return isUnderWay && (drills.Run.Backup == backup || slices.Contains(drills.Run.Others, backup))
 }
 
 // whyItMustStay returns what forbids pruning a backup, whatever retention says, if anything does.

@@ -51,12 +51,15 @@ func ReadPVC(pvc *corev1.PersistentVolumeClaim) (PVC, bool) {
 	}, pvc.DeletionTimestamp == nil && !isOfDrill
 }
 
-func (s *Schedule) selectedPVCs() sets.Set[string] {
-	names := sets.New[string]()
+func (s *Schedule) namesOfPVCs() (names []string) {
 	for _, c := range s.PVCs {
-		names.Insert(c.Name)
+		names = append(names, c.Name)
 	}
 	return names
+}
+
+func (s *Schedule) selectedPVCs() sets.Set[string] {
+	return sets.New(s.namesOfPVCs()...)
 }
 
 // formerPVCs returns the names of the backups of each PVC that has some, and gets no more.
@@ -76,14 +79,19 @@ func (s *Schedule) formerPVCs() map[string][]string {
 
 // droppedPVCs are those that had backups, still exist or exist again, and that nothing backs up any more.
 func (s *Schedule) droppedPVCs() []string {
+	hadBackups := sets.KeySet(s.formerPVCs())
+	for _, b := range s.Backups {
+		for _, m := range b.Members {
+			hadBackups.Insert(m.PVC)
+		}
+	}
 	var dropped []string
-	for name := range s.formerPVCs() {
+	for _, name := range sets.List(hadBackups) {
 		c, exists := s.OtherPVCs[name]
 		if exists && !c.IsMatched && !c.IsExcluded && !s.aPeerSelects(c.PVC) {
 			dropped = append(dropped, name)
 		}
 	}
-	slices.Sort(dropped)
 	return dropped
 }
 
@@ -93,8 +101,13 @@ func (s *Schedule) describeDroppedPVCs() string {
 	if len(dropped) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("claimSelector no longer matches PersistentVolumeClaim %s, which had backups; "+
-		`give it its labels back, or annotation %s: "false" if it needs no more`, wording.FirstFew(dropped, ", "), v1alpha1.AnnotationBackup)
+	selector := "claimSelector"
+	if s.Spec.ClaimSelector == nil {
+		selector = "the group's selector"
+	}
+	return fmt.Sprintf("%s no longer matches PersistentVolumeClaim %s, which had backups; "+
+		`give it its labels back, or annotation %s: "false" if it needs no more`,
+		selector, wording.FirstFew(dropped, ", "), v1alpha1.AnnotationBackup)
 }
 
 // deletedPVCWarnings name the snapshots that retention keeps for good, since no newer ones will take their places.

@@ -13,6 +13,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/drill"
+	"upkeep.dev/upkeep/functions/backup/hook"
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/policy"
@@ -28,6 +29,8 @@ type Schedule struct {
 	Slots policy.Slots
 	// Exclusions are those of its Calendars.
 	Exclusions policy.Exclusions
+	// Hooks is nil for a schedule without any.
+	Hooks *hook.Hooks
 	// Drill is nil for a schedule without one. DrillInvalid says why it does not run, which stops no backup.
 	Drill        *drill.Drill
 	DrillInvalid error
@@ -45,7 +48,7 @@ type Schedule struct {
 
 	// PVCs are what each slot backs up. A schedule without claimSelector has one, with no name.
 	PVCs []PVC
-	// OtherPVCs are the rest of the namespace's, by name.
+	// OtherPVCs are the rest of the namespace's, by name. For a schedule of groups, that is all of them.
 	OtherPVCs map[string]OtherPVC
 	Needed    []NeededWorkload
 	// Peers are the namespace's schedules, if this one has afterJob or claimSelector.
@@ -74,14 +77,33 @@ func ParseTemplate(stored StoredSchedule, budget *reconcile.Budget) *Schedule {
 		return s
 	}
 	s.Budget.Spend(func() {
-		s.Invalid = errors.Join(s.ParseKind(), s.parseSelector(), s.parseDurations(), s.parseRetention(), s.checkLabels())
+		s.Invalid = errors.Join(s.ParseKind(), s.parseSelector(), s.parseDurations(), s.parseRetention(), s.parseHooks(), s.checkLabels())
 	})
 	return s
 }
 
 func (s *Schedule) parseSelector() (err error) {
-	s.ClaimSelector, err = policy.Selector("claimSelector", s.Spec.ClaimSelector)
+	if !kinds.IsGroup(s.Spec.Template) {
+		s.ClaimSelector, err = policy.Selector("claimSelector", s.Spec.ClaimSelector)
+		return err
+	}
+	const field = "template.spec.source.selector"
+	selector := kinds.GroupSelector(s.Spec.Template)
+	if s.ClaimSelector, err = policy.Selector(field, selector); selector == nil {
+		return errors.New(field + " must pick the PVCs of the group by their labels")
+	}
 	return err
+}
+
+func (s *Schedule) parseHooks() (err error) {
+	s.Hooks, err = hook.Parse(s.Spec.Hooks)
+	s.HasHooks = s.Hooks != nil
+	return err
+}
+
+// SelectsPVCs reports whether ClaimSelector picks any: by spec.claimSelector, or as the selector of a group.
+func (s *Schedule) SelectsPVCs() bool {
+	return s.Spec.ClaimSelector != nil || kinds.IsGroup(s.Spec.Template)
 }
 
 func (s *Schedule) parseDurations() error {
@@ -135,7 +157,10 @@ func (s *Schedule) ParseSlots(followed policy.Followed) {
 		s.Exclusions = followed.Exclusions(s.Spec.ExcludeCalendars)
 		if s.Spec.Drill != nil && err == nil {
 			options.Exclude = slices.Concat(options.Exclude, s.Exclusions.Days)
-			s.Drill, s.DrillInvalid = drill.Parse(s.Spec.Drill, options)
+			s.Drill, s.DrillInvalid = drill.Parse(s.Spec.Drill, kinds.IsGroup(s.Spec.Template), options)
+			if s.Spec.Drill.Together && !s.SelectsPVCs() {
+				s.DrillInvalid = errors.Join(s.DrillInvalid, errors.New("drill.together needs a claimSelector; remove it"))
+			}
 		}
 	})
 	s.Invalid = errors.Join(err, s.Invalid, s.Budget.Err())
@@ -164,6 +189,9 @@ func Advice(stored *v1alpha1.BackupSchedule) []string {
 	var advice []string
 	if s.retention.AreSet() && s.Caveat() != "" {
 		advice = append(advice, "retention: "+s.Caveat())
+	}
+	if s.Hooks != nil {
+		advice = append(advice, s.Hooks.Advice()...)
 	}
 	if s.Drill == nil || s.DrillInvalid != nil {
 		return advice

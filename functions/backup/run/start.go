@@ -31,7 +31,7 @@ func (d *Decision) start() {
 	if isLeased && (isLate || hasNewSlot) {
 		d.lookAgainAt(d.Status.Run.Since.Add(leaseLife))
 	}
-	if hasNewSlot && !isLeased {
+	if hasNewSlot && !isLeased && !d.Status.Hooks.IsUnderWay() {
 		d.startRun(slot, 0, d.pvcsWithoutSuccess(time.Time{}))
 		return
 	}
@@ -40,7 +40,7 @@ func (d *Decision) start() {
 	}
 	if d.isClaimed() && !isLate {
 		d.resumeRun()
-	} else if d.mayRetry() {
+	} else if d.mayRetry() && !d.Status.Hooks.IsUnderWay() {
 		d.retryRun()
 	}
 }
@@ -56,9 +56,11 @@ func (d *Decision) claimIsLeased() bool {
 }
 
 // claimIsLate reports whether the current run is past its startingDeadline, which a retry or a run-now does not have.
+// One whose hooks have begun has started in time.
 func (d *Decision) claimIsLate() bool {
 	run := d.Status.Run
-	return d.isClaimed() && run.Retry == 0 && run.Slot.Equal(d.Status.LastScheduleTime) && d.isPastDeadline(run.Slot.Time)
+	isWaiting := d.isClaimed() && d.hooksOfRun() == nil
+	return isWaiting && run.Retry == 0 && run.Slot.Equal(d.Status.LastScheduleTime) && d.isPastDeadline(run.Slot.Time)
 }
 
 func (d *Decision) isPastDeadline(slot time.Time) bool {
@@ -176,6 +178,9 @@ func (d *Decision) freePVCs(pvcs []string) []string {
 		} else {
 			blocked.Insert(b.PVC)
 		}
+	}
+	if d.Schedule.Hooks != nil && blocked.Len() > 0 {
+		return nil // they are backed up together, or not at all
 	}
 	return slices.DeleteFunc(slices.Clone(pvcs), blocked.Has)
 }

@@ -61,6 +61,7 @@ func (d *Decision) Conclude(changed *v1alpha1.BackupSchedule, result Applied, ac
 	}
 	if d.hasSeenBackups() {
 		d.describeKept(status)
+		status.DroppedClaims = int32(len(s.droppedPVCs()))
 		finding.Warnings = d.warnings()
 	}
 	return reconcile.Conclude(changed, s.BackupSchedule, finding, d.Now)
@@ -78,7 +79,7 @@ func (d *Decision) health(writeFault *reconcile.Health) reconcile.Health {
 	if s.Spec.Suspend {
 		return reconcile.Suspended
 	}
-	if fault := cmp.Or(s.ReadFault, s.SelectorFault, d.sourceFault(), d.blockedFault(), writeFault); fault != nil {
+	if fault := cmp.Or(s.ReadFault, s.SelectorFault, d.sourceFault(), d.blockedFault(), writeFault, d.hookFault()); fault != nil {
 		return *fault
 	}
 	health := reconcile.Working(s.Spec.Switches)
@@ -133,6 +134,9 @@ func (d *Decision) warnings() []string {
 	warnings := slices.Concat(s.Exclusions.Warnings, s.drillWarnings(d.Status.Drill), d.wakeWarnings(), s.deletedPVCWarnings())
 	if _, err := s.RunNow(); err != nil {
 		warnings = append(warnings, err.Error())
+	}
+	if hooks := d.Status.Hooks; hooks != nil && hooks.Problem != "" {
+		warnings = append(warnings, "the hooks are held up: "+hooks.Problem)
 	}
 	if notice := d.Status.Retention; notice != nil && notice.Announced > 0 {
 		warnings = append(warnings, describeNotice(notice))

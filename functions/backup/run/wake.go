@@ -79,7 +79,7 @@ func ReadNeeded(kind schema.GroupKind, o *fieldpath.Object) NeededWorkload {
 // backup until its workloads are ready. It comes after start, whose claim keeps the slot meanwhile.
 func (d *Decision) requestWake() {
 	s, status := d.Schedule, d.Status
-	if !status.NeedsAwake || !d.hasBackupUnderWay() {
+	if !status.NeedsAwake || !d.hasBackupUnderWay() && !d.hooksOfRun().IsUnderWay() {
 		status.WakeRequest = nil
 		return
 	}
@@ -100,7 +100,7 @@ func (d *Decision) requestWake() {
 	if request.Until.IsZero() || request.Until.Sub(d.Now) < wakeRenewal && !isRefused {
 		request.Until = *instant.ToAPI(d.Now.Add(wakeLease))
 	}
-	if len(d.Create) > 0 {
+	if len(d.Create) > 0 && d.hooksOfRun() == nil {
 		d.awaitWake(request)
 	}
 }
@@ -136,7 +136,7 @@ func (d *Decision) awaitWake(request *v1alpha1.WakeRequest) {
 			waitingFor = append(waitingFor, w.Name)
 		}
 	}
-	d.HasWaitedToWake = len(request.WaitingFor) > 0
+	d.HasWaited = len(request.WaitingFor) > 0
 	request.WaitingFor = waitingFor
 	if d.isWaitingToWake() {
 		d.Create = nil

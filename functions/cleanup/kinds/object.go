@@ -93,7 +93,7 @@ func isOneOf(owner metav1.OwnerReference, kinds []schema.GroupKind) bool {
 
 func exemption(k *Kind, source metav1.Object) *Reason {
 	_, isMemberJob := source.GetLabels()[v1alpha1.LabelSpread]
-	_, isStep := source.GetLabels()[v1alpha1.LabelDrill]
+	isStep := policy.IsStep(source.GetLabels())
 	switch {
 	case source.GetDeletionTimestamp() != nil && len(source.GetFinalizers()) > 0:
 		return Because("Terminating", "it was deleted at %s, and waits for finalizer %s",

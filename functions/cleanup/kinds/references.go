@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -165,6 +166,7 @@ type backupTemplates struct {
 	Spec              struct {
 		Template v1alpha1.BackupTemplate `json:"template"`
 		Drill    v1alpha1.Drill          `json:"drill"`
+		Hooks    v1alpha1.Hooks          `json:"hooks"`
 	} `json:"spec"`
 }
 
@@ -172,6 +174,11 @@ func referencesOfBackupSchedule(s *backupTemplates) references {
 	templates := []v1alpha1.BackupTemplate{s.Spec.Template}
 	for _, step := range s.Spec.Drill.Steps {
 		templates = append(templates, step.Template)
+	}
+	for _, hook := range []*runtime.RawExtension{s.Spec.Hooks.Before, s.Spec.Hooks.During, s.Spec.Hooks.After} {
+		if hook != nil {
+			templates = append(templates, v1alpha1.BackupTemplate{Kind: kube.Jobs.Kind, Spec: *hook})
+		}
 	}
 	r := references{}
 	for _, template := range templates {

@@ -4,6 +4,7 @@ package backups
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -103,7 +104,7 @@ func failedDrillOf(s *run.Schedule, name string) string {
 	if drills == nil {
 		return ""
 	}
-	if run := drills.Run; run != nil && run.Backup == name && run.Result == v1alpha1.DrillUnrestorable {
+	if run := drills.Run; run != nil && (run.Backup == name || slices.Contains(run.Others, name)) && run.Result == v1alpha1.DrillUnrestorable {
 		return run.Message
 	}
 	for _, failure := range drills.Failures {

@@ -21,16 +21,28 @@ import (
 
 // NewCommand returns `upkeep backups`.
 func NewCommand(p *program.Program) *cobra.Command {
-	return &cobra.Command{
-		Use:               "backups [SCHEDULE]",
-		Short:             "List backups, with why each stays and when it goes",
-		Example:           "  upkeep backups nightly -n db\n  upkeep backups -A -o json",
+	var coverage, check bool
+	cmd := &cobra.Command{
+		Use:               "backups [SCHEDULE | --coverage [--check]]",
+		Short:             "List backups, with why each stays and when it goes; or the data, with what backs it up",
+		Example:           "  upkeep backups nightly -n db\n  upkeep backups -A -o json\n  upkeep backups -A --coverage --check",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: p.CompleteNames(policy.BackupSchedules),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case coverage && len(args) > 0:
+				return program.UsageError("--coverage starts from the data, and takes no schedule")
+			case coverage:
+				return runCoverage(cmd.Context(), p, check)
+			case check:
+				return program.UsageError("--check goes with --coverage")
+			}
 			return runCommand(cmd.Context(), p, append(args, "")[0])
 		},
 	}
+	cmd.Flags().BoolVar(&coverage, "coverage", false, "list each PVC and CloudNativePG Cluster, with the schedule that backs it up")
+	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 unless each is Verified, BackedUp or Excluded")
+	return cmd
 }
 
 func runCommand(ctx context.Context, p *program.Program, name string) error {

@@ -128,7 +128,7 @@ func describe(ref kube.Ref) string {
 var policyKinds = map[string][]kube.Resource{
 	"scale":   scale.PolicyKinds,
 	"cleanup": cleanup.PolicyKinds,
-	"backup":  {policy.BackupSchedules},
+	"backup":  {policy.BackupSchedules, policy.ClusterBackupSchedules},
 	"spread":  {policy.MemberClusters},
 }
 

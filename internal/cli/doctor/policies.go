@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/clusterwide"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/scale/target"
@@ -27,7 +28,9 @@ func (e *examination) checkPolicies(ctx context.Context) (string, error) {
 		e.advise(p, policy.Advice(p, policy.RecordedEdit(p)))
 	}
 	for _, s := range schedules {
-		e.advise(s, slices.Concat(policy.Advice(s, policy.RecordedEdit(s)), run.Advice(s)))
+		if clusterwide.OwnerOf(s) == nil { // or else its cluster policy gets the advice, once
+			e.advise(s, slices.Concat(policy.Advice(s, policy.RecordedEdit(s)), run.Advice(s)))
+		}
 	}
 	if len(scalePolicies)+len(schedules) == 0 {
 		return "", nil

@@ -46,6 +46,7 @@ func (in *planInputs) kinds() []inputKind {
 		{resource: policy.CleanupPolicies, add: appendTo(&in.cleanups)},
 		{resource: policy.ClusterCleanupPolicies, add: appendTo(&in.cleanups)},
 		{resource: policy.BackupSchedules, add: appendTo(&in.backups)},
+		{resource: policy.ClusterBackupSchedules, add: appendTo(&in.backups)},
 		{resource: kube.PingSources, add: appendTo(&in.pings)},
 		{resource: policy.Calendars, add: appendTo(&in.calendars)},
 	}
@@ -81,7 +82,7 @@ func listPlanInputs(ctx context.Context, c *cluster.Cluster) (*planInputs, error
 	if err != nil {
 		return nil, err
 	}
-	backups, err := cluster.ListPolicies[v1alpha1.BackupSchedule](ctx, c, policy.BackupSchedules)
+	backups, err := cluster.ListPolicies[v1alpha1.BackupSchedule](ctx, c, policy.BackupSchedules, policy.ClusterBackupSchedules)
 	if err != nil {
 		return nil, err
 	}

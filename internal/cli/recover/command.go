@@ -16,10 +16,10 @@ import (
 func NewCommand(p *program.Program) *cobra.Command {
 	var request Request
 	cmd := &cobra.Command{
-		Use:   "recover SCHEDULE [--backup NAME] --name NEW",
+		Use:   "recover SCHEDULE [--backup NAME | --slot TIME] --name NEW",
 		Short: "Print the manifests that restore a backup beside the original",
 		Long: "Print the manifests that restore a backup beside the original, and apply nothing. " +
-			"It knows VolumeSnapshots, Velero and CloudNativePG.",
+			"It knows VolumeSnapshots and their groups, Velero and CloudNativePG.",
 		Example:           "  upkeep recover nightly -n db --name main-restored > restore.yaml && kubectl create -f restore.yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.CompleteNames(policy.BackupSchedules),
@@ -27,7 +27,9 @@ func NewCommand(p *program.Program) *cobra.Command {
 			return runCommand(cmd.Context(), p, args[0], request)
 		},
 	}
-	cmd.Flags().StringVar(&request.Backup, "backup", "", "the backup to restore (default the newest success, of each claim)")
+	cmd.Flags().StringVar(&request.Backup, "backup", "", "the backup to restore (default those of the newest whole slot)")
+	cmd.Flags().StringVar(&request.Slot, "slot", "", "the slot whose backups to restore together, as in their names: 20270104t020000")
+	cmd.MarkFlagsMutuallyExclusive("backup", "slot")
 	cmd.Flags().StringVar(&request.NewName, "name", "", "the name of the new claim, namespace or Cluster")
 	_ = cmd.MarkFlagRequired("name")
 	return cmd

@@ -11,6 +11,7 @@ import (
 	"knative.dev/pkg/kmap"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	backupkinds "upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -56,7 +57,7 @@ func (r recovery) labelsLike(original *fieldpath.Object) map[string]string {
 		isArgos := key == "argocd.argoproj.io/instance" || key == policy.InstanceLabel && policy.IsTrackedByArgo(original)
 		return isArgos || strings.Contains(key, ".toolkit.fluxcd.io/") || key == v1alpha1.LabelAnnounced
 	})
-	spec := r.schedule.Spec.ClaimSelector
+	spec := cmp.Or(r.schedule.Spec.ClaimSelector, backupkinds.GroupSelector(r.schedule.Spec.Template))
 	if spec == nil {
 		return set
 	}

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
+	backupkinds "upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/catalog"
@@ -18,14 +21,15 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // A Request says what to restore, and as what.
 type Request struct {
-	// Backup is empty for the newest success, of each claim.
-	Backup  string
-	NewName string
-	Warn    func(format string, args ...any)
+	// Without a Backup or a Slot, it is for the newest whole slot.
+	Backup, Slot string
+	NewName      string
+	Warn         func(format string, args ...any)
 }
 
 // fields are those of a kind that cannot be imported.
@@ -42,9 +46,10 @@ type recovery struct {
 
 // kinds has the function that writes the manifest, for each kind of backup.
 var kinds = map[schema.GroupKind]func(recovery, context.Context) (*unstructured.Unstructured, error){
-	catalog.VolumeSnapshots.GroupKind(): recovery.claim,
-	catalog.VeleroBackups.GroupKind():   recovery.veleroRestore,
-	catalog.PostgresBackups.GroupKind(): recovery.postgresCluster,
+	catalog.VolumeSnapshots.GroupKind():      recovery.claim,
+	catalog.VolumeGroupSnapshots.GroupKind(): recovery.claim,
+	catalog.VeleroBackups.GroupKind():        recovery.veleroRestore,
+	catalog.PostgresBackups.GroupKind():      recovery.postgresCluster,
 }
 
 // manifestsFor only reads.
@@ -59,18 +64,27 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *run.Schedule, reque
 	if !isKnown {
 		return nil, fmt.Errorf("only its author knows how to restore what a %s has stored; see docs/restoring.md", s.Resource.Kind)
 	}
-	chosen, err := choose(run.Decide(s, env.Now()).Backups, request)
+	chosen, err := choose(new(run.Decide(s, env.Now())), request)
 	if err != nil {
 		return nil, err
 	}
+	resource, sources := s.Resource, []backupkinds.Member{}
+	for _, b := range chosen {
+		sources = append(sources, backupkinds.Member{Name: b.Name, PVC: b.PVC})
+	}
+	if backupkinds.IsGroup(s.Spec.Template) {
+		if resource, sources = catalog.VolumeSnapshots.Resource, chosen[0].Members; len(sources) == 0 {
+			return nil, fmt.Errorf("group %s owns no VolumeSnapshot", chosen[0].Name)
+		}
+	}
 
 	var manifests []*unstructured.Unstructured
-	for _, b := range chosen {
+	for _, b := range sources {
 		r := recovery{kube: env.Kube, schedule: s, newName: request.NewName, warn: request.Warn}
-		if len(chosen) > 1 {
+		if len(sources) > 1 {
 			r.newName += "-" + b.PVC
 		}
-		if r.backup, err = kube.Get[fieldpath.Object](ctx, env.Kube, s.Resource.Ref(s.Namespace, b.Name)); err != nil {
+		if r.backup, err = kube.Get[fieldpath.Object](ctx, env.Kube, resource.Ref(s.Namespace, b.Name)); err != nil {
 			return nil, err
 		}
 		manifest, err := write(r, ctx)
@@ -82,13 +96,15 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *run.Schedule, reque
 	return manifests, nil
 }
 
-// choose takes the backups newest first.
-func choose(backups []run.Judged, request Request) ([]run.Judged, error) {
+func choose(d *run.Decision, request Request) ([]run.Judged, error) {
+	backups := d.Backups
 	if request.Backup != "" {
 		i := slices.IndexFunc(backups, func(b run.Judged) bool { return b.Name == request.Backup })
 		switch {
 		case i < 0:
 			return nil, fmt.Errorf("the schedule has no backup %q; upkeep backups lists them", request.Backup)
+		case backups[i].Outcome == retention.Unknown && backups[i].Backup.Outcome == retention.Succeeded && !backups[i].Deleting:
+			request.Warn("it is not known whether %s was cut while its hooks held the application still", request.Backup)
 		case !backups[i].Outcome.HasSucceeded() || backups[i].Deleting:
 			return nil, fmt.Errorf("backup %s has not succeeded, or is being deleted", request.Backup)
 		case !isRestorable(backups[i]):
@@ -100,6 +116,14 @@ func choose(backups []run.Judged, request Request) ([]run.Judged, error) {
 	successes := slices.DeleteFunc(slices.Clone(backups), func(b run.Judged) bool { return !isRestorable(b) })
 	if len(successes) == 0 {
 		return nil, errors.New("the schedule has no backup that has succeeded")
+	}
+	if request.Slot != "" {
+		return ofSlot(backups, request)
+	}
+	// The snapshots of one slot belong together, so a whole slot comes before newer ones that lack a PVC.
+	if whole := d.NewestWholeSlot(); successes[0].Slot.After(whole) && !whole.IsZero() {
+		request.Warn("the slots after %s lack some PVC, so this restores that one", instant.Format(whole))
+		successes = slices.DeleteFunc(successes, func(b run.Judged) bool { return b.Slot.After(whole) })
 	}
 	var chosen []run.Judged
 	claims := sets.New[string]()
@@ -116,6 +140,31 @@ func choose(backups []run.Judged, request Request) ([]run.Judged, error) {
 		if !b.Slot.Equal(chosen[0].Slot) {
 			request.Warn("%s is older than the others, from %s", b.Name, instant.Format(b.Slot))
 		}
+	}
+	return chosen, nil
+}
+
+// ofSlot returns the last success of each PVC in the slot that was asked for.
+func ofSlot(backups []run.Judged, request Request) (chosen []run.Judged, _ error) {
+	slot, err := time.Parse(v1alpha1.SlotLayout, request.Slot)
+	if err != nil {
+		if slot, err = time.Parse(time.RFC3339, request.Slot); err != nil {
+			return nil, fmt.Errorf("--slot %q is not a time like 20270104t020000 or 2027-01-04T02:00:00Z", request.Slot)
+		}
+	}
+	all, restorable := sets.New[string](), sets.New[string]()
+	for _, b := range backups {
+		all.Insert(b.PVC)
+		if b.Slot.Equal(slot) && isRestorable(b) && !restorable.Has(b.PVC) {
+			restorable.Insert(b.PVC)
+			chosen = append(chosen, b)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("the slot of %s has no backup that has succeeded; upkeep backups lists them", instant.Format(slot))
+	}
+	if lacking := all.Difference(restorable); lacking.Len() > 0 {
+		request.Warn("that slot has no snapshot of %s", wording.FirstFew(sets.List(lacking), ", "))
 	}
 	return chosen, nil
 }

@@ -11,6 +11,7 @@ import (
 	sigsjson "sigs.k8s.io/json"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/backup/clusterwide"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/functions/scale/rules"
@@ -29,9 +30,12 @@ var checksByKind = map[kube.Resource][]check{
 	policy.CleanupPolicies:        {typed(verdict.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
 	policy.ClusterCleanupPolicies: {typed(verdict.Validate), typed(validateResources), typed(withinLimits[*policy.Cleanup])},
 	policy.BackupSchedules:        {typed(run.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.BackupSchedule])},
-	policy.MemberClusters:         {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
-	policy.Calendars:              {typed(policy.ValidateCalendar)},
-	kube.Jobs:                     {typed(spread.Validate)},
+	policy.ClusterBackupSchedules: {
+		typed(clusterwide.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.ClusterBackupSchedule]),
+	},
+	policy.MemberClusters: {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
+	policy.Calendars:      {typed(policy.ValidateCalendar)},
+	kube.Jobs:             {typed(spread.Validate)},
 }
 
 // typed makes a check that decodes the object into the type which validate takes.
@@ -74,12 +78,18 @@ func validateMemberCluster(member *v1alpha1.MemberCluster) error {
 
 // validateJobTemplates finds the typos that would otherwise show only at the first slot, or the first drill.
 func validateJobTemplates(backupSchedule *v1alpha1.BackupSchedule) error {
-	errs := []error{validateJobTemplate("spec.template", backupSchedule.Spec.Template)}
-	if parsed := run.Parse(backupSchedule, policy.Followed{}); parsed.Drill != nil {
+	errs := []error{validateJobTemplate("spec.template.spec", backupSchedule.Spec.Template)}
+	parsed := run.Parse(backupSchedule, policy.Followed{})
+	if parsed.Hooks != nil {
+		for _, hook := range parsed.Hooks.Steps() {
+			errs = append(errs, validateJobTemplate("spec.hooks."+hook.Name, hook.Template))
+		}
+	}
+	if parsed.Drill != nil {
 		for i, step := range parsed.Drill.Steps {
 			// A variable may stand where a quantity has to.
 			step.Template.Spec.Raw, _ = json.Marshal(step.Sample(backupSchedule).Object["spec"])
-			errs = append(errs, validateJobTemplate(fmt.Sprintf("spec.drill.steps[%d].template", i), step.Template))
+			errs = append(errs, validateJobTemplate(fmt.Sprintf("spec.drill.steps[%d].template.spec", i), step.Template))
 		}
 	}
 	return errors.Join(errs...)
@@ -95,7 +105,7 @@ func validateJobTemplate(field string, template v1alpha1.BackupTemplate) error {
 		err = unknownFields[0]
 	}
 	if err != nil {
-		return fmt.Errorf("%s.spec is not a Job's: %w", field, err)
+		return fmt.Errorf("%s is not a Job's: %w", field, err)
 	}
 	return nil
 }

@@ -53,7 +53,8 @@ func Check(object *manifest.Object, now time.Time) Report {
 	}
 	report.Warnings = withLines(Advice(object, now), object)
 	var schedule v1alpha1.BackupSchedule
-	if object.GetKind() == policy.BackupSchedules.Kind && withoutStatus(object).Into(&schedule) == nil {
+	isOfBackups := object.GetKind() == policy.BackupSchedules.Kind || object.GetKind() == policy.ClusterBackupSchedules.Kind
+	if isOfBackups && withoutStatus(object).Into(&schedule) == nil {
 		report.Notes = withLines(run.Advice(&schedule), object)
 	}
 	return report
@@ -74,7 +75,7 @@ func Advice(object *manifest.Object, now time.Time) []string {
 	switch object.GetKind() {
 	case policy.ScaleSchedules.Kind, policy.ClusterScaleSchedules.Kind:
 		decoded = &policy.Scale{}
-	case policy.BackupSchedules.Kind:
+	case policy.BackupSchedules.Kind, policy.ClusterBackupSchedules.Kind:
 		decoded = &v1alpha1.BackupSchedule{}
 	default:
 		return nil

@@ -124,3 +124,16 @@
     - exp_labels: {severity: critical, namespace: shop, name: db}
       exp_annotations: {summary: BackupSchedule shop/db has gone two drills without one that passed}
   - {alertname: UpkeepBackupUnverified, eval_time: 15m, exp_alerts: []}
+
+- name: a schedule that has lost a PVC
+  interval: 1m
+  input_series:
+  - {series: 'upkeep_policy_dropped_claims{namespace="shop", name="db"}', values: "1x20"}
+  - {series: 'upkeep_policy_dropped_claims{namespace="shop", name="whole"}', values: "0x20"}
+  alert_rule_test:
+  - {alertname: UpkeepBackupLostClaim, eval_time: 14m, exp_alerts: []}
+  - alertname: UpkeepBackupLostClaim
+    eval_time: 16m
+    exp_alerts:
+    - exp_labels: {severity: critical, namespace: shop, name: db}
+      exp_annotations: {summary: BackupSchedule shop/db no longer selects a PVC that had backups; its BackedUp condition names it}

@@ -325,6 +325,11 @@ spec:
                     maxLength: 32
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
+                  together:
+                    description: |-
+                      Together restores all the claims of one slot in one drill. A step that is a PersistentVolumeClaim is then
+                      made once for each, as $(UPKEEP_DRILL)-<name>-<claim>. A VolumeGroupSnapshot is always restored in this way.
+                    type: boolean
                 required:
                 - steps
                 type: object
@@ -356,6 +361,29 @@ spec:
                 maxLength: 32
                 pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                 type: string
+              hooks:
+                description: Hooks keep the application still while it is backed up.
+                properties:
+                  after:
+                    description: After always runs, if anything before it has begun.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  before:
+                    description: Before must complete before the backup is created.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  during:
+                    description: During holds a lock. The backup is created once its
+                      pod is ready, and it is deleted once the backup has been cut.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  timeout:
+                    description: Timeout is for each hook, so the lock is never held
+                      for longer. The default is 5m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                    type: string
+                type: object
               needsAwake:
                 description: NeedsAwake are workloads that are woken for each backup
                   if Upkeep has put them to sleep, and sleep again afterwards.
@@ -731,6 +759,13 @@ spec:
                       name:
                         description: Name is its $(UPKEEP_DRILL).
                         type: string
+                      others:
+                        description: Others name the rest of the backups that are
+                          restored together with that one.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
                       pending:
                         description: Pending names the claims whose turn in this slot
                           is still to come.
@@ -746,8 +781,8 @@ spec:
                         - Ended
                         type: string
                       problem:
-                        description: Problem says why a step cannot be read or deleted
-                          just now.
+                        description: Problem says why a step cannot be created, read
+                          or deleted just now.
                         type: string
                       result:
                         description: DrillResult is what a drill has shown.
@@ -771,7 +806,7 @@ spec:
                         description: Steps are those that it has created, or is about
                           to.
                         items:
-                          description: DrillObject is the object of a step.
+                          description: StepObject is the object of a step.
                           properties:
                             apiVersion:
                               type: string
@@ -779,6 +814,13 @@ spec:
                               type: string
                             name:
                               type: string
+                            others:
+                              description: Others name the rest, for a step that is
+                                made once for each claim.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
                           required:
                           - apiVersion
                           - kind
@@ -804,6 +846,11 @@ spec:
                 - specHash
                 - specTime
                 type: object
+              droppedClaims:
+                description: DroppedClaims counts those that had backups, still exist,
+                  and are no longer selected.
+                format: int32
+                type: integer
               failingNamespaces:
                 description: FailingNamespaces are those in which a cluster-wide policy
                   backs off. It is unset if they are over 100.
@@ -816,6 +863,100 @@ spec:
                   with several claims, the first such time.
                 format: date-time
                 type: string
+              hooks:
+                description: Hooks are those of that run, or of the last one that
+                  had any.
+                properties:
+                  afterFailure:
+                    description: AfterFailure says why after has failed. It stays
+                      until after next succeeds.
+                    type: string
+                  claimed:
+                    description: Claimed is when a copy of Upkeep took on creating
+                      the last of them. It is unset once that has been seen.
+                    format: date-time
+                    type: string
+                  cutTime:
+                    description: CutTime is when all of the backups were first seen
+                      to be cut.
+                    format: date-time
+                    type: string
+                  failure:
+                    description: Failure says why the hooks have failed the attempt.
+                    type: string
+                  hasBegun:
+                    description: HasBegun says that something may have started, so
+                      that after must run.
+                    type: boolean
+                  name:
+                    description: Name is how the names of its Jobs start.
+                    type: string
+                  phase:
+                    description: HookPhase is how far the hooks of an attempt have
+                      come.
+                    enum:
+                    - Before
+                    - Locking
+                    - BackingUp
+                    - Releasing
+                    - After
+                    - CleaningUp
+                    - Ended
+                    type: string
+                  problem:
+                    description: Problem says why a step cannot be created, read or
+                      deleted just now.
+                    type: string
+                  retry:
+                    format: int32
+                    type: integer
+                  since:
+                    description: Since is when the timeout began to run.
+                    format: date-time
+                    type: string
+                  slot:
+                    format: date-time
+                    type: string
+                  specHash:
+                    description: SpecHash covers spec.hooks as they were when it began.
+                    type: string
+                  steps:
+                    description: Steps are those that it has created, or is about
+                      to.
+                    items:
+                      description: StepObject is the object of a step.
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        others:
+                          description: Others name the rest, for a step that is made
+                            once for each claim.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - apiVersion
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  wasHeld:
+                    description: WasHeld says that the application was held still
+                      until then. Without that, the backups count for nothing.
+                    type: boolean
+                required:
+                - name
+                - phase
+                - since
+                - slot
+                - specHash
+                type: object
               kept:
                 description: Kept says why, for the newest 50, if retention is set.
                 items:
@@ -913,6 +1054,9 @@ spec:
                         seen. Another of the same name gets them back.
                       type: string
                     verified:
+                      type: boolean
+                    wasHeld:
+                      description: WasHeld says that it succeeded under hooks.
                       type: boolean
                   required:
                   - name

@@ -17,6 +17,7 @@ spec:
   - {apiVersion: upkeep.dev/v1alpha1, kind: CleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterCleanupPolicy}
   - {apiVersion: upkeep.dev/v1alpha1, kind: BackupSchedule}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterBackupSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: MemberCluster}
   - {apiVersion: upkeep.dev/v1alpha1, kind: Calendar}
   - {apiVersion: batch/v1, kind: Job}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -26,11 +28,26 @@ type storedSchedule = policy.Stored[v1alpha1.BackupSchedule]
 
 // Backup adds the backups to come, and what becomes of those that exist, if each succeeds at once.
 func Backup(ctx context.Context, env reconcile.Env, stored []storedSchedule, out *forecast.Forecast) error {
-	schedules, err := backup.Observe(ctx, env, stored)
+	var namespaced []storedSchedule
+	var withNoSchedule []*run.Schedule
+	for _, one := range stored {
+		s := one.Object
+		isKeptByIt := func(other storedSchedule) bool { return metav1.IsControlledBy(other.Object, s) }
+		switch {
+		case !policy.IsClusterWide(s):
+			namespaced = append(namespaced, one)
+		case one.SpecErr == nil && !slices.ContainsFunc(stored, isKeptByIt): // it is new, or a dry run
+			withNoSchedule = append(withNoSchedule, run.Parse(s, policy.Followed{}))
+		default:
+			part := out.Add(s, s.Spec.Switches, s.Spec.TimeZone, s.Spec.ExcludeDates, cmp.Or(one.SpecErr, run.Parse(s, policy.Followed{}).Invalid))
+			part.Note("its backups are those of BackupSchedule " + s.Name + " in each of its namespaces")
+		}
+	}
+	schedules, err := backup.Observe(ctx, env, namespaced)
 	if err != nil {
 		return err
 	}
-	return Schedules(schedules, out)
+	return Schedules(append(schedules, withNoSchedule...), out)
 }
 
 // BackupOffline adds the backups to come.
@@ -112,6 +129,11 @@ func newBackupSimulator(s *run.Schedule, part *forecast.Policy, out *forecast.Fo
 	simulated.BackupSchedule = s.DeepCopy()
 	simulated.Spec.DryRun = false
 	simulated.Spec.NeedsAwake = nil
+	simulated.Hooks, simulated.Status.Hooks = nil, nil
+	if hooks := s.Status.Hooks.DeepCopy(); hooks != nil && (hooks.WasHeld || hooks.Phase == v1alpha1.HooksBackingUp) {
+		hooks.Phase, hooks.WasHeld = v1alpha1.HooksEnded, true
+		simulated.Status.Hooks = hooks
+	}
 	simulated.Status.Retry = nil
 	return &backupSimulator{
 		schedule: &simulated, existing: s.Backups, fates: map[string]forecast.Fate{}, part: part, out: out,
@@ -185,7 +207,7 @@ func (b *backupSimulator) apply(d run.Decision, now time.Time) (changed bool) {
 }
 
 func succeededAt(b kinds.Backup, now time.Time) *kinds.Backup {
-	b.Outcome = retention.Succeeded
+	b.Outcome, b.IsHooked = retention.Succeeded, false
 	b.Finished = now
 	return &b
 }
