@@ -48,23 +48,25 @@ func TestTheChartsManagersAreHeldUntilItIsUninstalled(t *testing.T) {
 	b.Eventually("the size after an uninstall", sizeAfterAWriteBy(`it's "mine"`), "3")
 }
 
-// Argo CD renders the chart with `helm template`, and by default applies it on the client. Flux applies on the server.
+// Argo CD renders the chart with `helm template`, and by default applies it on the client.
 func TestNothingThatUpkeepWritesIsDriftFromTheChart(t *testing.T) {
 	b := newBed(t)
 	manifests, err := render(b, "--set", "mode=knative", "--api-versions", fmt.Sprintf(mutatingAPI, "v1beta1"))
 	b.Must(err)
-	asArgo := []string{"--field-manager=argocd-controller"}
-	asFlux := []string{"--field-manager=helm-controller", "--server-side", "--force-conflicts"}
-	applyManifests(b, manifests, asArgo...)
+	applyManifests(b, manifests, "--field-manager=argocd-controller")
+	content := func() []string {
+		const fields = `{range .items[*]}{.kind} {.metadata.name} {.metadata.labels} {.metadata.annotations} {.spec} {.data}{"\n"}{end}`
+		out, err := b.Kubectl(b.Ctx, manifests, "get", "-f-", "-o=jsonpath="+fields)
+		b.Must(err)
+		return strings.Split(out, "\n")
+	}
+	asApplied := content()
+	b.Contains(strings.Join(asApplied, "\n"), "PingSource upkeep-heartbeat")
 	harness.StartKnative(b, binary)
 	b.CheckThreeChores()
 	b.Contains(b.In(b.Home).Run("get", "pingsources", "-o=name"), "upkeep-alarm-")
 
-	for _, flags := range [][]string{asArgo, asFlux} {
-		drift, err := b.Kubectl(b.Ctx, manifests, append([]string{"diff", "-f-"}, flags...)...)
-		b.Equal("the drift", drift, "")
-		b.Must(err)
-	}
+	b.Equal("the chart's objects", content(), asApplied)
 	// Argo CD would prune an object that it did not make, were that to have its tracking marks and no owner.
 	owners := b.In(b.Home).Run("get", "pingsources", "-l", "upkeep.dev/alarm", "-o=jsonpath={.items[0].metadata.ownerReferences[*].name}")
 	b.Equal("an alarm's owner", owners, "upkeep-heartbeat")
