@@ -1,6 +1,7 @@
 package isolation
 
 import (
+	"bytes"
 	"context"
 	"sync/atomic"
 	"testing"
@@ -122,10 +123,13 @@ func TestAPassThatRunsOutOfItsTurnSaysSoAndGoesOn(t *testing.T) {
 	r := scaling(t)
 	addDeployments(r.Bed, 40)
 	r.Policy("ScaleSchedule", "night", everything+", "+night)
-	// The first 32 writes take until it is too late to start the other 8.
+	// The first 32 resizes take until it is too late to start the other 8.
 	var writes atomic.Int32
 	var meanwhile atomic.Value
-	r.Webhook("deployments", func(context.Context, *admissionv1.AdmissionRequest) *metav1.Status {
+	r.Webhook("deployments", func(_ context.Context, request *admissionv1.AdmissionRequest) *metav1.Status {
+		if bytes.Contains(request.OldObject.Raw, []byte(v1alpha1.LabelSavedReplicas)) {
+			return nil // it hands a size back
+		}
 		if n := writes.Add(1); n <= 32 {
 			time.Sleep(5100 * time.Millisecond)
 		} else if n == 33 {
