@@ -203,7 +203,7 @@ func TestADamagedAgendaIsEmptyOrASweep(t *testing.T) {
 		encodeAgenda(named): named,
 		`[{"time": "2027-05-06T12:10:00Z", "kind": "CleanupPolicy", "namespace": "shop", "name": "ttl"}]`: named,
 		"[{": nil,
-		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: reconcile.Agenda{{Time: due}},
+		`[{"time": "2027-05-06T12:10:00Z", "namespace": "../x"}]`: {{Time: due}},
 	} {
 		var alarm pingSource
 		alarm.Annotations = map[string]string{v1alpha1.AnnotationDue: instant.Format(due), v1alpha1.AnnotationAgenda: text}
