@@ -42,7 +42,8 @@ func (b *bench) measureClusterBackups(n, rounds int) {
 		b.pingUntilIdle(upkeep)
 		created := watchSnapshots()
 		upkeepTimes = append(upkeepTimes, b.timeToLastChange(created, slot))
-		upkeep.Kill() // it would poll the snapshots, which never get ready here
+		b.pingUntilIdle(upkeep) // or the next process would find the slot claimed, and make its snapshots again
+		upkeep.Kill()           // it would poll the snapshots, which never get ready here
 		b.deleteSnapshots()
 
 		created, start := watchSnapshots(), time.Now()
