@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,14 +39,14 @@ type PingSources struct {
 
 // For returns the alarm of one function.
 func (p *PingSources) For(function string) Alarm {
-	return pingAlarm{PingSources: p, function: function, writing: semaphore.NewWeighted(1)}
+	return pingAlarm{PingSources: p, function: function, batches: newBatcher()}
 }
 
 // pingAlarm is the Alarm of one function.
 type pingAlarm struct {
 	*PingSources
 	function string
-	writing  *semaphore.Weighted
+	batches  *batcher
 }
 
 func (a pingAlarm) Agenda(ctx context.Context) (reconcile.Agenda, error) {
@@ -72,41 +71,45 @@ func (a pingAlarm) Repeat(ctx context.Context, agenda reconcile.Agenda) error {
 	return err
 }
 
-// update adjusts the alarm, and starts again if someone else wrote it in the meantime.
 func (a pingAlarm) update(ctx context.Context, c change) (postponed bool, err error) {
-	// A burst of events writes one at a time, or each write would make all the others start again.
-	if err := a.writing.Acquire(ctx, 1); err != nil {
+	if postponed, err = a.batches.do(ctx, c, a.write); err != nil {
 		return false, fmt.Errorf("setting the alarm: %w", err)
 	}
-	defer a.writing.Release(1)
+	// Only a sweep postpones, and a dry run has written nothing.
+	return postponed && c.op == set && !a.Kube.DryRun, nil
+}
+
+// write adjusts the alarm, and starts again if someone else wrote it in the meantime.
+func (a pingAlarm) write(ctx context.Context, changes []change) (postponed bool, err error) {
 	// The result is taken from the last attempt and not from OnError, which mistakes
 	// a context's error for its own timeout, and then returns nil or an earlier conflict.
 	_ = retry.OnError(conflictBackoff, isConcurrentWrite, func() error {
-		postponed, err = a.updateOnce(ctx, c)
+		postponed, err = a.writeOnce(ctx, changes)
 		return err
 	})
-	if err != nil {
-		return false, fmt.Errorf("setting the alarm: %w", err)
-	}
-	// A dry run has written nothing, so it has postponed nothing.
-	return postponed && !a.Kube.DryRun, nil
+	return postponed, err
 }
 
 func isConcurrentWrite(err error) bool {
 	return kube.IsStale(err) || apierrors.IsAlreadyExists(err)
 }
 
-func (a pingAlarm) updateOnce(ctx context.Context, c change) (postponed bool, err error) {
+func (a pingAlarm) writeOnce(ctx context.Context, changes []change) (postponed bool, err error) {
 	alarm, exists, err := a.readAlarm(ctx)
 	if err != nil {
 		return false, err
 	}
 	now := a.Now()
 	current := alarm.setting(now)
-	wanted, postponed := current.adjust(c, now, a.Lead)
+	wanted, followsSweep := current, false
+	for _, c := range changes {
+		var postpones bool
+		wanted, postpones = wanted.adjust(c, now, a.Lead)
+		postponed, followsSweep = postponed || postpones, followsSweep || c.op == set
+	}
 	unchanged := wanted.equal(current)
 	// A sweep goes on even so, to see whether the heartbeat has been given another sink.
-	if unchanged && c.op != set {
+	if unchanged && !followsSweep {
 		return false, nil
 	}
 
