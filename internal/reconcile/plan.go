@@ -15,6 +15,9 @@ const (
 	// After its lists, a namespace rests for restFactor times as long as they took, and for longestRest at most.
 	restFactor  = 10
 	longestRest = 30 * time.Second
+	// nearAppointment is how soon one must be to wake the host's timer, which finds the others by itself.
+	// Otherwise each of a sweep's thousands of parts would have the whole agenda sorted.
+	nearAppointment = 30 * time.Second
 )
 
 // Plan notes appointments. A namespace keeps only its first, since the pass at that time finds the others.
@@ -26,12 +29,15 @@ func (q *Queue) Plan(appointments ...Appointment) {
 
 func (q *Queue) plan(appointments ...Appointment) {
 	for _, a := range appointments {
-		if !a.Time.IsZero() {
-			s := q.state(a.Namespace)
-			s.next, s.plannedAt = instant.Earliest(s.next, a.Time), time.Now()
+		if a.Time.IsZero() {
+			continue
+		}
+		s := q.state(a.Namespace)
+		s.next, s.plannedAt = instant.Earliest(s.next, a.Time), time.Now()
+		if a.Time.Sub(q.env.Now()) < nearAppointment {
+			q.NotifyPlanned()
 		}
 	}
-	q.NotifyPlanned()
 }
 
 // NotifyPlanned gives Planned a value.
@@ -67,7 +73,7 @@ func (q *Queue) takeOff(a Appointment) {
 	}
 }
 
-// Planned has a value when the agenda may have changed.
+// Planned has a value when the agenda may have a new appointment that is near.
 func (q *Queue) Planned() <-chan struct{} {
 	return q.planned
 }
@@ -76,9 +82,13 @@ func (q *Queue) Planned() <-chan struct{} {
 func (q *Queue) Agenda(namespace string) Agenda {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	states := q.states
+	if namespace != Everywhere {
+		states = map[string]*keyState{namespace: states[namespace], Everywhere: states[Everywhere]}
+	}
 	var all []Appointment
-	for key, s := range q.states {
-		if s.next.IsZero() || namespace != Everywhere && key != namespace && key != Everywhere {
+	for key, s := range states {
+		if s == nil || s.next.IsZero() {
 			continue
 		}
 		a := Appointment{Time: s.next, Namespace: key}
