@@ -37,6 +37,8 @@ spec:
     - exact: {kind: ClusterBackupSchedule}
     - exact: {kind: PingSource}
     - exact: {kind: Calendar}
+    - exact: {kind: Override}
+    - exact: {kind: ClusterOverride}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-backup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

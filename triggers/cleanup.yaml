@@ -24,7 +24,7 @@ spec:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-cleanup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}
 ---
-# Changes to the policies.
+# Changes to the policies, and to Overrides.
 apiVersion: eventing.knative.dev/v1
 kind: Trigger
 metadata: {name: upkeep-cleanup-policies}
@@ -35,6 +35,8 @@ spec:
   - any:
     - exact: {kind: CleanupPolicy}
     - exact: {kind: ClusterCleanupPolicy}
+    - exact: {kind: Override}
+    - exact: {kind: ClusterOverride}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-cleanup}
   delivery: {retry: 4, backoffPolicy: exponential, backoffDelay: PT0.5S, timeout: PT30S}

@@ -20,6 +20,8 @@ spec:
   - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterBackupSchedule}
   - {apiVersion: upkeep.dev/v1alpha1, kind: MemberCluster}
   - {apiVersion: upkeep.dev/v1alpha1, kind: Calendar}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: Override}
+  - {apiVersion: upkeep.dev/v1alpha1, kind: ClusterOverride}
   - {apiVersion: batch/v1, kind: Job}
   - {apiVersion: v1, kind: Namespace}
   - apiVersion: sources.knative.dev/v1

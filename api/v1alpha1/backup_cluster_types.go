@@ -35,6 +35,7 @@ type ClusterBackupScheduleList struct {
 type ClusterBackupScheduleSpec struct {
 	Reach              `json:",inline"`
 	BackupScheduleSpec `json:",inline"`
+	OverrideLimit      `json:",inline"`
 }
 
 // ClusterBackupScheduleStatus sums up the health of its BackupSchedules.

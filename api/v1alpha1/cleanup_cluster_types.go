@@ -38,6 +38,7 @@ type ClusterCleanupPolicyList struct {
 type ClusterCleanupPolicySpec struct {
 	Reach             `json:",inline"`
 	CleanupPolicySpec `json:",inline"`
+	OverrideLimit     `json:",inline"`
 }
 
 // Common returns the part of the status that every policy has.

@@ -99,6 +99,10 @@ type PolicyStatus struct {
 	// LastAction is the last thing that the policy did.
 	// +optional
 	LastAction *Action `json:"lastAction,omitempty"`
+	// History has the last 20 things that it did, newest first.
+	// +listType=atomic
+	// +optional
+	History []Action `json:"history,omitempty"`
 	// NextTime is when something is next due.
 	// +optional
 	NextTime *metav1.Time `json:"nextTime,omitempty"`

@@ -23,6 +23,9 @@ func AddToScheme(s *runtime.Scheme) error {
 		&BackupSchedule{}, &BackupScheduleList{},
 		&ClusterBackupSchedule{}, &ClusterBackupScheduleList{},
 		&MemberCluster{}, &MemberClusterList{},
+		&Calendar{}, &CalendarList{},
+		&Override{}, &OverrideList{},
+		&ClusterOverride{}, &ClusterOverrideList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -14,6 +14,8 @@ const (
 	AnnotationExpires = "upkeep.dev/expires"
 	// AnnotationBackup, set to "false" on a PersistentVolumeClaim, says that it needs no backups.
 	AnnotationBackup = "upkeep.dev/backup"
+	// AnnotationChat, on a Namespace, names the key of the chat Secret to whose webhook its messages go.
+	AnnotationChat = "upkeep.dev/chat"
 	// AnnotationRunNow, a time in RFC 3339 on a BackupSchedule, is one extra slot.
 	AnnotationRunNow = "upkeep.dev/run-now"
 	// AnnotationDrillNow is its like for a drill.
@@ -24,6 +26,8 @@ const (
 const (
 	// LabelSlot is the last slot applied to a workload, or the slot of a backup, in SlotLayout.
 	LabelSlot = "upkeep.dev/slot"
+	// LabelNextSlot is when a workload's policies will next ask for another size, in SlotLayout.
+	LabelNextSlot = "upkeep.dev/next-slot"
 	// LabelSavedReplicas is a workload's size before Upkeep first changed it.
 	LabelSavedReplicas = "upkeep.dev/saved-replicas"
 	// LabelSavedMin is an autoscaler's original minimum.

@@ -36,6 +36,7 @@ type ClusterScaleScheduleList struct {
 type ClusterScaleScheduleSpec struct {
 	Reach             `json:",inline"`
 	ScaleScheduleSpec `json:",inline"`
+	OverrideLimit     `json:",inline"`
 
 	// Overridable leaves a target to any ScaleSchedule that names or selects it.
 	// +optional

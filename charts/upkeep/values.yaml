@@ -49,6 +49,7 @@ sink: ""
 
 chat:
   # A Secret in the release's namespace that holds the URL of a Slack-compatible webhook.
+  # Its further keys are channels, which annotation upkeep.dev/chat on a Namespace names.
   secretName: ""
   secretKey: url
 

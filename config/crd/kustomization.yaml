@@ -6,6 +6,8 @@ resources:
 - upkeep.dev_cleanuppolicies.yaml
 - upkeep.dev_clusterbackupschedules.yaml
 - upkeep.dev_clustercleanuppolicies.yaml
+- upkeep.dev_clusteroverrides.yaml
 - upkeep.dev_clusterscaleschedules.yaml
+- upkeep.dev_overrides.yaml
 - upkeep.dev_scaleschedules.yaml
 - upkeep.dev_memberclusters.yaml

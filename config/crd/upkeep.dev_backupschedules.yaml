@@ -863,6 +863,22 @@ spec:
                   with several claims, the first such time.
                 format: date-time
                 type: string
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               hooks:
                 description: Hooks are those of that run, or of the last one that
                   had any.

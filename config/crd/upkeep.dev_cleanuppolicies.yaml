@@ -535,6 +535,22 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               kept:
                 description: Kept counts the objects that stay for as long as nothing
                   changes.

@@ -740,6 +740,13 @@ spec:
                   LeaveAutoscalers keeps the rules from moving the bounds of a target's HorizontalPodAutoscaler,
                   so that the author needs no right on those. A rule can still take such a target to 0.
                 type: boolean
+              maxOverride:
+                description: |-
+                  MaxOverride is the longest that an Override lasts in the policy's namespaces, from its last edit.
+                  The default is 7d, and 0s allows none. A ClusterOverride has no limit.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
               namespaceSelector:
                 description: |-
                   NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
@@ -1306,6 +1313,22 @@ spec:
                   - message
                   - reason
                   - target
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

@@ -36,6 +36,8 @@ rules:
   resources:
   - backupschedules
   - calendars
+  - clusterbackupschedules
+  - clusterscaleschedules
   - scaleschedules
   verbs:
   - list
@@ -52,5 +54,16 @@ rules:
   resources:
   - cleanuppolicies/status
   - clustercleanuppolicies/status
+  - clusteroverrides/status
+  - overrides/status
   verbs:
   - update
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusteroverrides
+  - overrides
+  verbs:
+  - delete
+  - get
+  - list

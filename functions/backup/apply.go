@@ -9,6 +9,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/clusterwide"
 	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -18,8 +19,9 @@ import (
 type scheduleWork struct {
 	pass *reconcile.Pass
 	// owner is the cluster policy that keeps the schedule, or nil.
-	owner    *clusterwide.Policy
-	decision run.Decision
+	owner     *clusterwide.Policy
+	overrides override.All
+	decision  run.Decision
 	// stored is the schedule as it was last read or written, or nil if it has gone.
 	stored *v1alpha1.BackupSchedule
 	// actions are all that was done. They outlast a conflict, to become the last action.
@@ -53,11 +55,12 @@ func (w *scheduleWork) refresh(ctx context.Context) error {
 	if w.owner != nil && stored[0].Object.Generation != w.stored.Generation {
 		return reconcile.ErrPostponed // the next pass compares the edit with the cluster policy
 	}
-	schedules, err := Observe(ctx, w.pass.Env, stored)
+	seen, err := observeWhole(ctx, w.pass.Env, stored)
 	if err != nil {
 		return err
 	}
-	w.decide(schedules[0])
+	w.overrides = seen.overrides
+	w.decide(seen.schedules[0])
 	return nil
 }
 
@@ -81,7 +84,8 @@ func (w *scheduleWork) applyWhatIsDue(ctx context.Context) error {
 
 // begin stores the outcome of what is about to be deleted or left behind, and the claim. It then creates the backups.
 func (w *scheduleWork) begin(ctx context.Context) error {
-	begun := &writer{pass: w.pass, Decision: w.decision, specIsUnchanged: w.recheckSpec()}
+	begun := &writer{pass: w.pass, Decision: w.decision}
+	begun.rechecks = []reconcile.Check{w.recheckSpec().Get, w.overrides.StillAllows(w.stored.Namespace, override.Backup)}
 	if err := begun.markUnfinished(ctx); err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -30,6 +31,11 @@ import (
 // +kubebuilder:rbac:groups=sources.knative.dev,resources=pingsources,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
+
+// These are for Overrides, and for the other cluster policies' maxOverride.
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides;clusteroverrides,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides/status;clusteroverrides/status,verbs=update
+// +kubebuilder:rbac:groups=upkeep.dev,resources=clusterscaleschedules;clustercleanuppolicies,verbs=list;watch
 
 // Function is the backup chore.
 type Function struct{}
@@ -46,13 +52,13 @@ func (Function) IsPunctual() bool {
 
 // Watches names the objects whose changes can make something due.
 func (Function) Watches() []reconcile.Watch {
-	return []reconcile.Watch{
+	return append([]reconcile.Watch{
 		{Resource: policy.BackupSchedules},
 		{Resource: policy.ClusterBackupSchedules},
 		{Resource: policy.Calendars},
 		{Resource: kube.Jobs},
 		reconcile.UsersPingSources,
-	}
+	}, override.Watches...)
 }
 
 // Route implements reconcile.Function.
@@ -61,7 +67,8 @@ func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change
 		return env.RoutePolicy(ctx, c)
 	}
 	// A Job may be gone, and its labels with it, so only its name can say whether it is a backup, a hook or a drill's step.
-	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources) || c.IsAbout(kube.Jobs) && kinds.SlotInName.MatchString(c.Name)
+	matters := c.IsAbout(policy.BackupSchedules, policy.Calendars, kube.PingSources, policy.Overrides, policy.ClusterOverrides) ||
+		c.IsAbout(kube.Jobs) && kinds.SlotInName.MatchString(c.Name)
 	var err error
 	if !matters && c.IsAbout(kube.Jobs) {
 		job := kube.Jobs.Ref(c.Namespace, c.Name)
@@ -104,7 +111,10 @@ func (o *observation) split(now time.Time) map[string]reconcile.Work {
 	for _, s := range o.schedules {
 		in(s.Namespace).schedules = append(in(s.Namespace).schedules, s)
 	}
-	whole := &clusterWork{}
+	for _, namespace := range o.overrides.Namespaces(override.Backup) {
+		in(namespace)
+	}
+	whole := &clusterWork{overrides: o.overrides, now: now}
 	for _, p := range o.cluster.policies {
 		whole.summaries = append(whole.summaries, p.NewSummary(now))
 		for namespace := range o.cluster.namespaces {

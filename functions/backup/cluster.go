@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/wording"
@@ -103,6 +105,33 @@ func (n *namespaceWork) situationOf(p *clusterwide.Policy) (clusterwide.Namespac
 	return situation, n.seen.pvcs.FailureIn(n.name)
 }
 
+// SchedulesToKeep returns the schedules that the cluster policies would write in a namespace, or in any.
+// One that they would delete is suspended, which has the same effect on its backups.
+func SchedulesToKeep(ctx context.Context, env reconcile.Env, namespace string) (schedules []*v1alpha1.BackupSchedule, _ error) {
+	snapshot, err := Function{}.Observe(ctx, env, namespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, work := range snapshot(env.Now()) {
+		n, isNamespace := work.(*namespaceWork)
+		if !isNamespace {
+			continue
+		}
+		for _, p := range n.seen.cluster.policies {
+			situation, err := n.situationOf(p)
+			if err != nil {
+				return nil, err
+			}
+			d := p.Decide(situation)
+			if s := cmp.Or(d.Create, d.Update, d.Delete).DeepCopy(); s != nil {
+				s.Spec.Suspend = s.Spec.Suspend || d.Delete != nil
+				schedules = append(schedules, s)
+			}
+		}
+	}
+	return schedules, nil
+}
+
 // write returns nil if there is nothing to write. A dry run creates nothing, but has its schedules become dry runs too.
 func (k *keeping) write(c *kube.Client) (_ func(context.Context) error, change string) {
 	switch d := k.decision; {
@@ -185,10 +214,21 @@ func (n *namespaceWork) summarizeKeeping() (summaries []reconcile.Summary) {
 type clusterWork struct {
 	reconcile.NoWork
 	summaries []reconcile.Summary
+	overrides override.All
+	now       time.Time
+	deletions []reconcile.Task
+}
+
+func (c *clusterWork) Observe(_ context.Context, p *reconcile.Pass) {
+	c.deletions = c.overrides.Deletions(p.Env, reconcile.Everywhere, override.Backup, c.now)
+}
+
+func (c *clusterWork) FollowUp() []reconcile.Task {
+	return c.deletions
 }
 
 func (c *clusterWork) Summaries() []reconcile.Summary {
-	return c.summaries
+	return slices.Concat(c.summaries, c.overrides.Summaries(reconcile.Everywhere, override.Backup, c.now))
 }
 
 func (c *clusterWork) Policies() (policies []policy.Policy) {

@@ -2,10 +2,12 @@ package backup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/backup/step"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -38,7 +40,7 @@ func (n *namespaceWork) Decide() (tasks []reconcile.Task) {
 			continue
 		}
 		n.seen.complete(s)
-		work := &scheduleWork{pass: n.pass, owner: n.seen.cluster.ownerOf(s)}
+		work := &scheduleWork{pass: n.pass, owner: n.seen.cluster.ownerOf(s), overrides: n.seen.overrides}
 		work.decide(s)
 		if !mayWork {
 			n.ending = append(n.ending, work)
@@ -74,7 +76,7 @@ func (n *namespaceWork) FollowUp() (tasks []reconcile.Task) {
 		steps := &stepWork{scheduleWork: work, failures: map[string]step.Seen{}}
 		tasks = append(tasks, n.task(work, steps.applyHooks))
 	}
-	return tasks
+	return append(tasks, n.seen.overrides.Deletions(n.pass.Env, n.name, override.Backup, n.now)...)
 }
 
 func (n *namespaceWork) task(work *scheduleWork, apply func(context.Context) error) reconcile.Task {
@@ -87,10 +89,11 @@ func (n *namespaceWork) task(work *scheduleWork, apply func(context.Context) err
 	return reconcile.Task{Apply: apply, Refresh: work.refresh, Done: done}
 }
 
-// Summaries has the cluster policies, and the schedules whose tasks failed. The others wrote their own statuses, which hold their claims.
+// Summaries has the cluster policies, the Overrides, and the schedules whose tasks failed.
+// The others wrote their own statuses, which hold their claims.
 func (n *namespaceWork) Summaries() (failed []reconcile.Summary) {
 	failed, n.failed = n.failed, nil
-	return append(failed, n.summarizeKeeping()...)
+	return slices.Concat(failed, n.summarizeKeeping(), n.seen.overrides.Summaries(n.name, override.Backup, n.now))
 }
 
 func (n *namespaceWork) Policies() []policy.Policy {

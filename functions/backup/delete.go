@@ -12,14 +12,12 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// delete removes a backup, provided that it and its schedule are as they were read.
+// delete removes a backup, provided that it and its schedule are as they were read, and no freeze has begun.
 func (w *writer) delete(ctx context.Context, b kinds.Backup, reason string) error {
 	s := w.Schedule
 	ref := s.Resource.Ref(s.Namespace, b.Name)
-	if err := reconcile.RequireUnchanged(ctx, w.specIsUnchanged.Get); err != nil {
-		return err
-	}
-	if err := s.DeleteBackup(ctx, w.pass.Kube, b); err != nil {
+	err := reconcile.WriteIfUnchanged(ctx, w.pass.Kube, w.rechecks, func(c *kube.Client) error { return s.DeleteBackup(ctx, c, b) })
+	if err != nil {
 		return describeError("deleting", ref, err)
 	}
 	w.pass.LogDeletion(ctx, ref, b.Version.UID, policy.Ref(s), reason)

@@ -62,7 +62,7 @@ func (w *stepWork) recordDrill(ctx context.Context, d drill.Decision) error {
 	}
 	changed := w.withStatus(d.Status)
 	if len(d.News) > 0 {
-		changed.Status.LastAction = reconcile.NewAction(d.News[len(d.News)-1].Message, w.pass.Now())
+		reconcile.RecordAction(changed.Common(), d.News[len(d.News)-1].Message, w.pass.Now())
 	}
 	return w.store(ctx, changed, news, d.Plan)
 }

@@ -18,6 +18,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/fieldpath"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -29,6 +30,7 @@ type observation struct {
 	schedules []*run.Schedule
 	cluster   clusterObservation
 	followed  policy.Followed
+	overrides override.All
 	pvcs      kube.Gathered[run.PVC]
 	peers     kube.Gathered[run.Peer]
 	// kinds has a function for each kind, which gives all of its schedules their backups the first time that it is called.
@@ -37,7 +39,23 @@ type observation struct {
 
 // Observe reads all that it takes to decide for the schedules.
 func Observe(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule) ([]*run.Schedule, error) {
-	o, err := observeShared(ctx, env, stored, clusterObservation{}, "")
+	o, err := observeWhole(ctx, env, stored)
+	if err != nil {
+		return nil, err
+	}
+	return o.schedules, nil
+}
+
+func observeWhole(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule) (*observation, error) {
+	namespaces := sets.New[string]()
+	for _, s := range stored {
+		namespaces.Insert(s.Object.Namespace)
+	}
+	var only string
+	if namespaces.Len() == 1 {
+		only, _ = namespaces.PopAny()
+	}
+	o, err := observeShared(ctx, env, stored, clusterObservation{}, only)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +63,7 @@ func Observe(ctx context.Context, env reconcile.Env, stored []run.StoredSchedule
 	for _, s := range o.schedules {
 		o.complete(s)
 	}
-	return o.schedules, nil
+	return o, nil
 }
 
 // observeShared reads what is built into the API server, in a number of requests that grows with pages.
@@ -76,6 +94,9 @@ func observeShared(
 
 	var err error
 	if o.followed, err = policy.ReadFollowed(ctx, env.Kube, sources); err != nil {
+		return nil, err
+	}
+	if o.overrides, err = override.Read(ctx, env, namespace); err != nil {
 		return nil, err
 	}
 	placesOfPVCs := kinds.NamespacesOf(withPVCs)
@@ -120,6 +141,7 @@ func (o *observation) awaitBackups(ctx context.Context, schedules []*run.Schedul
 
 // complete does the part of observing that takes no request, but may take a schedule's budget.
 func (o *observation) complete(s *run.Schedule) {
+	s.Overrides = o.overrides.In(s.Namespace, override.Backup)
 	if s.NeedsPeers() && s.Invalid == nil {
 		s.Peers = o.peers.In(s.Namespace, "")
 		s.NoteReadError(o.peers.Err(kube.Query{Namespace: s.Namespace}))

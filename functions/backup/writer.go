@@ -21,8 +21,9 @@ import (
 type writer struct {
 	run.Decision
 	run.Applied
-	pass            *reconcile.Pass
-	specIsUnchanged *reconcile.Recheck[bool]
+	pass *reconcile.Pass
+	// rechecks come before each deletion.
+	rechecks []reconcile.Check
 }
 
 func (w *writer) removeAll(ctx context.Context) error {

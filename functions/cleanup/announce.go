@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,17 +70,12 @@ func writeAnnouncement(
 
 func expiringEvent(v *verdict.Verdict, at, now time.Time) kube.Event {
 	api := v.Kind.Resource.TypeMeta()
-	extend := fmt.Sprintf("upkeep extend %s/%s", strings.ToLower(v.By.Kind.String()), v.Name)
-	if v.Namespace != "" {
-		extend += " -n " + v.Namespace
-	}
 	return kube.Event{
 		ID: fmt.Sprintf("%s.%d", v.Version.UID, at.Unix()),
 		// The Event about a Namespace goes into that, where its team can see it.
-		About:  corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Namespace: v.Home(), Name: v.Name, UID: v.Version.UID},
-		Reason: "Expiring",
-		Message: fmt.Sprintf("%s will delete this at %s, since %s. To put that off: %s --for 3d",
-			v.By.Policy, instant.Format(at), v.Why(), extend),
+		About:   corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Namespace: v.Home(), Name: v.Name, UID: v.Version.UID},
+		Reason:  "Expiring",
+		Message: fmt.Sprintf("%s will delete this at %s, since %s. %s", v.By.Policy, instant.Format(at), v.Why(), v.HowToExtend()),
 		Warning: true,
 		Source:  "upkeep-cleanup",
 		Time:    now,

@@ -40,13 +40,11 @@ func (n *namespaceWork) task(i int, due verdict.Step) reconcile.Task {
 				return err
 			}
 			checks := append([]reconcile.Check{isUnprotected(n.protections[v.Kind], v.Object)}, n.rechecks...)
-			if err := reconcile.RequireUnchanged(ctx, checks...); err != nil {
-				return err
-			}
-			err = deleteObject(ctx, n.pass.Env, v)
-			outcome.deleted = err == nil
-			outcome.wasGone = apierrors.IsNotFound(err)
-			return kube.IgnoreNotFound(err)
+			return reconcile.WriteIfUnchanged(ctx, n.pass.Kube, checks, func(c *kube.Client) error {
+				err := n.delete(ctx, c, v)
+				outcome.deleted, outcome.wasGone = err == nil, apierrors.IsNotFound(err)
+				return kube.IgnoreNotFound(err)
+			})
 		},
 		Done: func(err error) { outcome.err = err },
 	}
@@ -60,11 +58,11 @@ func (n *namespaceWork) dryRunTask(v verdict.Verdict) reconcile.Task {
 	}}
 }
 
-func deleteObject(ctx context.Context, env reconcile.Env, v *verdict.Verdict) error {
+func (n *namespaceWork) delete(ctx context.Context, c *kube.Client, v *verdict.Verdict) error {
 	p := v.By.Policy
-	if err := env.Kube.Delete(ctx, v.Ref(), v.Version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
+	if err := c.Delete(ctx, v.Ref(), v.Version, cmp.Or(p.Spec.PropagationPolicy, metav1.DeletePropagationBackground)); err != nil {
 		return err
 	}
-	env.LogDeletion(ctx, v.Ref(), v.Version.UID, policy.Ref(p), v.Why())
+	n.pass.LogDeletion(ctx, v.Ref(), v.Version.UID, policy.Ref(p), v.Why())
 	return nil
 }

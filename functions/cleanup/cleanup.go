@@ -18,6 +18,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -27,6 +28,11 @@ import (
 // +kubebuilder:rbac:groups=upkeep.dev,resources=scaleschedules;backupschedules;calendars,verbs=list
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
+
+// These are for Overrides, and for the other cluster policies' maxOverride.
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides;clusteroverrides,verbs=get;list;delete
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides/status;clusteroverrides/status,verbs=update
+// +kubebuilder:rbac:groups=upkeep.dev,resources=clusterscaleschedules;clusterbackupschedules,verbs=list
 
 // PolicyKinds are the kinds that configure cleanup.
 var PolicyKinds = []kube.Resource{policy.CleanupPolicies, policy.ClusterCleanupPolicies}
@@ -54,11 +60,11 @@ func (*Function) IsPunctual() bool {
 
 // Watches names the objects whose changes can make something due.
 func (f *Function) Watches() []reconcile.Watch {
-	return []reconcile.Watch{
+	return append([]reconcile.Watch{
 		{Resource: policy.CleanupPolicies},
 		{Resource: policy.ClusterCleanupPolicies},
 		{Resource: kube.Jobs},
-	}
+	}, override.Watches...)
 }
 
 // Route implements reconcile.Function.
@@ -70,6 +76,7 @@ func (f *Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Cha
 			f.toSearch.Store(a.Namespace, true)
 		}
 		return a, err
+	case c.IsAbout(policy.OverrideKinds...):
 	case c.Gone:
 		return reconcile.Appointment{}, nil
 	case c.IsAbout(kube.Namespaces):
@@ -103,7 +110,7 @@ func (f *Function) Observe(ctx context.Context, env reconcile.Env, namespace str
 				seen: seen, name: name, now: now, clusterPolicies: clusterPolicies, searches: searches && name == namespace,
 			}
 		}
-		parts[reconcile.Everywhere] = &clusterWork{policies: seen.Policies[""], now: now, searches: searches}
+		parts[reconcile.Everywhere] = &clusterWork{policies: seen.Policies[""], overrides: seen.overrides, now: now, searches: searches}
 		return parts
 	}, nil
 }

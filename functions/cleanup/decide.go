@@ -10,6 +10,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/functions/cleanup/verdict"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -39,6 +40,7 @@ func (n *namespaceWork) Observe(ctx context.Context, p *reconcile.Pass) {
 	n.pass = p
 	n.rechecks = []reconcile.Check{
 		n.seen.recheckReach(p.Kube, n.name).Get, n.seen.recheckPolicies(p.Kube, policy.CleanupPolicies, n.name).Get, n.clusterPolicies.Get,
+		n.seen.overrides.StillAllows(n.name, override.Cleanup),
 	}
 	n.read = n.seen.Namespace(n.name, n.now)
 	if n.searches {
@@ -72,7 +74,7 @@ func (n *namespaceWork) Decide() []reconcile.Task {
 	return tasks
 }
 
-// FollowUp withdraws the announcements that no longer hold.
+// FollowUp withdraws the announcements that no longer hold, and deletes the Overrides that are over.
 func (n *namespaceWork) FollowUp() []reconcile.Task {
 	objects := map[types.UID]*kinds.Object{}
 	for _, o := range slices.Concat(n.seen.withdrawn(n.name, n.decision.Verdicts, n.now), n.leftovers) {
@@ -83,7 +85,8 @@ func (n *namespaceWork) FollowUp() []reconcile.Task {
 			delete(objects, v.Version.UID) // a new announcement has taken the place of a leftover
 		}
 	}
-	return withdrawals(n.pass.Env, slices.Collect(maps.Values(objects)))
+	tasks := withdrawals(n.pass.Env, slices.Collect(maps.Values(objects)))
+	return append(tasks, n.seen.overrides.Deletions(n.pass.Env, n.name, override.Cleanup, n.now)...)
 }
 
 func (n *namespaceWork) Summaries() []reconcile.Summary {
@@ -91,12 +94,13 @@ func (n *namespaceWork) Summaries() []reconcile.Summary {
 	for _, p := range n.seen.Policies[n.name] {
 		tallies.of(p, n.now)
 	}
-	var summaries []reconcile.Summary
+	summaries := n.seen.overrides.Summaries(n.name, override.Cleanup, n.now)
 	for p, t := range tallies {
 		n.pass.LookAt(t.next)
 		if policy.IsClusterWide(p) && !n.pass.InSweep && len(t.faults) > 0 {
 			n.pass.SweepAt(n.now) // only a sweep can put the fault in the status
 		}
+		t.tellTeam(n.name)
 		summaries = append(summaries, t)
 	}
 	return summaries
@@ -109,25 +113,28 @@ func (n *namespaceWork) Policies() []policy.Policy {
 // clusterWork has a tally for each cluster policy, to which those of the namespaces are added.
 type clusterWork struct {
 	reconcile.NoWork
-	policies []*verdict.Policy
-	now      time.Time
-	searches bool
+	policies  []*verdict.Policy
+	overrides override.All
+	now       time.Time
+	searches  bool
 
-	withdrawals []reconcile.Task
-	tallies     []reconcile.Summary
+	followUps []reconcile.Task
+	tallies   []reconcile.Summary
 }
 
 func (c *clusterWork) Observe(ctx context.Context, pass *reconcile.Pass) {
 	for _, p := range c.policies {
 		c.tallies = append(c.tallies, newTally(p, c.now))
 	}
+	c.tallies = append(c.tallies, c.overrides.Summaries(reconcile.Everywhere, override.Cleanup, c.now)...)
+	c.followUps = c.overrides.Deletions(pass.Env, reconcile.Everywhere, override.Cleanup, c.now)
 	if c.searches {
-		c.withdrawals = withdrawals(pass.Env, findLeftovers(ctx, pass.Env, reconcile.Everywhere))
+		c.followUps = append(c.followUps, withdrawals(pass.Env, findLeftovers(ctx, pass.Env, reconcile.Everywhere))...)
 	}
 }
 
 func (c *clusterWork) FollowUp() []reconcile.Task {
-	return c.withdrawals
+	return c.followUps
 }
 
 func (c *clusterWork) Summaries() []reconcile.Summary {

@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/functions/cleanup/verdict"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -26,6 +27,7 @@ type Observation struct {
 	// within is the namespace that was read, or "" for all.
 	within          string
 	namespaceLabels policy.NamespaceLabels
+	overrides       override.All
 	// readings read their kind when they are first called. So a kind that is slow holds up
 	// only the namespaces in which a policy names it.
 	readings map[schema.GroupKind]func() kinds.Reading
@@ -45,6 +47,9 @@ func Observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, na
 		return nil, err
 	}
 	var err error
+	if o.overrides, err = override.Read(ctx, env, namespace); err != nil {
+		return nil, err
+	}
 	byKind := o.entriesByKind()
 	jobEntries := byKind[kube.Jobs.GroupKind()]
 	if len(jobEntries) > 0 {
@@ -83,6 +88,7 @@ func (o *Observation) Namespace(name string, now time.Time) verdict.Namespace {
 
 func (o *Observation) namespaceWith(name string, now time.Time, isWanted func(schema.GroupKind) bool) verdict.Namespace {
 	n := verdict.Namespace{Name: name, Now: now, Readings: map[schema.GroupKind]kinds.Reading{}, CronJobs: o.cronJobs.In(name, ""), Waiters: o.waiters[name]}
+	n.Overrides = o.overrides.In(name, override.Cleanup)
 	n.Policies = slices.DeleteFunc(slices.Concat(o.Policies[name], o.Policies[""]), func(p *verdict.Policy) bool {
 		return !p.Reach.Includes(name, o.namespaceLabels)
 	})
@@ -144,9 +150,10 @@ func (o *Observation) entriesByKind() map[schema.GroupKind][]*verdict.Entry {
 	return byKind
 }
 
-// Namespaces returns, sorted, those in which a policy may act.
+// Namespaces returns, sorted, those in which a policy may act, or that have an Override.
 func (o *Observation) Namespaces() []string {
-	return sets.List(sets.KeySet(o.Policies).Union(sets.KeySet(o.namespaceLabels)).Delete(""))
+	names := sets.KeySet(o.Policies).Union(sets.KeySet(o.namespaceLabels)).Insert(o.overrides.Namespaces(override.Cleanup)...)
+	return sets.List(names.Delete(""))
 }
 
 func (o *Observation) sawAllObjectsOf(p *verdict.Policy) bool {

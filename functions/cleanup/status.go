@@ -25,21 +25,38 @@ const reasonKindUnavailable = "KindUnavailable"
 func (t *tally) Status() reconcile.Status {
 	p, deleted := t.policy, t.deleted
 	status := reconcile.Status{
-		Policy: p.Cleanup,
-		Time:   t.now,
-		Actions: slices.Concat(
-			t.announced.outcomes(reconcile.Outcome{Name: "Announced", Message: "will delete", Warning: true}),
-			deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"}),
-		),
+		Policy:   p.Cleanup,
+		Time:     t.now,
+		Actions:  slices.Concat(t.announcements(!policy.IsClusterWide(p)), deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"})),
+		ForTeams: t.forTeams,
 		DryRun:   p.Spec.DryRun,
 		Count:    func(changed policy.Policy) { countDeletions(p, deleted, &changed.(*policy.Cleanup).Status) },
 		Describe: t.describe,
 	}
 	if !p.Spec.DryRun {
 		fresh := newTally(p, t.now)
-		t.deleted, t.announced = fresh.deleted, fresh.announced
+		t.deleted, t.announced, t.forTeams = fresh.deleted, fresh.announced, nil
 	}
 	return status
+}
+
+func (t *tally) announcements(isForTeam bool) []reconcile.Outcome {
+	outcomes := t.announced.outcomes(reconcile.Outcome{Name: "Announced", Message: "will delete", Warning: true})
+	if isForTeam && len(outcomes) > 0 {
+		outcomes[0].Advice = t.howToExtend
+	}
+	return outcomes
+}
+
+// tellTeam is for the tally of one namespace, whose team cannot see a cluster policy's own outcomes.
+func (t *tally) tellTeam(namespace string) {
+	if !policy.IsClusterWide(t.policy) {
+		return
+	}
+	for _, o := range t.announcements(true) {
+		o.ForTeam = namespace
+		t.forTeams = append(t.forTeams, o)
+	}
 }
 
 // outcomes completes one whose message is only a verb, if anything was done.

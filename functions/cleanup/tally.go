@@ -31,9 +31,12 @@ type tally struct {
 	now    time.Time
 
 	deleted, announced actionCounts
-	byKind             map[schema.GroupKind]standing
-	kept               map[string]v1alpha1.KeptJobs // by reason
-	upcoming           []upcoming                   // the first few, in order
+	// howToExtend is for the first object that was announced. forTeams tell each namespace of its own announcements.
+	howToExtend string
+	forTeams    []reconcile.Outcome
+	byKind      map[schema.GroupKind]standing
+	kept        map[string]v1alpha1.KeptJobs // by reason
+	upcoming    []upcoming                   // the first few, in order
 
 	// obstacles are why some entries cannot do their work, and tooMany why some may not.
 	obstacles []error
@@ -140,6 +143,7 @@ func (t *tally) follow(v *verdict.Verdict, r result, now time.Time) {
 	}
 	if !r.announced.IsZero() && !r.isReported {
 		t.announced.add(v, " at "+instant.Format(at))
+		t.howToExtend = cmp.Or(t.howToExtend, v.HowToExtend())
 	}
 	if at.After(now) {
 		t.next = instant.Earliest(t.next, at)
@@ -228,6 +232,7 @@ func (t *tally) Add(more reconcile.Summary) {
 	other := more.(*tally)
 	t.deleted.addAll(other.deleted)
 	t.announced.addAll(other.announced)
+	t.forTeams = append(t.forTeams, other.forTeams...)
 	for kind, more := range other.byKind {
 		sofar := t.byKind[kind]
 		t.byKind[kind] = standing{sofar.waiting + more.waiting, sofar.announced + more.announced, sofar.kept + more.kept}

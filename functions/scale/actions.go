@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -20,7 +22,7 @@ func (s *summary) actions() []reconcile.Outcome {
 	for _, r := range s.unreported {
 		cause := "autoscaler"
 		if r.Rule != nil {
-			cause = fmt.Sprintf("rule %q", r.Rule.Rule.Name)
+			cause = r.Rule.Cause()
 		}
 		byCause[cause] = append(byCause[cause], r)
 	}
@@ -41,7 +43,7 @@ func (s *summary) action(cause string, results []target.Result) reconcile.Outcom
 		} else if r.Rule.Need == target.Apply && !r.Rule.Since.IsZero() {
 			// What enforce applies for a time before the policy was written is not late.
 			outcome.Slot = instant.Latest(r.Rule.Since, s.policy.LastEdit)
-			if !r.Rule.Position.Follows { // nor is a stage that has waited for its turn
+			if !r.Rule.Position.Follows && !r.Rule.WasOverridden { // nor is what has waited for its turn, or for an Override
 				outcome.Done = instant.Latest(outcome.Done, r.Time)
 			}
 		}
@@ -53,7 +55,7 @@ func (s *summary) action(cause string, results []target.Result) reconcile.Outcom
 
 // outcomesForTeam returns one for each slot that has changed something in a namespace.
 // Its team may not be allowed to see the cluster-wide policy, nor that policy's own Events.
-func outcomesForTeam(namespace string, results []target.Result) []reconcile.Outcome {
+func outcomesForTeam(p *rules.Policy, namespace string, results []target.Result) []reconcile.Outcome {
 	bySlot := map[time.Time][]target.Result{}
 	for _, r := range results {
 		if r.Rule != nil && r.Rule.Need == target.Apply {
@@ -68,11 +70,11 @@ func outcomesForTeam(namespace string, results []target.Result) []reconcile.Outc
 		}
 		slices.Sort(changes)
 		rule := ofSlot[0].Rule
-		message := fmt.Sprintf("rule %q: %s", rule.Rule.Name, wording.FirstFew(changes, ", "))
+		message := fmt.Sprintf("%s: %s", rule.Cause(), wording.FirstFew(changes, ", "))
 		if rule.Position.IsAwaited {
 			message += "; the other stages follow"
 		}
-		if rule.Goal().Sleeps() {
+		if rule.Goal().Sleeps() && override.LimitOf(p.Spec.OverrideLimit) > 0 {
 			message += "; to work on, run: upkeep wake --for 4h -n " + namespace
 		}
 		outcomes = append(outcomes, reconcile.Outcome{
@@ -80,4 +82,25 @@ func outcomesForTeam(namespace string, results []target.Result) []reconcile.Outc
 		})
 	}
 	return outcomes
+}
+
+// failureForTeam tells a namespace that a cluster-wide policy has failed there, unless the policy's status has that already.
+func failureForTeam(p *rules.Policy, namespace string, results []target.Result) []reconcile.Outcome {
+	failing := p.Status.FailingNamespaces
+	if p.Status.Retry != nil && (len(failing) == 0 || slices.Contains(failing, namespace)) {
+		return nil
+	}
+	var failures []string
+	for _, r := range results {
+		if r.Failure != nil && r.Tried {
+			failures = append(failures, r.Failure.Target+": "+r.Failure.Message)
+		}
+	}
+	if len(failures) == 0 {
+		return nil
+	}
+	slices.Sort(failures)
+	failed := reconcile.Failed(wording.FirstFew(failures, "; "))
+	failed.ForTeam = namespace
+	return []reconcile.Outcome{failed}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
@@ -25,8 +26,10 @@ type targetWork struct {
 	target target.Target // as it was last read or written
 	// checkPolicies fails if the namespace's policies have changed since the pass read them.
 	checkPolicies func(ctx context.Context, afterConflict bool) error
-	hadConflict   bool
-	decision      target.Decision
+	// shrink makes a write that a freeze forbids.
+	shrink      func(context.Context, func(*kube.Client) error) error
+	hadConflict bool
+	decision    target.Decision
 
 	// configured are the autoscalers that were written. They outlast a conflict, unlike the other results.
 	configured []target.Result
@@ -76,7 +79,8 @@ func (w *targetWork) apply(ctx context.Context) error {
 func (w *targetWork) resize(ctx context.Context, rule target.DueRule) error {
 	r := target.Result{Policy: rule.Policy, Rule: &rule}
 	w.attempting = r
-	t, steps, err := Prepare(ctx, w.pass.Kube, w.target, rule.RequestAt(w.target, w.pass.Now()))
+	request := rule.RequestAt(w.target, w.pass.Now())
+	t, steps, err := Prepare(ctx, w.pass.Kube, w.target, request)
 	if err != nil {
 		return w.fail(r, err)
 	}
@@ -89,10 +93,10 @@ func (w *targetWork) resize(ctx context.Context, rule target.DueRule) error {
 			return err
 		}
 	}
-	w.target, err = Write(ctx, w.pass.Kube, t, steps)
-	if err != nil {
+	if err := w.write(ctx, t, steps); err != nil {
 		return w.fail(r, err)
 	}
+	r.Pending = t.IsPutOff(request)
 	r.Change = t.Describe(steps)
 	r.Time = w.pass.Now()
 	p := rule.Policy
@@ -100,7 +104,7 @@ func (w *targetWork) resize(ctx context.Context, rule target.DueRule) error {
 		r.Change += fmt.Sprintf(" (put back after a deploy by %s)", deployer)
 	}
 	if r.Change != "" {
-		w.pass.LogChange(ctx, r.Change, policy.Ref(p), fmt.Sprintf("rule %q", rule.Rule.Name))
+		w.pass.LogChange(ctx, r.Change, policy.Ref(p), rule.Cause())
 	}
 
 	// A resize right after an edit comes from the edit, and not from a fight.
@@ -109,6 +113,29 @@ func (w *targetWork) resize(ctx context.Context, rule target.DueRule) error {
 	}
 	w.results = append(w.results, r)
 	return nil
+}
+
+// write takes the steps, and leaves w.target as it is after the last that succeeds.
+func (w *targetWork) write(ctx context.Context, t target.Target, steps []sizing.Step) error {
+	w.target = t
+	for _, step := range steps {
+		err := w.writeChecked(ctx, step.Shrinks(), func(c *kube.Client) (err error) {
+			w.target, err = Write(ctx, c, w.target, []sizing.Step{step})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeChecked makes a write, and first looks for a freeze if the write shrinks.
+func (w *targetWork) writeChecked(ctx context.Context, shrinks bool, write func(*kube.Client) error) error {
+	if shrinks {
+		return w.shrink(ctx, write)
+	}
+	return write(w.pass.Kube)
 }
 
 func (w *targetWork) dryRun(ctx context.Context, rule target.DueRule) error {
@@ -125,7 +152,7 @@ func (w *targetWork) dryRun(ctx context.Context, rule target.DueRule) error {
 
 // fail records the target's own fault, so that the rest of the task can go on. It hands any other error to the loop.
 func (w *targetWork) fail(r target.Result, err error) error {
-	if kube.IsUnavailable(err) || kube.IsStale(err) {
+	if kube.IsUnavailable(err) || kube.IsStale(err) || errors.Is(err, reconcile.ErrPostponed) {
 		return err
 	}
 	w.results = append(w.results, r.Failed(w.target.Ref(), err))

@@ -42,7 +42,8 @@ func (w *targetWork) keepAutoscaler(ctx context.Context, p *rules.Policy) error 
 		return nil
 	}
 
-	if err := w.storeAutoscaler(ctx, hpa); err != nil {
+	store := func(c *kube.Client) error { return w.storeAutoscaler(ctx, c, hpa) }
+	if err := w.writeChecked(ctx, target.AutoscalerMayShrink(w.target, p, w.now), store); err != nil {
 		return w.fail(r, err)
 	}
 	w.configured = append(w.configured, r)
@@ -88,8 +89,7 @@ func newAutoscaler(owner *rules.Policy, workload kube.Ref) *autoscalingv2.Horizo
 	return hpa
 }
 
-func (w *targetWork) storeAutoscaler(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler) error {
-	c := w.pass.Kube
+func (w *targetWork) storeAutoscaler(ctx context.Context, c *kube.Client, hpa *autoscalingv2.HorizontalPodAutoscaler) error {
 	ref := kube.Autoscalers.Of(hpa)
 	if w.target.HPA != nil {
 		return c.Update(ctx, ref, hpa)
@@ -124,7 +124,9 @@ func (n *namespaceWork) addUnwantedHPA(hpa target.UnwantedHPA) {
 	}
 	n.tasks = append(n.tasks, reconcile.Task{
 		Apply: func(ctx context.Context) error {
-			err := n.pass.Kube.Delete(ctx, hpa.Ref, hpa.Version, metav1.DeletePropagationBackground)
+			err := n.shrink(ctx, func(c *kube.Client) error {
+				return c.Delete(ctx, hpa.Ref, hpa.Version, metav1.DeletePropagationBackground)
+			})
 			if err == nil {
 				n.pass.LogDeletion(ctx, hpa.Ref, hpa.Version.UID, policy.Ref(p), "the policy no longer asks for it")
 			}

@@ -3,11 +3,13 @@ package scale
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -20,6 +22,7 @@ type namespaceWork struct {
 
 	// samePolicies is the one read of the policies that its targets share.
 	samePolicies *reconcile.Recheck[bool]
+	isUnfrozen   reconcile.Check
 	tasks        []reconcile.Task
 	targets      []*targetWork
 	findings     map[*rules.Policy]*findings
@@ -35,6 +38,8 @@ func (n *namespaceWork) Observe(_ context.Context, p *reconcile.Pass) {
 // Decide finds the targets, and returns a task for each that needs a request.
 func (n *namespaceWork) Decide() []reconcile.Task {
 	n.samePolicies, n.findings, n.reported = reconcile.NewRecheck(n.hasSamePolicies), map[*rules.Policy]*findings{}, sets.New[string]()
+	n.isUnfrozen = n.seen.overrides.StillAllows(n.Name, override.Scale)
+	n.pass.LookAt(n.Overrides.FreezeEnd(n.Now))
 	found := n.FindTargets()
 	for p, matches := range found.Matches {
 		n.findingsOf(p).matches = matches
@@ -60,7 +65,7 @@ func (n *namespaceWork) findingsOf(p *rules.Policy) *findings {
 }
 
 func (n *namespaceWork) addTarget(t target.Target) {
-	work := &targetWork{pass: n.pass, now: n.Now, target: t, checkPolicies: n.checkPolicies}
+	work := &targetWork{pass: n.pass, now: n.Now, target: t, checkPolicies: n.checkPolicies, shrink: n.shrink}
 	n.targets = append(n.targets, work)
 	for _, p := range t.Concerned() {
 		n.findingsOf(p).targets = append(n.findingsOf(p).targets, work)
@@ -73,7 +78,7 @@ func (n *namespaceWork) addTarget(t target.Target) {
 }
 
 func (n *namespaceWork) Summaries() []reconcile.Summary {
-	var summaries []reconcile.Summary
+	summaries := n.summarizeOverrides()
 	for _, p := range n.seen.ClusterWide {
 		if n.findings[p] == nil {
 			continue
@@ -98,7 +103,10 @@ func (n *namespaceWork) Policies() []policy.Policy {
 type clusterWork struct {
 	reconcile.NoWork
 	policies  []*rules.Policy
+	overrides override.All
+	now       time.Time
 	summaries []reconcile.Summary
+	deletions []reconcile.Task
 }
 
 func (c *clusterWork) Observe(_ context.Context, pass *reconcile.Pass) {
@@ -106,6 +114,12 @@ func (c *clusterWork) Observe(_ context.Context, pass *reconcile.Pass) {
 		pass.LookAt(p.NextTime()) // its status says so too, but gets written only if all namespaces are in
 		c.summaries = append(c.summaries, newSummary(p))
 	}
+	c.summaries = append(c.summaries, c.overrides.Summaries(reconcile.Everywhere, override.Scale, c.now)...)
+	c.deletions = c.overrides.Deletions(pass.Env, reconcile.Everywhere, override.Scale, c.now)
+}
+
+func (c *clusterWork) FollowUp() []reconcile.Task {
+	return c.deletions
 }
 
 func (c *clusterWork) Summaries() []reconcile.Summary {

@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
@@ -20,7 +21,7 @@ import (
 // It comes at once for an object that is deployed in that way. For the others it waits until no resize does.
 
 // HandBack gives up Upkeep's ownership of a target's size, and saves an original that a deploy has set.
-// It also takes off the label for which other stages have no more use.
+// It also takes off the label for which other stages have no more use, and renews that of the next slot.
 func HandBack(ctx context.Context, c *kube.Client, t target.Target) (target.Target, error) {
 	if t.IsHandedBack() {
 		return t, nil
@@ -43,6 +44,7 @@ func HandBack(ctx context.Context, c *kube.Client, t target.Target) (target.Targ
 		if o.DamagedLabel == "" {
 			tidy = o.WithOriginalSaved()
 		}
+		tidy.NextSlot = t.NextSlotOf(o)
 		if t.HasEndedItsStage() {
 			tidy.StageStarted = time.Time{}
 		}
@@ -60,7 +62,7 @@ func HandBack(ctx context.Context, c *kube.Client, t target.Target) (target.Targ
 	return t, nil
 }
 
-// FollowUp hands the sizes back.
+// FollowUp hands the sizes back, and deletes the Overrides that are over.
 func (n *namespaceWork) FollowUp() []reconcile.Task {
 	var tasks []reconcile.Task
 	for _, work := range n.targets {
@@ -68,7 +70,7 @@ func (n *namespaceWork) FollowUp() []reconcile.Task {
 			tasks = append(tasks, work.handBackTask(p))
 		}
 	}
-	return tasks
+	return append(tasks, n.seen.overrides.Deletions(n.pass.Env, n.Name, override.Scale, n.Now)...)
 }
 
 // handBackIfUrgent keeps a conflict as short as the writes to this one target. If it fails, FollowUp tries again.

@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -25,8 +26,9 @@ type observation struct {
 	ClusterWide []*rules.Policy
 	Followed    policy.Followed
 
-	policies []*rules.Policy
-	client   *kube.Client
+	policies  []*rules.Policy
+	overrides override.All
+	client    *kube.Client
 	// within is the one namespace in which cluster-wide policies are observed, or "" for all.
 	within          string
 	namespaceLabels policy.NamespaceLabels
@@ -55,8 +57,11 @@ func observe(ctx context.Context, env reconcile.Env, policies []storedPolicy, wi
 	slices.SortFunc(o.policies, func(a, b *rules.Policy) int { return cmp.Compare(a.Name, b.Name) })
 	acting := slices.DeleteFunc(slices.Clone(o.policies), func(p *rules.Policy) bool { return p.Spec.Suspend })
 
-	err := o.readNamespaces(ctx, acting)
-	if err != nil {
+	var err error
+	if o.overrides, err = override.Read(ctx, env, within); err != nil {
+		return nil, err
+	}
+	if err := o.readNamespaces(ctx, acting); err != nil {
 		return nil, err
 	}
 	if len(acting) > 0 {
@@ -212,6 +217,7 @@ func (o *observation) split(now time.Time) (all []*target.Namespace) {
 			byName[name] = &target.Namespace{
 				Name: name, Now: now, Followed: o.Followed, Within: o.within,
 				AwakeUntil: o.awakeUntil[name], WakeRequests: o.wakeRequests[name], WritesNothing: o.client.DryRun,
+				Overrides: o.overrides.In(name, override.Scale),
 			}
 			all = append(all, byName[name])
 		}
@@ -230,6 +236,10 @@ func (o *observation) split(now time.Time) (all []*target.Namespace) {
 		for _, name := range o.namespacesOf(p) {
 			namespace(name).ClusterWide = append(namespace(name).ClusterWide, p)
 		}
+	}
+
+	for _, name := range o.overrides.Namespaces(override.Scale) {
+		namespace(name)
 	}
 
 	// A namespace that a policy no longer selects may still have resized targets, and autoscalers of its making.

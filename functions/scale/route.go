@@ -19,13 +19,13 @@ func (Function) Route(ctx context.Context, env reconcile.Env, c reconcile.Change
 	switch kind := kinds.BuiltInKind(c.Kind); {
 	case c.IsAbout(PolicyKinds...):
 		return env.RoutePolicy(ctx, c)
-	case c.IsAbout(policy.Calendars):
+	case c.IsAbout(policy.Calendars, policy.ClusterOverrides):
 		return env.AtOnce(reconcile.Everywhere), nil
 	case c.IsAbout(kube.Namespaces) && !c.Gone:
 		return env.AtOnce(c.Name), nil
 	case kind != nil:
 		return routeWorkload(ctx, env, kind, c)
-	case c.IsAbout(kube.PingSources), c.IsAbout(policy.BackupSchedules) && c.Gone:
+	case c.IsAbout(kube.PingSources, policy.Overrides), c.IsAbout(policy.BackupSchedules) && c.Gone:
 		matters = true
 	case c.IsAbout(policy.BackupSchedules):
 		var requests map[string][]policy.WakeRequest

@@ -43,7 +43,7 @@ func (s *summary) describeRules(status *v1alpha1.ScaleScheduleStatus, unmatched 
 // recordUnreported sets the last action for a slot that was applied by a pass which did not get to say so.
 func recordUnreported(status *v1alpha1.ScaleScheduleStatus, r *rules.Rule) {
 	if status.LastAction == nil || status.LastAction.Time.Time.Before(r.LatestSlot) {
-		status.LastAction = reconcile.NewAction(fmt.Sprintf("rule %q was applied", r.Name), r.LatestSlot)
+		reconcile.RecordAction(&status.PolicyStatus, fmt.Sprintf("rule %q was applied", r.Name), r.LatestSlot)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -29,6 +30,11 @@ import (
 // +kubebuilder:rbac:groups=upkeep.dev,resources=calendars,verbs=list;watch
 // +kubebuilder:rbac:groups=upkeep.dev,resources=backupschedules,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=events,verbs=create
+
+// These are for Overrides, and for the other cluster policies' maxOverride.
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides;clusteroverrides,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=upkeep.dev,resources=overrides/status;clusteroverrides/status,verbs=update
+// +kubebuilder:rbac:groups=upkeep.dev,resources=clustercleanuppolicies;clusterbackupschedules,verbs=list;watch
 
 // PolicyKinds are the kinds that configure scale.
 var PolicyKinds = []kube.Resource{policy.ScaleSchedules, policy.ClusterScaleSchedules}
@@ -50,7 +56,7 @@ func (Function) IsPunctual() bool {
 
 // Watches names the objects whose changes can make something due.
 func (Function) Watches() []reconcile.Watch {
-	return []reconcile.Watch{
+	return append([]reconcile.Watch{
 		{Resource: policy.ScaleSchedules},
 		{Resource: policy.ClusterScaleSchedules},
 		{Resource: policy.Calendars},
@@ -62,7 +68,7 @@ func (Function) Watches() []reconcile.Watch {
 		{Resource: kube.StatefulSets, Selector: v1alpha1.LabelSavedReplicas},
 		// An autoscaler changes all the time, so it is watched only while a deploy could undo a hold.
 		{Resource: kube.Autoscalers, Selector: v1alpha1.LabelHold + "," + v1alpha1.LabelHold + "!=" + target.HoldAwake},
-	}
+	}, override.Watches...)
 }
 
 // Observe implements reconcile.Function.
@@ -81,7 +87,7 @@ func (Function) Observe(ctx context.Context, env reconcile.Env, namespace string
 		for _, n := range seen.split(now) {
 			parts[n.Name] = &namespaceWork{Namespace: n, seen: seen}
 		}
-		parts[reconcile.Everywhere] = &clusterWork{policies: seen.ClusterWide}
+		parts[reconcile.Everywhere] = &clusterWork{policies: seen.ClusterWide, overrides: seen.overrides, now: now}
 		return parts
 	}, seen.wakeRequestsErr
 }

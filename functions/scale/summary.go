@@ -83,7 +83,11 @@ func (n *namespaceWork) summarize(p *rules.Policy) *summary {
 		}
 	}
 	if policy.IsClusterWide(p) && !p.Spec.DryRun {
-		s.forTeams = outcomesForTeam(n.Name, s.unreported)
+		s.forTeams = outcomesForTeam(p, n.Name, s.unreported)
+		if failed := failureForTeam(p, n.Name, s.results); len(failed) > 0 && !n.reported.Has(failed[0].Message) {
+			n.reported.Insert(failed[0].Message)
+			s.forTeams = append(s.forTeams, failed...)
+		}
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -15,8 +16,9 @@ type Survey struct {
 	Policies []*rules.Policy
 	Targets  []target.Target
 	// Matches has, for each active policy, what Policy.Unmatched takes.
-	Matches  map[*rules.Policy][][]rules.Match
-	Followed policy.Followed
+	Matches   map[*rules.Policy][][]rules.Match
+	Followed  policy.Followed
+	Overrides override.All
 }
 
 // TakeSurvey finds the policies' targets in a namespace, or in all, as a pass would.
@@ -27,6 +29,7 @@ func TakeSurvey(ctx context.Context, env reconcile.Env, policies []storedPolicy,
 	}
 	namespaces := seen.split(env.Now())
 	survey := Survey{Policies: slices.Clone(seen.ClusterWide), Matches: map[*rules.Policy][][]rules.Match{}, Followed: seen.Followed}
+	survey.Overrides = seen.overrides
 	for _, n := range namespaces {
 		seen.awaitKinds(n)
 		found := n.FindTargets()

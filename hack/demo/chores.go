@@ -78,6 +78,9 @@ func (d *demo) showChores(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.showOverride(ctx, webHasPods); err != nil {
+		return err
+	}
 	if err := d.showKubectl(ctx, "get", "upkeep"); err != nil {
 		return err
 	}
@@ -85,4 +88,18 @@ func (d *demo) showChores(ctx context.Context) error {
 		return err
 	}
 	return d.showUpkeep(ctx, "backups", "-n", "drills")
+}
+
+// showOverride wakes web in the night, for longer than the demo runs.
+func (d *demo) showOverride(ctx context.Context, webHasPods func(int32) func() error) error {
+	if err := d.runSteps(ctx, []step{{"scale: it is night again, and web has 0 pods", webHasPods(0)}}); err != nil {
+		return err
+	}
+	if err := d.showUpkeep(ctx, "wake", "-n", "default", "--for", "4h", "--reason", "late release"); err != nil {
+		return err
+	}
+	if err := d.runSteps(ctx, []step{{"scale: an Override has woken web, which has 3 pods", webHasPods(3)}}); err != nil {
+		return err
+	}
+	return d.showUpkeep(ctx, "why", "deployment/web", "-n", "default")
 }

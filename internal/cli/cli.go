@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"upkeep.dev/upkeep/internal/cli/backups"
+	"upkeep.dev/upkeep/internal/cli/diff"
 	"upkeep.dev/upkeep/internal/cli/doctor"
 	"upkeep.dev/upkeep/internal/cli/extend"
+	"upkeep.dev/upkeep/internal/cli/freeze"
 	"upkeep.dev/upkeep/internal/cli/importer"
 	"upkeep.dev/upkeep/internal/cli/plan"
 	"upkeep.dev/upkeep/internal/cli/program"
@@ -20,12 +22,15 @@ import (
 	"upkeep.dev/upkeep/internal/cli/run"
 	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/cli/serve"
+	"upkeep.dev/upkeep/internal/cli/sleep"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/thaw"
 	"upkeep.dev/upkeep/internal/cli/trigger"
 	"upkeep.dev/upkeep/internal/cli/ui"
 	"upkeep.dev/upkeep/internal/cli/validate"
 	versioncmd "upkeep.dev/upkeep/internal/cli/version"
 	"upkeep.dev/upkeep/internal/cli/wake"
+	"upkeep.dev/upkeep/internal/cli/why"
 )
 
 // version is set by the linker.
@@ -60,12 +65,17 @@ func rootCommand(p *program.Program, executable string) *cobra.Command {
 
 	root.AddCommand(
 		status.NewCommand(p),
+		why.NewCommand(p),
 		plan.NewCommand(p),
+		diff.NewCommand(p),
 		validate.NewCommand(p),
 		importer.NewCommand(p),
 		wake.NewCommand(p),
+		sleep.NewCommand(p),
 		restore.NewCommand(p),
 		extend.NewCommand(p),
+		freeze.NewCommand(p),
+		thaw.NewCommand(p),
 		trigger.NewCommand(p),
 		backups.NewCommand(p),
 		recover.NewCommand(p),

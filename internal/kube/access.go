@@ -18,8 +18,18 @@ var (
 
 // May reports whether we have a verb on a resource in all namespaces.
 func (c *Client) May(ctx context.Context, verb string, r Resource) (bool, error) {
+	return c.MayOn(ctx, verb, r.Ref("", ""))
+}
+
+// MayOn reports whether we have a verb on one object.
+func (c *Client) MayOn(ctx context.Context, verb string, ref Ref) (bool, error) {
+	if ref.Resource == Namespaces {
+		ref.Namespace = ref.Name // a Role in it can give rights to it
+	}
 	review := &authorizationv1.SelfSubjectAccessReview{}
-	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: verb, Group: r.Group, Resource: r.Plural}
+	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+		Verb: verb, Group: ref.Group, Resource: ref.Plural, Namespace: ref.Namespace, Name: ref.Name,
+	}
 	err := c.ask(ctx, selfAccessReviews, review)
 	return review.Status.Allowed, err
 }

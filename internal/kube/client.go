@@ -9,6 +9,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -46,9 +47,11 @@ type Client struct {
 	seats      *requestSeats
 	clock      *clock
 	discovered *sync.Map // the resources that Discover has found
-	// These are what sets apart the copies that NotUrgent and Watching return.
+	// These are what sets apart the copies that NotUrgent, StartingBy, Watching and WithDrafts return.
 	isNotUrgent bool
+	startBy     time.Time
 	changes     *Changes
+	drafts      Drafts
 }
 
 // New returns a client for the server in config. It makes no request.
@@ -87,6 +90,16 @@ func (c *Client) NotUrgent() *Client {
 	patient := *c
 	patient.isNotUrgent = true
 	return &patient
+}
+
+// ErrTooLate means that a request was not sent, since its time had passed while it waited for a seat.
+var ErrTooLate = errors.New("the request could not be sent in time")
+
+// StartingBy returns a client that sends no request after that time, not even again after a 429.
+func (c *Client) StartingBy(t time.Time) *Client {
+	hurried := *c
+	hurried.startBy = t
+	return &hurried
 }
 
 // Now is the local time or, where that runs over 5 s ahead, the API server's.
@@ -152,5 +165,5 @@ var selfReviews = ClusterScoped("authentication.k8s.io", "v1", "SelfSubjectRevie
 func (c *Client) IsServing(ctx context.Context) bool {
 	request := c.newRequest(http.MethodPost, selfReviews.Ref("", ""))
 	request.Body([]byte("{}"))
-	return !IsUnavailable(c.send(ctx, request, nil))
+	return !IsUnavailable(c.StartingBy(time.Time{}).send(ctx, request, nil))
 }

@@ -53,6 +53,10 @@ func List[T, U any](ctx context.Context, c *Client, r Resource, q Query, keep fu
 	if len(q.Name) > validation.DNS1123SubdomainMaxLength {
 		return nil, nil // no object has that name, and the server may hang up on the URL
 	}
+	if len(c.drafts[r]) > 0 {
+		err = listWithDrafts(ctx, c, r, q, visit)
+		return kept, err
+	}
 	namesOneObject := q.Namespace != "" && q.Name != "" && q.Selector == "" && !r.ClusterScoped
 	// Only a list has a version to watch from.
 	if namesOneObject && !c.changes.isWatching() {

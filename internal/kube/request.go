@@ -2,11 +2,13 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -79,7 +81,7 @@ func (c *Client) write(ctx context.Context, r request, body, result any) error {
 
 // send waits for a seat, sends the request, and reads the reply into result unless that is nil.
 func (c *Client) send(ctx context.Context, r request, result any) error {
-	release, err := c.seats.acquire(ctx, r.route, c.isNotUrgent)
+	release, err := c.takeSeat(ctx, r)
 	if err != nil {
 		return classify(err)
 	}
@@ -110,6 +112,21 @@ func (c *Client) send(ctx context.Context, r request, result any) error {
 	}
 	data, _ := reply.Raw() // its error is the one above
 	return json.Unmarshal(data, result)
+}
+
+func (c *Client) takeSeat(ctx context.Context, r request) (release func(), _ error) {
+	if c.startBy.IsZero() {
+		return c.seats.acquire(ctx, r.route, c.isNotUrgent)
+	}
+	r.MaxRetries(0)
+	waiting, cancel := context.WithDeadline(ctx, c.startBy)
+	defer cancel()
+	if time.Now().Before(c.startBy) {
+		if release, err := c.seats.acquire(waiting, r.route, c.isNotUrgent); err == nil {
+			return release, nil
+		}
+	}
+	return nil, cmp.Or(ctx.Err(), ErrTooLate)
 }
 
 // readRaw puts the reply in place of what the buffer has.

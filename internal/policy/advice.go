@@ -22,6 +22,10 @@ func Advice(p Policy, written time.Time) []string {
 		advice = adviseOnScale(&p.Spec.ScaleScheduleSpec, written)
 	case *v1alpha1.BackupSchedule:
 		advice = adviseOnBackup(&p.Spec, written)
+	case *v1alpha1.ClusterOverride:
+		if until, err := time.Parse(time.RFC3339, p.Spec.Until); err == nil && !until.After(written) {
+			advice = []string{"until is in the past, so it will hold nothing, and Upkeep will delete it a day later"}
+		}
 	}
 	return slices.DeleteFunc(advice, func(message string) bool { return message == "" })
 }

@@ -19,11 +19,16 @@ var (
 	MemberClusters         = clusterWide("MemberCluster", "memberclusters")
 )
 
-// Calendars is the one kind of Upkeep's that is no policy.
-var Calendars = clusterWide("Calendar", "calendars")
+// The kinds of Upkeep's that are no policies.
+var (
+	Calendars        = clusterWide("Calendar", "calendars")
+	Overrides        = namespaced("Override", "overrides")
+	ClusterOverrides = clusterWide("ClusterOverride", "clusteroverrides")
+	OverrideKinds    = []kube.Resource{Overrides, ClusterOverrides}
+)
 
 // AllKinds is every kind that has a CRD of Upkeep's.
-var AllKinds = append(slices.Clone(Kinds), Calendars)
+var AllKinds = slices.Concat(Kinds, OverrideKinds, []kube.Resource{Calendars})
 
 // Kinds lists the policies.
 var Kinds = []kube.Resource{

@@ -99,7 +99,7 @@ func setWarnings(status *v1alpha1.PolicyStatus, warnings []string) []Outcome {
 	return news
 }
 
-// SetLastAction records the last of a pass's actions. A dry run finds the same ones in pass
+// SetLastAction records a pass's actions. A dry run finds the same ones in pass
 // after pass, so its actions are reported only when they are news: those are returned.
 func SetLastAction(status *v1alpha1.PolicyStatus, actions []Outcome, dryRun bool, now time.Time) []Outcome {
 	if len(actions) == 0 {
@@ -111,8 +111,9 @@ func SetLastAction(status *v1alpha1.PolicyStatus, actions []Outcome, dryRun bool
 			return nil
 		}
 	}
-	last := actions[len(actions)-1]
-	status.LastAction = NewAction(last.Message, instant.Latest(now, last.Done))
+	for _, o := range actions {
+		RecordAction(status, o.Message, instant.Latest(now, o.Done))
+	}
 	if dryRun {
 		return actions
 	}
@@ -125,6 +126,16 @@ func isRecorded(recorded *v1alpha1.Action, actions []Outcome) bool {
 	}
 	hasNewSlot := slices.ContainsFunc(actions, func(o Outcome) bool { return o.Slot.After(recorded.Time.Time) })
 	return !hasNewSlot
+}
+
+// longestHistory is how many actions a status keeps.
+const longestHistory = 20
+
+// RecordAction makes something the last action, and the first of the history.
+func RecordAction(status *v1alpha1.PolicyStatus, message string, at time.Time) {
+	status.LastAction = NewAction(message, at)
+	older := status.History[:min(len(status.History), longestHistory-1)]
+	status.History = append([]v1alpha1.Action{*status.LastAction}, older...)
 }
 
 // NewAction describes something that was done at that time.

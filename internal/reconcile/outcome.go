@@ -32,12 +32,14 @@ type Outcome struct {
 	// the Kubernetes Event and, in lower case, the end of the CloudEvent's type.
 	Name    string
 	Message string // never a pod spec or a Secret
+	// Advice ends a chat message, with what its reader can do.
+	Advice  string
 	Warning bool
 	Count   int       // objects acted on; zero counts as one
 	Slot    time.Time // the slot that it belongs to, if any
 	Done    time.Time // for a timed action, when it was taken
-	// ForTeam, if set, is a namespace in which a cluster-wide policy has acted. The outcome is then
-	// only an Event there, and only one for each slot, however many passes the slot takes.
+	// ForTeam, if set, is a namespace in which a cluster-wide policy has acted. The outcome is then only for that
+	// namespace: a message in its chat channel, or an Event, of which there is one for each slot, however many passes that takes.
 	ForTeam string
 	// Rule then tells it from another outcome with the same slot.
 	Rule string

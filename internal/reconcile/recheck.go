@@ -2,10 +2,14 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // A delete's preconditions cover only the object. This file is for all else that a deletion depends on, such as its policy.
@@ -13,8 +17,10 @@ import (
 const (
 	// recheckEvery is how long one read serves the deletions that follow it.
 	recheckEvery = time.Second
-	// oldestRecheck leaves a deletion half a second to be sent, if none is to start over 2 s after a change.
-	oldestRecheck = 1500 * time.Millisecond
+	// oldestRecheck leaves a deletion 200 ms to reach the server, if none is to start over 2 s after a change.
+	oldestRecheck = 1800 * time.Millisecond
+	// writeAttempts bounds how often a deletion is checked again because it could not be sent in time.
+	writeAttempts = 10
 )
 
 // A Recheck reads something again just before a deletion, and at most once a second.
@@ -49,11 +55,10 @@ func (r *Recheck[T]) Get(ctx context.Context) (value T, readAt time.Time, err er
 // A Check says whether something is as the pass has read it, and how old that answer is. A Recheck's Get can be one.
 type Check func(context.Context) (isUnchanged bool, readAt time.Time, err error)
 
-// RequireUnchanged returns nil if each of the checks has just found no change.
-// Otherwise the deletion is left to the next pass, as it is if the server answers too slowly to tell.
-func RequireUnchanged(ctx context.Context, checks ...Check) error {
-	const attempts = 3
-	for range attempts {
+// WriteIfUnchanged makes a write that cannot be undone, if each of the checks has just found no change. Otherwise it returns
+// kube.ErrChanged. The write is left to the next pass if the server is too slow for it to follow the checks in time.
+func WriteIfUnchanged(ctx context.Context, c *kube.Client, checks []Check, write func(*kube.Client) error) error {
+	for range writeAttempts {
 		oldest := time.Now()
 		for _, check := range checks {
 			isUnchanged, readAt, err := check(ctx)
@@ -63,12 +68,16 @@ func RequireUnchanged(ctx context.Context, checks ...Check) error {
 			if !isUnchanged {
 				return kube.ErrChanged
 			}
-			if readAt.Before(oldest) {
-				oldest = readAt
-			}
+			oldest = instant.Earliest(oldest, readAt)
 		}
-		if time.Since(oldest) < oldestRecheck {
-			return nil
+		err := write(c.StartingBy(oldest.Add(oldestRecheck)))
+		if seconds, mustWait := apierrors.SuggestsClientDelay(err); mustWait && apierrors.IsTooManyRequests(err) {
+			select {
+			case <-time.After(time.Duration(seconds) * time.Second):
+			case <-ctx.Done():
+			}
+		} else if !errors.Is(err, kube.ErrTooLate) {
+			return err
 		}
 	}
 	return ErrPostponed

@@ -83,7 +83,9 @@ var rightsTable = map[string]struct {
 	// has are rights that the attempt takes by itself, whatever Upkeep makes of it.
 	has []string
 }{
-	"sleep and wake": {attempt: applies("ScaleSchedule", web+", "+office), needs: []string{resizeWeb}},
+	"an Override that wakes":  {attempt: applies("Override", `effect: Awake, until: "2101-01-05T02:00:00Z"`)},
+	"an Override that sleeps": {attempt: applies("Override", `effect: Asleep`)},
+	"sleep and wake":          {attempt: applies("ScaleSchedule", web+", "+office), needs: []string{resizeWeb}},
 	"the last of 16 targets": {
 		attempt: applies("ScaleSchedule", `targets: [`+strings.Repeat(`{apiVersion: apps/v1, kind: Deployment, name: web}, `, 15)+
 			`{apiVersion: apps/v1, kind: StatefulSet, selector: {}}], `+office),

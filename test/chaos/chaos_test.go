@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -75,6 +76,8 @@ var mustHappen = []string{
 	"fault: watch refused",
 	"fault: watch cut off",
 	"request: delayed",
+
+	"user: freeze",
 
 	"race: Job replaced",
 	"race: Job marked",
@@ -152,5 +155,9 @@ func TestEachLossOfDataIsCaught(t *testing.T) {
 	s.createConfigMap("mounted")
 	s.useConfigMap("mounted")
 	remove(configMaps, "mounted")
-	s.Contains(fmt.Sprint(s.violations), "has lost a PVC", "was once good", "which is in use")
+	s.freeze.Store(&freeze{until: time.Now().Add(time.Minute)})
+	s.createConfigMap("frozen")
+	remove(configMaps, "frozen")
+	s.Must(careless.Patch(s.Ctx, s.Ref(kube.Deployments, autoscaledName), json.RawMessage(`{"spec": {"replicas": 0}}`), nil))
+	s.Contains(fmt.Sprint(s.violations), "has lost a PVC", "was once good", "which is in use", "was deleted in a freeze", "shrank in a freeze")
 }

@@ -25,6 +25,7 @@ const heartbeatInterval = 10 * time.Minute
 // the functions run in process here, by a clock that is that much later.
 func (s *simulation) checkConvergence() {
 	now := restoreSlotAfter(time.Now().Add(heartbeatInterval))
+	s.freeze.Store(nil) // by that clock, it has ended
 	s.finishRunningJobs()
 	rigs := s.newJudgedRigs(now)
 

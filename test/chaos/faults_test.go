@@ -82,8 +82,9 @@ func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server ht
 		testbed.Refuse(w, http.StatusBadRequest, metav1.StatusReasonBadRequest)
 		return
 	}
+	isFrozen := f.isFrozen()
 	forward := func() *httptest.ResponseRecorder {
-		return f.forward(r.WithContext(f.Ctx), body, server)
+		return f.forward(r.WithContext(f.Ctx), body, server, isFrozen)
 	}
 	f.setDateHeader(w)
 

@@ -38,7 +38,7 @@ func parsePath(path string) (namespace, resource, name string) {
 }
 
 // forward passes a request to the API server. A write in the test's namespace goes through the judge for its kind.
-func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handler) *httptest.ResponseRecorder {
+func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handler, isFrozen bool) *httptest.ResponseRecorder {
 	namespace, resource, name := parsePath(r.URL.Path)
 	isDryRun := r.URL.Query().Has("dryRun")
 	isInEnvironment := f.environment != nil && namespace == f.environment.NS
@@ -48,7 +48,7 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 	}
 
 	reply := httptest.NewRecorder()
-	send := func() (accepted bool) {
+	var send sendFunc = func() (accepted bool) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		r.ContentLength = int64(len(body))
 		server.ServeHTTP(reply, r)
@@ -67,6 +67,9 @@ func (f *faultInjector) forward(r *http.Request, body []byte, server http.Handle
 	defer f.lock(groupsOf(resource, name, isInEnvironment)...)()
 	now := f.serverTime()
 	onHub := f.cluster == hub
+	if isFrozen && onHub && !isInEnvironment {
+		send = f.judgeInFreeze(r.Method, resource, name, send)
+	}
 	switch route := r.Method + " " + resource; {
 	case route == "PATCH configmaps":
 		f.judgeAnnouncement(configMaps.Ref(namespace, name), now, send)

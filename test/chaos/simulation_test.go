@@ -36,6 +36,7 @@ type simulation struct {
 	readySince       readySince
 
 	environment *environment
+	freeze      atomic.Pointer[freeze]
 	// createdJobs holds every backup and share that was ever created.
 	createdJobs, drillOfSlot sync.Map
 	// lastHook is by the name of an attempt's hooks, and cutUnderLock has the names of backups.
@@ -66,6 +67,7 @@ func (s *simulation) runUntil(done func() bool) {
 	s.createObjects()
 	s.run(done, func(tick int) {
 		s.simulateUsers(tick)
+		s.freezeNowAndThen(tick)
 		if tick%10 == 5 {
 			s.checkInvariantUnderFaults()
 		}

@@ -44,6 +44,7 @@ func newCLIUser(b *harness.Bed, account string) *cliUser {
 	config := rest.CopyConfig(b.Config)
 	config.BearerToken = strings.TrimSpace(b.Run("create", "token", account))
 	kubeconfig := writeTempFile(b, testbed.Kubeconfig(config))
+	b.Cleanup(func() { b.Run("delete", "overrides", "--all") }) // or a later test's sweep would
 	return &cliUser{bed: b, account: account, config: config, kubeconfig: kubeconfig}
 }
 

@@ -87,13 +87,13 @@ func (b *Bed) RunPostgres(name string, hibernated bool) {
   reason: Hibernated, message: "", lastTransitionTime: "2027-01-01T00:00:00Z"}]`)
 }
 
-// Content returns an object's spec, labels and annotations, less the slot that stays on a target.
+// Content returns an object's spec, labels and annotations, less the slots that stay on a target.
 func (b *Bed) Content(resource kube.Resource, name string) string {
 	b.Helper()
 	object := Get[unstructured.Unstructured](b, resource, name)
-	labels := kmap.ExcludeKeys(object.GetLabels(), v1alpha1.LabelSlot)
+	labels := kmap.ExcludeKeys(object.GetLabels(), v1alpha1.LabelSlot, v1alpha1.LabelNextSlot)
 	annotations := kmap.ExcludeKeys(object.GetAnnotations(),
-		"autoscaling.knative.dev/upkeep-slot", appsv1.DeprecatedTemplateGeneration)
+		"autoscaling.knative.dev/upkeep-slot", "autoscaling.knative.dev/upkeep-next-slot", appsv1.DeprecatedTemplateGeneration)
 	text, err := json.Marshal([]any{object.Object["spec"], labels, annotations})
 	b.Must(err)
 	return string(text)

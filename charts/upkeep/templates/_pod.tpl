@@ -28,6 +28,9 @@ serviceAccountName: {{ .account }}
 {{- with $values.image.pullSecrets }}
 imagePullSecrets: {{ toJson . }}
 {{- end }}
+{{- with $values.chat.secretName }}
+volumes: [{name: chat, secret: {secretName: {{ quote . }}, optional: true}}]
+{{- end }}
 containers:
 - name: upkeep
   image: {{ include "upkeep.image" .root | quote }}
@@ -47,9 +50,13 @@ containers:
   - name: UPKEEP_CHAT_WEBHOOK
     # Without the Secret there are no messages, but the chores go on.
     valueFrom: {secretKeyRef: {name: {{ quote . }}, key: {{ quote $values.chat.secretKey }}, optional: true}}
+  - {name: UPKEEP_CHAT_CHANNELS, value: /etc/upkeep/chat}
   {{- end }}
   {{- range $values.env }}
   - {{ toJson . }}
+  {{- end }}
+  {{- if $values.chat.secretName }}
+  volumeMounts: [{name: chat, mountPath: /etc/upkeep/chat, readOnly: true}]
   {{- end }}
   {{- if eq $mode "knative" }}
   # Knative allows one port, and fills it in for the probes.

@@ -67,7 +67,7 @@ func Decide(s *Schedule, now time.Time) Decision {
 		if d.mayStart() {
 			d.planTrial()
 		}
-		if !s.Spec.Suspend {
+		if !s.Spec.Suspend && !s.Overrides.IsFrozen(now) {
 			d.findPrunings()
 		}
 		d.findMarkings()

@@ -11,6 +11,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -32,6 +33,24 @@ func (d *Decision) applyRetention() {
 	d.Verdicts = retention.Apply(d.Schedule.retention, d.asRetentionCounts(), d.Schedule.NeededBases)
 	d.explainFormerPVCs()
 	d.giveNotice()
+	d.holdForFreeze()
+}
+
+// holdForFreeze keeps every backup until the freeze ends.
+func (d *Decision) holdForFreeze() {
+	overrides := d.Schedule.Overrides
+	end := overrides.FreezeEnd(d.Now)
+	if end.IsZero() {
+		return
+	}
+	d.NextPruning = instant.Earliest(d.NextPruning, end)
+	d.lookAgainAt(end)
+	for i, v := range d.Verdicts {
+		if !v.Keep {
+			d.Verdicts[i].Keep = true
+			d.Verdicts[i].Reason += ", but " + overrides.ExplainFreeze()
+		}
+	}
 }
 
 // NewestWholeSlot returns the latest in which every PVC has a backup that is ready, or zero.
@@ -147,6 +166,7 @@ func (d *Decision) giveNotice() {
 	status.Announced, status.PruneTime = 0, nil
 	edited := instant.OrZero(status.SpecTime)
 	end := instant.RoundUp(edited.Add(d.Schedule.notice))
+	end = d.afterFreezes(edited, end)
 	if !end.After(d.Now) {
 		return
 	}
@@ -173,6 +193,17 @@ func (d *Decision) giveNotice() {
 		announced := reconcile.Outcome{Name: "Announced", Warning: true, Count: int(status.Announced), Message: describeNotice(status)}
 		d.News = append(d.News, announced)
 	}
+}
+
+// afterFreezes returns the end of a notice that each freeze during it starts again, for as long as that Override stays.
+func (d *Decision) afterFreezes(start, end time.Time) time.Time {
+	byAge := func(a, b override.Override) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
+	for _, freeze := range slices.SortedFunc(slices.Values(d.Schedule.Overrides), byAge) {
+		if freeze.End.After(start) && freeze.CreationTimestamp.Time.Before(end) {
+			end = instant.Latest(end, instant.RoundUp(freeze.End.Add(min(d.Schedule.notice, override.KeptFor))))
+		}
+	}
+	return end
 }
 
 func describeNotice(status *v1alpha1.RetentionStatus) string {

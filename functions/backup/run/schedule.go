@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup/hook"
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule"
@@ -52,7 +53,8 @@ type Schedule struct {
 	OtherPVCs map[string]OtherPVC
 	Needed    []NeededWorkload
 	// Peers are the namespace's schedules, if this one has afterJob or claimSelector.
-	Peers []Peer
+	Peers     []Peer
+	Overrides override.Set
 }
 
 // Validate returns what the function would find wrong with a schedule's spec.

@@ -172,7 +172,7 @@ func (d *Decision) freePVCs(pvcs []string) []string {
 		if !b.Blocks || !wanted.Has(b.PVC) {
 			continue
 		}
-		isRemovable := b.HasFailed() && !b.MarkedKeep && !b.Deleting && !d.mayLeaveFenced(b)
+		isRemovable := b.HasFailed() && !b.MarkedKeep && !b.Deleting && !d.mayLeaveFenced(b) && !d.Schedule.Overrides.IsFrozen(d.Now)
 		if isRemovable && !d.isBackingOffFrom(ReasonDeleteFailed) {
 			d.Remove = append(d.Remove, b)
 		} else {

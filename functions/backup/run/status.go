@@ -107,6 +107,9 @@ func (d *Decision) blockedFault() *reconcile.Health {
 				"delete it yourself, and then check the Cluster's annotation cnpg.io/fencedInstances", d.Describe(b))
 		case b.MarkedKeep:
 			message = fmt.Sprintf("%s, but is marked %s, so no other can start; delete it, or remove the mark", d.Describe(b), v1alpha1.Keep)
+		case d.Schedule.Overrides.IsFrozen(d.Now):
+			message = fmt.Sprintf("%s, so no other can start. Upkeep would delete it, but %s; delete it yourself",
+				d.Describe(b), d.Schedule.Overrides.ExplainFreeze())
 		default:
 			continue
 		}

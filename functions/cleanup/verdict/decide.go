@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -16,6 +17,8 @@ type Verdict struct {
 	// Kept says why it stays for as long as nothing changes. Otherwise it expires at Due.
 	Kept *kinds.Reason
 	Due  time.Time
+	// putOffBy is the Override because of which Due is that late, or nil.
+	putOffBy *override.Override
 	// DryRunOf is the dry run for which this verdict was found, as if that were live. Nothing comes of it.
 	DryRunOf *Policy
 	// overruled are the other policies that had a say.
@@ -24,7 +27,7 @@ type Verdict struct {
 
 // decide returns, newest first, a verdict for each object on which some entry has a say, and one more for
 // each dry run that has. The selections are those of one namespace, with the namespaced policies' first.
-func decide(selections []selection) []Verdict {
+func decide(selections []selection, overrides override.Set) []Verdict {
 	says := map[*kinds.Object][]Verdict{}
 	for _, s := range selections {
 		spared := sparedCounts{}
@@ -34,7 +37,7 @@ func decide(selections []selection) []Verdict {
 				counts = sparedCounts{} // the object must not use up a place in its keepLast
 			}
 			if say, hasSay := judge(s, m, counts); hasSay {
-				says[m.Object] = append(says[m.Object], say)
+				says[m.Object] = append(says[m.Object], say.under(overrides))
 			}
 		}
 	}

@@ -88,7 +88,7 @@ func TestDecideChangesNothing(t *testing.T) {
 		s.addJob(fmt.Sprint("j", i), batchv1.JobComplete, noon.Add(time.Duration(i)*time.Minute), "")
 	}
 	selections := s.match()
-	decide(selections)
+	decide(selections, nil)
 	if !reflect.DeepEqual(selections, s.match()) {
 		t.Error("deciding changed its input")
 	}

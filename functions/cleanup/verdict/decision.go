@@ -12,6 +12,7 @@ import (
 
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -20,10 +21,11 @@ type Namespace struct {
 	Name string
 	Now  time.Time
 	// Policies are those that act here, its own first. Readings has the kinds that they name.
-	Policies []*Policy
-	Readings map[schema.GroupKind]kinds.Reading
-	CronJobs []kinds.CronJob
-	Waiters  []policy.Waiter
+	Policies  []*Policy
+	Readings  map[schema.GroupKind]kinds.Reading
+	CronJobs  []kinds.CronJob
+	Waiters   []policy.Waiter
+	Overrides override.Set
 	// DueEverywhere counts in all namespaces, for the entries of cluster-wide policies.
 	DueEverywhere DueCounts
 }
@@ -44,7 +46,7 @@ type Decision struct {
 func (n Namespace) Decide() Decision {
 	selections := n.match()
 	d := Decision{
-		Verdicts:       n.applyLimits(decide(selections)),
+		Verdicts:       n.applyLimits(decide(selections, n.Overrides)),
 		Faults:         map[*Policy][]error{},
 		Advice:         map[*Policy][]string{},
 		ShortHistories: map[*Policy][]ShortHistory{},

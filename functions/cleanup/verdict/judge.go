@@ -7,6 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -51,6 +52,20 @@ func judge(s selection, m Match, spared sparedCounts) (Verdict, bool) {
 		say.Due = time.Time{}
 	}
 	return say, true
+}
+
+// under puts an expiry off until the Overrides have ended. After a freeze, an object gets all of its notice again.
+func (v Verdict) under(overrides override.Set) Verdict {
+	if v.Kept != nil {
+		return v
+	}
+	if freeze := overrides.Last(v1alpha1.EffectFreeze); freeze.Stored != nil && freeze.End.Add(v.By.notice()).After(v.Due) {
+		v.Due, v.putOffBy = instant.RoundUp(freeze.End.Add(v.By.notice())), &freeze
+	}
+	if keep := overrides.Last(v1alpha1.EffectKeep); v.By.Age != nil && keep.End.After(v.Due) {
+		v.Due, v.putOffBy = keep.End, &keep
+	}
+	return v
 }
 
 // mightMean reports whether the entry is about objects in that state at all.
@@ -116,6 +131,8 @@ func (v Verdict) Why() string {
 	switch {
 	case v.Kept != nil:
 		return v.Kept.Text
+	case v.putOffBy != nil:
+		return fmt.Sprintf("it expires, but was put off until %s by %s", instant.Format(v.Due), v.putOffBy)
 	case v.By.Age != nil:
 		return v.whyByAge()
 	}

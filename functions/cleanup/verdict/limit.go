@@ -86,7 +86,7 @@ func holdBack(verdicts []Verdict, counts DueCounts, now time.Time) []Verdict {
 
 // CountDue adds the namespace's objects that are due by age.
 func (n Namespace) CountDue(counts DueCounts) {
-	counts.add(decide(n.match()), n.Now)
+	counts.add(decide(n.match(), n.Overrides), n.Now)
 }
 
 // applyLimits holds back those of the namespace's verdicts that are past a limit, as far as the pass can tell.

@@ -3,11 +3,15 @@ package verdict
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/override"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -106,4 +110,20 @@ func (v Verdict) GoesAt(now time.Time) time.Time {
 		return instant.Latest(v.Due, now)
 	}
 	return instant.Latest(v.Due, instant.RoundUp(now.Add(v.By.notice())))
+}
+
+// HowToExtend names a command that the object's team may run. The role edit covers Overrides, and neither Namespaces nor most custom kinds.
+func (v Verdict) HowToExtend() string {
+	p, length := v.By.Policy, 3*duration.Day
+	object := fmt.Sprintf("upkeep extend %s/%s -n %s --for 3d", strings.ToLower(v.By.Kind.String()), v.Name, v.Namespace)
+	if v.Namespace != "" && !policy.IsCustom(v.By.Kind.Group) {
+		return "To put that off: " + object
+	}
+	if policy.IsClusterWide(p) {
+		length = min(length, override.LimitOf(p.Spec.OverrideLimit))
+	}
+	if length < time.Second {
+		return "The policy allows no Override, so ask an administrator to put that off."
+	}
+	return fmt.Sprintf("To put that off: upkeep extend namespace/%s --for %s", v.Home(), duration.Format(length))
 }

@@ -97,7 +97,7 @@ func (s *scene) match() []selection {
 }
 
 func (s *scene) verdicts() []Verdict {
-	verdicts := decide(s.match())
+	verdicts := decide(s.match(), nil)
 	counts := DueCounts{}
 	counts.add(verdicts, s.now)
 	return holdBack(verdicts, counts, s.now)

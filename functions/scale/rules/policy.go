@@ -72,6 +72,14 @@ func (r *Rule) findSlots(now time.Time) {
 	r.NextSlot = r.Slots.Next(now)
 }
 
+// FirstSlotAfter returns the rule's first after a time that has passed, or zero.
+func (r *Rule) FirstSlotAfter(past time.Time) time.Time {
+	if !r.LatestSlot.After(past) {
+		return r.NextSlot
+	}
+	return instant.Earliest(r.Slots.Next(past), r.LatestSlot)
+}
+
 // HoldEnd returns when the hold that began at the latest slot ends.
 func (r *Rule) HoldEnd() time.Time {
 	return r.LatestSlot.Add(r.holdFor)

@@ -17,6 +17,7 @@ const unset = "unset"
 // ReadLabels sets all of the object's state but its size. It returns the key of a label that is damaged, if one is.
 func (o *Object) ReadLabels(labels map[string]string) (damaged string) {
 	o.Slot, _ = time.Parse(v1alpha1.SlotLayout, labels[v1alpha1.LabelSlot]) // one that is unreadable counts as none
+	o.NextSlot, _ = time.Parse(v1alpha1.SlotLayout, labels[v1alpha1.LabelNextSlot])
 	o.Hold = labels[v1alpha1.LabelHold]
 	o.Enforced = labels[v1alpha1.LabelEnforced]
 	o.StageStarted, _ = time.Parse(v1alpha1.SlotLayout, labels[v1alpha1.LabelStageStarted])
@@ -68,6 +69,9 @@ func Labels(m Measure, s State) map[string]string {
 	}
 	if !s.Slot.IsZero() {
 		labels[v1alpha1.LabelSlot] = s.Slot.UTC().Format(v1alpha1.SlotLayout)
+	}
+	if !s.NextSlot.IsZero() {
+		labels[v1alpha1.LabelNextSlot] = s.NextSlot.UTC().Format(v1alpha1.SlotLayout)
 	}
 	if s.Hold != "" {
 		labels[v1alpha1.LabelHold] = s.Hold

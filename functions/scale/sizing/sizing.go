@@ -5,6 +5,7 @@
 package sizing
 
 import (
+	"reflect"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -52,6 +53,11 @@ func (g Goal) Sleeps() bool {
 	return ptr.Deref(g.Replicas, 1) == 0 || ptr.Deref(g.MaxReplicas, 1) == 0
 }
 
+// IsSameAs reports whether two rules ask for the same.
+func (g Goal) IsSameAs(other Goal) bool {
+	return g.Sleeps() && other.Sleeps() || reflect.DeepEqual(g, other)
+}
+
 // State is all that scale writes on an object.
 type State struct {
 	Size Size
@@ -72,6 +78,8 @@ type State struct {
 	// Slot is the last one that was applied, and Hold identifies the hold that it was part of.
 	Slot time.Time
 	Hold string
+	// NextSlot is when its policies will next ask for another size. It is for people, and decides nothing.
+	NextSlot time.Time
 	// Enforced is the size that a policy with enforce keeps the object at.
 	Enforced string
 }

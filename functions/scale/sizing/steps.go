@@ -10,13 +10,15 @@ import (
 // A Request is a rule, as it is to be applied to one target.
 type Request struct {
 	Goal
-	// Slot and Hold are what the target's labels are to record.
-	Slot time.Time
-	Hold string
+	// Slot, NextSlot and Hold are what the target's labels are to record.
+	Slot, NextSlot time.Time
+	Hold           string
 	// ResizedBy names the policy. If it is empty, the one in the labels stays.
 	ResizedBy string
 	// NeverShrinks keeps a size that is larger than the goal's. It is for the moment of waking.
 	NeverShrinks bool
+	// Frozen forbids any shrinking. A goal that needs some gets only what it grows, and is not recorded, so that it stays due.
+	Frozen bool
 	// MayStart lets a workload under an autoscaler leave an original size of 0.
 	MayStart bool
 	// LeaveAutoscaler keeps the goal from moving an autoscaler's bounds.
@@ -49,6 +51,12 @@ func (s Step) Resizes() bool {
 	return s.From.Size != s.To.Size
 }
 
+// Shrinks reports whether the step lowers a size or a bound, or puts the object to sleep.
+func (s Step) Shrinks() bool {
+	from, to := s.From.Size, s.To.Size
+	return to.Min < from.Min || to.Max < from.Max || to.Switch.Off && !from.Switch.Off
+}
+
 // Steps returns the writes that carry out a request on a workload and its autoscaler, either of which may be nil.
 // Whichever of the writes is the last to succeed, the original is safe, and the next pass comes to the rest.
 func Steps(workload, autoscaler *Object, r Request) []Step {
@@ -56,9 +64,12 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	if len(steps) == 0 {
 		return nil
 	}
+	isPutOff := r.Frozen && slices.ContainsFunc(steps, Step.Shrinks)
+	if isPutOff {
+		r.NeverShrinks = true
+		steps, _ = changes(workload, autoscaler, r)
+	}
 	for i := range steps {
-		steps[i].To.Hold = ""
-		steps[i].To.Enforced = ""
 		if steps[i].To.HasSaved {
 			steps[i].To.ResizedBy = cmp.Or(r.ResizedBy, steps[i].To.ResizedBy)
 		}
@@ -67,9 +78,16 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 		}
 	}
 
+	if isPutOff {
+		return asWrites(workload, slices.DeleteFunc(steps, func(s Step) bool { return !s.Resizes() || s.Shrinks() }))
+	}
+
 	// One of the objects records the slot, and does so in its last write.
+	for i := range steps {
+		steps[i].To.Hold, steps[i].To.Enforced, steps[i].To.NextSlot = "", "", time.Time{}
+	}
 	record := &steps[recording]
-	record.To.Slot = r.Slot
+	record.To.Slot, record.To.NextSlot = r.Slot, r.NextSlot
 	record.To.Hold = r.Hold
 	isAutoscaled := autoscaler != nil && !r.Sleeps()
 	if r.Enforce && !isAutoscaled && record.To.HasSaved && showsDrift(workload) {
@@ -83,7 +101,11 @@ func Steps(workload, autoscaler *Object, r Request) []Step {
 	if record.Part == Workload && isAutoscaled && r.Hold != "" && !r.AtLeastOriginal && !r.LeaveAutoscaler {
 		steps = moveHoldToAutoscaler(steps)
 	}
-	var writes []Step
+	return asWrites(workload, steps)
+}
+
+// asWrites splits the steps that take several, and drops those that take none.
+func asWrites(workload *Object, steps []Step) (writes []Step) {
 	for _, step := range steps {
 		if step.Part == Workload && workload.ViaScale {
 			writes = append(writes, splitForScale(workload, step)...)
@@ -172,13 +194,13 @@ func moveBounds(autoscaler *Object, r Request) Step {
 // resize takes an object to the size that the request gives it, and saves its original if that is not done yet.
 func resize(part Part, o *Object, r Request) Step {
 	step := unchanged(part, o)
-	step.To.Size = r.sizeFor(o.Measure, o.Original())
-	if r.NeverShrinks {
-		step.To.Size = step.To.Size.atLeast(o.Size)
+	wanted := r.sizeFor(o.Measure, o.Original())
+	if step.To.Size = wanted; r.NeverShrinks {
+		step.To.Size = wanted.atLeast(o.Size)
 	}
 	// Under awake-until the original stays saved, for the rule that follows.
 	isAwakeUntil := r.AtLeastOriginal
-	backToOwner := !isAwakeUntil && (r.Restore || o.Measure.OnlySleeps() && !r.Sleeps())
+	backToOwner := !isAwakeUntil && step.To.Size == wanted && (r.Restore || o.Measure.OnlySleeps() && !r.Sleeps())
 	// Under enforce, an original that happens to be the rule's size is saved too, or later drift would be taken for it.
 	mayDrift := !isAwakeUntil && r.Enforce && !o.Measure.OnlySleeps()
 	switch {

@@ -13,7 +13,7 @@ import (
 )
 
 // decideAutoscalers returns the policies whose autoscaler is to be written for a target, and the failures of the others.
-func decideAutoscalers(t Target) (toWrite []*rules.Policy, failed []Result) {
+func decideAutoscalers(t Target, now time.Time) (toWrite []*rules.Policy, failed []Result) {
 	if t.Workload == nil || !t.Workload.CanHaveHPA() {
 		return nil, nil
 	}
@@ -28,6 +28,9 @@ func decideAutoscalers(t Target) (toWrite []*rules.Policy, failed []Result) {
 		if t.HPA != nil && t.HPA.MadeFrom == policy.Hash(t.AutoscalerOf(p)) {
 			continue
 		}
+		if t.Overrides.IsFrozen(now) && AutoscalerMayShrink(t, p, now) {
+			continue
+		}
 		if failure := p.BackingOffFrom(t.Ref(), t.created()); failure != nil {
 			failed = append(failed, Result{Policy: p, Failure: failure})
 			continue
@@ -35,6 +38,11 @@ func decideAutoscalers(t Target) (toWrite []*rules.Policy, failed []Result) {
 		toWrite = append(toWrite, p)
 	}
 	return toWrite, failed
+}
+
+// AutoscalerMayShrink reports whether writing the policy's autoscaler could take pods away. A new one always could.
+func AutoscalerMayShrink(t Target, p *rules.Policy, now time.Time) bool {
+	return t.HPA == nil || sizing.Step{From: t.HPA.State, To: WantedState(t, p, now)}.Shrinks()
 }
 
 // WantedState returns the autoscaler's state with the policy's bounds as its

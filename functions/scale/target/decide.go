@@ -26,6 +26,8 @@ type DueRule struct {
 	ActiveRule
 	Need     Need
 	Position position
+	// WasOverridden says that an Override may have put it off, so that it is not late.
+	WasOverridden bool
 }
 
 // RequestAt returns what package sizing needs to know in order to apply the rule at that time.
@@ -62,14 +64,18 @@ func Decide(t Target, now time.Time) Decision {
 		}
 		return d
 	}
-	d.Autoscalers, d.Settled = decideAutoscalers(t)
+	d.Autoscalers, d.Settled = decideAutoscalers(t, now)
 	d.DryRuns = DecideDryRuns(t, now)
 
 	active, found := RuleInForce(t, t.LivePolicies(), now)
 	if !found {
 		return d
 	}
-	rule := &DueRule{ActiveRule: active, Need: NeedOf(t, active, now)}
+	rule := &DueRule{ActiveRule: active, Need: NeedOf(t, active, now), WasOverridden: t.WasOverriddenSince(active.Since)}
+	if rule.onlyShrinksInFreeze(t) {
+		d.Settled = append(d.Settled, Result{Policy: active.Policy, Rule: rule, Pending: true})
+		return d
+	}
 	var failure *v1alpha1.TargetFailure
 	if rule.Need != Nothing {
 		failure = t.heldUpBy(active)
@@ -131,7 +137,7 @@ func DecideDryRuns(t Target, now time.Time) []DueRule {
 
 // MayBeOutdated reports whether the target's labels could be from a pass that knew of newer policies.
 func (r DueRule) MayBeOutdated(t Target) bool {
-	if r.Hold == HoldAwake && r.Need == Apply {
+	if r.Hold == HoldAwake && r.Need == Apply && r.Override == nil {
 		return false // that comes from the target's own annotation
 	}
 	return !r.Since.After(t.AppliedSlot())

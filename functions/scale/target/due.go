@@ -75,7 +75,9 @@ func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 	return sizing.Request{
 		Goal:            a.Goal(),
 		Slot:            slot,
+		NextSlot:        a.nextChange,
 		Hold:            a.Hold,
+		Frozen:          a.isFrozen,
 		ResizedBy:       author.ResizedBy,
 		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake,
 		MayStart:        t.mayBeStartedBy(author),

@@ -28,14 +28,21 @@ func Explain(t Target, now time.Time) string {
 	}
 	active.keepsVolumes = t.keepsVolumesUnder(active.author()) // the policy warns of that
 	request := active.Request(t, Apply)
-	request.MayStart = true
+	request.MayStart, request.Frozen = true, false
 	request.LeaveAutoscaler = false
 	change := t.Describe(t.Steps(request))
 	if change == "" {
 		return ""
 	}
-	return fmt.Sprintf("rule %q of %s would give %s, but %s",
-		active.Rule.Name, policy.Ref(active.Policy), change, whyNotApplied(t, active, counts, now))
+	return fmt.Sprintf("%s would give %s, but %s", active.Source(), change, whyNotApplied(t, active, counts, now))
+}
+
+// Source is Cause, with the policy of a rule.
+func (a ActiveRule) Source() string {
+	if a.Override != nil {
+		return a.Cause()
+	}
+	return fmt.Sprintf("%s of %s", a.Cause(), policy.Ref(a.Policy))
 }
 
 func whyNotApplied(t Target, active ActiveRule, counts bool, now time.Time) string {
@@ -50,6 +57,9 @@ func whyNotApplied(t Target, active ActiveRule, counts bool, now time.Time) stri
 	}
 	if !counts {
 		return "its last slot is older than the target, the policy or its last edit, so it waits for the next"
+	}
+	if need := NeedOf(t, active, now); need != Nothing && t.IsPutOff(active.Request(t, need)) {
+		return t.Overrides.ExplainFreeze()
 	}
 	if turn := t.positionUnder(active, now); turn.waitsFor != nil && NeedOf(t, active, now) == Apply {
 		return "it waits for " + turn.waitsFor.describe(turn.Direction)

@@ -83,7 +83,7 @@ func (t Target) neededBy(policies []*rules.Policy, now time.Time) *runningTarget
 
 // wouldSleep reports whether a policy has put the target to sleep, or is about to, if nothing keeps it awake.
 func (t Target) wouldSleep(policies []*rules.Policy, now time.Time) (*rules.Policy, bool) {
-	for _, check := range []func(Target, []*rules.Policy, time.Time) (ActiveRule, bool){runningHold, endOfHold, latestSlot} {
+	for _, check := range []func(Target, []*rules.Policy, time.Time) (ActiveRule, bool){runningHold, putToSleep, endOfHold, latestSlot} {
 		if active, found := check(t, policies, now); found {
 			return active.Policy, active.Goal().Sleeps() && (t.isPutToSleep() || NeedOf(t, active, now) != Nothing)
 		}

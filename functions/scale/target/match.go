@@ -14,6 +14,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 )
@@ -92,7 +93,7 @@ func (f *targetFinder) collect() {
 	for _, d := range f.byWorkload {
 		hasLeftovers := d.releasedBy != nil && (d.HasSaved() || !d.IsHandedBack())
 		if len(d.Policies) > 0 || hasLeftovers || d.isOverridden {
-			d.namespaceAwakeUntil = f.AwakeUntil
+			d.namespaceAwakeUntil, d.Overrides = f.AwakeUntil, f.Overrides
 			all = append(all, d.withWakeRequests(f.WakeRequests))
 		}
 	}
@@ -103,7 +104,7 @@ func (f *targetFinder) collect() {
 	}
 	for _, t := range all {
 		if len(t.Concerned()) > 0 {
-			t.order = order
+			t.order, t.nextSlot = order, t.renewedNextSlot(f.Now)
 			f.Targets = append(f.Targets, t)
 		}
 	}
@@ -282,7 +283,7 @@ func (f *targetFinder) findUnwantedHPAs() {
 		}
 		t := f.byWorkload[*hpa.Scales]
 		isWanted := owner.Spec.Autoscaler != nil && t != nil && slices.Contains(t.Policies, owner)
-		if !isWanted {
+		if !isWanted && !f.Overrides.IsFrozen(f.Now) {
 			f.UnwantedHPAs = append(f.UnwantedHPAs, UnwantedHPA{Object: hpa, Owner: owner})
 		}
 	}
@@ -319,6 +320,7 @@ type Namespace struct {
 	// AwakeUntil is that annotation of the Namespace object.
 	AwakeUntil   string
 	WakeRequests []policy.WakeRequest
+	Overrides    override.Set
 	// WritesNothing says that the whole process is a dry run.
 	WritesNothing bool
 }

@@ -2,12 +2,14 @@ package target
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -17,6 +19,7 @@ import (
 var precedence = []func(Target, []*rules.Policy, time.Time) (ActiveRule, bool){
 	keptAwake,
 	runningHold,
+	putToSleep,
 	endOfHold,
 	latestSlot,
 }
@@ -35,6 +38,20 @@ type ActiveRule struct {
 	beneath *ActiveRule
 	// keepsVolumes says that it must not take the target below its original size.
 	keepsVolumes bool
+	// Override is the one that the rule stands for, or nil.
+	Override *override.Override
+	// isFrozen says that it must not shrink the target.
+	isFrozen bool
+	// nextChange is when a rule will next ask for another size.
+	nextChange time.Time
+}
+
+// Cause is like `rule "night"`, or "Override wake-x7k2p".
+func (a ActiveRule) Cause() string {
+	if a.Override != nil {
+		return a.Override.String()
+	}
+	return fmt.Sprintf("rule %q", a.Rule.Name)
 }
 
 // Goal returns what the rule asks of its target.
@@ -59,7 +76,7 @@ func (a ActiveRule) isOrHasRunningHold() bool {
 	return rules.IsHold(cmp.Or(a.beneath, &a).Rule) && a.Hold != ""
 }
 
-// HoldAwake is the Hold of a workload under upkeep.dev/awake-until, or one that a backup or a later stage needs.
+// HoldAwake is the Hold of a workload under upkeep.dev/awake-until or an Override that wakes, or one that a backup or a later stage needs.
 const HoldAwake = "awake"
 
 // The rules that no policy spells out. All give the original size.
@@ -77,9 +94,12 @@ func RuleInForce(t Target, policies []*rules.Policy, now time.Time) (ActiveRule,
 	active, found := byPrecedence(t, policies, now)
 	isTakenOver := found && t.releasedBy != nil && t.isTakenOverBy(active, now)
 	if t.isResizedByReleaser() && !isTakenOver {
-		return ActiveRule{Policy: t.releasedBy, Rule: releaseRule}, true
+		return ActiveRule{Policy: t.releasedBy, Rule: releaseRule, isFrozen: t.Overrides.IsFrozen(now)}, true
 	}
-	active.keepsVolumes = found && t.keepsVolumesUnder(active.author())
+	if found {
+		active.keepsVolumes = t.keepsVolumesUnder(active.author())
+		active.isFrozen, active.nextChange = t.Overrides.IsFrozen(now), active.NextChange(t, now)
+	}
 	return active, found
 }
 
@@ -96,10 +116,13 @@ func byPrecedence(t Target, policies []*rules.Policy, now time.Time) (ActiveRule
 }
 
 // keptAwake holds a workload at its original size, or above, until the time in its annotation,
-// or while a backup or a later stage needs it.
+// under an Override, or while a backup or a later stage needs it.
 func keptAwake(t Target, policies []*rules.Policy, now time.Time) (ActiveRule, bool) {
 	var rule *rules.Rule
-	switch {
+	var byOverride *override.Override
+	switch o := t.sizingOverride(policies, now); {
+	case o != nil && o.Spec.Effect == v1alpha1.EffectAwake:
+		rule, byOverride = &rules.Rule{ScaleRule: v1alpha1.ScaleRule{Name: o.String(), Restore: true}}, o
 	case !t.WakeEnd(now).IsZero():
 		rule = awakeUntilRule
 	case t.isWokenForBackup(policies, now):
@@ -110,7 +133,7 @@ func keptAwake(t Target, policies []*rules.Policy, now time.Time) (ActiveRule, b
 		return ActiveRule{}, false
 	}
 	// Some policy has to report the change, and the first is the same in every pass.
-	awake := ActiveRule{Policy: policies[0], Rule: rule, Hold: HoldAwake}
+	awake := ActiveRule{Policy: policies[0], Rule: rule, Hold: HoldAwake, Override: byOverride}
 	beneath, found := runningHold(t, policies, now)
 	if !found {
 		beneath, found = latestSlot(t, policies, now)

@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -28,7 +29,11 @@ type Target struct {
 	Companion *kinds.Object
 	// Policies are the valid ones that name or select it, and are not suspended.
 	Policies []*rules.Policy
+	// Overrides are those of its namespace.
+	Overrides override.Set
 
+	// nextSlot is what its label upkeep.dev/next-slot should be, if that is out of date.
+	nextSlot *time.Time
 	// releasedBy is a policy that would have it as a target, but for except or overridable, or that once had.
 	releasedBy *rules.Policy
 	// isOverridden says that an overridable policy leaves it to a ScaleSchedule. overriddenStage is its stage in that policy.

@@ -50,7 +50,7 @@ func (t Target) graceEnd(p *rules.Policy) time.Time {
 // NextTime returns when something comes to an end for this target alone, or zero.
 func (t Target) NextTime(now time.Time) time.Time {
 	next := instant.Earliest(t.WakeEnd(now), t.nextWakeChange(now))
-	next = instant.EarliestAfter(now, next, t.kedaDeadline())
+	next = instant.EarliestAfter(now, next, t.kedaDeadline(), t.nextOverrideEnd(now))
 	for _, p := range t.Policies {
 		next = instant.EarliestAfter(now, next, t.graceEnd(p))
 	}

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/cluster"
+	"upkeep.dev/upkeep/internal/cli/overrides"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
@@ -24,41 +26,31 @@ type extendResult struct {
 
 // NewCommand returns `upkeep extend`.
 func NewCommand(p *program.Program) *cobra.Command {
-	var length string
+	var length, reason string
 	cmd := &cobra.Command{
 		Use:   "extend KIND/NAME... --for 3d",
 		Short: "Put off the deletion of objects that expire",
 		Long: "Keep objects from cleanup for at least that long, starting now. " +
-			"It never brings a deletion forward, and an announced one is announced again.",
+			"It never brings a deletion forward, and an announced one is announced again. " +
+			"For a Namespace it writes an Override, which also keeps all in it that expires by age.",
 		Example: "  upkeep extend namespace/preview-42 --for 3d\n  upkeep extend pvc/scratch pod/failed-build -n ci --for 12h",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return Run(cmd.Context(), p, names, length)
+			return Run(cmd.Context(), p, names, length, reason)
 		},
 	}
 	cmd.Flags().StringVar(&length, "for", "1d", "how long")
+	program.AddReasonFlag(cmd, &reason)
 	return cmd
 }
 
 // Run keeps the named objects for as long as --for says.
-func Run(ctx context.Context, p *program.Program, names []string, forFlag string) error {
+func Run(ctx context.Context, p *program.Program, names []string, forFlag, reason string) error {
 	length, err := program.ParseFor(forFlag)
 	if err != nil {
 		return err
 	}
-	if p.Connection.AllNamespaces {
-		return program.UsageError("a name goes with one namespace, not with -A")
-	}
-	for _, name := range names {
-		if kind, object, _ := strings.Cut(name, "/"); kind == "" || object == "" {
-			return program.UsageError("%q is not KIND/NAME; write it like namespace/preview-42", name)
-		}
-	}
-	c, err := p.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	refs, err := resolve(ctx, c.Env.Kube, c.Namespace, names)
+	c, refs, err := p.ConnectTo(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -67,7 +59,7 @@ func Run(ctx context.Context, p *program.Program, names []string, forFlag string
 	results := []extendResult{}
 	var errs []error
 	for _, ref := range refs {
-		expires, err := keepUntil(ctx, c.Env, ref, until, cleanupPoliciesFor(ctx, c, ref))
+		expires, err := extend(ctx, c, ref, until, reason)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", ref, err))
 			continue
@@ -80,6 +72,30 @@ func Run(ctx context.Context, p *program.Program, names []string, forFlag string
 		}
 	})
 	return errors.Join(append(errs, printErr)...)
+}
+
+// extend keeps a Namespace by an Override, which takes no right to the Namespace, and by its annotation too if the user has that.
+func extend(ctx context.Context, c *cluster.Cluster, ref kube.Ref, until time.Time, reason string) (time.Time, error) {
+	annotate := func() (time.Time, error) { return keepUntil(ctx, c.Env, ref, until, cleanupPoliciesFor(ctx, c, ref)) }
+	if ref.Resource != kube.Namespaces {
+		return annotate()
+	}
+	request, err := overrides.Create(ctx, c, ref.Name, v1alpha1.EffectKeep, until, reason)
+	if overrides.IsRefused(err) {
+		return annotate()
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	if mayPatch, _ := c.Env.Kube.MayOn(ctx, "patch", ref); mayPatch { // if in doubt, the Override has to do
+		if expires, err := annotate(); err == nil {
+			return expires, nil
+		}
+	}
+	if err := request.AwaitAnswer(ctx, override.Cleanup); err != nil {
+		return time.Time{}, err
+	}
+	return request.Until(), request.Shortfall()
 }
 
 // cleanupPoliciesFor returns those that the user can see. Few may see them all, and that must not stop an extension.

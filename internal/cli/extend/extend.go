@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,34 +19,6 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
-
-// resolve reads names as kubectl does, such as ns/preview-42 or pipelineruns.tekton.dev/build-7.
-func resolve(ctx context.Context, c *kube.Client, namespace string, names []string) ([]kube.Ref, error) {
-	served, err := c.ServedInGroups(ctx, func(string) bool { return true })
-	if len(served) == 0 {
-		return nil, err
-	}
-	var refs []kube.Ref
-	for _, name := range names {
-		kind, object, _ := strings.Cut(name, "/")
-		// Where several groups have the kind, Kubernetes' own come first.
-		i := slices.IndexFunc(served, func(s kube.Served) bool { return isCalled(s, strings.ToLower(kind)) })
-		if i < 0 {
-			return nil, fmt.Errorf("the cluster has no kind %q; kubectl api-resources lists them", kind)
-		}
-		if found := served[i].Resource; found.ClusterScoped && found != kube.Namespaces {
-			return nil, fmt.Errorf("a %s never expires: of the cluster-scoped kinds, only Namespace does", found.Kind)
-		}
-		refs = append(refs, served[i].Ref(namespace, object))
-	}
-	return refs, nil
-}
-
-func isCalled(s kube.Served, word string) bool {
-	name, group, hasGroup := strings.Cut(word, ".")
-	isNamed := name == s.Plural || name == strings.ToLower(s.Kind) || slices.Contains(s.ShortNames, name)
-	return isNamed && (!hasGroup || group == s.Group)
-}
 
 // Policies are the cleanup policies that may have a say on an object.
 type Policies struct {

@@ -10,6 +10,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule"
 )
@@ -55,7 +56,7 @@ func sizesUnder(t *testing.T, result Result) []forecast.Point {
 	}
 	imported.CreationTimestamp.Time = yearStart
 	plan := &forecast.Forecast{Now: yearStart, From: yearStart, Until: yearEnd}
-	if err := simulate.ScaleOffline([]policy.Stored[policy.Scale]{{Object: &imported}}, policy.Followed{}, plan); err != nil {
+	if err := simulate.ScaleOffline([]policy.Stored[policy.Scale]{{Object: &imported}}, policy.Followed{}, override.All{}, plan); err != nil {
 		t.Fatal(err)
 	}
 	return plan.Tracks[0].Points

@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/program"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -46,13 +48,19 @@ func NewCommand(p *program.Program) *cobra.Command {
 	return cmd
 }
 
+// ParseLength reads --for.
+func ParseLength(text string) (time.Duration, error) {
+	length, err := program.ParseFor(text)
+	if length > longestPlan {
+		return 0, program.UsageError("--for may be at most ten years")
+	}
+	return length, err
+}
+
 func run(ctx context.Context, p *program.Program, flags planFlags) error {
-	length, err := program.ParseFor(flags.length)
+	length, err := ParseLength(flags.length)
 	if err != nil {
 		return err
-	}
-	if length > longestPlan {
-		return program.UsageError("--for may be at most ten years")
 	}
 
 	var result *forecast.Forecast
@@ -75,11 +83,16 @@ func planCluster(ctx context.Context, p *program.Program, from string, length ti
 	if err != nil {
 		return nil, err
 	}
+	return OfCluster(ctx, c, from, length)
+}
+
+// OfCluster plans the policies in the cluster, from that time or from now.
+func OfCluster(ctx context.Context, c *cluster.Cluster, from string, length time.Duration) (*forecast.Forecast, error) {
 	inputs, err := listPlanInputs(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	result, err := newForecast(from, length, inputs.zones())
+	result, err := newForecast(c.Env.Now(), from, length, inputs.zones())
 	if err != nil {
 		return nil, err
 	}
@@ -106,14 +119,14 @@ func planFiles(p *program.Program, files []string, from string, length time.Dura
 	if err != nil {
 		return nil, err
 	}
-	result, err := newForecast(from, length, inputs.zones())
+	result, err := newForecast(time.Now(), from, length, inputs.zones())
 	if err != nil {
 		return nil, err
 	}
 	result.Now = result.From
 	inputs.markCreatedAt(result.From)
 
-	if err := simulate.ScaleOffline(inputs.scales, inputs.followed(), result); err != nil {
+	if err := simulate.ScaleOffline(inputs.scales, inputs.followed(), override.Of(inputs.overrides, result.From), result); err != nil {
 		return nil, err
 	}
 	simulate.CleanupOffline(inputs.cleanups, result)
@@ -124,8 +137,8 @@ func planFiles(p *program.Program, files []string, from string, length time.Dura
 }
 
 // newForecast returns an empty forecast for the period that --from and --for give.
-func newForecast(fromFlag string, length time.Duration, zones []string) (*forecast.Forecast, error) {
-	now := time.Now().Truncate(time.Second).UTC()
+func newForecast(now time.Time, fromFlag string, length time.Duration, zones []string) (*forecast.Forecast, error) {
+	now = now.Truncate(time.Second).UTC()
 	from, err := parseFrom(fromFlag, zones, now)
 	if err != nil {
 		return nil, err

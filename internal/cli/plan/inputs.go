@@ -20,6 +20,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/validate"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -28,9 +29,10 @@ type planInputs struct {
 	scales   []policy.Stored[policy.Scale]
 	cleanups []policy.Stored[policy.Cleanup]
 	backups  []policy.Stored[v1alpha1.BackupSchedule]
-	// pings and calendars come only from files. Against a cluster, each function reads those that it needs.
+	// pings, calendars and overrides come only from files. Against a cluster, each function reads those that it needs.
 	pings     []policy.Stored[policy.PingSource]
 	calendars []policy.Stored[v1alpha1.Calendar]
+	overrides []policy.Stored[override.Stored]
 }
 
 // An inputKind is a kind that plan takes from files.
@@ -49,6 +51,8 @@ func (in *planInputs) kinds() []inputKind {
 		{resource: policy.ClusterBackupSchedules, add: appendTo(&in.backups)},
 		{resource: kube.PingSources, add: appendTo(&in.pings)},
 		{resource: policy.Calendars, add: appendTo(&in.calendars)},
+		{resource: policy.Overrides, add: appendTo(&in.overrides)},
+		{resource: policy.ClusterOverrides, add: appendTo(&in.overrides)},
 	}
 }
 
@@ -89,8 +93,18 @@ func listPlanInputs(ctx context.Context, c *cluster.Cluster) (*planInputs, error
 	return &planInputs{scales: scales, cleanups: cleanups, backups: backups}, nil
 }
 
-// readPlanInputs refuses files that validate would refuse, since a cluster would not take them either.
 func readPlanInputs(p *program.Program, files []string, from time.Time) (*planInputs, error) {
+	objects, err := ReadObjects(p, files, from, cmp.Or(p.Connection.Namespace(), metav1.NamespaceDefault))
+	inputs, errs := &planInputs{}, []error{err}
+	for _, object := range objects {
+		kind, _ := inputs.kindOf(object)
+		errs = append(errs, kind.add(object))
+	}
+	return inputs, errors.Join(errs...)
+}
+
+// ReadObjects returns those that a plan depends on. It refuses files that validate would, since a cluster would not take them either.
+func ReadObjects(p *program.Program, files []string, from time.Time, defaultNamespace string) ([]*manifest.Object, error) {
 	found, readErr := manifest.Read(files, p.Stdin, validate.Interest)
 	errs := []error{readErr}
 	checked := validate.CheckPolicies(p, found.Objects, from)
@@ -102,12 +116,12 @@ func readPlanInputs(p *program.Program, files []string, from time.Time) (*planIn
 		return nil, err
 	}
 	objects := slices.DeleteFunc(found.Objects, func(o *manifest.Object) bool { return slices.Contains(checked.Incomplete, o) })
-	return decodePlanInputs(p, objects, cmp.Or(p.Connection.Namespace(), metav1.NamespaceDefault))
+	return asApplied(p, objects, defaultNamespace), nil
 }
 
-// decodePlanInputs takes the objects as a cluster would have them after kubectl apply:
+// asApplied returns the objects as a cluster would have them after kubectl apply:
 // each is in a namespace if its kind has one, none has a status, and the last of one name counts.
-func decodePlanInputs(p *program.Program, objects []*manifest.Object, defaultNamespace string) (*planInputs, error) {
+func asApplied(p *program.Program, objects []*manifest.Object, defaultNamespace string) (inOrder []*manifest.Object) {
 	inputs := &planInputs{}
 	applied := map[string]*manifest.Object{}
 	for _, object := range objects {
@@ -128,13 +142,10 @@ func decodePlanInputs(p *program.Program, objects []*manifest.Object, defaultNam
 		applied[key] = object
 	}
 
-	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(applied)) {
-		object := applied[key]
-		kind, _ := inputs.kindOf(object)
-		errs = append(errs, kind.add(object))
+		inOrder = append(inOrder, applied[key])
 	}
-	return inputs, errors.Join(errs...)
+	return inOrder
 }
 
 // followed returns the PingSources and the Calendars in the files.
@@ -158,6 +169,9 @@ func (in *planInputs) zones() []string {
 func (in *planInputs) markCreatedAt(created time.Time) {
 	for _, scaleSchedule := range in.scales {
 		scaleSchedule.Object.CreationTimestamp.Time = created
+	}
+	for _, o := range in.overrides {
+		o.Object.CreationTimestamp.Time, o.Object.Generation = created, 1
 	}
 	for _, backupSchedule := range in.backups {
 		backupSchedule.Object.CreationTimestamp.Time = created

@@ -14,6 +14,11 @@ func AddFilenameFlag(cmd *cobra.Command, files *[]string) {
 		"a file, a folder, or - for standard input; may be repeated")
 }
 
+// AddReasonFlag adds --reason, for a command that writes an Override.
+func AddReasonFlag(cmd *cobra.Command, reason *string) {
+	cmd.Flags().StringVar(reason, "reason", "", "why, for the people who come across the Override")
+}
+
 // ParseFor reads the value of --for.
 func ParseFor(text string) (time.Duration, error) {
 	length, err := duration.Parse(text)

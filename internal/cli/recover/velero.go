@@ -40,7 +40,7 @@ func (r recovery) veleroRestore(ctx context.Context) (*unstructured.Unstructured
 	}
 	// A copy of a policy would go to work in the new namespace, and a copy of a schedule would write where the original does.
 	var policies []string
-	for _, kind := range policy.Kinds {
+	for _, kind := range append(slices.Clone(policy.Kinds), policy.Overrides) {
 		policies = append(policies, kind.Plural+"."+kind.Group)
 	}
 	spec["namespaceMapping"], spec["excludedResources"] = mapping, policies

@@ -35,21 +35,25 @@ func (w *Workload) HasLeftovers() bool {
 	return !w.MayHavePolicy && slices.ContainsFunc(w.Objects(), (*kinds.Object).HasMarks)
 }
 
-// Wake holds the workload at its original size until then, and says what changed. It never makes it smaller.
-func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (string, error) {
-	// The annotation comes first, or the function would see a hold without a reason, and end it.
+// Annotate has the function hold the workload at its original size until then, or until a later time that it already has.
+// That, or an Override, comes before Wake, or the function would see a hold without a reason, and end it.
+func (w *Workload) Annotate(ctx context.Context, c *kube.Client, until time.Time) (time.Time, error) {
+	own, _ := time.Parse(time.RFC3339, w.UserFacingObject().AwakeUntil) // one that cannot be read is replaced
+	until = instant.Latest(until, own)
 	var annotate kube.Patch
 	annotate.Annotate(map[string]*string{v1alpha1.AnnotationAwakeUntil: new(instant.Format(until))})
-	if err := c.Patch(ctx, w.UserFacingObject().Ref, annotate, nil); err != nil {
-		return "", err
-	}
+	return until, c.Patch(ctx, w.UserFacingObject().Ref, annotate, nil)
+}
+
+// Wake gives the workload its original size, and says what changed. It never makes it smaller.
+func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (string, error) {
 	if w.wasPutToSleepByHand() {
 		return w.Ref().String() + " stays at 0, since it has no saved size", nil
 	}
 	change, err := w.apply(ctx, c, func() sizing.Request {
 		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
 		request := sizing.Request{
-			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), Hold: target.HoldAwake, Stage: w.Stage(),
+			Goal: goal, NeverShrinks: true, Slot: w.AppliedSlot(), NextSlot: until, Hold: target.HoldAwake, Stage: w.Stage(),
 		}
 		if w.HasStages() || w.IsPausedByUpkeep() {
 			request.StageStarted = c.Now().Truncate(time.Second) // the next stage, and the wait for KEDA, count from this
@@ -97,6 +101,13 @@ func (w *Workload) apply(ctx context.Context, c *kube.Client, request func() siz
 		return err
 	})
 	return change, err
+}
+
+func (w *Workload) handBack(ctx context.Context, c *kube.Client) error {
+	return w.withFreshTarget(ctx, c, func() (err error) {
+		w.Target, err = scale.HandBack(ctx, c, w.Target)
+		return err
+	})
 }
 
 // withFreshTarget reads the workload again before it writes, and after each conflict.

@@ -18,7 +18,8 @@ import (
 // A resizeFunc changes the size of one workload, and returns a message that says how.
 type resizeFunc func(context.Context, *kube.Client, *Workload) (string, error)
 
-type resizeResult struct {
+// A Result says what was done to one workload. docs/cli.md promises these fields.
+type Result struct {
 	program.ID
 	Message string `json:"message"`
 }
@@ -31,11 +32,13 @@ type Resizer struct {
 	Change    resizeFunc
 	// StageTimeout is the longest to wait for a stage to be ready before going on to the next.
 	StageTimeout time.Duration
+	// ByUpkeep, unless nil, are the results of an Override that Upkeep has answered. Upkeep also sees the kinds that the user cannot.
+	ByUpkeep []Result
 
 	client *kube.Client
 	// mu guards the results, and the program's streams.
 	mu      sync.Mutex
-	results []resizeResult
+	results []Result
 	errs    []error
 }
 
@@ -70,20 +73,23 @@ func (r *Resizer) Run(ctx context.Context, names []string) error {
 	})
 
 	// The slice is never nil, so that JSON has an empty array in place of null.
-	r.results = []resizeResult{}
+	r.results = []Result{}
+	for _, result := range r.ByUpkeep {
+		r.add(result)
+	}
 	// The namespaces go side by side, so that one that waits for a stage holds up no other.
 	var namespaces sync.WaitGroup
 	for _, inNamespace := range ByNamespace(toResize) {
 		namespaces.Go(func() { r.resizeInStages(ctx, inNamespace) })
 	}
 	namespaces.Wait()
-	if len(names) == 0 {
+	if len(names) == 0 && r.ByUpkeep == nil {
 		r.errs = append(r.errs, Unseen(ctx, r.client, policies, toResize, c.Namespace)...)
 	}
 
-	slices.SortStableFunc(r.results, func(a, b resizeResult) int { return cmp.Compare(a.Namespace, b.Namespace) })
+	slices.SortStableFunc(r.results, func(a, b Result) int { return cmp.Compare(a.Namespace, b.Namespace) })
 	printErr := r.PrintResult(r.results, func() {
-		if len(chosen) == 0 && len(r.errs) == 0 {
+		if len(chosen)+len(r.results)+len(r.errs) == 0 {
 			r.Stdout.Line("nothing to do in %s", c.NamespaceInWords())
 		}
 	})
@@ -122,9 +128,13 @@ func (r *Resizer) record(workload *Workload, message string, err error) {
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", workload.Ref(), err))
 		return
 	}
-	r.results = append(r.results, resizeResult{ID: program.IDOf(workload.Ref()), Message: message})
+	r.add(Result{ID: program.IDOf(workload.Ref()), Message: message})
+}
+
+func (r *Resizer) add(result Result) {
+	r.results = append(r.results, result)
 	if r.OutputFormat == program.FormatText {
 		// Text is printed as the work goes, so that a long run shows its progress.
-		r.Stdout.Line("%s", message)
+		r.Stdout.Line("%s", result.Message)
 	}
 }

@@ -81,7 +81,7 @@ func chooseWorkloads(all []*Workload, names []string, byDefault workloadFilter) 
 func findWorkloads(all []*Workload, name string) ([]*Workload, error) {
 	found := filterWorkloads(all, func(workload *Workload) bool { return workload.Is(name) })
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no workload %q", name)
+		return nil, fmt.Errorf("there is no workload %q that you may list", name)
 	}
 	first := found[0].UserFacingObject().Ref
 	for _, other := range found {

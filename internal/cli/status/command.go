@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/cli/terminal"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -59,7 +61,7 @@ func run(ctx context.Context, p *program.Program, check bool) error {
 
 // ReadReport reads the policies, the workloads and the spread Jobs.
 func ReadReport(ctx context.Context, c *cluster.Cluster) (*Report, error) {
-	policies, err := cluster.ListPolicies[Policy](ctx, c, policy.Kinds...)
+	policies, err := cluster.ListPolicies[Policy](ctx, c, slices.Concat(policy.Kinds, policy.OverrideKinds)...)
 	if apierrors.IsNotFound(err) {
 		// The CRDs are gone, but the policies that went with them may have left workloads resized.
 		c.Warn("%v", err)
@@ -110,6 +112,8 @@ func printProblems(p *program.Program, report *Report) {
 	for _, entry := range report.Policies {
 		if !entry.Healthy {
 			p.Stdout.Styled(terminal.Red, "%s: %s", entry.ID, entry.Message)
+		} else if strings.HasSuffix(entry.Kind, policy.Overrides.Kind) && entry.Reason != override.ReasonEnded {
+			p.Stdout.Line("%s: %s", entry.ID, entry.Message)
 		}
 		for _, warning := range entry.Warnings {
 			p.Stdout.Styled(terminal.Yellow, "%s: %s", entry.ID, warning)

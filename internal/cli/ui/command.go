@@ -143,9 +143,9 @@ func runForPage(ctx context.Context, p *program.Program, command Command, out io
 	run.Connection.Overrides.Context.Namespace = command.Namespace
 	switch command.Verb {
 	case "wake":
-		return wake.Run(ctx, run, strings.Fields(command.Name), command.Length, rules.DefaultStageTimeout)
+		return wake.Run(ctx, run, strings.Fields(command.Name), wake.Flags{Length: command.Length, StageTimeout: duration.Flag(rules.DefaultStageTimeout)})
 	case "extend":
-		return extend.Run(ctx, run, []string{command.Name}, command.Length)
+		return extend.Run(ctx, run, []string{command.Name}, command.Length, "")
 	case "trigger", "drill":
 		return trigger.Run(ctx, run, command.Name, trigger.Flags{Drill: command.Verb == "drill"})
 	}

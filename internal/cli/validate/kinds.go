@@ -18,6 +18,7 @@ import (
 	"upkeep.dev/upkeep/functions/spread"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -33,9 +34,11 @@ var checksByKind = map[kube.Resource][]check{
 	policy.ClusterBackupSchedules: {
 		typed(clusterwide.Validate), typed(validateJobTemplates), typed(withinLimits[*v1alpha1.ClusterBackupSchedule]),
 	},
-	policy.MemberClusters: {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
-	policy.Calendars:      {typed(policy.ValidateCalendar)},
-	kube.Jobs:             {typed(spread.Validate)},
+	policy.MemberClusters:   {typed(validateMemberCluster), typed(withinLimits[*v1alpha1.MemberCluster])},
+	policy.Overrides:        {typed(override.Validate)},
+	policy.ClusterOverrides: {typed(override.Validate)},
+	policy.Calendars:        {typed(policy.ValidateCalendar)},
+	kube.Jobs:               {typed(spread.Validate)},
 }
 
 // typed makes a check that decodes the object into the type which validate takes.

@@ -77,6 +77,8 @@ func Advice(object *manifest.Object, now time.Time) []string {
 		decoded = &policy.Scale{}
 	case policy.BackupSchedules.Kind, policy.ClusterBackupSchedules.Kind:
 		decoded = &v1alpha1.BackupSchedule{}
+	case policy.Overrides.Kind, policy.ClusterOverrides.Kind:
+		decoded = &v1alpha1.ClusterOverride{}
 	default:
 		return nil
 	}

@@ -2,59 +2,122 @@
 package wake
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/cli/overrides"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
+// Flags are those of the command.
+type Flags struct {
+	Length, Reason string
+	StageTimeout   duration.Flag
+}
+
 // NewCommand returns `upkeep wake`.
 func NewCommand(p *program.Program) *cobra.Command {
-	var length string
-	stageTimeout := duration.Flag(rules.DefaultStageTimeout)
+	flags := Flags{StageTimeout: duration.Flag(rules.DefaultStageTimeout)}
 	cmd := &cobra.Command{
 		Use:   "wake [WORKLOAD...] --for 4h",
 		Short: "Hold workloads at their original size for a while, starting now",
 		Long: "Hold workloads at their original size for a while, starting now: " +
-			"those named, or else all in the namespace that are resized or have a policy. They wake stage by stage.",
+			"those named, or else the whole namespace, for which it writes an Override. They wake stage by stage.",
 		Example:           "  upkeep wake -n dev-a --for 4h\n  upkeep wake deploy/web statefulset/db --for 2d",
 		ValidArgsFunction: p.CompleteNames(kube.Deployments),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return Run(cmd.Context(), p, names, length, time.Duration(stageTimeout))
+			return Run(cmd.Context(), p, names, flags)
 		},
 	}
-	cmd.Flags().StringVar(&length, "for", "4h", "how long")
-	cmd.Flags().Var(&stageTimeout, "stage-timeout", "the longest to wait for a stage to be ready; 0 wakes all at once")
+	cmd.Flags().StringVar(&flags.Length, "for", "4h", "how long")
+	cmd.Flags().Var(&flags.StageTimeout, "stage-timeout", "the longest to wait for a stage to be ready; 0 wakes all at once")
+	program.AddReasonFlag(cmd, &flags.Reason)
 	return cmd
 }
 
 // Run wakes the named workloads, or else all that are resized or have a policy.
-func Run(ctx context.Context, p *program.Program, names []string, forFlag string, stageTimeout time.Duration) error {
-	length, err := program.ParseFor(forFlag)
+func Run(ctx context.Context, p *program.Program, names []string, flags Flags) error {
+	length, err := program.ParseFor(flags.Length)
 	if err != nil {
 		return err
 	}
 	until := instant.RoundUp(time.Now().Add(length))
-	wakeWorkload := func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
-		change, err := workload.Wake(ctx, c, until)
+	r := &resize.Resizer{Program: p, ByDefault: isResizedOrHasPolicy, StageTimeout: time.Duration(flags.StageTimeout)}
+	if len(names) == 0 && !p.Connection.AllNamespaces {
+		c, err := p.Connect(ctx)
+		if err != nil {
+			return err
+		}
+		request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAwake, until, flags.Reason)
+		if err == nil {
+			return wakeNamespace(ctx, r, request)
+		}
+		if !overrides.IsRefused(err) {
+			return err
+		}
+	}
+	r.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+		until, err := workload.Annotate(ctx, c, until)
 		if err != nil {
 			return "", err
 		}
-		if change == "" {
-			change = workload.Ref().String()
-		}
-		return fmt.Sprintf("%s, awake until %s", change, instant.Format(until)), nil
+		return wakeWorkload(ctx, c, workload, until)
 	}
-	r := &resize.Resizer{Program: p, ByDefault: isResizedOrHasPolicy, Change: wakeWorkload, StageTimeout: stageTimeout}
 	return r.Run(ctx, names)
+}
+
+// wakeNamespace leaves the work to Upkeep, which has the rights to every kind.
+// It then wakes what is left: all that the user may if Upkeep does not answer, and else what has no policy in force.
+func wakeNamespace(ctx context.Context, r *resize.Resizer, request *overrides.Request) error {
+	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
+		return cmp.Or(err, request.Shortfall())
+	}
+	woken := sets.New[program.ID]()
+	r.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+		woken.Insert(program.IDOf(workload.UserFacingObject().Ref))
+		return wakeWorkload(ctx, c, workload, request.Until())
+	}
+	if !request.IsAnswered() {
+		return errors.Join(r.Run(ctx, nil), request.Shortfall())
+	}
+
+	if err := request.AwaitTargets(ctx, r.StageTimeout, r.Stderr.Line); err != nil {
+		return err
+	}
+	state := "awake until " + instant.Format(request.Until())
+	r.ByUpkeep, _ = resize.ResultsOf(request.Status.Targets, state)
+	r.ByDefault = func(workload *resize.Workload) bool {
+		id := program.IDOf(workload.UserFacingObject().Ref)
+		i := slices.IndexFunc(request.Status.Targets, func(t v1alpha1.OverrideTarget) bool { return resize.IDOf(t) == id })
+		if i >= 0 {
+			return request.Status.Targets[i].State == v1alpha1.TargetPending // for longer than --stage-timeout
+		}
+		return workload.IsResized() && workload.AppliedHold() != target.HoldAwake
+	}
+	err := r.Run(ctx, nil)
+	left := slices.DeleteFunc(request.Status.Targets, func(t v1alpha1.OverrideTarget) bool { return woken.Has(resize.IDOf(t)) })
+	_, errs := resize.ResultsOf(left, state)
+	return errors.Join(append(errs, err, request.Shortfall())...)
+}
+
+func wakeWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload, until time.Time) (string, error) {
+	change, err := workload.Wake(ctx, c, until)
+	return fmt.Sprintf("%s, awake until %s", cmp.Or(change, workload.Ref().String()), instant.Format(until)), err
 }
 
 // isResizedOrHasPolicy also picks workloads that are awake now, so that their next slot does not put them to sleep.

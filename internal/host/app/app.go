@@ -72,13 +72,14 @@ func New(ctx context.Context, s Settings, config *rest.Config) (*App, error) {
 	}
 	log := newLogger(s.LogLevel)
 	// Its Secret can change with no rollout that would show the mistake, so this must not stop the chores.
-	if s.ChatWebhook != "" && !isHTTPURL(s.ChatWebhook) {
+	if s.ChatWebhook != "" && !report.IsHTTPURL(s.ChatWebhook) {
 		log.Warn("UPKEEP_CHAT_WEBHOOK is not an http or https URL, so there are no chat messages")
 		s.ChatWebhook = ""
 	}
 	reports, err := report.New(client, instruments, report.Destinations{
-		Sink:        report.SinkBinding{URL: s.Sink, CACerts: s.SinkCACerts, Overrides: s.SinkOverrides},
-		ChatWebhook: s.ChatWebhook,
+		Sink:         report.SinkBinding{URL: s.Sink, CACerts: s.SinkCACerts, Overrides: s.SinkOverrides},
+		ChatWebhook:  s.ChatWebhook,
+		ChatChannels: s.ChatChannels,
 	})
 	if err != nil {
 		return nil, err

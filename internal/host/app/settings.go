@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"reflect"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"upkeep.dev/upkeep/internal/host/report"
 	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -41,6 +41,7 @@ type Settings struct {
 	SinkCACerts    string        `envconfig:"K_CA_CERTS"`
 	SinkOverrides  string        `envconfig:"K_CE_OVERRIDES"`
 	ChatWebhook    string        `envconfig:"UPKEEP_CHAT_WEBHOOK"`
+	ChatChannels   string        `envconfig:"UPKEEP_CHAT_CHANNELS"`
 	OTLPEndpoint   string        `envconfig:"OTEL_EXPORTER_OTLP_ENDPOINT"`
 	OTLPProtocol   string        `envconfig:"OTEL_EXPORTER_OTLP_PROTOCOL" default:"http/protobuf"`
 	LogLevel       string        `envconfig:"UPKEEP_LOG_LEVEL" default:"info"`
@@ -155,7 +156,7 @@ func (s *Settings) defaultListenAddress() string {
 }
 
 func (s *Settings) check() error {
-	if s.Sink != "" && !isHTTPURL(s.Sink) {
+	if s.Sink != "" && !report.IsHTTPURL(s.Sink) {
 		return errors.New("K_SINK is not an http or https URL")
 	}
 	if _, _, err := net.SplitHostPort(s.MetricsAddress); err != nil {
@@ -179,12 +180,4 @@ func (s *Settings) check() error {
 			duration.Format(lead), duration.Format(minLead), duration.Format(maxLead))
 	}
 	return nil
-}
-
-func isHTTPURL(text string) bool {
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" {
-		return false
-	}
-	return parsed.Scheme == "http" || parsed.Scheme == "https"
 }

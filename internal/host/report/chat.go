@@ -29,8 +29,11 @@ type chatMessage struct {
 
 // destination joins the records that are waiting, since Slack takes about one message a second.
 func (c chat) destination() destination {
-	takes := func(rec *record) bool { return slices.Contains(chatOutcomes, rec.Name) }
-	return destination{name: "UPKEEP_CHAT_WEBHOOK", workers: 1, batchSize: 10, takes: takes, send: c.send}
+	return destination{name: "a chat webhook", workers: 1, batchSize: 10, takes: isForChat, send: c.send}
+}
+
+func isForChat(rec *record) bool {
+	return slices.Contains(chatOutcomes, rec.Name)
 }
 
 func (c chat) send(ctx context.Context, batch []*record) error {
@@ -52,6 +55,10 @@ func (c chat) send(ctx context.Context, batch []*record) error {
 
 // chatText puts all that a user may have written in a code block, where @channel and the like are only text.
 func chatText(rec *record) string {
-	detail := fmt.Sprintf("%s %s: %s", rec.about.Kind, path.Join(rec.about.Namespace, rec.about.Name), rec.Message)
+	name := path.Join(rec.about.Namespace, rec.about.Name)
+	if rec.ForTeam != "" {
+		name = rec.about.Name
+	}
+	detail := strings.TrimSpace(fmt.Sprintf("%s %s: %s\n%s", rec.about.Kind, name, rec.Message, rec.Advice))
 	return fmt.Sprintf("Upkeep %s: %s\n```\n%s\n```", rec.function, strings.ToLower(rec.Name), chatEscaper.Replace(detail))
 }

@@ -19,12 +19,17 @@ type Reports struct {
 	// events is the first of the queues. In a dry run, its client writes nothing.
 	events *queue
 	queues []*queue
+	// chat is among the queues. It hands its records to the channels.
+	chat     *queue
+	channels *channels
 }
 
 // Destinations are where outcomes go, besides the log and the API server. Each is optional.
 type Destinations struct {
 	Sink        SinkBinding
 	ChatWebhook string
+	// ChatChannels is a folder that has a file with a webhook for each channel.
+	ChatChannels string
 }
 
 // New starts the deliveries. Close ends them.
@@ -39,9 +44,9 @@ func New(c *kube.Client, t *telemetry.Telemetry, to Destinations) (*Reports, err
 	if to.Sink.URL != "" {
 		r.queues = append(r.queues, newQueue(bound.destination()))
 	}
-	if to.ChatWebhook != "" {
-		r.queues = append(r.queues, newQueue(chat{url: to.ChatWebhook}.destination()))
-	}
+	r.channels = &channels{kube: c, folder: to.ChatChannels, defaultURL: to.ChatWebhook, queues: map[string]*queue{}}
+	r.chat = newQueue(r.channels.destination())
+	r.queues = append(r.queues, r.chat)
 	return r, nil
 }
 
@@ -67,6 +72,7 @@ func (r *Reports) Close(ctx context.Context) {
 	for _, q := range r.queues {
 		q.close(ctx)
 	}
+	r.channels.close(ctx)
 }
 
 // reporter is the reconcile.Reporter of one function.
@@ -78,7 +84,11 @@ type reporter struct {
 func (r reporter) Report(ctx context.Context, about reconcile.Object, o reconcile.Outcome) {
 	rec := newRecord(r.function, about, o, r.kube.Now())
 	if o.ForTeam != "" {
-		r.events.add(ctx, rec)
+		if !isForChat(rec) {
+			r.events.add(ctx, rec)
+		} else if !r.kube.DryRun {
+			r.chat.add(ctx, rec)
+		}
 		return
 	}
 	log := logging.FromContext(ctx).With(

@@ -377,6 +377,13 @@ spec:
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                     type: string
                 type: object
+              maxOverride:
+                description: |-
+                  MaxOverride is the longest that an Override lasts in the policy's namespaces, from its last edit.
+                  The default is 7d, and 0s allows none. A ClusterOverride has no limit.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
               namespaceSelector:
                 description: |-
                   NamespaceSelector picks the namespaces; {} is all. Those named kube-* and
@@ -780,6 +787,22 @@ spec:
                   - message
                   - namespace
                   - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

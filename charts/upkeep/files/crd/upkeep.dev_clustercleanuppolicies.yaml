@@ -104,6 +104,13 @@ spec:
                 - Keep
                 - Delete
                 type: string
+              maxOverride:
+                description: |-
+                  MaxOverride is the longest that an Override lasts in the policy's namespaces, from its last edit.
+                  The default is 7d, and 0s allows none. A ClusterOverride has no limit.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                type: string
               namePattern:
                 description: NamePattern limits the policy to objects whose name matches
                   this glob.
@@ -598,6 +605,22 @@ spec:
                   backs off. It is unset if they are over 100.
                 items:
                   type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
+                  type: object
                 type: array
                 x-kubernetes-list-type: atomic
               kept:

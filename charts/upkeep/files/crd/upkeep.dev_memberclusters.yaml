@@ -207,6 +207,22 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              history:
+                description: History has the last 20 things that it did, newest first.
+                items:
+                  description: Action is something that a policy did.
+                  properties:
+                    message:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lastAction:
                 description: LastAction is the last thing that the policy did.
                 properties:

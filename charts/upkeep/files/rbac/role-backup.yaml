@@ -132,12 +132,16 @@ rules:
   resources:
   - backupschedules/status
   - clusterbackupschedules/status
+  - clusteroverrides/status
+  - overrides/status
   verbs:
   - update
 - apiGroups:
   - upkeep.dev
   resources:
   - calendars
+  - clustercleanuppolicies
+  - clusterscaleschedules
   verbs:
   - list
   - watch
@@ -146,6 +150,16 @@ rules:
   resources:
   - clusterbackupschedules
   verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusteroverrides
+  - overrides
+  verbs:
+  - delete
   - get
   - list
   - watch

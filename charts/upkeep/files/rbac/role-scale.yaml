@@ -78,13 +78,27 @@ rules:
   - upkeep.dev
   resources:
   - calendars
+  - clusterbackupschedules
+  - clustercleanuppolicies
   verbs:
   - list
   - watch
 - apiGroups:
   - upkeep.dev
   resources:
+  - clusteroverrides
+  - overrides
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - upkeep.dev
+  resources:
+  - clusteroverrides/status
   - clusterscaleschedules/status
+  - overrides/status
   - scaleschedules/status
   verbs:
   - update

@@ -1,4 +1,4 @@
-# Whoever may edit a namespace may write its policies, but not their status;
+# Whoever may edit a namespace may write its policies and Overrides, but not their status;
 # config/admission holds each policy to its author's own rights.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -6,7 +6,7 @@ metadata:
   name: upkeep-edit
   labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
-- {apiGroups: [upkeep.dev], resources: [scaleschedules, cleanuppolicies, backupschedules], verbs: [get, list, watch, create, update, patch, delete]}
+- {apiGroups: [upkeep.dev], resources: [scaleschedules, cleanuppolicies, backupschedules, overrides], verbs: [get, list, watch, create, update, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -14,7 +14,7 @@ metadata:
   name: upkeep-view
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
-- {apiGroups: [upkeep.dev], resources: [scaleschedules, cleanuppolicies, backupschedules], verbs: [get, list, watch]}
+- {apiGroups: [upkeep.dev], resources: [scaleschedules, cleanuppolicies, backupschedules, overrides], verbs: [get, list, watch]}
 ---
 # Anyone who writes a policy may use a Calendar, and so must be able to see what it holds.
 apiVersion: rbac.authorization.k8s.io/v1

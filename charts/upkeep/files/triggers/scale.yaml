@@ -37,6 +37,8 @@ spec:
     - exact: {kind: ClusterScaleSchedule}
     - exact: {kind: PingSource}
     - exact: {kind: Calendar}
+    - exact: {kind: Override}
+    - exact: {kind: ClusterOverride}
     - exact: {kind: BackupSchedule}
   subscriber:
     ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: upkeep-scale}

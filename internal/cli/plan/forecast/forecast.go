@@ -55,8 +55,7 @@ type Step struct {
 // A Fate is what becomes of an object that exists now.
 type Fate struct {
 	Object, Why string
-	// Ref is set for an object that cleanup deals with.
-	Ref kube.Ref
+	Ref         kube.Ref
 	// Goes is when the object is deleted. It is zero if the object stays.
 	Goes time.Time
 }
@@ -74,11 +73,7 @@ type Track struct {
 // SleeperAt returns a target that is asleep in a namespace at that time, or "" if none is.
 func (f *Forecast) SleeperAt(namespace string, t time.Time) string {
 	for _, track := range f.Tracks {
-		if track.Namespace != namespace {
-			continue
-		}
-		next := sort.Search(len(track.Points), func(i int) bool { return track.Points[i].Time.After(t) })
-		if next > 0 && track.Points[next-1].Height == 0 {
+		if track.Namespace == namespace && PointAt(track.Points, t).Height == 0 {
 			return track.Target
 		}
 	}
@@ -96,6 +91,17 @@ type Point struct {
 	// Freed is the number of replicas below the original size, or above it if negative. Rule gave the size, if one did.
 	Freed int64
 	Rule  string
+	// Cause is the rule with its policy, or the Override.
+	Cause string
+}
+
+// PointAt returns the last of a track's points that is not after t. Before the first, its height is Unknown.
+func PointAt(points []Point, t time.Time) Point {
+	next := sort.Search(len(points), func(i int) bool { return points[i].Time.After(t) })
+	if next == 0 {
+		return Point{Height: Unknown}
+	}
+	return points[next-1]
 }
 
 // Covers reports whether t is in the period.

@@ -3,6 +3,7 @@ package simulate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -65,6 +66,9 @@ func Schedules(schedules []*run.Schedule, out *forecast.Forecast) error {
 		part := out.Add(s, s.Spec.Switches, s.Spec.TimeZone, s.Spec.ExcludeDates, s.Invalid)
 		if fault := cmp.Or(s.ReadFault, s.SelectorFault); fault != nil {
 			part.Notes = append(part.Notes, fault.Message)
+		}
+		if s.ReadFault != nil {
+			part.Faults = append(part.Faults, errors.New(s.ReadFault.Message))
 		}
 		if s.Invalid != nil || s.ReadFault != nil {
 			continue
@@ -221,6 +225,7 @@ func (b *backupSimulator) fateOf(existing *kinds.Backup) forecast.Fate {
 	if expiresFirst {
 		fate = forecast.Fate{Why: "its own ttl runs out", Goes: instant.Latest(existing.Expires, b.out.Now)}
 	}
-	fate.Object = b.schedule.Resource.Ref(b.schedule.Namespace, existing.Name).String()
+	fate.Ref = b.schedule.Resource.Ref(b.schedule.Namespace, existing.Name)
+	fate.Object = fate.Ref.String()
 	return fate
 }

@@ -62,6 +62,9 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 			}
 			part := parts[v.By.Policy.Cleanup]
 			part.Fates = append(part.Fates, fate)
+			if v.Kept != nil && v.Kept.Word == verdict.ReasonTooMany {
+				part.Note(v.Kept.Text)
+			}
 		}
 	}
 	for p, histories := range shortHistories {

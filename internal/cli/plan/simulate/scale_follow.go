@@ -126,7 +126,7 @@ func (s *scaleSimulator) follow(t target.Target, dryRun *rules.Policy) error {
 		if after, active, change, applied := applyRule(t, now); applied {
 			t = after
 			point := s.point(t, active.Goal(), now)
-			point.Rule = active.Rule.Name
+			point.Rule, point.Cause = active.Rule.Name, active.Source()
 			track.Points = append(track.Points, point)
 			if !s.sizesAreReal {
 				change = point.Label
@@ -174,7 +174,8 @@ func applyRule(t target.Target, now time.Time) (after target.Target, active targ
 	if need == target.Nothing {
 		return t, active, "", false
 	}
-	steps := t.Steps(active.Request(t, need))
+	request := active.Request(t, need)
+	steps, isPutOff := t.Steps(request), t.IsPutOff(request)
 	if need == target.CheckDeploy && t.UndoingDeploy(steps) == "" {
 		return t, active, "", false
 	}
@@ -182,10 +183,10 @@ func applyRule(t target.Target, now time.Time) (after target.Target, active targ
 	for _, step := range steps {
 		t = t.After(step)
 	}
-	if active.Rule.Once && active.Rule.Spent.IsZero() {
+	if active.Rule.Once && active.Rule.Spent.IsZero() && !isPutOff {
 		active.Rule.Spent = active.Slot // the rule is this target's own copy
 	}
-	return t, active, change, need == target.Apply || change != ""
+	return t, active, change, need == target.Apply && !isPutOff || change != ""
 }
 
 func (s *scaleSimulator) addStep(active target.ActiveRule, change string, now time.Time) {

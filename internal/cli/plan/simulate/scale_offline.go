@@ -12,6 +12,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -27,7 +28,7 @@ type standIn struct {
 }
 
 // ScaleOffline adds what the policies would do to a stand-in for each entry of their spec.targets.
-func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.Forecast) error {
+func ScaleOffline(stored []storedScale, followed policy.Followed, overrides override.All, out *forecast.Forecast) error {
 	var policies []*rules.Policy
 	for _, one := range stored {
 		policies = append(policies, rules.Parse(one.Object, followed, out.Now))
@@ -39,6 +40,7 @@ func ScaleOffline(stored []storedScale, followed policy.Followed, out *forecast.
 		if one.isOneObject() {
 			s.addOverlaps(one, standIns)
 		}
+		one.Overrides = overrides.In(one.Ref().Namespace, override.Scale)
 		targets = append(targets, one.Target)
 		s.measures[one.Ref()] = one.measure
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -26,7 +27,7 @@ func changesOfWeb(t *testing.T, specs []string) (changes []string) {
 		policies = append(policies, storedScale{Object: p})
 	}
 	out := &forecast.Forecast{Now: monday, From: monday, Until: monday.AddDate(0, 0, 2)}
-	if err := ScaleOffline(policies, policy.Followed{}, out); err != nil {
+	if err := ScaleOffline(policies, policy.Followed{}, override.All{}, out); err != nil {
 		t.Fatal(err)
 	}
 	for _, track := range out.Tracks {

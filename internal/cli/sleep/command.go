@@ -1,0 +1,94 @@
+// Package sleep is the command `sleep`, which puts a namespace to sleep before its time.
+package sleep
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/overrides"
+	"upkeep.dev/upkeep/internal/cli/program"
+	"upkeep.dev/upkeep/internal/cli/resize"
+	"upkeep.dev/upkeep/internal/override"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// patience is longer than any stageTimeout, after which a stage goes on by itself.
+const patience = time.Hour + time.Minute
+
+// NewCommand returns `upkeep sleep`.
+func NewCommand(p *program.Program) *cobra.Command {
+	var length, reason string
+	cmd := &cobra.Command{
+		Use:     "sleep [--for 2d]",
+		Short:   "Put the namespace to sleep now",
+		Long:    "Take all in the namespace to 0 that a policy's rule takes to 0, starting now, and stage by stage.",
+		Example: "  upkeep sleep -n dev-a\n  upkeep sleep -n dev-a --for 3d --reason 'team offsite'",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return Run(cmd.Context(), p, length, reason)
+		},
+	}
+	cmd.Flags().StringVar(&length, "for", "", "how long (default until the next slot that wakes)")
+	program.AddReasonFlag(cmd, &reason)
+	return cmd
+}
+
+// Run puts the namespace to sleep for as long as --for says, or else until the next wake.
+func Run(ctx context.Context, p *program.Program, forFlag, reason string) error {
+	if p.Connection.AllNamespaces {
+		return program.UsageError("sleep goes with one namespace, not with -A; for several, write a ClusterOverride")
+	}
+	var until time.Time
+	if forFlag != "" {
+		length, err := program.ParseFor(forFlag)
+		if err != nil {
+			return err
+		}
+		until = instant.RoundUp(time.Now().Add(length))
+	}
+	c, err := p.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAsleep, until, reason)
+	if err != nil {
+		return err
+	}
+	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
+		return errors.Join(err, request.Shortfall())
+	}
+
+	var targets []v1alpha1.OverrideTarget
+	if !request.IsAnswered() {
+		if targets, err = resize.Obey(ctx, c, request.Stored); err == nil {
+			err = request.Refresh(ctx)
+		}
+	}
+	if request.IsAnswered() {
+		err = request.AwaitTargets(ctx, patience, p.Stderr.Line)
+		targets = request.Status.Targets
+	} else if c.Forbidden.Has(policy.ClusterScaleSchedules) {
+		err = errors.Join(err, errors.New("only Upkeep can see what the cluster policies take to 0, and it has not answered yet; "+
+			"it acts by its next heartbeat"))
+	}
+	if len(targets) == 0 && err == nil {
+		err = errors.New("nothing has gone to sleep, since no policy has a rule that takes a workload in " + c.Namespace + " to 0")
+	}
+
+	state := "asleep until the next wake"
+	if end := request.Until(); !end.IsZero() {
+		state = "asleep until " + instant.Format(end)
+	}
+	results, errs := resize.ResultsOf(targets, state)
+	printErr := p.PrintResult(results, func() {
+		for _, result := range results {
+			p.Stdout.Line("%s", result.Message)
+		}
+	})
+	return errors.Join(append(errs, err, request.Shortfall(), printErr)...)
+}

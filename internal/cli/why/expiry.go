@@ -1,0 +1,115 @@
+package why
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/cleanup"
+	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/cli/cluster"
+	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/cli/plan/simulate"
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
+)
+
+// ofOverrides says what holds in a Namespace.
+func (q question) ofOverrides(ctx context.Context) (answers []Answer, _ error) {
+	if q.ref.Resource != kube.Namespaces {
+		return nil, nil
+	}
+	all, err := override.Read(ctx, q.Env, q.Namespace)
+	scale, cleanup := all.In(q.Namespace, override.Scale), all.In(q.Namespace, override.Cleanup)
+	add := func(o override.Override, state, command string) {
+		if o.End.After(q.now) {
+			answers = append(answers, Answer{State: state, Cause: o.Explain(), Command: command + " -n " + q.Namespace})
+		}
+	}
+	add(cleanup.Last(v1alpha1.EffectFreeze), "is frozen", "upkeep thaw")
+	if awake, asleep := scale.Last(v1alpha1.EffectAwake), scale.Last(v1alpha1.EffectAsleep); asleep.Written.After(awake.Written) || !awake.End.After(q.now) {
+		if asleep.Stored != nil && asleep.Spec.Until == "" {
+			asleep.End = instant.Earliest(asleep.End, instant.OrZero(asleep.Status.Until))
+		}
+		add(asleep, "has been put to sleep", "upkeep wake --for 4h")
+	} else {
+		add(awake, "is kept awake", "upkeep sleep")
+	}
+	return answers, err
+}
+
+// ofExpiry asks what `plan` would. If nothing is to delete the object, it answers only if it must.
+func (q question) ofExpiry(ctx context.Context, mustAnswer bool) ([]Answer, error) {
+	policies, err := cluster.ListPolicies[policy.Cleanup](ctx, q.Cluster, cleanup.PolicyKinds...)
+	if err != nil {
+		return nil, err
+	}
+	out := &forecast.Forecast{Now: q.now, From: q.now}
+	if err := simulate.Cleanup(ctx, q.Env, policies, q.Namespace, out); err != nil {
+		return nil, err
+	}
+	var faults []error
+	for _, part := range out.Policies {
+		faults = append(faults, part.Faults...)
+		for _, fate := range part.Fates {
+			if fate.Ref.GroupKind() == q.ref.GroupKind() && fate.Ref.Name == q.ref.Name && !part.DryRun {
+				return []Answer{q.describeFate(fate, fmt.Sprintf("%s, under %s", fate.Why, part.Ref))}, nil
+			}
+		}
+	}
+	if q.Forbidden.Has(policy.ClusterCleanupPolicies) {
+		return q.ofAnnouncement(ctx, mustAnswer)
+	}
+	if !mustAnswer {
+		return nil, nil
+	}
+	if len(faults) > 0 {
+		return []Answer{{State: "may be up for deletion", Cause: "not all can be read that decides it: " + errors.Join(faults...).Error()}}, nil
+	}
+	a := Answer{State: "stays", Cause: "no cleanup policy applies to it now"}
+	if q.ref.Resource == kube.Jobs {
+		a.Next = "a policy's TTL can begin only when the Job has finished"
+	}
+	return []Answer{a}, nil
+}
+
+func (q question) describeFate(fate forecast.Fate, cause string) Answer {
+	if fate.Goes.IsZero() {
+		return Answer{State: "stays", Cause: cause}
+	}
+	a := Answer{State: "will be deleted", Cause: cause, Next: "it is deleted", NextTime: fate.Goes}
+	a.Command = fmt.Sprintf("upkeep extend %s -n %s --for 3d", q.name(), q.Namespace)
+	if q.ref.Resource == kube.Namespaces {
+		a.Command = fmt.Sprintf("upkeep extend %s --for 3d", q.name())
+	}
+	return a
+}
+
+// ofAnnouncement is for a user who cannot see the cluster policies, but can read what one has put on the object.
+func (q question) ofAnnouncement(ctx context.Context, mustAnswer bool) ([]Answer, error) {
+	all, err := override.Read(ctx, q.Env, q.Namespace)
+	overrides := all.In(q.Namespace, override.Cleanup)
+	last := overrides.Last(v1alpha1.EffectKeep)
+	if freeze := overrides.Last(v1alpha1.EffectFreeze); freeze.End.After(last.End) || q.ref.Resource == kube.Jobs {
+		last = freeze
+	}
+	at, isAnnounced := kinds.ParseExpires(q.object.Annotations[v1alpha1.AnnotationDeletingAt])
+	switch {
+	case isAnnounced && !last.End.After(at):
+		return []Answer{q.describeFate(forecast.Fate{Goes: at}, "a cluster policy has announced that; kubectl events says which, and why")}, err
+	case !mustAnswer && !isAnnounced:
+		return nil, err
+	case last.End.After(q.now):
+		return []Answer{{State: "stays for now", Cause: last.Explain(), Next: "a cluster policy may delete it", NextTime: last.End}}, err
+	}
+	a := q.describeFate(forecast.Fate{Goes: q.now}, "no deletion has been announced for it, and you may not see the cluster policies")
+	a.State, a.NextTime, a.Next = "stays for now", time.Time{}, "expiry by age is always announced first"
+	if q.ref.Resource == kube.Jobs || q.ref.Resource == kube.Pods || policy.IsCustom(q.ref.Group) {
+		a.State, a.Next = "may be deleted once it has finished", "finished work goes after its TTL, with no notice"
+	}
+	return []Answer{a}, err
+}
