@@ -101,6 +101,10 @@ func parse(stored policy.Stored[Stored], now time.Time) *parsed {
 			untilErr = errors.New("until is not a time like 2027-01-05T02:00:00Z")
 		}
 	}
+	// One that has waited for a wake stays ended, whatever rules come later.
+	if o.Spec.Until == "" && HasEnded(o.Stored) && o.Status.Until != nil {
+		o.End = o.Status.Until.UTC()
+	}
 	o.invalid = errors.Join(stored.SpecErr, selectorErr, untilErr)
 	return o
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -41,6 +42,12 @@ const (
 	ReasonNotAllowed = "NotAllowed"
 	ReasonNotHeld    = "NotHeld"
 )
+
+// HasEnded reports whether its status says so.
+func HasEnded(o *Stored) bool {
+	ready := meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && o.Status.ObservedGeneration == o.Generation && ready.Reason == ReasonEnded
+}
 
 // A Summary is what a pass has found for one Override. It implements reconcile.Summary.
 type Summary struct {

@@ -115,6 +115,12 @@ func TestWithNoAnswerSleepAndWakeWriteWhatTheUserMay(t *testing.T) {
 	editor := newEditor(r.Bed)
 	r.Deployment("web", 3)
 	r.Policy("ScaleSchedule", "office", web+`, rules: [{name: night, schedule: "@date 2100-01-01", replicas: 0}]`)
+	r.Contains(editor.upkeep("sleep", "--for", "1s"), "nothing sleeps yet", "exit 1")
+	r.Equal("size while a freeze may be hidden", r.Replicas("web"), 3)
+	r.Run("create", "clusterrole", r.NS, "--verb=get,list",
+		"--resource=clusteroverrides,clusterscaleschedules,clustercleanuppolicies,clusterbackupschedules,namespaces")
+	r.Run("create", "clusterrolebinding", r.NS, "--clusterrole="+r.NS, "--user="+editor.name())
+	awaitRight(r.Bed, "list", "clusteroverrides", "--as="+editor.name())
 	r.Contains(editor.upkeep("sleep", "--for", "1h"), "Deployment "+r.NS+"/web, asleep until")
 	r.Equal("size after sleep", r.Replicas("web"), 0)
 	r.Contains(editor.upkeep("wake", "--for", "10m"), "0 -> 3, awake until", "exit 0")

@@ -18,6 +18,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup/kinds"
 	"upkeep.dev/upkeep/functions/backup/retention"
 	"upkeep.dev/upkeep/internal/fieldpath"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -96,6 +97,39 @@ func TestAStuckPVCDelaysNoOther(t *testing.T) {
 		}
 		newest := slices.IndexFunc(s.Backups, func(b *kinds.Backup) bool { return b.PVC == "fine" })
 		s.Backups[newest].Outcome = retention.Succeeded
+	}
+}
+
+func TestABackupThatFailsAtOnceOutlastsItsLease(t *testing.T) {
+	s := scheduleOf(t, "db", job+", retention: {keepLast: 1, keepFailed: 0, notice: 0s}")
+	runPass(s, epoch)
+	s.Backups[0].Outcome = retention.Failed
+	if d := Decide(s, epoch.Add(time.Second)); len(d.Prune) > 0 || !d.NextLook.Equal(epoch.Add(leaseLife)) {
+		t.Errorf("after a second it prunes %d, and looks again at %v", len(d.Prune), d.NextLook)
+	}
+	if d := Decide(s, epoch.Add(leaseLife)); len(d.Prune) != 1 {
+		t.Errorf("after the lease it prunes %d, want 1", len(d.Prune))
+	}
+}
+
+func TestTheNoticeStartsAgainWhenAFreezeIsDeleted(t *testing.T) {
+	s := scheduleOf(t, "db", job+", retention: {keepLast: 1, notice: 20m}")
+	for hour := range 2 {
+		s.Backups = slices.Insert(s.Backups, 0, new(s.NewBackup(kinds.Attempt{Slot: epoch.Add(time.Duration(hour-2) * time.Hour)}, epoch.Add(-time.Hour))))
+		s.Backups[0].Outcome = retention.Succeeded
+	}
+	freeze := override.Override{Stored: &override.Stored{}, End: epoch.Add(24 * time.Hour)}
+	freeze.Spec.Effect = v1alpha1.EffectFreeze
+	for _, step := range []struct {
+		after     time.Duration
+		overrides override.Set
+		pruned    int
+	}{{0, nil, 0}, {time.Minute, override.Set{freeze}, 0}, {30 * time.Minute, nil, 0}, {49 * time.Minute, nil, 0}, {50 * time.Minute, nil, 1}} {
+		s.Overrides = step.overrides
+		d := Decide(s, epoch.Add(step.after))
+		if s.Status = *d.Status; len(d.Prune) != step.pruned {
+			t.Errorf("after %v it prunes %d, want %d", step.after, len(d.Prune), step.pruned)
+		}
 	}
 }
 

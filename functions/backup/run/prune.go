@@ -33,7 +33,24 @@ func (d *Decision) applyRetention() {
 	d.Verdicts = retention.Apply(d.Schedule.retention, d.asRetentionCounts(), d.Schedule.NeededBases)
 	d.explainFormerPVCs()
 	d.giveNotice()
+	d.holdForLease()
 	d.holdForFreeze()
+}
+
+// holdForLease keeps a backup that has failed at once. A slower copy that is about to create it must find that it exists.
+func (d *Decision) holdForLease() {
+	for _, b := range d.backupsOfRun() {
+		end := instant.RoundUp(b.Started.Add(leaseLife))
+		if !b.HasFailed() || !end.After(d.Now) {
+			continue
+		}
+		if i := slices.IndexFunc(d.Verdicts, func(v retention.Verdict) bool { return v.Name == b.Name && !v.Keep }); i >= 0 {
+			d.Verdicts[i].Keep = true
+			d.Verdicts[i].Reason += ", but it stays for its first minute"
+			d.NextPruning = instant.Earliest(d.NextPruning, end)
+			d.lookAgainAt(end)
+		}
+	}
 }
 
 // holdForFreeze keeps every backup until the freeze ends.
@@ -163,10 +180,9 @@ func (d *Decision) giveNotice() {
 	if status == nil {
 		return
 	}
-	status.Announced, status.PruneTime = 0, nil
 	edited := instant.OrZero(status.SpecTime)
-	end := instant.RoundUp(edited.Add(d.Schedule.notice))
-	end = d.afterFreezes(edited, end)
+	end := d.noticeEnd(edited)
+	status.Announced, status.PruneTime = 0, nil
 	if !end.After(d.Now) {
 		return
 	}
@@ -195,13 +211,19 @@ func (d *Decision) giveNotice() {
 	}
 }
 
-// afterFreezes returns the end of a notice that each freeze during it starts again, for as long as that Override stays.
-func (d *Decision) afterFreezes(start, end time.Time) time.Time {
+// noticeEnd returns the end of the notice of an edit, which each freeze during it starts again.
+func (d *Decision) noticeEnd(edited time.Time) time.Time {
+	s := d.Schedule
+	end := instant.RoundUp(edited.Add(s.notice))
 	byAge := func(a, b override.Override) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
-	for _, freeze := range slices.SortedFunc(slices.Values(d.Schedule.Overrides), byAge) {
-		if freeze.End.After(start) && freeze.CreationTimestamp.Time.Before(end) {
-			end = instant.Latest(end, instant.RoundUp(freeze.End.Add(min(d.Schedule.notice, override.KeptFor))))
+	for _, freeze := range slices.SortedFunc(slices.Values(s.Overrides), byAge) {
+		if freeze.End.After(edited) && freeze.CreationTimestamp.Time.Before(end) {
+			end = instant.Latest(end, instant.RoundUp(freeze.End.Add(s.notice)))
 		}
+	}
+	// The status remembers a freeze that has been deleted.
+	if announced := d.Status.Retention.PruneTime; announced != nil && s.Status.ObservedGeneration == s.Generation {
+		end = instant.Latest(end, instant.Earliest(announced.Time, instant.RoundUp(d.Now.Add(s.notice))))
 	}
 	return end
 }

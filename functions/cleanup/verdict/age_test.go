@@ -11,6 +11,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -87,6 +88,24 @@ func TestASlowClockStillCountsObjectsThatWereCreatedExpired(t *testing.T) {
 	s.add(kube.Secrets, "second", "annotations: {janitor/expires: 2020-01-01}, creationTimestamp: 2027-01-04T12:00:01Z", kinds.Ending{})
 	if announced, _ := s.runPass(); len(announced) > 0 {
 		t.Errorf("at %v, it has announced %d", s.now, len(announced))
+	}
+}
+
+func TestAFreezeNeitherTripsTheLimitNorLiftsIt(t *testing.T) {
+	for expiries, want := range map[string]int{"13:00 14:00 15:00": 3, "13:00 13:00 13:00": 0, "09:00 10:00 15:00": 0} {
+		s := sceneOf(t, secrets("annotated: true, notice: 1h, maxDeletions: 2"))
+		freeze := override.Override{Stored: &override.Stored{}, End: noon.Add(8 * time.Hour)}
+		freeze.Spec.Effect, freeze.CreationTimestamp.Time = v1alpha1.EffectFreeze, noon
+		s.overrides = override.Set{freeze}
+		for i, clock := range strings.Fields(expiries) {
+			s.add(kube.Secrets, fmt.Sprint("s", i), `creationTimestamp: 2027-01-01T00:00:00Z, annotations: {upkeep.dev/expires: "2027-01-04T`+clock+`:00Z"}`, kinds.Ending{})
+		}
+		s.now = freeze.End
+		s.runPass()
+		s.now = s.now.Add(time.Hour)
+		if _, deleted := s.runPass(); len(deleted) != want {
+			t.Errorf("with expiries at %s it deletes %d, want %d", expiries, len(deleted), want)
+		}
 	}
 }
 

@@ -17,8 +17,9 @@ type Verdict struct {
 	// Kept says why it stays for as long as nothing changes. Otherwise it expires at Due.
 	Kept *kinds.Reason
 	Due  time.Time
-	// putOffBy is the Override because of which Due is that late, or nil.
+	// putOffBy is the Override because of which Due is that late, or nil. ownDue is what it would be without.
 	putOffBy *override.Override
+	ownDue   time.Time
 	// DryRunOf is the dry run for which this verdict was found, as if that were live. Nothing comes of it.
 	DryRunOf *Policy
 	// overruled are the other policies that had a say.

@@ -59,6 +59,7 @@ func (v Verdict) under(overrides override.Set) Verdict {
 	if v.Kept != nil {
 		return v
 	}
+	v.ownDue = v.Due
 	if freeze := overrides.Last(v1alpha1.EffectFreeze); freeze.Stored != nil && freeze.End.Add(v.By.notice()).After(v.Due) {
 		v.Due, v.putOffBy = instant.RoundUp(freeze.End.Add(v.By.notice())), &freeze
 	}

@@ -20,6 +20,9 @@ type DueCounts map[*Entry]dueCount
 
 type dueCount struct {
 	objects int
+	// putOff counts those that expired under an Override, by the minute in which they did.
+	// They all go at its end, but only those of one minute would have been due at once.
+	putOff map[time.Time]int
 	// example is in the namespace that has the most of them.
 	example   *kinds.Object
 	mostInOne int
@@ -27,25 +30,46 @@ type dueCount struct {
 
 // add takes in the verdicts of one namespace.
 func (c DueCounts) add(verdicts []Verdict, now time.Time) {
-	here := map[*Entry][]*kinds.Object{}
+	here := map[*Entry][]Verdict{}
 	for _, v := range verdicts {
 		// One that was created already expired is due, even if our clock is still short of its creation.
 		isDue := !v.Due.After(instant.Latest(now, v.Created))
 		// A PVC's notice can last for weeks, in which a steady few a day would add up to the limit.
 		hasLongToGo := v.Kind.HoldsData && v.Announced().Sub(now) > longestNotice
 		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue && !hasLongToGo {
-			here[v.By] = append(here[v.By], v.Object)
+			here[v.By] = append(here[v.By], v)
 		}
 	}
-	for e, objects := range here {
+	for e, due := range here {
 		count := c[e]
-		count.objects += len(objects)
-		if len(objects) > count.mostInOne {
-			count.mostInOne = len(objects)
-			count.example = objects[len(objects)-1]
+		for _, v := range due {
+			count.addOne(v)
+		}
+		if len(due) > count.mostInOne {
+			count.mostInOne = len(due)
+			count.example = due[len(due)-1].Object
 		}
 		c[e] = count
 	}
+}
+
+func (c *dueCount) addOne(v Verdict) {
+	if v.putOffBy == nil || v.ownDue.Before(v.putOffBy.CreationTimestamp.Time) {
+		c.objects++
+		return
+	}
+	if c.putOff == nil {
+		c.putOff = map[time.Time]int{}
+	}
+	c.putOff[v.ownDue.UTC().Truncate(time.Minute)]++
+}
+
+func (c *dueCount) atOnce() int {
+	mostPutOff := 0
+	for _, n := range c.putOff {
+		mostPutOff = max(mostPutOff, n)
+	}
+	return c.objects + mostPutOff
 }
 
 // IsOwn tells a verdict that counts for its entry from one that was only found for another policy's dry run.
@@ -56,12 +80,12 @@ func (v Verdict) IsOwn() bool {
 // tooMany returns nil if the entry is within its limit.
 func (c DueCounts) tooMany(e *Entry) *kinds.Reason {
 	count := c[e]
-	if count.objects <= e.Age.MaxDeletions {
+	if count.atOnce() <= e.Age.MaxDeletions {
 		return nil
 	}
 	return kinds.Because(ReasonTooMany, "%s are due by age, such as %s, and %smaxDeletions is %d; "+
 		"none is deleted until that is raised, or fewer are due",
-		wording.Count(count.objects, e.Kind.Kind), count.example, e.prefix, e.Age.MaxDeletions)
+		wording.Count(count.atOnce(), e.Kind.Kind), count.example, e.prefix, e.Age.MaxDeletions)
 }
 
 // holdBack returns the verdicts with those kept that an entry past its limit would announce, or has.

@@ -17,6 +17,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -28,9 +29,10 @@ var noon = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 // A scene is one namespace's policies and objects.
 type scene struct {
 	*testing.T
-	now      time.Time
-	policies []*Policy
-	objects  []*kinds.Object
+	now       time.Time
+	policies  []*Policy
+	objects   []*kinds.Object
+	overrides override.Set
 }
 
 // sceneOf takes specs; one that starts with "cluster " is a ClusterCleanupPolicy's.
@@ -97,7 +99,7 @@ func (s *scene) match() []selection {
 }
 
 func (s *scene) verdicts() []Verdict {
-	verdicts := decide(s.match(), nil)
+	verdicts := decide(s.match(), s.overrides)
 	counts := DueCounts{}
 	counts.add(verdicts, s.now)
 	return holdBack(verdicts, counts, s.now)

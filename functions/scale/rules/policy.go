@@ -85,6 +85,17 @@ func (r *Rule) HoldEnd() time.Time {
 	return r.LatestSlot.Add(r.holdFor)
 }
 
+// FirstWakeAfter returns when the rule first stops asking for 0 after a time that has passed, or zero.
+func (r *Rule) FirstWakeAfter(past time.Time) time.Time {
+	if !r.Goal().Sleeps() {
+		return r.FirstSlotAfter(past)
+	}
+	if slot := r.FirstSlotAfter(past.Add(-r.holdFor)); r.holdFor > 0 && !slot.IsZero() {
+		return slot.Add(r.holdFor)
+	}
+	return time.Time{}
+}
+
 // Validate returns what the function would find wrong with a policy's spec.
 func Validate(s *policy.Scale) error {
 	return Parse(s, policy.Followed{}, time.Time{}).Invalid

@@ -20,7 +20,8 @@ import (
 const HoldAsleep = "asleep-"
 
 // EndOf returns when an Override ends for the target, or zero if it is not for this one.
-// Asleep is only for a target that some rule takes to 0. Without until, it ends at the first slot that does not.
+// Asleep is only for a target that some rule takes to 0. Without until, it ends at the first slot that does not,
+// or with a hold at 0.
 func (t Target) EndOf(o override.Override, policies []*rules.Policy) time.Time {
 	if o.Spec.Effect != v1alpha1.EffectAsleep {
 		return o.End
@@ -31,8 +32,8 @@ func (t Target) EndOf(o override.Override, policies []*rules.Policy) time.Time {
 	end := o.End
 	for _, p := range policies {
 		for _, r := range p.Rules {
-			if o.Spec.Until == "" && !r.Goal().Sleeps() {
-				end = instant.Earliest(end, r.FirstSlotAfter(o.Written))
+			if o.Spec.Until == "" {
+				end = instant.Earliest(end, r.FirstWakeAfter(o.Written))
 			}
 		}
 	}
@@ -68,6 +69,11 @@ func (t Target) StateUnder(o override.Override, results []Result, now time.Time)
 		return in(v1alpha1.TargetOutranked, t.Overrides.ExplainFreeze())
 	case isPending && t.AppliedHold() != active.Hold:
 		return in(v1alpha1.TargetPending, "it waits for its turn")
+	case isPending || t.Workload == nil || t.HasUnknownSize():
+	case wantsSleep && !t.Workload.IsAsleep() && t.AppliedHold() == active.Hold:
+		return in(v1alpha1.TargetOutranked, cmp.Or(t.Workload.SizedBy, "someone")+" has scaled it up since")
+	case !wantsSleep && t.Workload.IsAsleep() && !t.Workload.HasSaved:
+		return in(v1alpha1.TargetHeld, "stopped, and not by Upkeep")
 	}
 	return in(v1alpha1.TargetHeld, "")
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/internal/override"
@@ -44,6 +45,8 @@ func TestOverrides(t *testing.T) {
 		"the later written wins": {steps: []string{
 			"12-21 10:00 Awake 12-22 18:00 = 4", "12-21 11:00 Asleep 12-21 15:00 = 0", "12-21 12:00 Awake 12-21 13:00 = 4",
 			"12-21 13:00 = 0", "12-21 15:00 = 4", "12-21 20:00 = 4"}},
+		"asleep until the end of a hold at 0": {moreRules: `, {name: lunch, schedule: "0 12 * * *", holdFor: 1h, replicas: 0}`, steps: []string{
+			"12-21 11:00 Asleep = 0", "12-21 12:00 = 0", "12-21 13:00 = 4"}},
 		"a hold beats asleep":   {moreRules: sale, steps: []string{"12-22 09:00 Asleep 12-22 18:00 = 0", "12-22 10:00 = 9", "12-22 14:00 = 0"}},
 		"a night in a freeze":   {steps: []string{"12-21 19:00 Freeze 12-21 23:00 = 4", "12-21 20:00 = 4", "12-21 23:00 = 0"}},
 		"a morning in a freeze": {steps: []string{"12-21 20:00 = 0", "12-22 07:00 Freeze 12-22 09:00 = 0", "12-22 08:00 = 4"}},
@@ -77,6 +80,19 @@ func TestOverrides(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnOverrideSaysWhatPeopleHaveDoneToATarget(t *testing.T) {
+	now := at("12-21 14:00")
+	for effect, want := range map[string]string{"Asleep": "Outranked someone has scaled it up since", "Awake": "Held stopped, and not by Upkeep"} {
+		o := overrideOf(effect, now, now.Add(time.Hour))
+		target := &Target{Workload: deployment(4), Policies: []*rules.Policy{policyOf(t, "office", officeHours+"]")}, Overrides: override.Set{o}}
+		runPass(target, now, allWrites)
+		target.Workload.Size = map[string]*kinds.Object{"Asleep": deployment(2), "Awake": deployment(0)}[effect].Size
+		if got := target.StateUnder(o, nil, now); string(got.State)+" "+got.Message != want {
+			t.Errorf("%s: got %+v, want %s", effect, got, want)
+		}
 	}
 }
 

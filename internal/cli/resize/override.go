@@ -1,6 +1,7 @@
 package resize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ func ResultsOf(targets []v1alpha1.OverrideTarget, state string) (results []Resul
 	for _, t := range targets {
 		id := IDOf(t)
 		if t.State == v1alpha1.TargetHeld {
-			results = append(results, Result{ID: id, Message: fmt.Sprintf("%s, %s", id, state)})
+			results = append(results, Result{ID: id, Message: fmt.Sprintf("%s, %s", id, cmp.Or(t.Message, state))})
 		} else {
 			errs = append(errs, fmt.Errorf("%s: %s", id, t.Message))
 		}

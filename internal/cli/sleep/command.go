@@ -4,6 +4,7 @@ package sleep
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,6 @@ import (
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/override"
-	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
@@ -65,6 +65,10 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 
 	var targets []v1alpha1.OverrideTarget
 	if !request.IsAnswered() {
+		if all, _ := override.Read(ctx, c.Env, c.Namespace); all.Err != nil {
+			return fmt.Errorf("%s is stored, and Upkeep acts on it by its next heartbeat; nothing sleeps yet, "+
+				"since you may not see whether a freeze or a limit forbids that", request.Ref())
+		}
 		if targets, err = resize.Obey(ctx, c, request.Stored); err == nil {
 			err = request.Refresh(ctx)
 		}
@@ -72,9 +76,6 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 	if request.IsAnswered() {
 		err = request.AwaitTargets(ctx, patience, p.Stderr.Line)
 		targets = request.Status.Targets
-	} else if c.Forbidden.Has(policy.ClusterScaleSchedules) {
-		err = errors.Join(err, errors.New("only Upkeep can see what the cluster policies take to 0, and it has not answered yet; "+
-			"it acts by its next heartbeat"))
 	}
 	if len(targets) == 0 && err == nil {
 		err = errors.New("nothing has gone to sleep, since no policy has a rule that takes a workload in " + c.Namespace + " to 0")

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/cluster"
@@ -17,6 +16,8 @@ import (
 	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
+
+const hiddenFreeze = "a freeze of the whole cluster may go on, which you may not see"
 
 // NewCommand returns `upkeep thaw`.
 func NewCommand(p *program.Program) *cobra.Command {
@@ -59,6 +60,9 @@ func run(ctx context.Context, p *program.Program) error {
 	if c.Namespace != "" {
 		errs = append(errs, stillFrozen(ctx, c))
 	}
+	if len(results) == 0 && c.Forbidden.Has(policy.ClusterOverrides) {
+		p.Warn("%s", hiddenFreeze)
+	}
 	printErr := p.PrintResult(results, func() {
 		for _, result := range results {
 			p.Stdout.Line("%s: %s", result.ID, result.Message)
@@ -73,9 +77,7 @@ func run(ctx context.Context, p *program.Program) error {
 // isRunningFreeze is false for one that a maxOverride has ended, which an edit would start again.
 func isRunningFreeze(o *override.Stored, c *cluster.Cluster) bool {
 	until, _ := time.Parse(time.RFC3339, o.Spec.Until) // the server has checked it
-	ready := meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady)
-	hasEnded := ready != nil && o.Status.ObservedGeneration == o.Generation && ready.Reason == override.ReasonEnded
-	return o.Spec.Effect == v1alpha1.EffectFreeze && until.After(c.Env.Now()) && !hasEnded
+	return o.Spec.Effect == v1alpha1.EffectFreeze && until.After(c.Env.Now()) && !override.HasEnded(o)
 }
 
 func end(ctx context.Context, c *cluster.Cluster, o *override.Stored) ([]overrides.Result, error) {
@@ -89,7 +91,9 @@ func end(ctx context.Context, c *cluster.Cluster, o *override.Stored) ([]overrid
 	}
 	// Only Upkeep can tell this user of a freeze for the whole cluster.
 	err = request.AwaitAnswer(ctx, override.Cleanup)
-	if i := slices.IndexFunc(request.Status.Warnings, override.IsStillFrozen); i >= 0 && request.IsAnswered() {
+	if !request.IsAnswered() {
+		c.Warn("%s", hiddenFreeze)
+	} else if i := slices.IndexFunc(request.Status.Warnings, override.IsStillFrozen); i >= 0 {
 		err = errors.New(request.Status.Warnings[i])
 	}
 	return ended, err

@@ -93,7 +93,12 @@ func wakeNamespace(ctx context.Context, r *resize.Resizer, request *overrides.Re
 		return wakeWorkload(ctx, c, workload, request.Until())
 	}
 	if !request.IsAnswered() {
-		return errors.Join(r.Run(ctx, nil), request.Shortfall())
+		// Upkeep may have been starting, and then wakes what the user may not.
+		err := r.Run(ctx, nil)
+		if request.Refresh(ctx) != nil || !request.IsAnswered() || err == nil {
+			return errors.Join(err, request.Shortfall())
+		}
+		clear(woken)
 	}
 
 	if err := request.AwaitTargets(ctx, r.StageTimeout, r.Stderr.Line); err != nil {

@@ -27,17 +27,22 @@ func (q question) ofOverrides(ctx context.Context) (answers []Answer, _ error) {
 	scale, cleanup := all.In(q.Namespace, override.Scale), all.In(q.Namespace, override.Cleanup)
 	add := func(o override.Override, state, command string) {
 		if o.End.After(q.now) {
-			answers = append(answers, Answer{State: state, Cause: o.Explain(), Command: command + " -n " + q.Namespace})
+			answers = append(answers, Answer{State: state, Cause: o.Explain(), Command: command})
 		}
 	}
-	add(cleanup.Last(v1alpha1.EffectFreeze), "is frozen", "upkeep thaw")
-	if awake, asleep := scale.Last(v1alpha1.EffectAwake), scale.Last(v1alpha1.EffectAsleep); asleep.Written.After(awake.Written) || !awake.End.After(q.now) {
-		if asleep.Stored != nil && asleep.Spec.Until == "" {
-			asleep.End = instant.Earliest(asleep.End, instant.OrZero(asleep.Status.Until))
-		}
-		add(asleep, "has been put to sleep", "upkeep wake --for 4h")
+	if freeze := cleanup.Last(v1alpha1.EffectFreeze); freeze.Stored != nil && policy.IsClusterWide(freeze) {
+		add(freeze, "is frozen", "upkeep thaw -A")
 	} else {
-		add(awake, "is kept awake", "upkeep sleep")
+		add(freeze, "is frozen", "upkeep thaw -n "+q.Namespace)
+	}
+	awake, asleep := scale.Last(v1alpha1.EffectAwake), scale.Last(v1alpha1.EffectAsleep)
+	if asleep.Stored != nil && asleep.Spec.Until == "" {
+		asleep.End = instant.Earliest(asleep.End, instant.OrZero(asleep.Status.Until))
+	}
+	if asleep.End.After(q.now) && (asleep.Written.After(awake.Written) || !awake.End.After(q.now)) {
+		add(asleep, "has been put to sleep", "upkeep wake --for 4h -n "+q.Namespace)
+	} else {
+		add(awake, "is kept awake", "upkeep sleep -n "+q.Namespace)
 	}
 	return answers, err
 }
@@ -83,8 +88,9 @@ func (q question) describeFate(fate forecast.Fate, cause string) Answer {
 	}
 	a := Answer{State: "will be deleted", Cause: cause, Next: "it is deleted", NextTime: fate.Goes}
 	a.Command = fmt.Sprintf("upkeep extend %s -n %s --for 3d", q.name(), q.Namespace)
-	if q.ref.Resource == kube.Namespaces {
-		a.Command = fmt.Sprintf("upkeep extend %s --for 3d", q.name())
+	// The role edit covers Overrides, and neither Namespaces nor most custom kinds.
+	if q.ref.Resource == kube.Namespaces || policy.IsCustom(q.ref.Group) && q.isAnnounced() {
+		a.Command = fmt.Sprintf("upkeep extend namespace/%s --for 3d", q.Namespace)
 	}
 	return a
 }
@@ -94,7 +100,7 @@ func (q question) ofAnnouncement(ctx context.Context, mustAnswer bool) ([]Answer
 	all, err := override.Read(ctx, q.Env, q.Namespace)
 	overrides := all.In(q.Namespace, override.Cleanup)
 	last := overrides.Last(v1alpha1.EffectKeep)
-	if freeze := overrides.Last(v1alpha1.EffectFreeze); freeze.End.After(last.End) || q.ref.Resource == kube.Jobs {
+	if freeze := overrides.Last(v1alpha1.EffectFreeze); freeze.End.After(last.End) || q.mayFinish() && !q.isAnnounced() {
 		last = freeze
 	}
 	at, isAnnounced := kinds.ParseExpires(q.object.Annotations[v1alpha1.AnnotationDeletingAt])
@@ -108,8 +114,17 @@ func (q question) ofAnnouncement(ctx context.Context, mustAnswer bool) ([]Answer
 	}
 	a := q.describeFate(forecast.Fate{Goes: q.now}, "no deletion has been announced for it, and you may not see the cluster policies")
 	a.State, a.NextTime, a.Next = "stays for now", time.Time{}, "expiry by age is always announced first"
-	if q.ref.Resource == kube.Jobs || q.ref.Resource == kube.Pods || policy.IsCustom(q.ref.Group) {
+	if q.mayFinish() {
 		a.State, a.Next = "may be deleted once it has finished", "finished work goes after its TTL, with no notice"
 	}
 	return []Answer{a}, err
+}
+
+// mayFinish reports whether the object could go after a TTL, which Keep does not put off.
+func (q question) mayFinish() bool {
+	return q.ref.Resource == kube.Jobs || q.ref.Resource == kube.Pods || policy.IsCustom(q.ref.Group)
+}
+
+func (q question) isAnnounced() bool {
+	return q.object.Annotations[v1alpha1.AnnotationDeletingAt] != ""
 }
