@@ -251,7 +251,7 @@ func TestExtend(t *testing.T) {
 		"sekret/due":     `no kind "sekret"`,
 		"node/a":         "never expires",
 		"due":            "not KIND/NAME",
-		"ns/" + r.NS:     "forbidden",
+		"ns/kube-system": "forbidden",
 	} {
 		out := editor.run("", "extend", args)
 		r.Contains(out.stderr, want)

@@ -144,7 +144,7 @@ func TestTheCommandInANoticeIsOneThatItsReaderMayRun(t *testing.T) {
 	r.Contains(editor.upkeep(strings.Fields(command)...), "stays until at least", "exit 0")
 	r.Contains(editor.upkeep("extend", "namespace/"+r.NS, "--for", "1m"), "exit 0")
 	r.Eventually("the announcement", func() any { return deletingAt(r.Bed, kube.Namespaces, r.NS) }, "")
-	r.Contains(editor.upkeep("why", "ns/"+r.NS), "stays for now", "Override extend-", "in 2d")
+	r.Contains(editor.upkeep("why", "ns/"+r.NS), "stays for now", "Override extend-", "a cluster policy may delete it")
 	r.Contains(editor.upkeep("extend", "namespace/"+harness.Home), "forbidden", "exit 1")
 }
 

@@ -90,7 +90,7 @@ func TestRestoreLeavesNoMarkOnceNoPolicyTargetsAWorkload(t *testing.T) {
 	marks := func() int { return strings.Count(r.Run("get", "deployments,hpa", "-o=yaml"), "upkeep.dev/") }
 	r.Run("patch", "scaleschedule/db", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
 	r.Contains(editor.upkeep("restore"), "exit 0")
-	r.Equal("marks while there are policies, one of them suspended", marks(), 3)
+	r.Equal("marks while there are policies, one of them suspended", marks(), 4)
 
 	r.Contains(editor.upkeep("wake"), "exit 0")
 	r.Run("delete", "scaleschedules", "--all")

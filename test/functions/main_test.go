@@ -22,6 +22,20 @@ func TestMain(m *testing.M) {
 	})
 }
 
+// onOwnCluster returns a namespace in a new cluster, which has only Upkeep's kinds, and nothing that other tests have left.
+func onOwnCluster(t *testing.T, controllers string) *harness.Bed {
+	own, err := testbed.Start(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(own.Stop)
+	b := harness.New(t, own)
+	b.Must(own.InstallCRDs(b.Ctx, harness.Path("config", "crd")))
+	b.Must(harness.Install(b.Ctx, own, "base"))
+	b.Must(own.StartControllers(b.Ctx, controllers))
+	return b
+}
+
 // scaling returns a rig for the scale function, in a new namespace.
 func scaling(t *testing.T) *harness.Rig {
 	b := harness.New(t, cluster)

@@ -116,7 +116,7 @@ func TestAStageThatWaitsReadsNoOtherNamespace(t *testing.T) {
 	requests, _ := r.Proxy.Take()
 	requests = slices.DeleteFunc(requests, func(request string) bool { return strings.Contains(request, "/namespaces/"+r.NS+"/") })
 	r.Equal("the reads that are not in the namespace", slices.Sorted(slices.Values(requests)),
-		"[GET /api/v1/namespaces GET /apis/upkeep.dev/v1alpha1/clusterscaleschedules]")
+		"[GET /api/v1/namespaces GET /apis/upkeep.dev/v1alpha1/clusteroverrides GET /apis/upkeep.dev/v1alpha1/clusterscaleschedules]")
 
 	r.Patch(r.Ref(kube.Deployments, "db").Sub("status"), `status: {observedGeneration: 9, replicas: 1, readyReplicas: 1, availableReplicas: 1}`)
 	r.At("Tue 08:00:06").Ping()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -42,7 +43,7 @@ func TestScaleAwakeUntil(t *testing.T) {
 	r.Equal("size when awake-until has passed", r.Replicas("web"), 0)
 	r.AtTime(nextMonday).Ping()
 	r.Equal("size on Monday", r.Replicas("web"), 3)
-	r.Equal("number of labels on Monday", len(webLabels(r)), 1)
+	r.Equal("number of labels on Monday", len(webLabels(r)), 2)
 
 	r.Patch(r.Ref(kube.Deployments, "web"), `metadata: {annotations: {upkeep.dev/awake-until: tomorrow}}`)
 	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
@@ -51,9 +52,8 @@ func TestScaleAwakeUntil(t *testing.T) {
 }
 
 func TestScaleSurvivesARolloutUndo(t *testing.T) {
-	r := scaling(t)
-	r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers+",deployment-controller"))
-	defer func() { r.Must(cluster.StartControllers(r.Ctx, testbed.Controllers)) }()
+	b := onOwnCluster(t, testbed.Controllers+",deployment-controller")
+	r := harness.NewRig(b, b.Account("upkeep-scale"), scale.New)
 	revisions := func() any {
 		replicaSets := r.Run("get", "replicasets", "-o", "name")
 		return strings.Count(replicaSets, "\n")

@@ -134,15 +134,7 @@ func TestPlanAndValidateKnowCalendarsAndTheNewKinds(t *testing.T) {
 }
 
 func TestTheDevelopmentRecipeIsHealthyOnAClusterThatLacksSomeOfItsKinds(t *testing.T) {
-	bare, err := testbed.Start(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(bare.Stop)
-	b := harness.New(t, bare)
-	b.Must(bare.InstallCRDs(b.Ctx, harness.Path("config", "crd")))
-	b.Must(harness.Install(b.Ctx, bare, "base"))
-	b.Must(bare.StartControllers(b.Ctx, testbed.Controllers))
+	b := onOwnCluster(t, testbed.Controllers)
 	b.Run("apply", "-f", harness.Path("examples", "scale", "development.yaml"))
 	awaitRight(b, "list", "daemonsets", "--as=system:serviceaccount:upkeep-system:upkeep-scale")
 	b.Run("label", "namespace", b.NS, "env=dev")

@@ -116,7 +116,7 @@ func TestScaleACustomResourceThroughACrashAfterAnyWrite(t *testing.T) {
 		crashAndRecover("Tue 08:00")
 		r.Equal("size in the morning", replicas(), 4)
 		labels := harness.Get[metav1.PartialObjectMetadata](r.Bed, workers, "w").Labels
-		r.Equal("labels", labels, "map[upkeep.dev/slot:21010104t080000]")
+		r.Equal("labels", labels, "map[upkeep.dev/next-slot:21010104t200000 upkeep.dev/slot:21010104t080000]")
 	}
 }
 

@@ -32,10 +32,11 @@ func TestScaleRestoresHoweverLateTheEvent(t *testing.T) {
 	r.Equal("the next run", r.At("Mon 19:00").Ping(), day("Tue 07:10"))
 	r.Equal("size at night", r.Replicas("web"), 0)
 	r.Equal("labels", webLabels(r),
-		"map[upkeep.dev/resized-by:scaleschedule.office upkeep.dev/saved-replicas:3 upkeep.dev/slot:21010103t190000]")
+		"map[upkeep.dev/next-slot:21010104t071000 upkeep.dev/resized-by:scaleschedule.office "+
+			"upkeep.dev/saved-replicas:3 upkeep.dev/slot:21010103t190000]")
 	r.At("Tue 12:00").Ping()
 	r.Equal("size on the day's first event", r.Replicas("web"), 3)
-	r.Equal("labels", webLabels(r), "map[upkeep.dev/slot:21010104t071000]")
+	r.Equal("labels", webLabels(r), "map[upkeep.dev/next-slot:21010104t190000 upkeep.dev/slot:21010104t071000]")
 	r.AtRest()
 }
 

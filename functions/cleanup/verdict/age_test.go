@@ -100,6 +100,11 @@ func TestAFreezeNeitherTripsTheLimitNorLiftsIt(t *testing.T) {
 		for i, clock := range strings.Fields(expiries) {
 			s.add(kube.Secrets, fmt.Sprint("s", i), `creationTimestamp: 2027-01-01T00:00:00Z, annotations: {upkeep.dev/expires: "2027-01-04T`+clock+`:00Z"}`, kinds.Ending{})
 		}
+		s.now = freeze.End.Add(-time.Hour)
+		counts := DueCounts{}
+		if counts.add(decide(s.match(), s.overrides), s.now); (counts.tooMany(s.policies[0].Entries[0]) == nil) != (want > 0) {
+			t.Errorf("with expiries at %s, other namespaces see another count during the freeze", expiries)
+		}
 		s.now = freeze.End
 		s.runPass()
 		s.now = s.now.Add(time.Hour)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
@@ -32,8 +33,12 @@ type dueCount struct {
 func (c DueCounts) add(verdicts []Verdict, now time.Time) {
 	here := map[*Entry][]Verdict{}
 	for _, v := range verdicts {
+		due := v.Due
+		if v.putOffBy != nil && v.putOffBy.Spec.Effect == v1alpha1.EffectFreeze {
+			due = v.ownDue // or a freeze in one namespace would lift the limit in the others
+		}
 		// One that was created already expired is due, even if our clock is still short of its creation.
-		isDue := !v.Due.After(instant.Latest(now, v.Created))
+		isDue := !due.After(instant.Latest(now, v.Created))
 		// A PVC's notice can last for weeks, in which a steady few a day would add up to the limit.
 		hasLongToGo := v.Kind.HoldsData && v.Announced().Sub(now) > longestNotice
 		if v.By.Age != nil && v.IsOwn() && v.Kept == nil && isDue && !hasLongToGo {
