@@ -34,7 +34,7 @@ type ClusterCleanupPolicyList struct {
 }
 
 // ClusterCleanupPolicySpec is a CleanupPolicySpec for many namespaces.
-// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, r.apiVersion != 'v1' || r.kind != 'Namespace' || !has(r.maxAge) || has(r.selector) || has(r.namePattern) || has(self.selector) || has(self.namePattern) || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels) || has(self.namespaceSelector.matchExpressions)))",message="maxAge on Namespaces needs a selector that is not empty, or a namePattern"
+// +kubebuilder:validation:XValidation:rule="!has(self.resources) || self.resources.all(r, r.apiVersion != 'v1' || r.kind != 'Namespace' || !has(r.maxAge) && !has(r.maxIdle) || has(r.selector) || has(r.namePattern) || has(self.selector) || has(self.namePattern) || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels) || has(self.namespaceSelector.matchExpressions)))",message="maxAge on Namespaces needs a selector that is not empty, or a namePattern, and so does maxIdle"
 type ClusterCleanupPolicySpec struct {
 	Reach             `json:",inline"`
 	CleanupPolicySpec `json:",inline"`

@@ -3,7 +3,8 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // CleanupResource says when the objects of one kind go: some time after they have finished, or by their age.
-// +kubebuilder:validation:XValidation:rule="(has(self.succeeded) || has(self.failed)) != (has(self.maxAge) || has(self.annotated) && self.annotated)",message="set succeeded or failed for finished work, or else maxAge or annotated"
+// +kubebuilder:validation:XValidation:rule="(has(self.succeeded) || has(self.failed)) != (has(self.maxAge) || has(self.maxIdle) || has(self.annotated) && self.annotated)",message="set succeeded or failed for finished work, or else maxAge or annotated"
+// +kubebuilder:validation:XValidation:rule="!has(self.maxIdle) || self.apiVersion == 'v1' && self.kind == 'Namespace'",message="maxIdle is for Namespaces; use maxAge"
 // +kubebuilder:validation:XValidation:rule="!has(self.outcome) || has(self.succeeded) || has(self.failed)",message="outcome goes with succeeded or failed"
 // +kubebuilder:validation:XValidation:rule="!has(self.notice) && !has(self.maxDeletions) || !has(self.succeeded) && !has(self.failed)",message="notice and maxDeletions go with maxAge or annotated"
 type CleanupResource struct {
@@ -40,12 +41,15 @@ type CleanupResource struct {
 	// MaxAge counts from an object's creation. Its annotations can only put that off.
 	// +optional
 	MaxAge Duration `json:"maxAge,omitempty"`
+	// MaxIdle counts from the last deploy into a Namespace: a new workload, or a new pod template. With maxAge, the earlier counts.
+	// +optional
+	MaxIdle Duration `json:"maxIdle,omitempty"`
 	// Annotated takes only objects with upkeep.dev/expires, janitor/ttl or janitor/expires,
 	// and so hands their deletion to whoever may patch them.
 	// +optional
 	Annotated bool `json:"annotated,omitempty"`
 	// Notice is how long an object stays once its deletion has been announced.
-	// The default is a quarter of maxAge, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
+	// The default is a quarter of maxAge or maxIdle, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
 	// +optional
 	Notice Duration `json:"notice,omitempty"`
 	// MaxDeletions is the most objects that may be due at once. With more, none is deleted.

@@ -167,7 +167,7 @@ type Sleep struct {
 }
 
 // ScaleRule is a size, and when to apply it.
-// +kubebuilder:validation:XValidation:rule="[has(self.replicas), has(self.minReplicas) || has(self.maxReplicas), has(self.restore) && self.restore].exists_one(x, x)",message="set exactly one of: replicas; minReplicas, maxReplicas or both; restore"
+// +kubebuilder:validation:XValidation:rule="[has(self.replicas), has(self.minReplicas) || has(self.maxReplicas), has(self.percent), has(self.atLeast), has(self.restore) && self.restore].exists_one(x, x)",message="set exactly one of: replicas; minReplicas, maxReplicas or both; percent; atLeast; restore"
 // +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",message="minReplicas must not be above maxReplicas"
 type ScaleRule struct {
 	// Name identifies the rule in the status and in events.
@@ -203,6 +203,16 @@ type ScaleRule struct {
 	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+	// Percent is the share of the original size to set, or of both original bounds, rounded up.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	// +optional
+	Percent *int32 `json:"percent,omitempty"`
+	// AtLeast raises the size, or an autoscaler's minimum, to this, and never lowers it.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	AtLeast *int32 `json:"atLeast,omitempty"`
 	// Restore puts back the original size.
 	// +optional
 	Restore bool `json:"restore,omitempty"`

@@ -5,8 +5,8 @@
 package v1alpha1
 
 import (
-	"k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/apis/meta/v1"
+	v2 "k8s.io/api/autoscaling/v2"
+	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -1805,6 +1805,16 @@ func (in *ScaleRule) DeepCopyInto(out *ScaleRule) {
 	}
 	if in.MaxReplicas != nil {
 		in, out := &in.MaxReplicas, &out.MaxReplicas
+		*out = new(int32)
+		**out = **in
+	}
+	if in.Percent != nil {
+		in, out := &in.Percent, &out.Percent
+		*out = new(int32)
+		**out = **in
+	}
+	if in.AtLeast != nil {
+		in, out := &in.AtLeast, &out.AtLeast
 		*out = new(int32)
 		**out = **in
 	}

@@ -170,6 +170,13 @@ spec:
                       maximum: 1000000
                       minimum: 1
                       type: integer
+                    maxIdle:
+                      description: 'MaxIdle counts from the last deploy into a Namespace:
+                        a new workload, or a new pod template. With maxAge, the earlier
+                        counts.'
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                      type: string
                     namePattern:
                       description: NamePattern narrows the policy's own for this entry.
                       maxLength: 253
@@ -177,7 +184,7 @@ spec:
                     notice:
                       description: |-
                         Notice is how long an object stays once its deletion has been announced.
-                        The default is a quarter of maxAge, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
+                        The default is a quarter of maxAge or maxIdle, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
                       maxLength: 32
                       pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                       type: string
@@ -318,7 +325,10 @@ spec:
                   - message: set succeeded or failed for finished work, or else maxAge
                       or annotated
                     rule: (has(self.succeeded) || has(self.failed)) != (has(self.maxAge)
-                      || has(self.annotated) && self.annotated)
+                      || has(self.maxIdle) || has(self.annotated) && self.annotated)
+                  - message: maxIdle is for Namespaces; use maxAge
+                    rule: '!has(self.maxIdle) || self.apiVersion == ''v1'' && self.kind
+                      == ''Namespace'''
                   - message: outcome goes with succeeded or failed
                     rule: '!has(self.outcome) || has(self.succeeded) || has(self.failed)'
                   - message: notice and maxDeletions go with maxAge or annotated

@@ -884,6 +884,13 @@ spec:
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
+                    atLeast:
+                      description: AtLeast raises the size, or an autoscaler's minimum,
+                        to this, and never lowers it.
+                      format: int32
+                      maximum: 1000000
+                      minimum: 1
+                      type: integer
                     excludeCalendars:
                       description: ExcludeCalendars drops every slot on the days of
                         these Calendars. One that is missing excludes nothing.
@@ -932,6 +939,13 @@ spec:
                       description: Once gives the rule no more slots after one has
                         been applied without a failure.
                       type: boolean
+                    percent:
+                      description: Percent is the share of the original size to set,
+                        or of both original bounds, rounded up.
+                      format: int32
+                      maximum: 1000
+                      minimum: 1
+                      type: integer
                     pingSource:
                       description: PingSource names a Knative PingSource in this namespace,
                         whose schedule and zone give the slots.
@@ -958,9 +972,10 @@ spec:
                   type: object
                   x-kubernetes-validations:
                   - message: 'set exactly one of: replicas; minReplicas, maxReplicas
-                      or both; restore'
+                      or both; percent; atLeast; restore'
                     rule: '[has(self.replicas), has(self.minReplicas) || has(self.maxReplicas),
-                      has(self.restore) && self.restore].exists_one(x, x)'
+                      has(self.percent), has(self.atLeast), has(self.restore) && self.restore].exists_one(x,
+                      x)'
                   - message: minReplicas must not be above maxReplicas
                     rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas
                       <= self.maxReplicas'

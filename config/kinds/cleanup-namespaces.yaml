@@ -7,6 +7,10 @@ metadata:
 rules:
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, patch, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments], verbs: [list]}
+- {apiGroups: [apps], resources: [statefulsets], verbs: [list]}
+- {apiGroups: [apps], resources: [replicasets], verbs: [list]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [list]}
 - {apiGroups: [groupsnapshot.storage.k8s.io], resources: [volumegroupsnapshots], verbs: [list]}

@@ -7,4 +7,4 @@ spec:
   - {apiVersion: apps/v1, kind: Deployment, name: web}
   timeZone: Europe/Berlin
   rules:
-  - {name: sale, schedule: "@date 2027-11-26 06:00:00", holdFor: 4d, minReplicas: 40}
+  - {name: sale, schedule: "@date 2027-11-26 06:00:00", holdFor: 4d, atLeast: 40}

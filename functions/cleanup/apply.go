@@ -39,7 +39,7 @@ func (n *namespaceWork) task(i int, due verdict.Step) reconcile.Task {
 				outcome.announced, err = announceDeletion(ctx, n.pass.Env, v)
 				return err
 			}
-			checks := append([]reconcile.Check{isUnprotected(n.protections[v.Kind], v.Object)}, n.rechecks...)
+			checks := append([]reconcile.Check{isUnprotected(n.protections[v.Kind], v.Object), isStillIdle(n.pass.Kube, v)}, n.rechecks...)
 			return reconcile.WriteIfUnchanged(ctx, n.pass.Kube, checks, func(c *kube.Client) error {
 				err := n.delete(ctx, c, v)
 				outcome.deleted, outcome.wasGone = err == nil, apierrors.IsNotFound(err)

@@ -50,6 +50,17 @@ func (o *Observation) recheckReach(c *kube.Client, namespace string) *reconcile.
 	})
 }
 
+// isStillIdle finds out whether a Namespace has been deployed to since it was read. No event tells of that.
+func isStillIdle(c *kube.Client, v *verdict.Verdict) reconcile.Check {
+	return func(ctx context.Context) (bool, time.Time, error) {
+		if !v.IsForIdleness() {
+			return true, time.Now(), nil
+		}
+		current, err := kinds.LastDeploys(ctx, c, []*kinds.Object{v.Object})
+		return err == nil && !current[v.Object].IsUnknown && !current[v.Object].Time.After(v.LastDeploy.Time), time.Now(), err
+	}
+}
+
 // A protection has a reason for each of some objects that always stays.
 type protection = reconcile.Recheck[map[*kinds.Object]*kinds.Reason]
 

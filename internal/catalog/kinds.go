@@ -75,7 +75,10 @@ var (
 var (
 	Namespaces = add(Kind{
 		Resource: kube.Namespaces,
-		Cleanup:  Rights{Verbs: toExpire, OptIn: "namespaces", AlsoLists: []kube.Resource{kube.PVCs}, ListsBackups: true},
+		Cleanup: Rights{
+			Verbs: toExpire, OptIn: "namespaces", ListsBackups: true,
+			AlsoLists: []kube.Resource{kube.PVCs, kube.Deployments, kube.StatefulSets, kube.ReplicaSets, kube.ControllerRevisions},
+		},
 	})
 	PVCs = add(Kind{
 		Resource: kube.PVCs,

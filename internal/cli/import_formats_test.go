@@ -20,6 +20,12 @@ func annotated(kind, name, annotations string) string {
 		cmp.Or(apiVersion, "apps/v1"), kind, name, annotations)
 }
 
+// scaledObject scales Deployment web.
+func scaledObject(annotations string) string {
+	return `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: keda, namespace: dev, annotations: {` + annotations + `}},
+  spec: {scaleTargetRef: {name: web}}}` + "\n---\n"
+}
+
 func oldTool(image, args string) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: tool, namespace: tools},
   spec: {template: {spec: {containers: [{image: "example.com/%s:1", args: [%s]}],
@@ -105,7 +111,7 @@ var importCases = []struct {
 			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%, downscaler/scale-children: 'true'"),
 		says: []string{
 			`"except":[{"name":"half"},{"name":"small"},{"name":"spared"}]`, `"maxReplicas":1`,
-			"dev/half is left out", "not carried over: downscaler/scale-children", "exit 1",
+			`"percent":50`, "not carried over: downscaler/scale-children", "exit 0",
 		},
 		never: []string{"downscaler-same", "downscaler-spared"},
 	},
@@ -115,9 +121,42 @@ var importCases = []struct {
 			annotated("Namespace", "dev", officeUptime) + annotated("Deployment", "spared", "downscaler/exclude: true") +
 			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%"),
 		says: []string{
-			`"name":"not-downscaled"`, `"name":"spared","optional":true`, `"name":"half","optional":true`, `"suspend":true`,
-			"exclude-namespaces=prod", "downtime-replicas=1", "include-resources=deployments", "Deployment tools/tool itself",
+			`"name":"not-downscaled"`, `"name":"spared","optional":true`, `"suspend":true`, `"name":"downscaler-half"`,
+			`"kind":"ClusterScaleSchedule"`, `"NotIn","values":["prod"]`, `"overridable":true`, `"maxReplicas":1`, `"except":[{"name":"tool"}]`,
+			"checked: ClusterScaleSchedule downscaler-default agrees", "exit 0",
 		},
+	},
+	{
+		name:   "downscaler: files cannot say what a pattern excludes",
+		source: oldTool("kube-downscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC", "--exclude-namespaces=prod-.*"`),
+		says:   []string{"has a pattern", "use --from-cluster", "exit 1"},
+		never:  []string{"ClusterScaleSchedule"},
+	},
+	{
+		name:   "downscaler: KEDA's workload is excluded, and its ScaledObject sleeps",
+		source: annotated("Deployment", "web", "downscaler/exclude: true") + scaledObject(officeUptime),
+		says:   []string{`"kind":"ScaledObject","name":"keda"`, "exit 0"},
+		never:  []string{"except", "not-downscaled"},
+	},
+	{
+		name:   "downscaler: a workload that KEDA scales has never slept by itself",
+		source: annotated("Deployment", "web", officeUptime) + scaledObject(""),
+		says:   []string{"KEDA undoes each resize", "exit 1"},
+		never:  []string{"ScaleSchedule"},
+	},
+	{
+		name:   "SleepInfo: a workload that KEDA scales has never slept by itself",
+		source: annotated("Deployment", "web", "") + scaledObject("") + sleepInfo(""),
+		says:   []string{`"except":[{"name":"web"}]`, "Deployment web does not sleep, as before", "exit 0"},
+	},
+	{
+		name: "SleepInfo: KEDA's workload is excluded, and its ScaledObject is paused",
+		source: annotated("Deployment", "web", "") + scaledObject("") + sleepInfo(`
+  excludeRef: [{apiVersion: apps/v1, kind: Deployment, name: web}],
+  patches: [{target: {group: keda.sh, kind: ScaledObject},
+    patch: '[{op: add, path: /metadata/annotations/autoscaling.keda.sh~1paused-replicas, value: "0"}]'}]`),
+		says:  []string{`"kind":"ScaledObject"`, "exit 0"},
+		never: []string{"except"},
 	},
 	{
 		name: "downscaler: a default schedule that never sleeps",
@@ -197,9 +236,9 @@ var importCases = []struct {
 	{
 		name: "janitor: ages that do not count from creation",
 		source: oldTool("kube-janitor", `-c, "python -m kube_janitor --deployment-time-annotation=deployed"`) +
-			"rules: [" + previewsRule + "]",
-		says:  []string{"would delete sooner", "exit 1"},
-		never: []string{"ClusterCleanupPolicy"},
+			"rules: [" + previewsRule + ", {id: scratch, resources: [configmaps], jmespath: metadata.labels.scratch, ttl: 1h}]",
+		says:  []string{`"kind":"Namespace","maxIdle":"4h"`, "the rules for configmaps are left out", "would delete sooner", "exit 1"},
+		never: []string{"maxAge"},
 	},
 	{
 		name: "snapscheduler: the tighter limit",
@@ -207,7 +246,7 @@ var importCases = []struct {
   retention: {expires: 168h, maxCount: 30}, snapshotTemplate: {snapshotClassName: fast, labels: {a: b}}`),
 		says: []string{
 			`"claimSelector":{}`, `{"keepFailed":8,"keepWithin":"168h"}`, `"suspend":true`, `"volumeSnapshotClassName":"fast"`,
-			`"labels":{"a":"b"}`, "maxCount is not carried over", "taken as UTC",
+			`"labels":{"a":"b"}`, "maxCount is not carried over", "taken as UTC", "checked: BackupSchedule",
 		},
 	},
 	{
@@ -216,7 +255,7 @@ var importCases = []struct {
 			`schedule: "0 2 * * *", cluster: {name: db}, immediate: true, backupOwnerReference: self, online: false`),
 		says: []string{
 			`"schedule":"0 2 * * * *"`, `"method":"barmanObjectStore","online":false`, `"cnpg.io/volumeSnapshotDeadline":"5"`,
-			"seconds first", "immediate is not carried over", "backupOwnerReference is not carried over",
+			"checked: BackupSchedule", "seconds first", "immediate is not carried over", "backupOwnerReference is not carried over",
 		},
 	},
 	{

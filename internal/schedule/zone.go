@@ -53,22 +53,3 @@ func Instant(wall time.Time, zone *time.Location) time.Time {
 	endOfGap, _ := byOldOffset.In(zone).ZoneBounds()
 	return endOfGap
 }
-
-// A ClockChange is an instant at which a zone's clocks go forward or, by a negative amount, back.
-type ClockChange struct {
-	At time.Time
-	By time.Duration
-}
-
-// ClockChanges returns those of a zone between two times.
-func ClockChanges(zone *time.Location, from, until time.Time) []ClockChange {
-	var changes []ClockChange
-	for day := from; day.Before(until); day = day.Add(duration.Day) {
-		next := day.Add(duration.Day)
-		if by := offset(next, zone) - offset(day, zone); by != 0 {
-			at, _ := next.In(zone).ZoneBounds()
-			changes = append(changes, ClockChange{At: at, By: by})
-		}
-	}
-	return changes
-}

@@ -127,7 +127,7 @@ func TestImportOfOneNamespaceReadsTheControllersFlags(t *testing.T) {
 		"--deployment-time-annotation=deployed")
 	defer tools.Run("delete", "deployment", "janitor")
 	got := (&cliUser{bed: b, kubeconfig: b.Kubeconfig}).run("", "import", "--from-cluster")
-	b.Contains(got.String(), "would delete sooner", "exit 1")
+	b.Contains(got.String(), "maxIdle: 1d", "not from annotation deployed", "exit 0")
 	b.Equal("policies", got.stdout, "")
 }
 
@@ -184,7 +184,7 @@ func TestSwitchingFromADownscalerAtNight(t *testing.T) {
 	r.Equal("later", sizes(), "3 5 2 4 4 6 false")
 }
 
-func TestTheAdviceForADefaultScheduleStopsNothingThatWasSpared(t *testing.T) {
+func TestAnImportedDefaultScheduleStopsNothingThatWasSpared(t *testing.T) {
 	tools := harness.New(t, cluster)
 	tools.Run("create", "deployment", "downscaler", "--image=example.com/kube-downscaler", "--", "downscaler",
 		"--default-uptime=Mon-Fri 08:00-20:00 UTC")
@@ -203,10 +203,7 @@ func TestTheAdviceForADefaultScheduleStopsNothingThatWasSpared(t *testing.T) {
 					annotated, wantPlain = "namespace/"+r.NS, want
 				}
 				r.Run("annotate", annotated, "downscaler/"+annotation)
-				r.Contains(switchOver(r.Bed).stderr, "write a ClusterScaleSchedule with overridable: true")
-				r.Policy("ClusterScaleSchedule", r.NS, `overridable: true, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
-  targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}], rules: [{name: night, schedule: "0 20 * * *", replicas: 0}]`, r.NS)
-				defer r.Run("delete", "clusterscaleschedule", r.NS)
+				r.Contains(switchOver(r.Bed).stderr, "checked: ClusterScaleSchedule downscaler-default-in-"+r.NS+" agrees")
 				r.At("Mon 20:00").Ping()
 				r.Equal("size of web", r.Replicas("web"), want)
 				r.Equal("size of the other", r.Replicas("plain"), wantPlain)

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -49,6 +50,25 @@ func TestScaleAwakeUntil(t *testing.T) {
 	r.AtTime(nextMonday.Add(12 * time.Hour)).Ping()
 	r.Equal("size with a time that cannot be read", r.Replicas("web"), 3)
 	r.Contains(r.Ready(policy.ScaleSchedules, "office"), "False", "awake-until is not a time")
+}
+
+func TestASaleRaisesFloorsAndSharesNeverCompound(t *testing.T) {
+	r := scaling(t)
+	r.Deployment("web", 3)
+	addHPA(r, 2, 6, "")
+	r.Deployment("small", 5)
+	r.Deployment("large", 40)
+	r.Policy("ScaleSchedule", "all", `targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}], rules: [
+  {name: night, schedule: "0 20 * * *", percent: 50}, {name: sale, schedule: "0 8 * * WED", atLeast: 10},
+  {name: usual, schedule: "0 8 * * THU", restore: true}]`)
+	for _, step := range [][2]string{
+		{"Mon 20:00", "1-3 3 20"}, {"Tue 20:00", "1-3 3 20"}, {"Wed 08:00", "10-14 10 40"}, {"Wed 20:00", "1-3 3 20"}, {"Thu 08:00", "2-6 5 40"},
+	} {
+		r.At(step[0]).Ping()
+		bounds := r.Run("get", "hpa", "-o=jsonpath={.items[0].spec.minReplicas}-{.items[0].spec.maxReplicas}")
+		r.Equal("sizes on "+step[0], fmt.Sprint(bounds, " ", r.Replicas("small"), r.Replicas("large")), step[1])
+		r.AtRest()
+	}
 }
 
 func TestScaleSurvivesARolloutUndo(t *testing.T) {

@@ -32,6 +32,8 @@ type Object struct {
 	Group string
 	// Exempt says why no policy may delete it.
 	Exempt *Reason
+	// LastDeploy is set for a Namespace, if an entry has maxIdle.
+	LastDeploy *Deploy
 	// RecreatedBy names what would create it again.
 	RecreatedBy   string
 	hasController bool

@@ -20,6 +20,8 @@ type Needs struct {
 	Labels, Unfinished bool
 	// Endings are found in the kind's own way. status and AllFields are for an entry's outcome.
 	Endings, Status, AllFields bool
+	// Deploys are the last ones of Namespaces.
+	Deploys bool
 }
 
 // A reader reads the objects of one kind.
@@ -46,7 +48,13 @@ func Read(ctx context.Context, env reconcile.Env, name schema.GroupKind, queries
 	}
 	r := reader{Needs: needed, env: env, kind: served, queries: queries}
 	read := Reading{Kind: r.kind, Objects: r.gather(ctx)}
-	read.err = read.protect(ctx, r.env)
+	if read.err = read.protect(ctx, r.env); read.err == nil && needed.Deploys {
+		var deploys map[*Object]*Deploy
+		deploys, read.err = LastDeploys(ctx, env.Kube, read.Objects.All())
+		for namespace, last := range deploys {
+			namespace.LastDeploy = last
+		}
+	}
 	return read
 }
 

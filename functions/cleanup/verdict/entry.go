@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/internal/fieldpath"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -51,11 +52,11 @@ type Expiry struct {
 
 // An AgeLimit says when objects expire by age.
 type AgeLimit struct {
-	// MaxAge is nil if only annotations make them expire.
-	MaxAge       *time.Duration
-	Annotated    bool
-	Notice       time.Duration
-	MaxDeletions int
+	// MaxAge and MaxIdle are both nil if only annotations make them expire.
+	MaxAge, MaxIdle *time.Duration
+	Annotated       bool
+	Notice          time.Duration
+	MaxDeletions    int
 }
 
 func (p *Policy) addEntry(prefix string, spec v1alpha1.CleanupResource) error {
@@ -69,7 +70,7 @@ func (p *Policy) addEntry(prefix string, spec v1alpha1.CleanupResource) error {
 	p.Entries = append(p.Entries, e)
 	var filterErr error
 	e.filter, filterErr = parseFilter(prefix, spec.Selector, spec.NamePattern)
-	if spec.MaxAge != "" || spec.Annotated {
+	if spec.MaxAge != "" || spec.MaxIdle != "" || spec.Annotated {
 		return errors.Join(filterErr, e.parseAge(), e.checkScope())
 	}
 	return errors.Join(filterErr, e.addExpiry(kinds.Succeeded, spec.Succeeded), e.addExpiry(kinds.Failed, spec.Failed), e.parseOutcome())
@@ -119,12 +120,20 @@ func (e *Entry) parseAge() error {
 	if e.spec.MaxAge != "" {
 		e.Age.MaxAge = &maxAge
 	}
+	maxIdle, idleErr := duration.Field(e.prefix+"maxIdle", e.spec.MaxIdle, 0)
+	shortest := maxAge
+	if e.spec.MaxIdle != "" {
+		e.Age.MaxIdle, shortest = &maxIdle, min(maxIdle, ptr.Deref(e.Age.MaxAge, maxIdle))
+	}
+	if e.spec.MaxIdle != "" && e.Kind != kube.Namespaces.GroupKind() {
+		idleErr = fmt.Errorf("%smaxIdle is for Namespaces; use maxAge", e.prefix)
+	}
 	var noticeErr error
-	e.Age.Notice, noticeErr = duration.Field(e.prefix+"notice", e.spec.Notice, e.defaultNotice(maxAge))
+	e.Age.Notice, noticeErr = duration.Field(e.prefix+"notice", e.spec.Notice, e.defaultNotice(shortest))
 	if noticeErr == nil && e.Age.Notice < time.Second {
 		noticeErr = fmt.Errorf("%snotice must be at least 1s, since nothing goes unannounced", e.prefix)
 	}
-	return errors.Join(ageErr, noticeErr)
+	return errors.Join(ageErr, idleErr, noticeErr)
 }
 
 func (e *Entry) defaultNotice(maxAge time.Duration) time.Duration {
@@ -152,10 +161,14 @@ func (e *Entry) checkScope() error {
 		return fmt.Errorf("%skind: only a ClusterCleanupPolicy may name %s", e.prefix, e.Kind.Kind)
 	}
 	namespaces, _ := policy.Selector("", e.Policy.Spec.NamespaceSelector)
-	if e.Age.MaxAge != nil && namespaces.Empty() && e.filter.matchesAll() && e.Policy.filter.matchesAll() {
-		return fmt.Errorf("%smaxAge would take every Namespace; add a selector that is not empty, or a namePattern", e.prefix)
+	if !namespaces.Empty() || !e.filter.matchesAll() || !e.Policy.filter.matchesAll() || e.Age.MaxAge == nil && e.Age.MaxIdle == nil {
+		return nil
 	}
-	return nil
+	field := "maxAge"
+	if e.Age.MaxAge == nil {
+		field = "maxIdle"
+	}
+	return fmt.Errorf("%s%s would take every Namespace; add a selector that is not empty, or a namePattern", e.prefix, field)
 }
 
 func (e *Entry) matches(name string, set labels.Set) bool {
@@ -185,6 +198,7 @@ func NeedsOf(entries []*Entry) (needed kinds.Needs) {
 	for _, e := range entries {
 		needed.Labels = needed.Labels || e.spec.Selector != nil || e.Policy.Spec.Selector != nil
 		needed.Unfinished = needed.Unfinished || e.Age != nil
+		needed.Deploys = needed.Deploys || e.Age != nil && e.Age.MaxIdle != nil && e.Kind == kube.Namespaces.GroupKind()
 		needed.Endings = needed.Endings || e.Age == nil
 		needed.Status = needed.Status || e.outcome != nil
 		needed.AllFields = needed.AllFields || e.outcome != nil && !e.outcome.NeedsOnlyStatus()

@@ -120,11 +120,32 @@ func (e *Entry) endOfTTL(m Match) (time.Time, *kinds.Reason) {
 func (e *Entry) endOfAge(m Match) (time.Time, *kinds.Reason) {
 	byTTL, badTTL := m.Marks.EndOfJanitorTTL(m.Created)
 	byDate, badDate := m.Marks.TimeIn(kinds.JanitorExpires)
-	due := instant.Latest(byTTL, byDate)
-	if e.Age.MaxAge != nil {
-		due = instant.Latest(due, m.Created.Add(*e.Age.MaxAge))
+	byAge, byIdleness := e.limitsOf(m.Object)
+	var unknown *kinds.Reason
+	if e.Age.MaxIdle != nil && byIdleness.IsZero() && byAge.IsZero() {
+		unknown = kinds.Because("LastDeployUnknown", "%s has neither a revision nor managed fields, so its last deploy is not known", m.LastDeploy.Of)
 	}
-	return due, cmp.Or(badTTL, badDate)
+	return instant.Latest(byTTL, byDate, instant.Earliest(byAge, byIdleness)), cmp.Or(badTTL, badDate, unknown)
+}
+
+// limitsOf returns when maxAge and maxIdle run out. Each is zero if it does not apply.
+func (e *Entry) limitsOf(o *kinds.Object) (byAge, byIdleness time.Time) {
+	if e.Age.MaxAge != nil {
+		byAge = o.Created.Add(*e.Age.MaxAge)
+	}
+	if e.Age.MaxIdle != nil && !o.LastDeploy.IsUnknown {
+		byIdleness = o.LastDeploy.Time.Add(*e.Age.MaxIdle)
+	}
+	return byAge, byIdleness
+}
+
+// IsForIdleness reports whether another deploy would put the expiry off.
+func (v Verdict) IsForIdleness() bool {
+	if v.Kept != nil || v.By.Age == nil {
+		return false
+	}
+	byAge, byIdleness := v.By.limitsOf(v.Object)
+	return !byIdleness.IsZero() && (byAge.IsZero() || byIdleness.Before(byAge))
 }
 
 // Why explains the verdict.
@@ -146,6 +167,10 @@ func (v Verdict) Why() string {
 }
 
 func (v Verdict) whyByAge() string {
+	if _, byIdleness := v.By.limitsOf(v.Object); v.Due.Equal(instant.RoundUp(byIdleness)) {
+		return fmt.Sprintf("its last deploy, of %s, was at %s, with a maxIdle of %s",
+			v.LastDeploy.Of, instant.Format(v.LastDeploy.Time), duration.Format(*v.By.Age.MaxIdle))
+	}
 	if maxAge := v.By.Age.MaxAge; maxAge != nil && v.Due.Equal(instant.RoundUp(v.Created.Add(*maxAge))) {
 		return fmt.Sprintf("it was created at %s, with a maxAge of %s", instant.Format(v.Created), duration.Format(*maxAge))
 	}

@@ -56,7 +56,7 @@ func (v Verdict) Announced() time.Time {
 		return time.Time{}
 	}
 	at, _ := v.Marks.TimeIn(v1alpha1.AnnotationDeletingAt)
-	if at.Before(v.Due) {
+	if at.Before(v.Due) || v.IsForIdleness() && v.LastDeploy.Time.After(at.Add(-v.By.notice())) {
 		return time.Time{} // it has been put off since
 	}
 	return at

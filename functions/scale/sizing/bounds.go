@@ -27,6 +27,16 @@ func (b bounds) For(original Size, goal Goal) Size {
 		size.Min, size.NoMin = b.floor, false
 		return size
 	}
+	if goal.Percent != nil {
+		// One that its owner has put below the floor is left there.
+		size = size.withMin(max(percentOf(size.Min, *goal.Percent), min(b.floor, size.Min)))
+		return size.withMax(max(percentOf(size.Max, *goal.Percent), size.Min))
+	}
+	if goal.AtLeast != nil && *goal.AtLeast > size.Min {
+		if size = size.withMin(max(*goal.AtLeast, b.floor)); size.Max <= size.Min {
+			size = size.withMax(capped(int64(size.Min) + int64(original.Max-original.Min))) // or the autoscaler would be pinned
+		}
+	}
 	if goal.MaxReplicas != nil {
 		size = size.withMax(max(*goal.MaxReplicas, b.floor))
 	}

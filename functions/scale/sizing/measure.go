@@ -1,6 +1,7 @@
 package sizing
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -38,8 +39,11 @@ func (replicas) For(original Size, goal Goal) Size {
 		return Exactly(*goal.Replicas)
 	}
 	n := original.Max
-	if goal.MinReplicas != nil {
-		n = max(n, *goal.MinReplicas)
+	if goal.Percent != nil {
+		n = percentOf(n, *goal.Percent)
+	}
+	if minimum := cmp.Or(goal.MinReplicas, goal.AtLeast); minimum != nil {
+		n = max(n, *minimum)
 	}
 	if goal.MaxReplicas != nil {
 		n = min(n, *goal.MaxReplicas)

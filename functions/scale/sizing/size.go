@@ -54,3 +54,15 @@ func (s Size) atLeast(floor Size) Size {
 	}
 	return s
 }
+
+// percentOf rounds up, so that no share takes a running workload to 0. A bound that is no limit stays none.
+func percentOf(n, percent int32) int32 {
+	if n == NoLimit {
+		return n
+	}
+	return capped((int64(n)*int64(percent) + 99) / 100)
+}
+
+func capped(n int64) int32 {
+	return int32(min(n, NoLimit-1))
+}

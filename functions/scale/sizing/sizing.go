@@ -11,9 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// Goal is what a rule asks for: Replicas; or MinReplicas, MaxReplicas or both; or Restore.
+// Goal is what a rule asks for: Replicas; or MinReplicas, MaxReplicas or both; Percent; AtLeast; or Restore.
 type Goal struct {
 	Replicas, MinReplicas, MaxReplicas *int32
+	Percent, AtLeast                   *int32
 	Restore                            bool
 	// AtLeastOriginal lets the goal raise a size, but not lower it. That is how a rule applies under awake-until.
 	AtLeastOriginal bool
@@ -33,7 +34,7 @@ func (g Goal) NotBelowOriginal() Goal {
 
 // NeedsPods reports whether the goal asks for a workload to run, even one that its owner has stopped.
 func (g Goal) NeedsPods() bool {
-	return ptr.Deref(g.Replicas, 0) > 0 || ptr.Deref(g.MinReplicas, 0) > 0
+	return ptr.Deref(g.Replicas, 0) > 0 || ptr.Deref(g.MinReplicas, 0) > 0 || g.AtLeast != nil
 }
 
 // sizeFor returns the size that the goal gives an object with that original.

@@ -14,7 +14,7 @@ func size(replicas int32) Goal { return Goal{Replicas: &replicas} }
 func between(minimum, maximum int32) Size { return Size{Min: minimum, Max: maximum} }
 
 func TestTheSizeThatAGoalGives(t *testing.T) {
-	ten := new(int32(10))
+	ten, half := new(int32(10)), new(int32(50))
 	for name, c := range map[string]struct {
 		measure        Measure
 		original, want Size
@@ -31,6 +31,16 @@ func TestTheSizeThatAGoalGives(t *testing.T) {
 		"and has no other size":             {Suspension, SuspendedIf(true), SuspendedIf(true), size(10)},
 		"awake-until never lowers":          {Replicas, Exactly(30), Exactly(30), Goal{Replicas: ten, AtLeastOriginal: true}},
 		"volumes keep a workload up":        {Replicas, Exactly(3), Exactly(3), size(0).NotBelowOriginal()},
+		"a share is rounded up":             {Replicas, Exactly(3), Exactly(2), Goal{Percent: half}},
+		"and starts nothing":                {Replicas, Exactly(0), Exactly(0), Goal{Percent: half}},
+		"a share of both bounds":            {Bounds, between(1, 9), between(1, 5), Goal{Percent: half}},
+		"more than the whole":               {Bounds, between(2, 10), between(5, 25), Goal{Percent: new(int32(250))}},
+		"a share of no limit":               {Bounds, between(4, NoLimit), between(2, NoLimit), Goal{Percent: half}},
+		"a CronJob has no share":            {Suspension, SuspendedIf(false), SuspendedIf(false), Goal{Percent: half}},
+		"atLeast raises a workload":         {Replicas, Exactly(3), Exactly(10), Goal{AtLeast: ten}},
+		"atLeast lowers no minimum":         {Bounds, between(30, 50), between(30, 50), Goal{AtLeast: ten}},
+		"atLeast leaves a higher maximum":   {Bounds, between(2, 11), between(10, 11), Goal{AtLeast: ten}},
+		"atLeast pins no autoscaler":        {Bounds, between(2, 10), between(10, 18), Goal{AtLeast: ten}},
 		"and an autoscaler's minimum":       {Bounds, between(30, 50), between(30, 30), Goal{MaxReplicas: ten}.NotBelowOriginal()},
 	} {
 		if diff := cmp.Diff(c.want, c.goal.sizeFor(c.measure, c.original)); diff != "" {
@@ -54,7 +64,7 @@ func TestRestoreGivesTheOriginalWhicheverWriteWasTheLast(t *testing.T) {
 		"optional bounds":   {Measure: OptionalBounds(0, between(0, 100)), State: State{Size: Size{Max: 100, NoMin: true, NoMax: true}}},
 		"a switch":          {Measure: WithSwitch(Replicas, `"on"`, "hibernated"), State: State{Size: Exactly(3)}},
 	} {
-		for _, goal := range []Goal{size(0), size(7)} {
+		for _, goal := range []Goal{size(0), size(7), {Percent: new(int32(50))}, {AtLeast: new(int32(7))}} {
 			resized := original
 			for _, step := range Steps(&original, nil, Request{Goal: goal, Slot: slot, ResizedBy: "scaleschedule.office"}) {
 				resized = store(resized, step.To)
@@ -63,11 +73,11 @@ func TestRestoreGivesTheOriginalWhicheverWriteWasTheLast(t *testing.T) {
 					restored = store(restored, step.To)
 				}
 				if diff := cmp.Diff(original.State, restored.State); diff != "" {
-					t.Errorf("%s, from %d (-want +got):\n%s", name, *goal.Replicas, diff)
+					t.Errorf("%s, from %+v (-want +got):\n%s", name, goal, diff)
 				}
 			}
 			if !resized.Slot.Equal(slot) {
-				t.Errorf("%s, at %d: the last write has not recorded the slot", name, *goal.Replicas)
+				t.Errorf("%s, at %+v: the last write has not recorded the slot", name, goal)
 			}
 		}
 	}

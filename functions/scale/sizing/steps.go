@@ -15,7 +15,7 @@ type Request struct {
 	Hold           string
 	// ResizedBy names the policy. If it is empty, the one in the labels stays.
 	ResizedBy string
-	// NeverShrinks keeps a size that is larger than the goal's. It is for the moment of waking.
+	// NeverShrinks keeps a size that is larger than the goal's. It is for the moment of waking, and for AtLeast.
 	NeverShrinks bool
 	// Frozen forbids any shrinking. A goal that needs some gets only what it grows, and is not recorded, so that it stays due.
 	Frozen bool

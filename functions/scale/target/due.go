@@ -79,7 +79,7 @@ func (a ActiveRule) Request(t Target, need Need) sizing.Request {
 		Hold:            a.Hold,
 		Frozen:          a.isFrozen,
 		ResizedBy:       author.ResizedBy,
-		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake,
+		NeverShrinks:    a.Hold == HoldAwake && t.AppliedHold() != HoldAwake || a.Goal().AtLeast != nil,
 		MayStart:        t.mayBeStartedBy(author),
 		LeaveAutoscaler: author.Spec.LeaveAutoscalers,
 		Enforce:         a.Policy.Spec.Enforce,

@@ -163,7 +163,12 @@ func runningHold(t Target, policies []*rules.Policy, now time.Time) (ActiveRule,
 	}
 	best, found := winner(running)
 	if found {
-		best.Hold = policy.Hash(best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas)
+		// Labels hold this hash, so a field that is added to it must count only where it is set.
+		fields := []any{best.Slot, best.Rule.Replicas, best.Rule.MinReplicas, best.Rule.MaxReplicas}
+		if best.Rule.Percent != nil || best.Rule.AtLeast != nil {
+			fields = append(fields, best.Rule.Percent, best.Rule.AtLeast)
+		}
+		best.Hold = policy.Hash(fields...)
 	}
 	return best, found
 }

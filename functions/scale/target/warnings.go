@@ -73,7 +73,7 @@ func warnOfLoweredMinimum(p *rules.Policy, t Target) string {
 	for _, r := range p.Rules {
 		asksForLess := ptr.Deref(r.MinReplicas, 0) == 0 || ptr.Deref(r.MaxReplicas, original.Max) < original.Max
 		if !asksForLess && lowersMinimum(r.Goal(), o) {
-			return fmt.Sprintf("rule %q lowers the minimum of %s from %d to %d; raise its minReplicas, "+
+			return fmt.Sprintf("rule %q lowers the minimum of %s from %d to %d; write atLeast: %[4]d to only raise it, "+
 				"or write replicas: %[4]d if that is meant", r.Name, o.Ref, original.Min, *r.MinReplicas)
 		}
 	}

@@ -24,6 +24,7 @@ func (c *conversion) newBackupSchedule(oldSchedule string, backupType metav1.Typ
 	if len(fields) != 5 && !isDescriptor(fields) {
 		return nil, fmt.Errorf("schedule %q does not have five fields, so it never ran", oldSchedule)
 	}
+	c.meaning = cronMeaning(minuteFirst, zone, expression)
 	return c.backupScheduleOf(fields, zone, backupType, backupSpec)
 }
 

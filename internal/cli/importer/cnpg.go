@@ -53,7 +53,9 @@ func convertScheduledBackup(c *conversion) (policy.Policy, error) {
 			old.Schedule, strings.Join(fields, " "))
 	}
 	old.Method = cmp.Or(old.Method, "barmanObjectStore")
-	converted, err := c.backupScheduleOf(fields, c.controllerZone(), cnpgBackup, old.cnpgBackupSpec)
+	zone := c.controllerZone()
+	c.meaning = cronMeaning(secondsFirst, zone, old.Schedule)
+	converted, err := c.backupScheduleOf(fields, zone, cnpgBackup, old.cnpgBackupSpec)
 	if err != nil {
 		return nil, err
 	}

@@ -95,6 +95,9 @@ func printImported(p *program.Program, result Result) error {
 	for _, warning := range result.Warnings {
 		p.Warn("%s", warning)
 	}
+	for _, proof := range result.Proofs {
+		p.Stderr.Line("checked: %s", proof)
+	}
 	var policies []unstructured.Unstructured
 	for _, converted := range result.Policies {
 		policies = append(policies, converted.Unstructured)

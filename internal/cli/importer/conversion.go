@@ -26,6 +26,8 @@ type conversion struct {
 	carried sets.Set[string]
 	// carryOver are the commands that save the original sizes which it holds.
 	carryOver []Command
+	// meaning is set if it has a schedule.
+	meaning meaning
 }
 
 func (in *importer) on(source *manifest.Object) *conversion {

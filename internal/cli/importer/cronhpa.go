@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
@@ -63,7 +64,37 @@ func convertCronHPA(c *conversion) (policy.Policy, error) {
 	converted.Spec.Targets = []v1alpha1.Target{target}
 	converted.Spec.ExcludeDates = excludeDates
 	converted.Spec.Rules = rules
+	c.meaning = meaning{times: func(from, until time.Time) ([]time.Time, error) { return c.timesOfCronHPA(old, from, until) }}
 	return converted, nil
+}
+
+// timesOfCronHPA returns when some job runs. CronHPA skips one if an entry of excludeDates has a later time on that day.
+func (c *conversion) timesOfCronHPA(old cronHPASpec, from, until time.Time) (all []time.Time, _ error) {
+	zone, _ := schedule.Zone(c.Zone) // the policy has been validated
+	isExcluded := func(at time.Time) bool {
+		return slices.ContainsFunc(old.ExcludeDates, func(entry string) bool {
+			dates, err := secondsFirst.Parse("TZ=" + c.Zone + " " + entry)
+			return err == nil && dates.Next(at).In(zone).Format(time.DateOnly) == at.In(zone).Format(time.DateOnly)
+		})
+	}
+	for _, job := range old.Jobs {
+		text := job.Schedule
+		if date, err := time.Parse("@date "+time.DateTime, text); err == nil {
+			text = date.Format("5 4 15 2 1 *") // it ignores the year
+		}
+		times, err := cronMeaning(secondsFirst, c.Zone, text).times(from, until)
+		if err != nil {
+			return nil, err
+		}
+		if times = slices.DeleteFunc(times, isExcluded); job.RunOnce {
+			times = times[:min(len(times), 1)]
+		}
+		if !job.RunOnce || !c.hasRun(job) {
+			all = append(all, times...)
+		}
+	}
+	slices.SortFunc(all, time.Time.Compare)
+	return slices.CompactFunc(all, time.Time.Equal), nil
 }
 
 func (c *conversion) convertTarget(old autoscalingv2.CrossVersionObjectReference) v1alpha1.Target {

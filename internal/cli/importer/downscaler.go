@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"upkeep.dev/upkeep/internal/cli/importer/downscaler"
 	"upkeep.dev/upkeep/internal/cli/manifest"
@@ -21,6 +23,8 @@ type downscalerImport struct {
 	defaults   downscaler.Defaults
 	// defaultSchedule is that of the flags, or nil.
 	defaultSchedule downscaler.Annotations
+	// byDefault is what the cluster policy for that does. It has no targets if there is none.
+	byDefault *sharedSchedule
 	// schedules are those that have been worked out, by the hash of their annotations.
 	schedules map[string]convertedSchedule
 }
@@ -71,7 +75,7 @@ func (in *importer) convertDownscaler() {
 		in.on(d.controller.Object).leaveOut(err)
 		return
 	}
-	d.adviseOnDefaultSchedule()
+	d.byDefault = d.convertDefaultSchedule()
 	for _, namespace := range d.groupByNamespace() {
 		d.convertNamespace(namespace)
 	}
@@ -89,7 +93,7 @@ func (d *downscalerImport) groupByNamespace() []*downscaledNamespace {
 	for _, object := range d.Objects {
 		annotations := downscalerAnnotations(object)
 		// In files, an object without annotations may be just the base that an overlay adds them to.
-		if len(annotations) == 0 && d.Cluster == nil && !d.isExcludedByName(object) {
+		if len(annotations) == 0 && d.Cluster == nil && !d.isExcludedByName(object) && !isScaledObject(object) {
 			continue
 		}
 		// With one namespace, the controllers are read from the others too.
@@ -129,6 +133,10 @@ func (d *downscalerImport) scheduleOf(annotations downscaler.Annotations) (downs
 	known, isKnown := d.schedules[key]
 	if !isKnown {
 		known.Schedule, known.err = downscaler.Convert(annotations, d.defaults, d.Now)
+		// Each policy with this schedule is compared with it, and the minutes are walked only once.
+		from, turns := d.Now.Truncate(time.Minute), known.Turns
+		walked := sync.OnceValue(func() []time.Time { return turns(from, from.Add(proofLength)) })
+		known.Turns = func(_, _ time.Time) []time.Time { return walked() }
 		d.schedules[key] = known
 	}
 	return known.Schedule, known.err

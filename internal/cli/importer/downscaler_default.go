@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/importer/downscaler"
@@ -17,14 +19,11 @@ import (
 
 // This file is about a default schedule in the downscaler's flags.
 //
-// The user replaces that with an overridable ClusterScaleSchedule, which leaves alone what a ScaleSchedule names or selects.
+// That becomes an overridable ClusterScaleSchedule, which leaves alone what a ScaleSchedule names or selects.
 // So all that departs from the default gets a ScaleSchedule: one with its own rules, or a suspended one if it never sleeps.
 
 // scheduleFlags each stand for the annotation of their name, less "default-".
 var scheduleFlags = []string{"default-uptime", "default-downtime", "upscale-period", "downscale-period", "force-uptime", "force-downtime"}
-
-// limitingFlags narrow what a default schedule does.
-var limitingFlags = []string{"namespace", "exclude-deployments", "explicit-include", "downtime-replicas", "grace-period", "dry-run"}
 
 // readDefaultSchedule returns the flags as annotations, or nil if they put nothing to sleep.
 func (d *downscalerImport) readDefaultSchedule() downscaler.Annotations {
@@ -40,24 +39,81 @@ func (d *downscalerImport) readDefaultSchedule() downscaler.Annotations {
 	return annotations
 }
 
-func (d *downscalerImport) adviseOnDefaultSchedule() {
-	if d.defaultSchedule == nil {
-		return
+// convertDefaultSchedule adds the cluster policy, and returns what that does in each namespace. It has no targets if there is none.
+func (d *downscalerImport) convertDefaultSchedule() *sharedSchedule {
+	// With --explicit-include, the default is only for what has annotations, and so a policy of its own.
+	if d.defaultSchedule == nil || d.controller.isOn("explicit-include") {
+		return &sharedSchedule{}
 	}
-	settings := d.controller.settings
-	limits := []string{
-		"include-resources=" + cmp.Or(settings["include-resources"], kube.Deployments.Plural),
-		"exclude-namespaces=" + cmp.Or(settings["exclude-namespaces"], usuallyExcludedNamespaces),
+	c := d.on(d.controller.Object)
+	shared := d.selectAll(c, d.defaultSchedule)
+	namespaces, err := d.namespacesOfDefault(c)
+	names, namesErr := d.namesExcludedBy(c, "exclude-deployments", "", func(o *manifest.Object) bool { return workloadKindOf(o).Kind != "" })
+	if err = cmp.Or(err, namesErr); err != nil {
+		c.leaveOut(fmt.Errorf("its default schedule: %w", err))
 	}
-	for _, flag := range limitingFlags {
-		if value, isSet := settings[flag]; isSet {
-			limits = append(limits, strings.TrimSuffix(flag+"="+value, "="))
+	if err != nil || len(shared.spec.Targets) == 0 {
+		return &sharedSchedule{}
+	}
+
+	var itself []*manifest.Object
+	if !d.passesOverNamespace(d.controller.GetNamespace()) {
+		itself = append(itself, d.controller.Object)
+	}
+	shared.except(itself, names)
+	converted := &policy.Scale{TypeMeta: policy.ClusterScaleSchedules.TypeMeta()}
+	converted.Name = "downscaler-default"
+	if d.Cluster != nil && d.Cluster.namespace != "" {
+		converted.Name += "-in-" + d.Cluster.namespace
+	}
+	converted.Spec.ScaleScheduleSpec, converted.Spec.NamespaceSelector, converted.Spec.Overridable = shared.spec, namespaces, true
+	converted.Spec.DryRun = d.controller.isOn("dry-run")
+	if c.meaning = shared.meaning; !c.add(converted) {
+		return &sharedSchedule{}
+	}
+	if d.Cluster == nil {
+		d.Warnings = append(d.Warnings, switchByDay)
+	}
+	d.Switch.replacesDownscaler = d.Cluster != nil && d.Cluster.namespace == ""
+	return shared
+}
+
+func (d *downscalerImport) namespacesOfDefault(c *conversion) (*metav1.LabelSelector, error) {
+	selector := &metav1.LabelSelector{}
+	require := func(operator metav1.LabelSelectorOperator, names []string) {
+		if len(names) > 0 {
+			requirement := metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: operator, Values: names}
+			selector.MatchExpressions = append(selector.MatchExpressions, requirement)
 		}
 	}
-	own := workloadKindOf(d.controller.Object).Of(d.controller.Object)
-	advice := fmt.Sprintf("apply these policies, and then write a ClusterScaleSchedule with overridable: true for the rest. "+
-		"Keep it to %s, and leave out %s itself", strings.Join(limits, " "), own)
-	d.warnOfSettings(d.controller, advice, scheduleFlags...)
+	require(metav1.LabelSelectorOpIn, d.controller.list("namespace", ""))
+	if d.Cluster != nil && d.Cluster.namespace != "" {
+		require(metav1.LabelSelectorOpIn, []string{d.Cluster.namespace})
+	}
+	isNamespace := func(o *manifest.Object) bool { return kindOf(o) == kube.Namespaces.GroupKind() }
+	excluded, err := d.namesExcludedBy(c, "exclude-namespaces", usuallyExcludedNamespaces, isNamespace)
+	require(metav1.LabelSelectorOpNotIn, excluded)
+	return selector, err
+}
+
+// namesExcludedBy returns the names that a flag excludes, since a policy takes no patterns. Only a cluster can say what those match.
+func (d *downscalerImport) namesExcludedBy(c *conversion, flag, otherwise string, isOfKind func(*manifest.Object) bool) ([]string, error) {
+	patterns := d.controller.list(flag, otherwise)
+	names := sets.New(slices.DeleteFunc(slices.Clone(patterns), isPattern)...)
+	hasPatterns := slices.ContainsFunc(patterns, isPattern)
+	if hasPatterns && d.Cluster == nil {
+		return nil, fmt.Errorf("%s=%s has a pattern, and files cannot say what that matches; use --from-cluster", flag, strings.Join(patterns, ","))
+	}
+	for _, object := range d.Objects {
+		if isOfKind(object) && d.isExcludedBy(patterns, object.GetName()) {
+			names.Insert(object.GetName())
+		}
+	}
+	if hasPatterns || d.isGo() && d.controller.settings[flag] != "" {
+		c.warn("%s=%s is a pattern; the default schedule's policy leaves out the names that match it now, and no later ones",
+			flag, strings.Join(patterns, ","))
+	}
+	return sets.List(names), nil
 }
 
 // withDefaultSchedule completes an object's annotations from the flags.
@@ -72,23 +128,21 @@ func (d *downscalerImport) withDefaultSchedule(object *manifest.Object, annotati
 
 // spare keeps the cluster policy away from a Namespace and from workloads that have annotations, and get no rules from them.
 func (d *downscalerImport) spare(n *downscaledNamespace, whole *sharedSchedule, workloads []*manifest.Object) {
-	if d.defaultSchedule == nil {
+	if len(d.byDefault.spec.Targets) == 0 {
 		return
 	}
 	spared := &sharedSchedule{}
-	if downscalerAnnotations(n.object).HaveASetting() && len(whole.spec.Targets) == 0 {
-		included := d.controller.list("include-resources", kube.Deployments.Plural)
-		for _, kind := range workloadKinds {
-			if slices.Contains(included, kind.Plural) {
-				target := targetOf(kind)
-				target.Selector = &metav1.LabelSelector{}
+	if downscalerAnnotations(n.object).HaveASetting() {
+		for _, target := range d.byDefault.spec.Targets {
+			if target.Except = nil; !whole.selectsKind(target.Kind) {
 				spared.spec.Targets = append(spared.spec.Targets, target)
 			}
 		}
-		workloads = slices.DeleteFunc(workloads, spared.selects)
 	}
 	for _, workload := range workloads {
-		spared.add(workload)
+		if d.byDefault.selects(workload) && !spared.selects(workload) && !d.passesOver(workload) {
+			spared.add(workload)
+		}
 	}
 	name := "not-downscaled"
 	for i, targets := range slices.Collect(slices.Chunk(spared.spec.Targets, mostTargets)) {
@@ -97,14 +151,7 @@ func (d *downscalerImport) spare(n *downscaledNamespace, whole *sharedSchedule, 
 		if i > 0 {
 			converted.Name = fmt.Sprintf("%s-%d", name, i+1)
 		}
-		source := n.object
-		if len(workloads) > 0 {
-			source = workloads[0]
-		}
-		if c := d.on(source); c.add(converted) {
-			c.warn("the suspended ScaleSchedule %s keeps an overridable cluster policy away from what the default schedule spared",
-				converted.Name)
-		}
+		d.on(cmp.Or(append(spared.workloads, n.object)...)).add(converted)
 	}
 }
 
@@ -116,6 +163,7 @@ func suspendedSchedule(targets []v1alpha1.Target) *v1alpha1.ScaleSchedule {
 	awake := v1alpha1.ScaleRule{Name: "awake", Restore: true}
 	awake.Schedule = "@daily"
 	suspended := &v1alpha1.ScaleSchedule{TypeMeta: policy.ScaleSchedules.TypeMeta()}
+	suspended.Annotations = map[string]string{description: "Keeps the downscaler's default schedule away from its targets."}
 	suspended.Spec.Suspend = true
 	suspended.Spec.Targets = targets
 	suspended.Spec.Rules = []v1alpha1.ScaleRule{awake}

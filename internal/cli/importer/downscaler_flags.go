@@ -47,8 +47,11 @@ func (d *downscalerImport) isExcludedByName(workload *manifest.Object) bool {
 
 // excludedNames are those of the patterns that are whole names, which a policy can except before the workload exists.
 func (d *downscalerImport) excludedNames() []string {
-	isPattern := func(text string) bool { return len(validation.IsDNS1123Subdomain(text)) > 0 }
 	return slices.DeleteFunc(d.controller.list("exclude-deployments", ""), isPattern)
+}
+
+func isPattern(text string) bool {
+	return len(validation.IsDNS1123Subdomain(text)) > 0
 }
 
 // passesOver goes by the workload's own annotations if the flags are not known. Those show that its kind was meant.

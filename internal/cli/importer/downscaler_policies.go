@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,6 +14,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/importer/downscaler"
 	"upkeep.dev/upkeep/internal/cli/manifest"
+	"upkeep.dev/upkeep/internal/install"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -26,7 +28,13 @@ const mostTargets = 16
 type sharedSchedule struct {
 	spec      v1alpha1.ScaleScheduleSpec
 	hash      string
+	meaning   meaning
 	workloads []*manifest.Object
+}
+
+func share(converted downscaler.Schedule) *sharedSchedule {
+	times := func(from, until time.Time) ([]time.Time, error) { return converted.Turns(from, until), nil }
+	return &sharedSchedule{spec: converted.Spec, hash: policy.Hash(converted.Spec), meaning: meaning{times: times, takesTurns: true}}
 }
 
 func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
@@ -40,7 +48,8 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 	}
 	whole := d.scheduleOfNamespace(n)
 	var own []*sharedSchedule
-	var excepted, spared []*manifest.Object
+	var spared []*manifest.Object
+	excepted := d.takeOutDriven(n, whole)
 	for _, workload := range n.workloads {
 		// A selector does not pick what a controller owns, and that controller would undo each resize.
 		if owner := metav1.GetControllerOfNoCopy(workload); owner != nil {
@@ -50,31 +59,32 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 			d.warnIfHeld(workload)
 			continue
 		}
-		spec := d.scheduleOfWorkload(workload, n)
-		hash := policy.Hash(spec)
+		wanted := d.scheduleOfWorkload(workload, n)
 		isSelected := whole.selects(workload)
-		if isSelected && hash == whole.hash {
+		if isSelected && wanted.hash == whole.hash {
 			whole.workloads = append(whole.workloads, workload)
 			continue
 		}
 		if isSelected {
 			excepted = append(excepted, workload)
 		}
-		if len(spec.Rules) == 0 {
+		if len(wanted.spec.Rules) == 0 {
 			if isSelected || downscalerAnnotations(workload).HaveASetting() {
 				spared = append(spared, workload)
 			}
 			d.warnIfHeld(workload)
 			continue
 		}
-		i := slices.IndexFunc(own, func(s *sharedSchedule) bool { return s.hash == hash && len(s.workloads) < mostTargets })
+		i := slices.IndexFunc(own, func(s *sharedSchedule) bool { return s.hash == wanted.hash && len(s.workloads) < mostTargets })
 		if i < 0 {
-			i, own = len(own), append(own, &sharedSchedule{spec: spec, hash: hash})
+			i, own = len(own), append(own, wanted)
 		}
 		own[i].add(workload)
 	}
 
-	if len(whole.spec.Targets) > 0 {
+	if !downscalerAnnotations(n.object).HaveASetting() {
+		d.leaveToDefault(n, whole.workloads)
+	} else if len(whole.spec.Targets) > 0 {
 		whole.except(excepted, d.excludedNames())
 		if d.addPolicy(n.object, n.name, "downscaler", whole) {
 			d.release(kube.Namespaces, n.object)
@@ -91,18 +101,37 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 	}
 }
 
-// scheduleOfNamespace has no targets unless the Namespace's own annotations put something to sleep.
-func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSchedule {
-	annotations, _ := d.annotationsOfNamespace(n).Under(nil)
-	if !downscalerAnnotations(n.object).HaveASetting() {
-		return &sharedSchedule{}
+// leaveToDefault takes the workloads that the cluster policy selects from the downscaler.
+func (d *downscalerImport) leaveToDefault(n *downscaledNamespace, workloads []*manifest.Object) {
+	if d.Cluster == nil || len(workloads) == 0 {
+		return
 	}
-	c := d.on(n.object)
-	converted, err := d.scheduleOf(d.withDefaultSchedule(n.object, annotations))
+	isNamed := d.Cluster.namespace != "" || len(d.controller.list("namespace", "")) > 0
+	if policy.IsSystem(n.name, []string{install.DefaultHome}) && !isNamed {
+		d.on(n.object).warn("the default schedule's policy skips it, as every cluster policy does, so its workloads no longer sleep")
+	}
+	for _, workload := range workloads {
+		d.takeOver(workload)
+	}
+	d.release(kube.Namespaces, n.object)
+}
+
+// scheduleOfNamespace is the default one, unless the Namespace has annotations. It has no targets if nothing sleeps.
+func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSchedule {
+	if !downscalerAnnotations(n.object).HaveASetting() {
+		return new(*d.byDefault)
+	}
+	annotations, _ := d.annotationsOfNamespace(n).Under(nil)
+	return d.selectAll(d.on(n.object), d.withDefaultSchedule(n.object, annotations))
+}
+
+// selectAll returns the schedule of some annotations, with a target for each kind that the downscaler takes.
+func (d *downscalerImport) selectAll(c *conversion, annotations downscaler.Annotations) *sharedSchedule {
+	converted, err := d.scheduleOf(annotations)
 	if err != nil {
 		c.leaveOut(err)
 	}
-	whole := &sharedSchedule{spec: converted.Spec, hash: policy.Hash(converted.Spec)}
+	whole := share(converted)
 	if len(converted.Spec.Rules) == 0 {
 		return whole
 	}
@@ -111,7 +140,7 @@ func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSc
 	}
 	for _, plural := range d.controller.list("include-resources", kube.Deployments.Plural) {
 		i := slices.IndexFunc(workloadKinds, func(kind kube.Resource) bool { return kind.Plural == plural })
-		if i < 0 || !hasPlainSize(workloadKinds[i], converted.Replicas) {
+		if i < 0 || !hasPlainSize(workloadKinds[i], converted) {
 			c.warn("its policy does not select %s", plural)
 			continue
 		}
@@ -124,23 +153,23 @@ func (d *downscalerImport) scheduleOfNamespace(n *downscaledNamespace) *sharedSc
 }
 
 // hasPlainSize reports whether the rules for a Deployment do to that kind what the downscaler does.
-func hasPlainSize(kind kube.Resource, replicas int32) bool {
+func hasPlainSize(kind kube.Resource, converted downscaler.Schedule) bool {
 	onlySleeps := kind == kube.CronJobs || kind == kube.DaemonSets
-	return kind != kube.Autoscalers && (replicas == 0 || !onlySleeps)
+	return (kind != kube.Autoscalers || converted.IsPercent) && (converted.Replicas == 0 || !onlySleeps)
 }
 
 // scheduleOfWorkload has no rules for one that never sleeps, or that is left out.
-func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *downscaledNamespace) v1alpha1.ScaleScheduleSpec {
+func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *downscaledNamespace) *sharedSchedule {
 	own := downscalerAnnotations(workload)
 	if d.passesOver(workload) {
 		if own.HaveASetting() {
 			d.on(workload).warn("its annotations are not carried over, since the downscaler's flags leave it out")
 		}
-		return v1alpha1.ScaleScheduleSpec{}
+		return &sharedSchedule{}
 	}
 	merged, disputed := own.Under(d.annotationsOfNamespace(n))
-	// What has no annotation, nor a Namespace with one, is left to the policy that replaces the default schedule.
-	if own.HaveASetting() || downscalerAnnotations(n.object).HaveASetting() {
+	// If the default schedule is left out, so is all that has only that.
+	if own.HaveASetting() || downscalerAnnotations(n.object).HaveASetting() || len(d.byDefault.spec.Targets) > 0 {
 		merged = d.withDefaultSchedule(workload, merged)
 	}
 	converted, err := d.scheduleOf(merged)
@@ -165,16 +194,19 @@ func (d *downscalerImport) scheduleOfWorkload(workload *manifest.Object, n *down
 		}
 	}
 	if err != nil || len(converted.Spec.Rules) == 0 {
-		return v1alpha1.ScaleScheduleSpec{}
+		return &sharedSchedule{}
 	}
-	return converted.Spec
+	return share(converted)
 }
 
 // rulesForKind does what a downscaler does: it moves an autoscaler's minimum, and stops what has no size.
 func rulesForKind(kind kube.Resource, converted downscaler.Schedule) ([]v1alpha1.ScaleRule, error) {
 	rules := slices.Clone(converted.Spec.Rules)
-	if len(rules) == 0 || hasPlainSize(kind, converted.Replicas) {
+	if len(rules) == 0 || hasPlainSize(kind, converted) {
 		return rules, nil
+	}
+	if converted.IsPercent {
+		return nil, fmt.Errorf("a %s has no size to take a percentage of", kind.Kind)
 	}
 	if converted.Replicas == 0 {
 		return nil, errors.New("an autoscaler's minimum cannot be 0; give it downscaler/downtime-replicas, or annotate its workload")
@@ -192,8 +224,13 @@ func rulesForKind(kind kube.Resource, converted downscaler.Schedule) ([]v1alpha1
 	return rules, nil
 }
 
+// selects reports whether the schedule has a selector for the workload's kind.
 func (s *sharedSchedule) selects(workload *manifest.Object) bool {
-	return slices.ContainsFunc(s.spec.Targets, func(t v1alpha1.Target) bool { return t.Kind == workload.GetKind() })
+	return s.selectsKind(workload.GetKind())
+}
+
+func (s *sharedSchedule) selectsKind(kind string) bool {
+	return slices.ContainsFunc(s.spec.Targets, func(t v1alpha1.Target) bool { return t.Kind == kind && t.Selector != nil })
 }
 
 func (s *sharedSchedule) add(workload *manifest.Object) {
@@ -224,7 +261,8 @@ func (d *downscalerImport) addPolicy(source *manifest.Object, namespace, name st
 	converted.Spec.DryRun = d.controller.isOn("dry-run")
 	converted.Namespace = namespace
 	converted.Name = fmt.Sprintf("%.253s", name)
-	if !d.on(source).add(converted) {
+	c := d.on(source)
+	if c.meaning = shared.meaning; !c.add(converted) {
 		for _, workload := range shared.workloads {
 			if workload != source && downscalerAnnotations(workload).HaveASetting() {
 				d.on(workload).leaveOut(fmt.Errorf("it shares the policy of %s", source))

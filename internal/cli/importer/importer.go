@@ -72,6 +72,8 @@ type Sources struct {
 type Result struct {
 	Policies []*manifest.Object
 	Warnings []string
+	// Proofs name the policies that agree with their old tool. Those that do not have a warning.
+	Proofs []string
 	// LeftOut has an error for each object or rule that has no policy, and should have.
 	LeftOut []error
 	// Unused counts the objects that are none of an old tool's business.
@@ -172,6 +174,9 @@ func (c *conversion) add(converted policy.Policy) bool {
 	case !isTaken:
 		c.imported[nameOf(object)] = importedPolicy{policy: object, source: c.source}
 		c.Policies = append(c.Policies, object)
+		if c.meaning.times != nil {
+			c.prove(object)
+		}
 	case !reflect.DeepEqual(earlier.policy.Object, object.Object):
 		c.leaveOut(fmt.Errorf("its policy would replace that of %s; %s", earlier.source, wayOutOfClash(earlier.source, c.source)))
 		return false

@@ -1,11 +1,15 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -13,12 +17,15 @@ import (
 	"upkeep.dev/upkeep/internal/cli/importer/janitor"
 	"upkeep.dev/upkeep/internal/cli/manifest"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // A janitorImport is the work on kube-janitor's rules and annotations.
 type janitorImport struct {
 	*importer
 	controller controller
+	// deployAnnotation is the one from which it counts ages, if it does not count from creation.
+	deployAnnotation string
 }
 
 func asksJanitor(object *manifest.Object) bool {
@@ -36,12 +43,7 @@ func (in *importer) convertJanitor() {
 	j.controller = in.onlyController(controllers, "kube-janitor", "the policies take it to act in every namespace, on every kind")
 	in.warnOfSettings(j.controller, "check the dry run with care", "dry-run", "resource-context-hook")
 	for _, one := range controllers {
-		if annotation := one.settings["deployment-time-annotation"]; annotation != "" {
-			in.used.Insert(sources...)
-			in.on(one.Object).leaveOut(fmt.Errorf("with all its rules and annotations: it counts ages from %s, "+
-				"and Upkeep, which counts from creation, would delete sooner", annotation))
-			return
-		}
+		j.deployAnnotation = cmp.Or(j.deployAnnotation, one.settings["deployment-time-annotation"])
 	}
 	for _, source := range sources {
 		switch {
@@ -101,6 +103,10 @@ func (j *janitorImport) convertRules(c *conversion) {
 			c.warn("the rules for %s are not carried over, since kube-janitor's flags leave those out", kind.Plural)
 			continue
 		}
+		if err := j.checkCountsFromDeploy(c, kind); err != nil {
+			j.LeftOut = append(j.LeftOut, fmt.Errorf("%s: the rules for %s are left out: %w", c.source, kind.Plural, err))
+			continue
+		}
 		policies := &kindPolicies{janitorImport: j, kind: kind}
 		for _, outcome := range janitor.Convert(rules, kind.Plural, policies.store) {
 			if outcome.LeftOut != nil {
@@ -114,6 +120,34 @@ func (j *janitorImport) convertRules(c *conversion) {
 			j.addDryRun(c, converted)
 		}
 	}
+}
+
+// checkCountsFromDeploy fails for a kind whose age Upkeep would count from an earlier time than kube-janitor does.
+func (j *janitorImport) checkCountsFromDeploy(c *conversion, kind kube.Resource) error {
+	switch {
+	case j.deployAnnotation == "":
+	case kind.GroupKind() != kube.Namespaces.GroupKind():
+		return fmt.Errorf("kube-janitor counts ages from annotation %s, and Upkeep, which counts from creation, would delete sooner", j.deployAnnotation)
+	default:
+		c.warn("maxIdle counts from a Namespace's last new workload or pod template, and not from annotation %s; "+
+			"a deploy that changes neither no longer puts it off", j.deployAnnotation)
+	}
+	return nil
+}
+
+// longestTTL returns that of the Namespaces' janitor/ttl. That annotation counts from creation, and can only put maxIdle off.
+func longestTTL(c *conversion, sources []*manifest.Object) v1alpha1.Duration {
+	var longest time.Duration
+	for _, source := range sources {
+		if ttl, err := duration.Parse(marksOf(source, "annotations")["janitor/ttl"]); err == nil && kindOf(source) == kube.Namespaces.GroupKind() {
+			longest = max(longest, ttl)
+		}
+	}
+	if longest == 0 {
+		return ""
+	}
+	c.warn("every annotated Namespace gets the longest janitor/ttl that one has now, %s, as its maxIdle", duration.Format(longest))
+	return v1alpha1.Duration(duration.Format(longest))
 }
 
 func (j *janitorImport) includes(kind kube.Resource) bool {
@@ -139,9 +173,20 @@ func (j *janitorImport) convertAnnotations(sources []*manifest.Object) {
 			c.warn("janitor/ annotations on %s are not carried over, since kube-janitor's flags leave those out", kind.Plural)
 			continue
 		}
+		if err := j.checkCountsFromDeploy(c, kind); err != nil {
+			j.LeftOut = append(j.LeftOut, fmt.Errorf("the janitor/ annotations on %s are left out: %w", kind.Plural, err))
+			continue
+		}
 		entry := j.newEntry(kind)
 		entry.Annotated = true
+		if j.deployAnnotation != "" {
+			entry.MaxIdle = longestTTL(c, sources)
+		}
 		converted := j.newPolicy("janitor-annotated-"+nameOfKind(kind), nil)
+		if entry.MaxIdle != "" { // which takes a selector that is not empty
+			converted.Spec.NamespaceSelector.MatchExpressions = append(converted.Spec.NamespaceSelector.MatchExpressions,
+				metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpExists})
+		}
 		converted.Spec.Resources = []v1alpha1.CleanupResource{entry}
 		j.addDryRun(c, converted)
 	}

@@ -46,7 +46,9 @@ func (k *kindPolicies) store(rule janitor.Rule, filters []janitor.Filter) error 
 			i, all = len(all), append(all, blank)
 		}
 		entry := k.newEntry(k.kind)
-		entry.MaxAge = v1alpha1.Duration(rule.TTL)
+		if entry.MaxAge = v1alpha1.Duration(rule.TTL); k.deployAnnotation != "" {
+			entry.MaxAge, entry.MaxIdle = "", entry.MaxAge
+		}
 		entry.NamePattern = filter.Pattern
 		if len(filter.Labels) > 0 {
 			entry.Selector = &metav1.LabelSelector{MatchExpressions: filter.Labels}

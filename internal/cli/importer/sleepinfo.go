@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	robfig "github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule"
-	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 type sleepInfoSpec struct {
@@ -53,7 +50,14 @@ func convertSleepInfo(c *conversion) (policy.Policy, error) {
 	if err := cmp.Or(sleepErr, wakeErr, targetsErr); err != nil {
 		return nil, err
 	}
-	c.warnOfOtherSlots(spec)
+	c.joinDriven(spec.Targets)
+	// kube-green takes turns. With no wake, it would wait for a day that never comes.
+	wake := "0 0 30 2 *"
+	if len(spec.Rules) > 1 {
+		wake = spec.Rules[1].Schedule
+	}
+	c.meaning = cronMeaning(minuteFirst, spec.TimeZone, spec.Rules[0].Schedule, wake)
+	c.meaning.takesTurns = true
 	return converted, c.carryOverFromSecret(spec.Targets)
 }
 
@@ -69,49 +73,4 @@ func sleepSchedule(field, timeOfDay, weekdays string) (string, error) {
 		return "", fmt.Errorf(`kube-green cannot read %s %q with weekdays %q; they are like "20:00" and "1-5"`, field, timeOfDay, weekdays)
 	}
 	return text, nil
-}
-
-// warnOfOtherSlots finds the two cases in which kube-green's slots have another effect than the same ones in Upkeep.
-func (c *conversion) warnOfOtherSlots(spec *v1alpha1.ScaleScheduleSpec) {
-	zone, err := schedule.Zone(spec.TimeZone)
-	if err != nil {
-		return // it is reported when the finished policy is validated
-	}
-	var all []*schedule.Schedule
-	for _, rule := range spec.Rules {
-		ours, err := c.parseSchedule(rule.Schedule, spec.TimeZone)
-		if err != nil {
-			return
-		}
-		all = append(all, ours)
-		theirs, _ := robfig.ParseStandard(rule.Schedule) // sleepSchedule has tried it
-		for _, change := range schedule.ClockChanges(zone, c.Now, c.Now.AddDate(1, 0, 0)) {
-			if slotsDifferAround(change.At.In(zone), ours, theirs) {
-				c.warn("rule %q: on %s the clocks skip or repeat its time; kube-green would too, and Upkeep acts once",
-					rule.Name, change.At.In(zone).Format(time.DateOnly))
-			}
-		}
-	}
-	if len(all) == 2 && coincide(all[0], all[1], c.Now) {
-		c.warn("where sleepAt and wakeUpAt fall on one minute, kube-green takes turns, and Upkeep wakes")
-	}
-}
-
-func slotsDifferAround(change time.Time, ours *schedule.Schedule, theirs robfig.Schedule) bool {
-	const margin = 3 * time.Hour
-	for t := change.Add(-margin); t.Before(change.Add(margin)); t = theirs.Next(t) {
-		if !ours.Next(t).Equal(theirs.Next(t)) {
-			return ours.Next(t).Before(change.Add(margin)) || theirs.Next(t).Before(change.Add(margin))
-		}
-	}
-	return false
-}
-
-func coincide(a, b *schedule.Schedule, now time.Time) bool {
-	for slot := a.Next(now); slot.Before(now.Add(8 * duration.Day)); slot = a.Next(slot) {
-		if b.Latest(slot).Equal(slot) {
-			return true
-		}
-	}
-	return false
 }

@@ -37,9 +37,7 @@ func kubeGreen(t *testing.T, weekdays, sleepAt, wakeUpAt, zone string) func(time
 }
 
 func TestASleepInfoMeansTheSameAllYear(t *testing.T) {
-	exact := 0
-	cases := *seeds
-	for seed := range uint64(cases) {
+	for seed := range uint64(*seeds) {
 		random := rand.New(rand.NewPCG(seed, 17))
 		weekdays := pick(random, "*", "1-5", "0-6", "6,0", "0", "MON-FRI", "*/2", "2-4,6")
 		// kube-green's cron library is off by half an hour, or a day, where the clocks change by that or at midnight.
@@ -54,11 +52,20 @@ func TestASleepInfoMeansTheSameAllYear(t *testing.T) {
 		if err := firstDifference(t, result, mustZone(t, zone), yearStart, kubeGreen(t, weekdays, sleepAt, wakeUpAt, zone)); err != nil {
 			t.Errorf("seed %d: %v, for:\n%s\n%v", seed, err, text, result.Warnings)
 		}
-		if !strings.Contains(fmt.Sprint(result.Warnings), "the clocks") {
-			exact++
-		}
 	}
-	if exact < cases*2/3 {
-		t.Errorf("only %d of %d have no warning about the clocks", exact, cases)
+}
+
+func TestImportSaysWhereItFirstDiffers(t *testing.T) {
+	march := time.Date(2027, time.March, 10, 12, 0, 0, 0, time.UTC)
+	for times, want := range map[string]string{
+		`sleepAt: "20:00", wakeUpAt: "08:00"`: "agrees with the old tool for the next five weeks, in which it acts 70 times",
+		`sleepAt: "00:00", wakeUpAt: "02:15"`: "first differs from the old tool on Sun 28 Mar 2027 03:00:00 CEST: Upkeep wakes, and the old tool does not",
+		`sleepAt: "20:00", wakeUpAt: "20:00"`: "on Wed 10 Mar 2027 20:00:00 CET: the old tool scales down, and Upkeep does not",
+	} {
+		result := convertAt(t, march, `{apiVersion: kube-green.com/v1alpha1, kind: SleepInfo, metadata: {name: x},
+  spec: {weekdays: "*", timeZone: Europe/Berlin, `+times+`}}`)
+		if said := fmt.Sprint(result.Proofs, result.Warnings); !strings.Contains(said, want) {
+			t.Errorf("for %s it says %s, want %q", times, said, want)
+		}
 	}
 }

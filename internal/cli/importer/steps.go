@@ -38,6 +38,8 @@ type Switch struct {
 	// carryOver saves the original sizes, and release takes the objects from the old tools.
 	carryOver, release []Command
 	hasDownscaler      bool
+	// replacesDownscaler says that a cluster policy has its default schedule, for namespaces to come too.
+	replacesDownscaler bool
 	wokenByDownscaler  []string
 	// dryRuns are the names of the cleanup policies.
 	dryRuns  []string
@@ -73,6 +75,7 @@ func (r Result) Steps(now time.Time) []Step {
 	add(len(s.wokenByDownscaler) > 0, "Go on only when it has woken "+strings.Join(s.wokenByDownscaler, ", ")+".")
 	add(true, "Apply the policies, and check them.",
 		Command{"kubectl", "apply", "-f", policiesFile}, Command{"upkeep", "status", "-A"})
+	add(s.replacesDownscaler, "Remove the downscaler, or it will act beside Upkeep in each new namespace.")
 	add(len(s.dryRuns) > 0, "Later, read what the cleanup policies would delete.", Command{"upkeep", "plan", "-A"})
 	// This step is words, so that pasting all the commands does not start deleting.
 	add(len(s.dryRuns) > 0, fmt.Sprintf("If that is right, %s, and remove dryRun from %s.",
@@ -101,7 +104,7 @@ func (r Result) surveyPolicies(now time.Time) (grants []string, nextSlot time.Ti
 			needed.Insert(cleanup.Spec.Resources[0].Kind + " for cleanup")
 		}
 		var schedule policy.Scale
-		if kindOf(object) != policy.ScaleSchedules.GroupKind() || object.Into(&schedule) != nil {
+		if !strings.HasSuffix(object.GetKind(), policy.ScaleSchedules.Kind) || object.Into(&schedule) != nil {
 			continue
 		}
 		parsed := rules.Parse(&schedule, policy.Followed{}, now)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -26,11 +27,16 @@ var (
 
 func convert(t *testing.T, text string) Result {
 	t.Helper()
+	return convertAt(t, yearStart, text)
+}
+
+func convertAt(t *testing.T, now time.Time, text string) Result {
+	t.Helper()
 	found, err := manifest.Read([]string{"-"}, strings.NewReader(text), Interest)
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
-	return Convert(Sources{Objects: found.Objects, Now: yearStart})
+	return Convert(Sources{Objects: found.Objects, Now: now})
 }
 
 func mustZone(t *testing.T, name string) *time.Location {
@@ -63,11 +69,13 @@ func sizesUnder(t *testing.T, result Result) []forecast.Point {
 }
 
 // firstDifference calls isDown for each minute in turn, and compares from a time on.
-// It passes over a day on which import has said that they differ.
+// It passes over a difference that begins where the clocks skip or repeat a time, since Upkeep then acts once.
 func firstDifference(t *testing.T, result Result, zone *time.Location, from time.Time, isDown func(local time.Time) bool) error {
 	t.Helper()
 	points := sizesUnder(t, result)
-	warnings := strings.Join(result.Warnings, "\n")
+	if len(result.Proofs) != len(result.Policies) && from.Equal(yearStart) {
+		return errors.New("import does not say that they agree")
+	}
 	var excusedUntil time.Time
 	for now := yearStart; now.Before(yearEnd); now = now.Add(time.Minute) {
 		for len(points) > 1 && !points[1].Time.After(now) {
@@ -79,7 +87,7 @@ func firstDifference(t *testing.T, result Result, zone *time.Location, from time
 			continue
 		}
 		// A slot that kube-green skips is made up for by its next, which may be a week later.
-		if excusedUntil.IsZero() && strings.Contains(warnings, "on "+local.Format(time.DateOnly)+" the clocks") {
+		if lastChange, _ := local.Add(time.Hour).ZoneBounds(); excusedUntil.IsZero() && now.Sub(lastChange) < 2*time.Hour {
 			excusedUntil = now.AddDate(0, 0, 8)
 		}
 		if !now.Before(excusedUntil) {

@@ -236,6 +236,13 @@ spec:
                       maximum: 1000000
                       minimum: 1
                       type: integer
+                    maxIdle:
+                      description: 'MaxIdle counts from the last deploy into a Namespace:
+                        a new workload, or a new pod template. With maxAge, the earlier
+                        counts.'
+                      maxLength: 32
+                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
+                      type: string
                     namePattern:
                       description: NamePattern narrows the policy's own for this entry.
                       maxLength: 253
@@ -243,7 +250,7 @@ spec:
                     notice:
                       description: |-
                         Notice is how long an object stays once its deletion has been announced.
-                        The default is a quarter of maxAge, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
+                        The default is a quarter of maxAge or maxIdle, from 1h to 24h. For a PersistentVolumeClaim, it is maxAge.
                       maxLength: 32
                       pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d|w))+)$
                       type: string
@@ -384,7 +391,10 @@ spec:
                   - message: set succeeded or failed for finished work, or else maxAge
                       or annotated
                     rule: (has(self.succeeded) || has(self.failed)) != (has(self.maxAge)
-                      || has(self.annotated) && self.annotated)
+                      || has(self.maxIdle) || has(self.annotated) && self.annotated)
+                  - message: maxIdle is for Namespaces; use maxAge
+                    rule: '!has(self.maxIdle) || self.apiVersion == ''v1'' && self.kind
+                      == ''Namespace'''
                   - message: outcome goes with succeeded or failed
                     rule: '!has(self.outcome) || has(self.succeeded) || has(self.failed)'
                   - message: notice and maxDeletions go with maxAge or annotated
@@ -488,11 +498,11 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: maxAge on Namespaces needs a selector that is not empty, or
-                a namePattern
+                a namePattern, and so does maxIdle
               rule: '!has(self.resources) || self.resources.all(r, r.apiVersion !=
-                ''v1'' || r.kind != ''Namespace'' || !has(r.maxAge) || has(r.selector)
-                || has(r.namePattern) || has(self.selector) || has(self.namePattern)
-                || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels)
+                ''v1'' || r.kind != ''Namespace'' || !has(r.maxAge) && !has(r.maxIdle)
+                || has(r.selector) || has(r.namePattern) || has(self.selector) ||
+                has(self.namePattern) || has(self.namespaceSelector) && (has(self.namespaceSelector.matchLabels)
                 || has(self.namespaceSelector.matchExpressions)))'
             - message: set succeeded, failed or both, or resources
               rule: has(self.succeeded) || has(self.failed) || has(self.resources)

@@ -122,6 +122,7 @@ type parsed struct {
 	hasUptime, hasPeriods bool
 	zone                  *time.Location
 	replicas              int32
+	isPercent             bool
 	grace                 time.Duration
 }
 
@@ -174,11 +175,12 @@ func (p *parsed) findZone() error {
 }
 
 func (p *parsed) parseReplicas(text string) error {
-	replicas, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
-	if err != nil {
-		return fmt.Errorf("its size in downtime, %.20q, is not a number of replicas", text)
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	replicas, err := strconv.ParseUint(number, 10, 31)
+	if err != nil || isPercent && replicas > 100 {
+		return fmt.Errorf("its size in downtime, %.20q, is neither a number of replicas nor a percentage up to 100%%", text)
 	}
-	p.replicas = int32(replicas)
+	p.replicas, p.isPercent = int32(replicas), isPercent && replicas > 0
 	return nil
 }
 

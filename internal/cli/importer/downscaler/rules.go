@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
@@ -15,8 +14,11 @@ import (
 type Schedule struct {
 	// Spec has no targets. It has no rules either if the workload never sleeps.
 	Spec v1alpha1.ScaleScheduleSpec
-	// Replicas is the size in downtime.
-	Replicas int32
+	// Replicas is the size in downtime, or its share if IsPercent.
+	Replicas  int32
+	IsPercent bool
+	// Turns returns when a downscaler would scale down in a period, and when up again.
+	Turns func(from, until time.Time) []time.Time
 	// Warnings say where Upkeep will differ.
 	Warnings []string
 }
@@ -40,7 +42,7 @@ func Convert(a Annotations, defaults Defaults, now time.Time) (Schedule, error) 
 		return Schedule{}, nil
 	}
 
-	s := Schedule{Replicas: p.replicas}
+	s := Schedule{Replicas: p.replicas, IsPercent: p.isPercent, Turns: p.turns}
 	s.Spec.Rules = rules
 	s.Spec.TimeZone = p.zone.String()
 	// Only enforce joins a span that has begun.
@@ -48,7 +50,7 @@ func Convert(a Annotations, defaults Defaults, now time.Time) (Schedule, error) 
 	if s.Spec.Enforce && p.grace > 0 {
 		s.Spec.GracePeriod = v1alpha1.Duration(duration.Format(p.grace))
 	}
-	s.Warnings = p.differences(usual, s.Spec.Enforce, now)
+	s.Warnings = p.differences(usual, s.Spec.Enforce)
 	return s, nil
 }
 
@@ -131,6 +133,8 @@ func (p *parsed) rule(wanted want, suffix, slots string) v1alpha1.ScaleRule {
 		rule.Restore = true
 	case p.replicas == 0:
 		rule.Replicas = new(p.replicas)
+	case p.isPercent:
+		rule.Percent = new(p.replicas)
 	default:
 		rule.MaxReplicas = new(p.replicas)
 	}
@@ -138,7 +142,7 @@ func (p *parsed) rule(wanted want, suffix, slots string) v1alpha1.ScaleRule {
 }
 
 // differences are those between a downscaler and the rules.
-func (p *parsed) differences(usual *week, enforce bool, now time.Time) []string {
+func (p *parsed) differences(usual *week, enforce bool) []string {
 	var warnings []string
 	switch {
 	case usual.has(leave) && enforce:
@@ -161,30 +165,19 @@ func (p *parsed) differences(usual *week, enforce bool, now time.Time) []string 
 	if _, hasDowntime := p.spans[downtime]; hasDowntime && p.hasUptime || p.hasPeriods && (hasDowntime || p.hasUptime) {
 		warnings = append(warnings, "its schedules are combined as kube-downscaler does; GoKubeDownscaler refuses more than one")
 	}
-	for _, change := range schedule.ClockChanges(p.zone, now, now.AddDate(1, 0, 0)) {
-		if p.isAffectedBy(change, usual) {
-			warnings = append(warnings, fmt.Sprintf("on %s the clocks skip or repeat one of its times; "+
-				"the downscaler would too, and Upkeep acts once", change.At.In(p.zone).Format(time.DateOnly)))
-		}
+	if p.isPercent {
+		warnings = append(warnings, "it now goes to that percentage of its size; the downscalers take one only for a PodDisruptionBudget, and left it alone")
 	}
 	return warnings
 }
 
-// isAffectedBy finds a time in a repeated hour, and a period that may be lost in a skipped one.
-// A span that starts in a skipped hour is no trouble: it starts when the gap ends, as a slot does.
-func (p *parsed) isAffectedBy(change schedule.ClockChange, usual *week) bool {
-	first, length := minuteOfWeek(change.At, p.zone), int(change.By.Abs().Minutes())
-	if change.By > 0 {
-		if !usual.has(leave) {
-			return false
-		}
-		first += minutesInWeek - length
-		length++
-	}
-	for i := 1; i < length; i++ {
-		if usual.changesAt((first + i) % minutesInWeek) {
-			return true
+// turns asks what the annotations want in each minute, as a downscaler does. It returns when they scale down, and when up again.
+func (p *parsed) turns(from, until time.Time) (times []time.Time) {
+	for at := from; at.Before(until); at = at.Add(time.Minute) {
+		wanted, isDown := p.wantAt(at, minuteOfWeek(at, p.zone)), len(times)%2 == 1
+		if wanted != leave && (wanted == asleep) != isDown {
+			times = append(times, at)
 		}
 	}
-	return false
+	return times
 }

@@ -1,9 +1,11 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -136,10 +138,13 @@ func describeAge(e *verdict.Entry) string {
 	if e.Age.Annotated {
 		note += " with an expiry annotation"
 	}
-	if e.Age.MaxAge == nil {
-		note += " go when that says"
-	} else {
-		note += fmt.Sprintf(" go when they are %s old", duration.Format(*e.Age.MaxAge))
+	var limits []string
+	if e.Age.MaxAge != nil {
+		limits = append(limits, fmt.Sprintf("they are %s old", duration.Format(*e.Age.MaxAge)))
 	}
+	if e.Age.MaxIdle != nil {
+		limits = append(limits, "they have had no deploy for "+duration.Format(*e.Age.MaxIdle))
+	}
+	note += " go when " + cmp.Or(strings.Join(limits, ", or when "), "that says")
 	return fmt.Sprintf("%s, with %s of notice, unless more than %d are due", note, duration.Format(e.Age.Notice), e.Age.MaxDeletions)
 }

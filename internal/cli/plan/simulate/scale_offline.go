@@ -17,6 +17,9 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
+// OriginalSize is the label of a stand-in that no rule has resized.
+const OriginalSize = "original size"
+
 // A standIn is a workload of unknown size, in place of whatever one entry of spec.targets stands for.
 type standIn struct {
 	target.Target
@@ -128,7 +131,11 @@ func describeGoal(t target.Target, measure sizing.Measure, goal sizing.Goal) (la
 	case goal.Sleeps():
 		return measure.Format(measure.For(sizing.Size{Max: sizing.NoLimit}, goal)), 0
 	case goal.Restore, measure.OnlySleeps():
-		return "original size", forecast.Unknown
+		return OriginalSize, forecast.Unknown
+	case goal.Percent != nil:
+		return fmt.Sprintf("%d%% of the original", *goal.Percent), forecast.Unknown
+	case goal.AtLeast != nil:
+		return fmt.Sprintf("at least %d", *goal.AtLeast), *goal.AtLeast
 	case goal.Replicas != nil && (!sizing.HasReplicas(measure) || keepsAnHPA):
 		return fmt.Sprintf("minimum %d", *goal.Replicas), *goal.Replicas
 	case goal.Replicas != nil:
