@@ -117,7 +117,7 @@ var importCases = []struct {
 	},
 	{
 		name: "downscaler: what a default schedule spares",
-		source: oldTool("gokubedownscaler", `"--default-downtime=Sat-Sun 00:00-24:00 UTC", --exclude-namespaces=prod, --downtime-replicas=1`) +
+		source: oldTool("kube-downscaler", `"--default-downtime=Sat-Sun 00:00-24:00 UTC", --exclude-namespaces=prod, --downtime-replicas=1`) +
 			annotated("Namespace", "dev", officeUptime) + annotated("Deployment", "spared", "downscaler/exclude: true") +
 			annotated("Deployment", "half", "downscaler/downtime-replicas: 50%"),
 		says: []string{
@@ -131,6 +131,44 @@ var importCases = []struct {
 		source: oldTool("kube-downscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC", "--exclude-namespaces=prod-.*"`),
 		says:   []string{"has a pattern", "use --from-cluster", "exit 1"},
 		never:  []string{"ClusterScaleSchedule"},
+	},
+	{
+		name:   "downscaler: for GoKubeDownscaler, a plain name is a pattern",
+		source: oldTool("gokubedownscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC", --exclude-namespaces=prod`),
+		says:   []string{"has a pattern", "exit 1"},
+		never:  []string{"ClusterScaleSchedule"},
+	},
+	{
+		name:   "downscaler: exclusions that cannot be read",
+		source: oldTool("kube-downscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC"], envFrom: [{configMapRef: {name: absent}}`),
+		says:   []string{"its envFrom could not be read, and may keep it away", "exit 1"},
+		never:  []string{"ClusterScaleSchedule"},
+	},
+	{
+		name: "downscaler: a Namespace that an earlier import has left to the default",
+		source: oldTool("kube-downscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC"`) +
+			annotated("Namespace", "dev", `downscaler/exclude: "true", upkeep.dev/imported: "true"`),
+		says:  []string{"an earlier import", "exit 0"},
+		never: []string{"not-downscaled"},
+	},
+	{
+		name: "downscaler: KEDA's workload is excluded by a flag",
+		source: oldTool("kube-downscaler",
+			`"--default-uptime=Mon-Fri 08:00-20:00 UTC", "--include-resources=deployments,scaledobjects", --exclude-deployments=web`) +
+			annotated("Deployment", "web", "") + scaledObject(""),
+		says: []string{`"kind":"ScaledObject","name":"keda"`, "exit 0"},
+	},
+	{
+		name: "downscaler: KEDA's workload is excluded from a default schedule that leaves KEDA alone",
+		source: oldTool("kube-downscaler", `"--default-uptime=Mon-Fri 08:00-20:00 UTC"`) +
+			annotated("Deployment", "web", "downscaler/exclude: true") + scaledObject(""),
+		says: []string{`"name":"not-downscaled"`, `"name":"web"`, "exit 0"},
+	},
+	{
+		name:   "janitor: no TTL to count from a deploy",
+		source: oldTool("kube-janitor", "--deployment-time-annotation=deployed") + annotated("Namespace", "dev", "janitor/ttl: forever"),
+		says:   []string{"a later one would count from creation", "exit 1"},
+		never:  []string{"ClusterCleanupPolicy"},
 	},
 	{
 		name:   "downscaler: KEDA's workload is excluded, and its ScaledObject sleeps",

@@ -80,11 +80,13 @@ func TestEachFunctionHasItsOwnLimit(t *testing.T) {
 
 func TestALimitCountsFromTheLastEditAndCannotBeForged(t *testing.T) {
 	now := created.Add(5 * time.Hour)
-	after := func(hours time.Duration) *metav1.Time { return new(metav1.NewTime(created.Add(hours * time.Hour))) }
+	after := func(hours int) *metav1.Time {
+		return new(metav1.NewTime(created.Add(time.Duration(hours) * time.Hour)))
+	}
 	for _, c := range []struct {
 		generation, observed int64
 		lastWrite            *metav1.Time
-		wantHours            time.Duration
+		wantHours            int
 	}{{1, -1, after(3), 0}, {2, 1, after(3), 3}, {2, 1, after(900), 5}, {2, 2, after(900), 1}, {2, 1, nil, 5}} {
 		o := &Stored{}
 		o.CreationTimestamp.Time, o.Generation, o.ManagedFields = created, c.generation, []metav1.ManagedFieldsEntry{{Time: c.lastWrite}}

@@ -33,7 +33,8 @@ func newPreview(t *testing.T) *preview {
 
 // deploy applies as a GitOps controller does.
 func (p *preview) deploy(kind, image string) {
-	manifest := fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: web, namespace: %s}, spec: {replicas: 2,
+	manifest := fmt.Sprintf(`---
+{apiVersion: apps/v1, kind: %s, metadata: {name: web, namespace: %s}, spec: {replicas: 2,
   selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: main, image: %[3]q}]}}}}`,
 		kind, p.NS, image)
 	_, err := p.Kubectl(p.Ctx, manifest, "apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-f-")
@@ -91,7 +92,9 @@ func TestMaxIdleCountsFromTheLastDeploy(t *testing.T) {
 	p.Sweep()
 	p.Equal("the announcement after a deploy", deletingAt(p.Bed, kube.Namespaces, p.NS), "")
 
+	p.Run("delete", "deployments,statefulsets,replicasets,controllerrevisions", "--all")
 	goes := p.At("Mon 10:00").Sweep()
+	p.Equal("the announcement for a namespace with no workload", deletingAt(p.Bed, kube.Namespaces, p.NS), "Thu 10:00:01")
 	p.Refuse(http.MethodGet, "/controllerrevisions")
 	_, _ = p.AtTime(goes).TryPass("")
 	p.Equal("whether it is deleted while its deploys cannot be read", isDeleted(), false)
@@ -100,13 +103,14 @@ func TestMaxIdleCountsFromTheLastDeploy(t *testing.T) {
 func TestADeployAtTheLastMomentKeepsAnIdleNamespace(t *testing.T) {
 	p := newPreview(t)
 	isDeleted := func() bool { return harness.Get[kube.Metadata](p.Bed, kube.Namespaces, p.NS).DeletionTimestamp != nil }
-	goes := p.At("Mon 10:00").Sweep()
-	time.Sleep(time.Second)
+	p.deploy("Deployment", "shop:0")
+	goes := p.AtTime(p.Sweep()).Sweep()
+	time.Sleep(3 * time.Second)
 	// Revisions are the last that the pass reads of deploys.
 	p.Before(http.MethodGet, "/controllerrevisions", func() { p.deploy("Deployment", "shop:1") })
 	p.AtTime(goes).Sweep()
 	p.Equal("whether it is deleted", isDeleted(), false)
 
-	p.AtTime(goes.Add(48 * time.Hour)).Sweep()
+	p.AtTime(p.AtTime(goes.Add(time.Minute)).Sweep()).Sweep()
 	p.Equal("whether it is deleted once it has been idle again", isDeleted(), true)
 }

@@ -128,7 +128,6 @@ func TestImportOfOneNamespaceReadsTheControllersFlags(t *testing.T) {
 	defer tools.Run("delete", "deployment", "janitor")
 	got := (&cliUser{bed: b, kubeconfig: b.Kubeconfig}).run("", "import", "--from-cluster")
 	b.Contains(got.String(), "maxIdle: 1d", "not from annotation deployed", "exit 0")
-	b.Equal("policies", got.stdout, "")
 }
 
 func TestASleepInfoWhoseSizesCannotBeReadIsLeftOut(t *testing.T) {

@@ -95,11 +95,11 @@ func TestADeveloperWakesTheirNamespaceByKeyboard(t *testing.T) {
 
 func TestARefusalIsShownWithItsCause(t *testing.T) {
 	b := harness.New(t, cluster)
-	address, _ := serve(b, asDeveloper(b, "preview-427")...)
+	address, _ := serve(b, withRole(b, "view", "preview-427")...)
 	br := newBrowser(b, address)
 	br.open("/deletions")
 	br.press("Extend Namespace preview-427")
-	br.awaitText("That did not work", `cannot patch resource "namespaces"`)
+	br.awaitText("That did not work", "forbidden")
 	br.screenshot("refusal")
 }
 

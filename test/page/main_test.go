@@ -89,8 +89,13 @@ func serve(b *harness.Bed, args ...string) (address string, stop func()) {
 // asDeveloper returns the flags of a user who has the role edit in a namespace, and nothing else.
 func asDeveloper(b *harness.Bed, namespace string) []string {
 	b.Helper()
+	return withRole(b, "edit", namespace)
+}
+
+func withRole(b *harness.Bed, role, namespace string) []string {
+	b.Helper()
 	user := "developer-" + b.NS
-	b.In(namespace).Run("create", "rolebinding", user, "--clusterrole=edit", "--user="+user)
+	b.In(namespace).Run("create", "rolebinding", user, "--clusterrole="+role, "--user="+user)
 	b.Eventually("the right", func() any {
 		_, err := b.Kubectl(b.Ctx, "", "auth", "can-i", "list", "scaleschedules", "-n", namespace, "--as", user)
 		return err

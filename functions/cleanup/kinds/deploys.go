@@ -29,6 +29,8 @@ type Deploy struct {
 	Of string
 	// IsUnknown says that Of has neither a revision nor managed fields, so that it may have been deployed at any time.
 	IsUnknown bool
+	// LeftNoTrace says that there is no workload. One may have been deployed and deleted at any time.
+	LeftNoTrace bool
 }
 
 // A revision is one pod template that some workload has had.
@@ -94,6 +96,7 @@ func lastDeploy(last Deploy, workloads []workload, revisions []revision) Deploy 
 		}
 		note(instant.Latest(w.lastWrite, w.lastRollout), w.Of)
 	}
+	last.LeftNoTrace = len(workloads) == 0 && len(revisions) == 0
 	return last
 }
 

@@ -109,7 +109,12 @@ func (v Verdict) GoesAt(now time.Time) time.Time {
 	if v.By.Age == nil {
 		return instant.Latest(v.Due, now)
 	}
-	return instant.Latest(v.Due, instant.RoundUp(now.Add(v.By.notice())))
+	end := now.Add(v.By.notice())
+	if v.IsForIdleness() && v.LastDeploy.LeftNoTrace {
+		byAge, _ := v.By.limitsOf(v.Object)
+		end = instant.Latest(end, instant.Earliest(byAge, now.Add(*v.By.Age.MaxIdle)))
+	}
+	return instant.Latest(v.Due, instant.RoundUp(end))
 }
 
 // HowToExtend names a command that the object's team may run. The role edit covers Overrides, and neither Namespaces nor most custom kinds.

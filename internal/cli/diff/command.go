@@ -149,7 +149,7 @@ func write(out *terminal.Writer, changes []Change, length string) {
 		var rows [][]string
 		for _, c := range changes {
 			if c.Change == kind.name {
-				rows = append(rows, []string{"", c.ID.String(), c.Message})
+				rows = append(rows, []string{"", c.String(), c.Message})
 			}
 		}
 		out.Table(rows)

@@ -52,7 +52,7 @@ func Compare(before, after *forecast.Forecast) []Change {
 		compareAll(backupsOf(before), backupsOf(after), compareBackups),
 		compareAll(tracksOf(before), tracksOf(after), compareTracks),
 	)
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.ID.String(), b.ID.String()) })
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.String(), b.String()) })
 	return changes
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,12 +24,16 @@ const (
 	janitorImage    = "kube-janitor"
 )
 
+var narrowingVariable = regexp.MustCompile(`^(EXCLUDE_|INCLUDE_|EXPLICIT_|MATCHING_|DOWNTIME_|DRY_RUN$|NAMESPACE$)`)
+
 // A controller is an old tool's workload.
 type controller struct {
 	*manifest.Object
 	// settings are its flags and variables, by the name of the flag: DEFAULT_UPTIME is default-uptime.
 	settings map[string]string
 	image    string
+	// unread names a source of settings that could not be read, and may narrow what it does.
+	unread string
 }
 
 // inPodOf returns the items of a list in the pod template of a Deployment or a CronJob.
@@ -85,7 +90,8 @@ func (in *importer) findControllers(tool string) []controller {
 	var found []controller
 	for _, object := range in.Objects {
 		if container := containerOf(object, tool); container != nil {
-			found = append(found, controller{Object: object, settings: in.on(object).readSettings(container), image: container.Image})
+			settings, unread := in.on(object).readSettings(container)
+			found = append(found, controller{Object: object, settings: settings, image: container.Image, unread: unread})
 		}
 	}
 	return found
@@ -108,8 +114,8 @@ func (in *importer) onlyController(found []controller, tool, assumed string) con
 }
 
 // readSettings follows the container's own precedence: envFrom, then env, then the flags.
-func (c *conversion) readSettings(container *corev1.Container) map[string]string {
-	settings := map[string]string{}
+func (c *conversion) readSettings(container *corev1.Container) (settings map[string]string, unread string) {
+	settings = map[string]string{}
 	setVariable := func(name, value string) { settings[strings.ReplaceAll(strings.ToLower(name), "_", "-")] = value }
 	for _, from := range container.EnvFrom {
 		var configMap *manifest.Object
@@ -118,6 +124,7 @@ func (c *conversion) readSettings(container *corev1.Container) map[string]string
 		}
 		if configMap == nil {
 			c.warn("the variables of its envFrom could not be read, so they are not carried over")
+			unread = "its envFrom"
 			continue
 		}
 		c.used.Insert(configMap)
@@ -128,8 +135,11 @@ func (c *conversion) readSettings(container *corev1.Container) map[string]string
 	for _, variable := range container.Env {
 		if variable.ValueFrom == nil {
 			setVariable(variable.Name, variable.Value)
-		} else {
-			c.warn("variable %s has its value from elsewhere, so it is not carried over", variable.Name)
+			continue
+		}
+		c.warn("variable %s has its value from elsewhere, so it is not carried over", variable.Name)
+		if narrowingVariable.MatchString(variable.Name) {
+			unread = "variable " + variable.Name
 		}
 	}
 	var words []string
@@ -150,7 +160,7 @@ func (c *conversion) readSettings(container *corev1.Container) map[string]string
 		}
 		settings[strings.TrimLeft(flag, "-")] = value
 	}
-	return settings
+	return settings, unread
 }
 
 // isOn is for a flag that takes no value.

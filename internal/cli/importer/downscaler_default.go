@@ -49,6 +49,9 @@ func (d *downscalerImport) convertDefaultSchedule() *sharedSchedule {
 	shared := d.selectAll(c, d.defaultSchedule)
 	namespaces, err := d.namespacesOfDefault(c)
 	names, namesErr := d.namesExcludedBy(c, "exclude-deployments", "", func(o *manifest.Object) bool { return workloadKindOf(o).Kind != "" })
+	if d.controller.unread != "" {
+		err = fmt.Errorf("%s could not be read, and may keep it away from some workloads", d.controller.unread)
+	}
 	if err = cmp.Or(err, namesErr); err != nil {
 		c.leaveOut(fmt.Errorf("its default schedule: %w", err))
 	}
@@ -100,7 +103,9 @@ func (d *downscalerImport) namespacesOfDefault(c *conversion) (*metav1.LabelSele
 func (d *downscalerImport) namesExcludedBy(c *conversion, flag, otherwise string, isOfKind func(*manifest.Object) bool) ([]string, error) {
 	patterns := d.controller.list(flag, otherwise)
 	names := sets.New(slices.DeleteFunc(slices.Clone(patterns), isPattern)...)
-	hasPatterns := slices.ContainsFunc(patterns, isPattern)
+	// GoKubeDownscaler takes even a plain name as a part of longer ones.
+	hasPatterns := slices.ContainsFunc(patterns, isPattern) || strings.Contains(strings.Join(patterns, ""), ".") ||
+		d.isGo() && d.controller.settings[flag] != ""
 	if hasPatterns && d.Cluster == nil {
 		return nil, fmt.Errorf("%s=%s has a pattern, and files cannot say what that matches; use --from-cluster", flag, strings.Join(patterns, ","))
 	}
@@ -109,7 +114,7 @@ func (d *downscalerImport) namesExcludedBy(c *conversion, flag, otherwise string
 			names.Insert(object.GetName())
 		}
 	}
-	if hasPatterns || d.isGo() && d.controller.settings[flag] != "" {
+	if hasPatterns {
 		c.warn("%s=%s is a pattern; the default schedule's policy leaves out the names that match it now, and no later ones",
 			flag, strings.Join(patterns, ","))
 	}

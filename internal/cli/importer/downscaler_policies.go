@@ -24,6 +24,9 @@ import (
 // mostTargets is the limit of a policy's spec.targets.
 const mostTargets = 16
 
+// leftToDefault tells the downscaler/exclude that the steps put on a Namespace from one that is to keep it awake.
+const leftToDefault = "upkeep.dev/imported"
+
 // A sharedSchedule is a policy's spec, with the workloads that it is for.
 type sharedSchedule struct {
 	spec      v1alpha1.ScaleScheduleSpec
@@ -34,6 +37,9 @@ type sharedSchedule struct {
 
 func share(converted downscaler.Schedule) *sharedSchedule {
 	times := func(from, until time.Time) ([]time.Time, error) { return converted.Turns(from, until), nil }
+	if converted.IsPercent {
+		times = nil // a warning says how the two differ
+	}
 	return &sharedSchedule{spec: converted.Spec, hash: policy.Hash(converted.Spec), meaning: meaning{times: times, takesTurns: true}}
 }
 
@@ -46,10 +52,13 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 		}
 		return
 	}
+	if n.object != nil && marksOf(n.object, "annotations")[leftToDefault] != "" {
+		d.on(n.object).warn("an earlier import has left it to the default schedule's policy, so it gets none of its own")
+		return
+	}
 	whole := d.scheduleOfNamespace(n)
 	var own []*sharedSchedule
-	var spared []*manifest.Object
-	excepted := d.takeOutDriven(n, whole)
+	excepted, spared := d.takeOutDriven(n, whole)
 	for _, workload := range n.workloads {
 		// A selector does not pick what a controller owns, and that controller would undo each resize.
 		if owner := metav1.GetControllerOfNoCopy(workload); owner != nil {
@@ -61,7 +70,7 @@ func (d *downscalerImport) convertNamespace(n *downscaledNamespace) {
 		}
 		wanted := d.scheduleOfWorkload(workload, n)
 		isSelected := whole.selects(workload)
-		if isSelected && wanted.hash == whole.hash {
+		if isSelected && wanted.hash == whole.hash && !d.drivesOneExcludedByName(workload) {
 			whole.workloads = append(whole.workloads, workload)
 			continue
 		}
@@ -113,7 +122,7 @@ func (d *downscalerImport) leaveToDefault(n *downscaledNamespace, workloads []*m
 	for _, workload := range workloads {
 		d.takeOver(workload)
 	}
-	d.release(kube.Namespaces, n.object)
+	d.release(kube.Namespaces, n.object, leftToDefault+"=true")
 }
 
 // scheduleOfNamespace is the default one, unless the Namespace has annotations. It has no targets if nothing sleeps.

@@ -146,7 +146,8 @@ func longestTTL(c *conversion, sources []*manifest.Object) v1alpha1.Duration {
 	if longest == 0 {
 		return ""
 	}
-	c.warn("every annotated Namespace gets the longest janitor/ttl that one has now, %s, as its maxIdle", duration.Format(longest))
+	c.warn("every annotated Namespace gets the longest janitor/ttl that one has now, %s, as its maxIdle; "+
+		"raise that before you give one a longer janitor/ttl", duration.Format(longest))
 	return v1alpha1.Duration(duration.Format(longest))
 }
 
@@ -180,7 +181,11 @@ func (j *janitorImport) convertAnnotations(sources []*manifest.Object) {
 		entry := j.newEntry(kind)
 		entry.Annotated = true
 		if j.deployAnnotation != "" {
-			entry.MaxIdle = longestTTL(c, sources)
+			if entry.MaxIdle = longestTTL(c, sources); entry.MaxIdle == "" {
+				j.LeftOut = append(j.LeftOut, errors.New("the janitor/ annotations on namespaces are left out: "+
+					"none has a janitor/ttl to take as maxIdle, and a later one would count from creation"))
+				continue
+			}
 		}
 		converted := j.newPolicy("janitor-annotated-"+nameOfKind(kind), nil)
 		if entry.MaxIdle != "" { // which takes a selector that is not empty

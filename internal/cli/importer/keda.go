@@ -34,8 +34,9 @@ func (in *importer) drivenBy(scaled *manifest.Object) *manifest.Object {
 	return cmp.Or(in.byName[nameOf(standIn)], standIn)
 }
 
-// takeOutDriven leaves each ScaledObject to speak for its workload. It returns the workloads that the namespace's policy must except.
-func (d *downscalerImport) takeOutDriven(n *downscaledNamespace, whole *sharedSchedule) (excepted []*manifest.Object) {
+// takeOutDriven leaves each ScaledObject to speak for its workload.
+// It returns the workloads that the namespace's policy must except, and those that the default schedule must spare.
+func (d *downscalerImport) takeOutDriven(n *downscaledNamespace, whole *sharedSchedule) (excepted, spared []*manifest.Object) {
 	for _, scaled := range slices.Clone(n.workloads) {
 		if !isScaledObject(scaled) {
 			continue
@@ -54,9 +55,16 @@ func (d *downscalerImport) takeOutDriven(n *downscaledNamespace, whole *sharedSc
 			d.on(driven).leaveOut(errors.New("KEDA undoes each resize of it; to have it sleep, list ScaledObject " + scaled.GetName() + " in a policy"))
 		case !sleeps && hasRules:
 			d.on(scaled).warn("its workload does not sleep, as before, since KEDA undid each resize")
+		case !sleeps && downscalerAnnotations(driven).HaveASetting():
+			spared = append(spared, driven)
 		}
 	}
-	return excepted
+	return excepted, spared
+}
+
+// drivesOneExcludedByName finds a ScaledObject that needs a policy of its own, since the shared one excepts its workload.
+func (d *downscalerImport) drivesOneExcludedByName(object *manifest.Object) bool {
+	return isScaledObject(object) && d.isExcludedByName(d.drivenBy(object))
 }
 
 // joinDriven corrects a SleepInfo's exceptions for the workloads that KEDA scales.
@@ -73,7 +81,7 @@ func (c *conversion) joinDriven(targets []v1alpha1.Target) {
 			case isTargeted(scaled, targets):
 				targets[i].Except = slices.DeleteFunc(t.Except, func(e v1alpha1.Exception) bool { return e == exception })
 			case isTargeted(driven, targets):
-				targets[i].Except = append(t.Except, exception)
+				targets[i].Except = append(targets[i].Except, exception)
 				c.warn("%s %s does not sleep, as before, since KEDA undid each resize", driven.GetKind(), driven.GetName())
 			}
 		}

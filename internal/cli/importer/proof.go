@@ -49,7 +49,7 @@ func (c *conversion) prove(converted *manifest.Object) {
 		i++
 	}
 	if i == len(theirs) && i == len(ours) {
-		c.Proofs = append(c.Proofs, fmt.Sprintf("%s agrees with the old tool for the next five weeks, in which it acts %s", name, wording.Count(i, "time")))
+		c.Proofs = append(c.Proofs, fmt.Sprintf("%s agrees with the old tool on when to act: %s in the next five weeks", name, wording.Count(i, "time")))
 		return
 	}
 	doing, actor, other, at := "acts", "the old tool", "Upkeep", theirs[i:]

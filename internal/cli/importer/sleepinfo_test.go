@@ -58,7 +58,7 @@ func TestASleepInfoMeansTheSameAllYear(t *testing.T) {
 func TestImportSaysWhereItFirstDiffers(t *testing.T) {
 	march := time.Date(2027, time.March, 10, 12, 0, 0, 0, time.UTC)
 	for times, want := range map[string]string{
-		`sleepAt: "20:00", wakeUpAt: "08:00"`: "agrees with the old tool for the next five weeks, in which it acts 70 times",
+		`sleepAt: "20:00", wakeUpAt: "08:00"`: "agrees with the old tool on when to act: 70 times",
 		`sleepAt: "00:00", wakeUpAt: "02:15"`: "first differs from the old tool on Sun 28 Mar 2027 03:00:00 CEST: Upkeep wakes, and the old tool does not",
 		`sleepAt: "20:00", wakeUpAt: "20:00"`: "on Wed 10 Mar 2027 20:00:00 CET: the old tool scales down, and Upkeep does not",
 	} {

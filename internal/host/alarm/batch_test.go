@@ -16,7 +16,7 @@ func TestChangesThatWaitShareAWrite(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				const callers = 1000
 				var writes, written int
-				write := func(_ context.Context, changes []change) (bool, error) {
+				write := func(_ context.Context, changes []change) (bool, error) { //nolint:unparam // it is the batcher's signature
 					time.Sleep(time.Second)
 					if writes++; writes == 1 && firstWrite != nil {
 						return false, firstWrite

@@ -166,7 +166,8 @@ func (p *parsed) differences(usual *week, enforce bool) []string {
 		warnings = append(warnings, "its schedules are combined as kube-downscaler does; GoKubeDownscaler refuses more than one")
 	}
 	if p.isPercent {
-		warnings = append(warnings, "it now goes to that percentage of its size; the downscalers take one only for a PodDisruptionBudget, and left it alone")
+		warnings = append(warnings, "it now goes to that percentage of its size, or of both bounds of its autoscaler; "+
+			"the downscalers take one only for a PodDisruptionBudget, and left it alone")
 	}
 	return warnings
 }
