@@ -41,6 +41,9 @@ func (n *namespaceWork) Decide() []reconcile.Task {
 	n.isUnfrozen = n.seen.overrides.StillAllows(n.Name, override.Scale)
 	n.pass.LookAt(n.Overrides.FreezeEnd(n.Now))
 	found := n.FindTargets()
+	for _, objects := range n.Objects {
+		objects.Forget(n.Name) // or a large slot would hold each workload twice, as read and as written
+	}
 	for p, matches := range found.Matches {
 		n.findingsOf(p).matches = matches
 		n.pass.LookAt(p.NextTime())

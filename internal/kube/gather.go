@@ -96,6 +96,11 @@ func (g Gathered[U]) In(namespace, name string) []U {
 	return kept
 }
 
+// Forget lets the garbage collector have a namespace's objects. Nobody may ask for that namespace afterwards.
+func (g Gathered[U]) Forget(namespace string) {
+	clear(g.byNamespace[namespace])
+}
+
 // Gather answers many queries with a number of requests that grows with pages, not with queries.
 func Gather[T any, P ObjectPointer[T], U any](
 	ctx context.Context, c *Client, r Resource, queries []Query, keep func(*T) (U, bool),
