@@ -103,7 +103,7 @@ func (b *bench) giveSlot(upkeep *testbed.Upkeep, policies []kube.Ref, patchFor f
 	start := time.Now()
 	b.send(upkeep, testbed.Ping(""))
 	// Two more sweeps follow, and a wait for rest after each.
-	allowance := editTime + 4*time.Since(start) + 8*time.Second
+	allowance := editTime + 6*time.Since(start) + 10*time.Second
 	slot := time.Now().Add(allowance + alarmLead).Truncate(time.Second).UTC()
 	patch := json.RawMessage(patchFor("@date " + slot.Format(time.DateTime)))
 	b.must(kube.Each(b.Kube, policies, func(ref kube.Ref) error { return b.Kube.Patch(b.ctx, ref, patch, nil) }))
