@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,5 +38,38 @@ func TestEveryEditWithKubectlThatWeSuggestSetsItsFieldManager(t *testing.T) {
 	}
 	if commands == 0 {
 		t.Error("found no command to check")
+	}
+}
+
+var (
+	link       = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInLinks = regexp.MustCompile(`[^\w -]`)
+)
+
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	checkout := os.DirFS("../..")
+	hasHeading := func(page, anchor string) bool {
+		text, _ := fs.ReadFile(checkout, page)
+		return slices.ContainsFunc(heading.FindAllStringSubmatch(string(text), -1), func(h []string) bool {
+			return strings.ReplaceAll(notInLinks.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+		})
+	}
+	links := 0
+	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
+		pages, _ := fs.Glob(checkout, pattern)
+		for _, page := range pages {
+			text, _ := fs.ReadFile(checkout, page)
+			for _, found := range link.FindAllStringSubmatch(string(text), -1) {
+				links++
+				target := path.Join(path.Dir(page), cmp.Or(found[1], path.Base(page)))
+				if _, err := fs.Stat(checkout, target); err != nil || found[2] != "" && !hasHeading(target, found[2]) {
+					t.Errorf("%s: %s leads nowhere", page, found[0][1:])
+				}
+			}
+		}
+	}
+	if links < 100 {
+		t.Errorf("found only %d links", links)
 	}
 }
