@@ -23,7 +23,7 @@ var views = map[string][]string{
 	"/":                          {"Needs attention", "BackupSchedule databases/reports", "Unrestorable", "1 of 2", "checkout-dev"},
 	"/week":                      {"Europe/Berlin", "now ", "load-test", "storefront"},
 	"/namespaces/load-test":      {"Asleep", `Rule "parked" of ClusterScaleSchedule on-demand`, "originally 4"},
-	"/savings?cpu-price=0.03":    {"Cost", "not a bill", "late-shift"},
+	"/savings?cpu-price=0.03":    {"Saved", "not a bill", "late-shift"},
 	"/backups":                   {"orders", "Passed", "fresh until"},
 	"/backups/databases/reports": {"Failed its drill", "Why it stays"},
 	"/deletions":                 {"preview-412", "build-2181"},
@@ -88,7 +88,7 @@ func TestADeveloperWakesTheirNamespaceByKeyboard(t *testing.T) {
 		br.do(chromedp.KeyEvent(kb.Tab))
 	}
 	br.navigate(chromedp.KeyEvent(kb.Enter))
-	br.awaitText("Done", "web, awake until", "Someone has asked for it to stay awake")
+	br.awaitText("Done", "web, awake until", "Override", "Awake")
 	b.Equal("size", b.Replicas("web"), 3)
 	br.expectNoFaults()
 }
@@ -125,12 +125,11 @@ func TestTheOtherButtons(t *testing.T) {
 	}
 	br.open("/backups")
 	br.press("Back up databases/orders")
-	br.awaitText("BackupSchedule databases/orders has a slot at")
-	b.Eventually("the backup has succeeded",
-		func() any { return status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded }, true)
+	br.awaitText("Done")
+	b.Equal("the backup when the page says so", status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded, true)
 	br.press("Drill databases/orders")
-	br.awaitText("has a drill at")
-	b.Eventually("the verified backup", func() any { return status().LastVerified.Backup }, status().LastBackup)
+	br.awaitText("Done")
+	b.Equal("the verified backup when the page says so", status().LastVerified.Backup, status().LastBackup)
 	br.expectNoFaults()
 }
 

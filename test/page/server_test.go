@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,6 +29,11 @@ func decoded[T any](b *harness.Bed, args ...string) (result T) {
 	return result
 }
 
+// apartFromTimes splits a command's lines at their times, which the page gives in its own zone.
+func apartFromTimes(lines string) []string {
+	return regexp.MustCompile(`\d{4}-\S+Z|\n`).Split(lines, -1)
+}
+
 func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	b := harness.New(t, cluster)
 	address, _ := serve(b)
@@ -46,7 +52,8 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	b.Equal("backups", len(listed) >= 13, true)
 	schedule := get(b, address+"/backups/databases/reports")
 	for _, backup := range listed {
-		b.Contains(schedule, backup.Name, backup.Reason, backup.Message)
+		b.Contains(schedule, backup.Name)
+		b.Contains(schedule, apartFromTimes(backup.Reason+"\n"+backup.Message)...)
 	}
 
 	deletions, week := get(b, address+"/deletions"), get(b, address+"/namespaces/storefront?tz=UTC")
@@ -54,7 +61,7 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 	for _, entry := range decoded[[]forecast.Entry](b, "plan", "-A", "--for", "4d") {
 		switch {
 		case strings.HasSuffix(entry.Kind, "CleanupPolicy"):
-			b.Contains(deletions, entry.Deletes, entry.Reason)
+			b.Contains(deletions, append(apartFromTimes(entry.Reason), entry.Deletes)...)
 		case entry.Name == "traffic" && entry.Rule == "evening":
 			b.Contains(week, `Raised (8) by rule "evening", `+entry.Time.Format("Mon 15:04"))
 		default:
@@ -146,16 +153,16 @@ func TestEmptyAndErrorStates(t *testing.T) {
 	b := harness.New(t, cluster)
 	address, _ := serve(b, asDeveloper(b, b.NS)...)
 	for view, want := range map[string]string{
-		"/":                       "No policies that you can see",
-		"/week":                   "Nothing is scheduled",
+		"/":                       "No fault in what you may see",
+		"/week":                   "Nothing in what you may see",
 		"/week?q=x":               "Nothing matches",
 		"/week?tz=Mars":           `timeZone "Mars" is unknown`,
 		"/savings":                "Nothing has been freed yet",
 		"/savings?cpu-price=free": `"free" is not a price`,
 		"/backups":                "No BackupSchedule",
 		"/backups/a/b":            "There is no such page",
-		"/deletions":              "Nothing is about to be deleted",
-		"/jobs":                   "No Job is spread",
+		"/deletions":              "Nothing in what you may see",
+		"/jobs":                   "Nothing in what you may see",
 		"/namespaces/" + b.NS:     "Nothing is scheduled here",
 	} {
 		b.Contains(get(b, address+view), want, "you may not list clusterscaleschedules")

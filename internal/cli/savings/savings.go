@@ -139,5 +139,5 @@ func (a Amount) Cells() []string {
 
 // Heads names the Cells.
 func (a Amount) Heads() []string {
-	return []string{"Replica-hours", "CPU hours", "GiB hours", "Cost"}[:len(a.Cells())]
+	return []string{"Replica-hours", "CPU hours", "GiB hours", "Saved"}[:len(a.Cells())]
 }

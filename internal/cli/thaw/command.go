@@ -28,11 +28,12 @@ func NewCommand(p *program.Program) *cobra.Command {
 			"Slots that fell in the freeze are then applied, and announced deletions get their notice again.",
 		Example: "  upkeep thaw -n shop\n  upkeep thaw -A",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), p) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return Run(cmd.Context(), p) },
 	}
 }
 
-func run(ctx context.Context, p *program.Program) error {
+// Run ends the namespace's freezes, or those of the whole cluster.
+func Run(ctx context.Context, p *program.Program) error {
 	c, err := p.Connect(ctx)
 	if err != nil {
 		return err

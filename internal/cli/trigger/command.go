@@ -25,7 +25,7 @@ const (
 // Flags are those of the command.
 type Flags struct {
 	Drill   bool
-	wait    bool
+	Wait    bool
 	timeout duration.Flag
 }
 
@@ -63,7 +63,7 @@ func NewCommand(p *program.Program) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&flags.Drill, "drill", false, "restore and check the newest success, in place of making a backup")
-	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
+	cmd.Flags().BoolVar(&flags.Wait, "wait", false, "wait for the backup, retries included, and exit with its outcome")
 	cmd.Flags().Var(&flags.timeout, "timeout", "the longest to wait, or 0s for no limit; the backup goes on")
 	return cmd
 }
@@ -92,7 +92,7 @@ func Run(ctx context.Context, p *program.Program, name string, flags Flags) erro
 		Slot:    slot,
 		Message: fmt.Sprintf("%s has a %s at %s", id, kind.noun, instant.Format(slot)),
 	}
-	if flags.wait {
+	if flags.Wait {
 		result.Message, err = waitFor(ctx, p, c.Env, kind, result, time.Duration(flags.timeout))
 		if err != nil {
 			return err

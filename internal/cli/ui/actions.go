@@ -19,7 +19,7 @@ import (
 
 // A Command is one of the command line's, as a button asks for it.
 type Command struct {
-	// Verb is wake, extend, trigger or drill.
+	// Verb is wake, sleep, freeze, thaw, extend, trigger or drill.
 	Verb      string
 	Namespace string
 	// Name is what the command takes as its argument. For wake it may be empty.
@@ -32,8 +32,9 @@ const mostActions = 100
 
 // An action is one press of a button.
 type action struct {
-	id   string
-	done chan struct{}
+	id      string
+	command Command
+	done    chan struct{}
 
 	mu     sync.Mutex
 	output bytes.Buffer
@@ -60,12 +61,30 @@ type actions struct {
 	latest []*action
 }
 
-func (all *actions) add() *action {
+// add returns the action that is running for the same command, if there is one, so that a second press does nothing.
+func (all *actions) add(command Command) (_ *action, isNew bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	added := &action{id: rand.Text()[:10], done: make(chan struct{})}
+	if i := slices.IndexFunc(all.latest, func(a *action) bool { return a.command == command && a.isRunning() }); i >= 0 {
+		return all.latest[i], false
+	}
+	added := &action{id: rand.Text()[:10], command: command, done: make(chan struct{})}
 	all.latest = append(all.latest[max(0, len(all.latest)-mostActions):], added)
-	return added
+	return added, true
+}
+
+func (all *actions) hasOneIn(namespace string) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return slices.ContainsFunc(all.latest, func(a *action) bool { return a.command.Namespace == namespace })
+}
+
+func (s *Server) run(ctx context.Context, a *action) {
+	defer close(a.done)
+	a.err = s.cluster.Do(ctx, a.command, a)
+	s.status.forget()
+	s.backups.forget()
+	s.deletions.forget()
 }
 
 func (all *actions) find(id string) *action {
@@ -92,14 +111,10 @@ func (s *Server) act(ctx context.Context, w http.ResponseWriter, r *http.Request
 		return
 	}
 
-	started := s.actions.add()
-	go func() {
-		defer close(started.done)
-		started.err = s.cluster.Do(ctx, command, started)
-		s.status.forget()
-		s.backups.forget()
-		s.deletions.forget()
-	}()
+	started, isNew := s.actions.add(command)
+	if isNew {
+		go s.run(ctx, started)
+	}
 	select {
 	case <-started.done:
 	case <-time.After(longestWait):
@@ -138,7 +153,7 @@ func (v *view) actionResult() g.Node {
 	tone, title := "good", "Done"
 	var cause []string
 	if a.isRunning() {
-		tone, title = "info", "Working…"
+		tone, title = "info", "Requested"
 		v.isBusy = true
 	} else if a.err != nil {
 		tone, title = "bad", "That did not work"
@@ -150,6 +165,6 @@ func (v *view) actionResult() g.Node {
 	return h.Div(h.ID("result"), h.Class("banner "+tone), h.Role("status"),
 		h.Strong(g.Text(title)),
 		h.A(h.Class("dismiss"), h.Href(v.here()), g.Text("Dismiss")),
-		g.Map(lines, func(line string) g.Node { return g.If(line != "", h.P(g.Text(line))) }),
+		g.Map(lines, func(line string) g.Node { return g.If(line != "", h.P(g.Text(v.inZone(line)))) }),
 	)
 }

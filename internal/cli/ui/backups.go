@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
@@ -25,7 +26,7 @@ const mostInHistory = 21
 
 func (v *view) backupSchedules() page {
 	schedules, pager := paged(v, filtered(v.backups.value, func(s *run.Schedule) bool { return v.matches(s.Namespace, s.Name) }))
-	list := v.emptyOr(v.backups.isWhole(), "No BackupSchedule", "Apply one, and its backups appear here.")
+	list := v.emptyOr(v.backups.extent(), "No BackupSchedule", "Apply one, and its backups appear here.")
 	if len(schedules) > 0 {
 		list = v.backupTable(schedules)
 	}
@@ -43,7 +44,7 @@ func (v *view) backupTable(schedules []*run.Schedule) g.Node {
 				v.history(s),
 				v.lastSuccess(s),
 				v.drillOf(s),
-				v.relative(instant.OrZero(s.Status.NextSlot)),
+				v.nextBackup(s),
 				v.backupButtons(s),
 			}
 		}),
@@ -82,12 +83,35 @@ func (v *view) lastSuccess(s *run.Schedule) g.Node {
 	return titled(v.relative(s.Status.LastSuccessfulTime.Time), below)
 }
 
+func (v *view) nextBackup(s *run.Schedule) g.Node {
+	if s.Invalid != nil || s.Spec.Suspend {
+		return muted("none")
+	}
+	return v.relative(instant.OrZero(s.Status.NextSlot))
+}
+
+// isProofTooOld goes by the clock, since the status changes only when Upkeep next runs.
+func (v *view) isProofTooOld(s *run.Schedule) bool {
+	return s.Status.VerifiedUntil != nil && !s.Status.VerifiedUntil.After(v.now)
+}
+
 func (v *view) drillOf(s *run.Schedule) g.Node {
+	var last v1alpha1.DrillRun
+	if s.Status.Drill != nil && s.Status.Drill.Run != nil {
+		last = *s.Status.Drill.Run
+	}
+	verified := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionVerified)
 	switch {
 	case s.Spec.Drill == nil:
 		return muted("none")
-	case meta.IsStatusConditionFalse(s.Status.Conditions, v1alpha1.ConditionVerified):
-		return badge("bad", "Failed")
+	case last.Phase == v1alpha1.DrillRunning:
+		return titled(badge("info", "Running"), "of "+last.Backup)
+	case verified != nil && verified.Status == metav1.ConditionFalse:
+		return badge("bad", verified.Reason)
+	case v.isProofTooOld(s):
+		return badge("bad", "Overdue")
+	case last.Result == v1alpha1.DrillAbandoned || last.Result == v1alpha1.DrillNotRun:
+		return titled(badge("warn", string(last.Result)), v.inZone(last.Message))
 	case s.Status.LastVerified == nil:
 		return muted("not passed yet")
 	}
@@ -152,15 +176,15 @@ func (v *view) backupSchedule() page {
 		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, shown, func(b backups.Backup) []g.Node {
 			class, text := outcomeOf(b)
 			return []g.Node{
-				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), b.Message), g.Text(b.Reason),
+				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), v.inZone(b.Message)), g.Text(v.inZone(b.Reason)),
 				v.relative(b.Goes),
 			}
 		})
 	}
 	report, isKnown := v.reportOn(s)
 	return page{title: s.Name, subtitle: "BackupSchedule in " + s.Namespace, section: "/backups", body: []g.Node{
-		g.If(isKnown && !report.Healthy, banner("bad", report.Reason, report.Message)),
-		g.Map(report.Warnings, func(warning string) g.Node { return banner("warn", "Warning", warning) }),
+		g.If(isKnown && !report.Healthy, banner("bad", report.Reason, v.inZone(report.Message))),
+		g.Map(report.Warnings, func(warning string) g.Node { return banner("warn", "Warning", v.inZone(warning)) }),
 		card("", nil, v.backupTable([]*run.Schedule{s})),
 		card("Its backups", nil, list, pager),
 	}}

@@ -34,9 +34,16 @@ type reading[T any] struct {
 	err error
 }
 
-// isWhole reports whether finding nothing in the value means that there is nothing.
-func (r reading[T]) isWhole() bool {
-	return !r.at.IsZero() && len(r.gaps) == 0
+// An extent says what finding nothing in a reading means.
+type extent struct {
+	// isWhole says that no read has failed.
+	isWhole bool
+	// leftOut is what the user may not see.
+	leftOut []string
+}
+
+func (r reading[T]) extent() extent {
+	return extent{isWhole: !r.at.IsZero() && r.err == nil && len(r.gaps) == 0, leftOut: r.warnings}
 }
 
 // A cache lets a view take the same short time however large the cluster is. It reads only while someone looks.

@@ -22,14 +22,18 @@ import (
 	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/extend"
+	"upkeep.dev/upkeep/internal/cli/freeze"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/cli/sleep"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/thaw"
 	"upkeep.dev/upkeep/internal/cli/trigger"
 	"upkeep.dev/upkeep/internal/cli/wake"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
@@ -106,8 +110,12 @@ func statusForPage(ctx context.Context, c *cluster.Cluster) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	overrides, err := cluster.ListPolicies[override.Stored](ctx, c, policy.OverrideKinds...)
+	if kube.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
 	scales, err := savings.ListPolicies(ctx, c)
-	return &Status{Report: report, Scales: scales}, kube.IgnoreNotFound(err)
+	return &Status{Report: report, Scales: scales, Overrides: cluster.ObjectsOf(overrides)}, kube.IgnoreNotFound(err)
 }
 
 func backupsForPage(ctx context.Context, c *cluster.Cluster) ([]*run.Schedule, error) {
@@ -144,10 +152,16 @@ func runForPage(ctx context.Context, p *program.Program, command Command, out io
 	switch command.Verb {
 	case "wake":
 		return wake.Run(ctx, run, strings.Fields(command.Name), wake.Flags{Length: command.Length, StageTimeout: duration.Flag(rules.DefaultStageTimeout)})
+	case "sleep":
+		return sleep.Run(ctx, run, command.Length, "")
+	case "freeze":
+		return freeze.Run(ctx, run, command.Length, "")
+	case "thaw":
+		return thaw.Run(ctx, run)
 	case "extend":
 		return extend.Run(ctx, run, []string{command.Name}, command.Length, "")
 	case "trigger", "drill":
-		return trigger.Run(ctx, run, command.Name, trigger.Flags{Drill: command.Verb == "drill"})
+		return trigger.Run(ctx, run, command.Name, trigger.Flags{Drill: command.Verb == "drill", Wait: true})
 	}
 	return fmt.Errorf("there is no button %q", command.Verb)
 }

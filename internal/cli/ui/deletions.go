@@ -57,7 +57,7 @@ func (v *view) upcomingDeletions() page {
 
 func (v *view) deletionTable(deletions []deletion) g.Node {
 	if len(deletions) == 0 {
-		return v.emptyOr(v.deletions.isWhole(), "Nothing is about to be deleted",
+		return v.emptyOr(v.deletions.extent(), "Nothing is about to be deleted",
 			"No cleanup policy that you can see has anything due in the next seven days.")
 	}
 	return table([]string{"Object", "Goes", "Why", ""}, deletions, func(d deletion) []g.Node {
@@ -69,7 +69,7 @@ func (v *view) deletionTable(deletions []deletion) g.Node {
 		return []g.Node{
 			titled(g.Text(d.Ref.Name), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
 			g.Group{when, g.If(d.by.DryRun, badge("info", "Dry run"))},
-			titled(g.Text(d.Why), strings.TrimSpace(d.by.Ref.String())),
+			titled(g.Text(v.inZone(d.Why)), strings.TrimSpace(d.by.Ref.String())),
 			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: name}, v.extendLengths(d)...),
 		}
 	})

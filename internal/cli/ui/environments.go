@@ -32,9 +32,13 @@ const (
 	stateAsleep  = "asleep"
 	stateReduced = "reduced"
 	stateRaised  = "raised"
+	// stateStopped is for a namespace whose owners have taken all of it to 0.
+	stateStopped = "stopped"
 )
 
-var stateNames = map[string]string{stateAwake: "Awake", stateAsleep: "Asleep", stateReduced: "Reduced", stateRaised: "Raised"}
+var stateNames = map[string]string{
+	stateAwake: "Awake", stateAsleep: "Asleep", stateReduced: "Reduced", stateRaised: "Raised", stateStopped: "Stopped",
+}
 
 func (v *view) environments() []*environment {
 	byName := map[string]*environment{}
@@ -96,6 +100,9 @@ func (e *environment) state() string {
 		if w.HasPolicy || w.Original() != "" {
 			counts[stateOf(w)]++
 		}
+	}
+	if counts[""] > 0 && len(counts) == 1 {
+		return stateStopped
 	}
 	return together(counts)
 }

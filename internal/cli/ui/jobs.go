@@ -21,7 +21,7 @@ func jobBadge(state string) g.Node {
 func (v *view) spreadJobs() page {
 	jobs, pager := paged(v, filtered(v.status.value.Spread,
 		func(job status.SpreadJob) bool { return v.matches(job.Namespace, job.Name) }))
-	list := v.emptyOr(v.status.isWhole(), "No Job is spread",
+	list := v.emptyOr(v.status.extent(), "No Job is spread",
 		"A Job with managedBy: "+v1alpha1.SpreadManager+" is split across the member clusters.")
 	if len(jobs) > 0 {
 		list = g.Map(jobs, spreadJob)

@@ -52,9 +52,12 @@ func (v *view) document(p page) g.Node {
 			h.Div(h.ID("offline"), h.Class("banner bad"), h.Role("alert"), h.Hidden("hidden"),
 				h.Strong(g.Text("upkeep ui has stopped")),
 				h.P(g.Text("This is what it last showed. Start it again, and open its new address."))),
+			h.Div(h.ID("paused"), h.Class("banner warn"), h.Role("status"), h.Hidden("hidden"),
+				h.Strong(g.Text("This view is not up to date")),
+				h.P(g.Text("It waits while you select, choose or type in it."))),
 			h.Main(h.ID("main"), h.TabIndex("-1"), h.Data("refresh", seconds),
 				h.Div(h.Class("heading"), h.H1(g.Text(p.title)), g.If(p.subtitle != "", h.P(g.Text(p.subtitle)))),
-				result, banners, g.Group(p.body), v.footer(),
+				h.Div(h.ID("banners"), result, banners, v.freezeBanners()), g.Group(p.body), v.footer(),
 			),
 		),
 	))

@@ -55,7 +55,7 @@ func (v *view) strandedConcerns(stranded []status.Stranded) []concern {
 
 func (v *view) concernList(concerns []concern) g.Node {
 	return h.Ul(h.Class("concerns"), g.Map(concerns, func(c concern) g.Node {
-		return h.Li(badge(c.tone, c.reason), titled(anchor(v.linkTo(c.ID), c.String()), c.message))
+		return h.Li(badge(c.tone, c.reason), titled(anchor(v.linkTo(c.ID), c.String()), v.inZone(c.message)))
 	}))
 }
 
@@ -66,8 +66,10 @@ func (v *view) overview() page {
 	switch {
 	case len(concerns) > 0:
 		attention = v.concernList(firstFew(concerns, mostOnOverview))
-	case !v.status.isWhole():
+	case !v.status.extent().isWhole:
 		attention = notKnown()
+	case len(v.status.warnings) > 0:
+		attention = empty("No fault in what you may see", wording.FirstFew(v.status.warnings, "; "))
 	case len(v.status.value.Policies) == 0:
 		attention = empty("No policies that you can see", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	}
@@ -115,7 +117,7 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 	schedules := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
 	healthy := filtered(schedules, func(p status.PolicyReport) bool { return p.Healthy })
 	verified := filtered(v.backups.value, func(s *run.Schedule) bool {
-		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified)
+		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified) && !v.isProofTooOld(s)
 	})
 	live := filtered(deletions, func(d deletion) bool { return !d.by.DryRun })
 	soon := filtered(live, func(d deletion) bool { return d.Goes.Before(v.now.Add(duration.Day)) })

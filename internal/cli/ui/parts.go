@@ -9,6 +9,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/wording"
 )
 
 // This file has the parts that the views are made of. A tone is good, warn, bad, info, night or plain.
@@ -52,13 +53,16 @@ func notKnown() g.Node {
 	return empty("Not known", "Not all of it has been read; the top of the page says why.")
 }
 
-// emptyOr gives the cause of an empty list, if that is a failed read or the filter.
-func (v *view) emptyOr(isWhole bool, title, advice string) g.Node {
-	if !isWhole {
+// emptyOr gives the cause of an empty list, if that is a failed read, a missing right or the filter.
+func (v *view) emptyOr(read extent, title, advice string) g.Node {
+	if !read.isWhole {
 		return notKnown()
 	}
 	if v.query.Get("q") != "" || v.query.Get("state") != "" {
 		return empty("Nothing matches", "Change the filter, or clear it.")
+	}
+	if len(read.leftOut) > 0 {
+		return empty("Nothing in what you may see", wording.FirstFew(read.leftOut, "; "))
 	}
 	return empty(title, advice)
 }

@@ -22,7 +22,7 @@ func (v *view) policies() page {
 		return v.matches(p.String()) && (!onlyTroubled || !p.Healthy || len(p.Warnings) > 0)
 	})
 	policies, pager := paged(v, rows)
-	list := v.emptyOr(v.status.isWhole(), "No policies", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
+	list := v.emptyOr(v.status.extent(), "No policies", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	if len(policies) > 0 {
 		list = v.policyTable(policies)
 	}
@@ -40,13 +40,13 @@ func (v *view) policyTable(policies []status.PolicyReport) g.Node {
 	return table([]string{"Policy", "Health", "Last", "Next"}, policies, func(p status.PolicyReport) []g.Node {
 		last := muted("nothing yet")
 		if p.LastAction != nil {
-			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", p.LastAction.Message))
+			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", v.inZone(p.LastAction.Message)))
 		}
 		messages := p.Warnings
 		if !p.Healthy {
 			messages = append([]string{p.Message}, messages...)
 		}
-		health := h.Div(h.Class("titled"), healthBadge(p), g.Map(messages, func(text string) g.Node { return h.Small(g.Text(text)) }))
+		health := h.Div(h.Class("titled"), healthBadge(p), g.Map(messages, func(text string) g.Node { return h.Small(g.Text(v.inZone(text))) }))
 		return []g.Node{v.policyName(p.ID), health, last, v.relative(instant.OrZero(p.NextTime))}
 	})
 }

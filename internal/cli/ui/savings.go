@@ -3,15 +3,18 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	account "upkeep.dev/upkeep/functions/scale/savings"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -25,7 +28,11 @@ func (v *view) savings() page {
 		}
 	}
 	days = cmp.Or(days, 14)
-	report := savings.New(v.status.value.Scales, days, savings.Prices{CPU: cpuPrice, Memory: memoryPrice}, v.now)
+	if cpuErr != nil || memoryErr != nil {
+		cpuPrice, memoryPrice = 0, 0 // a total of the other alone would pass for the whole
+	}
+	scales := filtered(v.status.value.Scales, func(p *policy.Scale) bool { return v.matches(p.Namespace, p.Name) })
+	report := savings.New(scales, days, savings.Prices{CPU: cpuPrice, Memory: memoryPrice}, v.now)
 
 	period := "in " + wording.Count(days, "day")
 	var tiles g.Group
@@ -36,8 +43,8 @@ func (v *view) savings() page {
 	tiles = append(tiles, tile("", "plain", "Freed now", wording.Count(now.Replicas, "replica"),
 		fmt.Sprintf("%s cores, %s GiB", savings.Number(now.CPU), savings.Number(now.MemoryGiB))))
 
-	policies, pager := paged(v, filtered(report.Policies, func(p savings.Policy) bool { return v.matches(p.Namespace, p.Name) }))
-	list := v.emptyOr(v.status.isWhole(), "No scale policy", v.whyNoSavings())
+	policies, pager := paged(v, report.Policies)
+	list := v.emptyOr(v.status.extent(), "No scale policy", v.whyNoSavings())
 	if len(policies) > 0 {
 		list = h.Div(h.Class("figures"),
 			table(append([]string{"Policy"}, report.Total.Heads()...), policies, func(p savings.Policy) []g.Node {
@@ -60,7 +67,8 @@ func (v *view) savings() page {
 func (v *view) freedNow() v1alpha1.Freed {
 	var sum v1alpha1.Freed
 	for _, w := range v.status.value.Workloads {
-		if w.HasPolicy || w.MayHaveHiddenPolicy {
+		isWanted := v.matches(w.Ref().Namespace) || slices.ContainsFunc(w.Policies, func(p *rules.Policy) bool { return v.matches(p.Name) })
+		if isWanted && (w.HasPolicy || w.MayHaveHiddenPolicy) {
 			sum = account.Plus(sum, w.Freed())
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
 
@@ -48,7 +49,8 @@ type Cluster struct {
 // Status is what `status` and `savings` read.
 type Status struct {
 	*status.Report
-	Scales []*policy.Scale
+	Scales    []*policy.Scale
+	Overrides []*override.Stored
 }
 
 // A Server is the handler of the whole page.

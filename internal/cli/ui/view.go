@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -114,10 +115,25 @@ func (v *view) here(changes ...string) string {
 
 // clock writes a time in the view's zone, with its date unless that is within a week.
 func (v *view) clock(t time.Time) string {
-	if t.Sub(v.now).Abs() < 6*duration.Day {
+	switch distance := t.Sub(v.now).Abs(); {
+	case distance < 6*duration.Day:
 		return t.In(v.zone).Format("Mon 15:04")
+	case distance > 300*duration.Day:
+		return t.In(v.zone).Format("Mon 2 Jan 2006 15:04")
 	}
 	return t.In(v.zone).Format("Mon 2 Jan 15:04")
+}
+
+var timeInUTC = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
+
+// inZone rewrites the times in a message of the commands, which are in UTC.
+func (v *view) inZone(message string) string {
+	return timeInUTC.ReplaceAllStringFunc(message, func(text string) string {
+		if t, err := time.Parse(time.RFC3339, text); err == nil {
+			return v.clock(t)
+		}
+		return text
+	})
 }
 
 // relative writes a time like "in 3h" or "5m ago", and has the exact one as its title.

@@ -35,7 +35,7 @@ func (v *view) week() page {
 
 func (v *view) environmentTimeline(environments []*environment) g.Node {
 	if len(environments) == 0 {
-		return v.emptyOr(v.status.isWhole(), "Nothing is scheduled",
+		return v.emptyOr(v.status.extent(), "Nothing is scheduled",
 			"Apply a ScaleSchedule or a BackupSchedule, and its week appears here.")
 	}
 	var lanes []lane
@@ -74,7 +74,7 @@ func (v *view) namespace() page {
 	}
 	own := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Namespace == name || e.isUnder(p.ID) })
 	deletions := filtered(v.allDeletions(), func(d deletion) bool { return d.home() == name })
-	if len(e.workloads)+len(e.backups)+len(own)+len(deletions) == 0 && name != v.cluster.Namespace {
+	if len(e.workloads)+len(e.backups)+len(own)+len(deletions) == 0 && name != v.cluster.Namespace && !v.actions.hasOneIn(name) {
 		return v.notFound()
 	}
 
@@ -83,9 +83,10 @@ func (v *view) namespace() page {
 	return page{title: name, subtitle: "Namespace", section: "/week", body: []g.Node{
 		g.Iff(len(e.workloads) > 0, func() g.Node { return v.summaryOf(e, o) }),
 		v.workloadsCard(e, o),
+		v.overridesCard(name),
 		g.If(len(notes) > 0, card("Notes", nil,
 			table([]string{"Object", "Note"}, firstFew(notes, pageSize), func(n status.Note) []g.Node {
-				return []g.Node{titled(g.Text(n.Name), n.Kind), g.Text(n.Message)}
+				return []g.Node{titled(g.Text(n.Name), n.Kind), g.Text(v.inZone(n.Message))}
 			}))),
 		g.If(len(e.backups) > 0,
 			card("Backups", anchor(v.link("/backups", "q", name), "All"), v.backupTable(firstFew(e.backups, pageSize)))),
@@ -120,6 +121,9 @@ func (v *view) causeOf(e *environment) string {
 	w := slices.MinFunc(e.workloads, func(a, b *resize.Workload) int {
 		return slices.Index(order, stateOf(a)) - slices.Index(order, stateOf(b))
 	})
+	if stateOf(w) == "" {
+		return "Its workloads are at 0, and Upkeep has not taken them there."
+	}
 	if until := w.WakeEnd(v.now); !until.IsZero() && stateOf(w) == stateAwake {
 		return "Someone has asked for it to stay awake until " + v.clock(until) + "."
 	}
@@ -130,6 +134,8 @@ func (v *view) causeOf(e *environment) string {
 	active, isInForce := target.RuleInForce(w.Target, policies, v.now)
 	slot := w.AppliedSlot()
 	switch {
+	case isInForce && active.Override != nil:
+		return v.inZone(active.Override.Explain()) + "."
 	case isInForce && !active.Since.IsZero():
 		return fmt.Sprintf("Rule %q of %s has been in force since %s.", active.Rule.Name, policy.Ref(active.Policy), v.clock(active.Since))
 	case w.Original() == "":

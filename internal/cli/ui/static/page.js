@@ -6,7 +6,7 @@ const focusable = "a, button, input:not([type=hidden]), select, summary";
 // A refresh must not take away what the user is typing, choosing or copying.
 function isInUse(main) {
   const isEdited = (input) => input.value !== input.defaultValue;
-  const isChoosing = main.contains(document.activeElement) && document.activeElement.matches("select");
+  const isChoosing = CSS.supports("selector(:open)") && main.querySelector("select:open") !== null;
   return isChoosing || [...main.querySelectorAll("input")].some(isEdited) || !getSelection().isCollapsed;
 }
 
@@ -36,7 +36,14 @@ async function refresh() {
     const reply = await fetch(location.href);
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
     const main = document.querySelector("main");
-    if (fresh && !isInUse(main)) replace(main, document.adoptNode(fresh));
+    const isPaused = Boolean(fresh) && isInUse(main);
+    document.getElementById("paused").hidden = !isPaused;
+    if (isPaused) {
+      // An outage or a freeze must show even so.
+      main.querySelector("#banners").replaceWith(document.adoptNode(fresh.querySelector("#banners")));
+    } else if (fresh) {
+      replace(main, document.adoptNode(fresh));
+    }
     offline.hidden = Boolean(fresh);
   } catch {
     offline.hidden = false;
