@@ -91,7 +91,7 @@ func TestATeamWithOnlyEditPutsItsEnvironmentToSleepAndWakesIt(t *testing.T) {
 func TestATeamIsToldWhatDidNotHappen(t *testing.T) {
 	r := scaling(t)
 	editor, _ := inDevelopment(r, "")
-	r.Contains(editor.upkeep("sleep"), "it has not answered yet", "exit 1")
+	r.Contains(editor.upkeep("sleep"), "nothing sleeps yet", "exit 1")
 	r.Run("delete", "overrides", "--all")
 	keepRunning(t, r)
 

@@ -88,7 +88,7 @@ func TestADeveloperWakesTheirNamespaceByKeyboard(t *testing.T) {
 		br.do(chromedp.KeyEvent(kb.Tab))
 	}
 	br.navigate(chromedp.KeyEvent(kb.Enter))
-	br.awaitText("Done", "web, awake until", "Override", "Awake")
+	br.awaitText("Done", "web, awake until", "Someone has asked for it to stay awake")
 	b.Equal("size", b.Replicas("web"), 3)
 	br.expectNoFaults()
 }

@@ -35,6 +35,16 @@ func (v *view) runningOverrides() []*override.Stored {
 	})
 }
 
+// awakeUntil returns the end of the namespace's last wake, or zero.
+func (v *view) awakeUntil(namespace string) (last time.Time) {
+	for _, o := range v.runningOverrides() {
+		if o.Namespace == namespace && o.Spec.Effect == v1alpha1.EffectAwake {
+			last = instant.Latest(last, endOf(o))
+		}
+	}
+	return last
+}
+
 func (v *view) freezeBanners() g.Node {
 	freezes := filtered(v.runningOverrides(), func(o *override.Stored) bool { return o.Spec.Effect == v1alpha1.EffectFreeze })
 	return g.Map(firstFew(freezes, mostOnOverview), func(o *override.Stored) g.Node {

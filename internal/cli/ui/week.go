@@ -15,6 +15,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/resize"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
 
@@ -124,7 +125,7 @@ func (v *view) causeOf(e *environment) string {
 	if stateOf(w) == "" {
 		return "Its workloads are at 0, and Upkeep has not taken them there."
 	}
-	if until := w.WakeEnd(v.now); !until.IsZero() && stateOf(w) == stateAwake {
+	if until := instant.Latest(w.WakeEnd(v.now), v.awakeUntil(e.name)); !until.IsZero() && stateOf(w) == stateAwake {
 		return "Someone has asked for it to stay awake until " + v.clock(until) + "."
 	}
 	var policies []*rules.Policy
