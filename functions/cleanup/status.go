@@ -25,9 +25,10 @@ const reasonKindUnavailable = "KindUnavailable"
 func (t *tally) Status() reconcile.Status {
 	p, deleted := t.policy, t.deleted
 	status := reconcile.Status{
-		Policy:   p.Cleanup,
-		Time:     t.now,
-		Actions:  slices.Concat(t.announcements(!policy.IsClusterWide(p)), deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"})),
+		Policy: p.Cleanup,
+		Time:   t.now,
+		Actions: slices.Concat(t.announcements(!policy.IsClusterWide(p)),
+			deleted.outcomes(reconcile.Outcome{Name: "Deleted", Message: "deleted"})),
 		ForTeams: t.forTeams,
 		DryRun:   p.Spec.DryRun,
 		Count:    func(changed policy.Policy) { countDeletions(p, deleted, &changed.(*policy.Cleanup).Status) },

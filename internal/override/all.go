@@ -32,9 +32,21 @@ type Function struct {
 
 // The functions.
 var (
-	Scale   = &Function{policy.ClusterScaleSchedules, []v1alpha1.Effect{v1alpha1.EffectFreeze, v1alpha1.EffectAwake, v1alpha1.EffectAsleep}, "shrinking"}
-	Cleanup = &Function{policy.ClusterCleanupPolicies, []v1alpha1.Effect{v1alpha1.EffectFreeze, v1alpha1.EffectKeep}, "deleting"}
-	Backup  = &Function{policy.ClusterBackupSchedules, []v1alpha1.Effect{v1alpha1.EffectFreeze}, "pruning"}
+	Scale = &Function{
+		limitedBy:  policy.ClusterScaleSchedules,
+		effects:    []v1alpha1.Effect{v1alpha1.EffectFreeze, v1alpha1.EffectAwake, v1alpha1.EffectAsleep},
+		frozenWork: "shrinking",
+	}
+	Cleanup = &Function{
+		limitedBy:  policy.ClusterCleanupPolicies,
+		effects:    []v1alpha1.Effect{v1alpha1.EffectFreeze, v1alpha1.EffectKeep},
+		frozenWork: "deleting",
+	}
+	Backup = &Function{
+		limitedBy:  policy.ClusterBackupSchedules,
+		effects:    []v1alpha1.Effect{v1alpha1.EffectFreeze},
+		frozenWork: "pruning",
+	}
 
 	functions = []*Function{Scale, Cleanup, Backup}
 )

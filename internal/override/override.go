@@ -19,6 +19,12 @@ type Stored = v1alpha1.ClusterOverride
 // Never is the end of an Override that has neither until nor a limit.
 var Never = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
+// AskedUntil returns spec.until, which the API server has checked. It is zero for an Override without one.
+func AskedUntil(o *Stored) time.Time {
+	until, _ := time.Parse(time.RFC3339, o.Spec.Until)
+	return until
+}
+
 // An Override is a stored one, as it applies to one function in one namespace.
 type Override struct {
 	*Stored

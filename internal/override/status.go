@@ -84,7 +84,8 @@ func (a All) Deletions(env reconcile.Env, namespace string, f *Function, now tim
 		if s.isDueForDeletion() {
 			tasks = append(tasks, reconcile.Task{Apply: func(ctx context.Context) error {
 				o := s.override
-				return kube.IgnoreNotFound(env.Kube.Delete(ctx, policy.Ref(o.Stored), kube.VersionOf(o), metav1.DeletePropagationBackground))
+				err := env.Kube.Delete(ctx, policy.Ref(o.Stored), kube.VersionOf(o), metav1.DeletePropagationBackground)
+				return kube.IgnoreNotFound(err)
 			}})
 		}
 	}

@@ -123,7 +123,8 @@ func (e *Entry) endOfAge(m Match) (time.Time, *kinds.Reason) {
 	byAge, byIdleness := e.limitsOf(m.Object)
 	var unknown *kinds.Reason
 	if e.Age.MaxIdle != nil && byIdleness.IsZero() && byAge.IsZero() {
-		unknown = kinds.Because("LastDeployUnknown", "%s has neither a revision nor managed fields, so its last deploy is not known", m.LastDeploy.Of)
+		unknown = kinds.Because("LastDeployUnknown",
+			"%s has neither a revision nor managed fields, so its last deploy is not known", m.LastDeploy.Of)
 	}
 	return instant.Latest(byTTL, byDate, instant.Earliest(byAge, byIdleness)), cmp.Or(badTTL, badDate, unknown)
 }

@@ -60,7 +60,8 @@ type Rule struct {
 // Goal returns what the rule asks for.
 func (r *Rule) Goal() sizing.Goal {
 	return sizing.Goal{
-		Replicas: r.Replicas, MinReplicas: r.MinReplicas, MaxReplicas: r.MaxReplicas, Percent: r.Percent, AtLeast: r.AtLeast, Restore: r.Restore,
+		Replicas: r.Replicas, MinReplicas: r.MinReplicas, MaxReplicas: r.MaxReplicas,
+		Percent: r.Percent, AtLeast: r.AtLeast, Restore: r.Restore,
 	}
 }
 

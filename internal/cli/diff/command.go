@@ -98,7 +98,9 @@ func namespacesOf(objects []*manifest.Object, flag string) []string {
 	return sets.List(namespaces)
 }
 
-func planBoth(ctx context.Context, c *cluster.Cluster, objects []*manifest.Object, length time.Duration) (before, after *forecast.Forecast, _ error) {
+func planBoth(
+	ctx context.Context, c *cluster.Cluster, objects []*manifest.Object, length time.Duration,
+) (before, after *forecast.Forecast, _ error) {
 	drafts, err := draftsOf(ctx, c, objects)
 	if err != nil {
 		return nil, nil, err

@@ -90,7 +90,8 @@ func compareFates(before, after forecast.Fate) Change {
 	case after.Goes.IsZero():
 		return Change{Change: GoesLater, Time: first, Message: "it stays, in place of going at " + instant.Format(first)}
 	case before.Goes.IsZero():
-		return Change{Change: GoesSooner, Time: first, Message: fmt.Sprintf("at %s, in place of staying (%s)", instant.Format(first), after.Why)}
+		message := fmt.Sprintf("at %s, in place of staying (%s)", instant.Format(first), after.Why)
+		return Change{Change: GoesSooner, Time: first, Message: message}
 	}
 	message := fmt.Sprintf("at %s, in place of %s (%s)", instant.Format(after.Goes), instant.Format(before.Goes), after.Why)
 	if after.Goes.Before(before.Goes) {
@@ -151,7 +152,8 @@ func compareTracks(before, after []forecast.Point) Change {
 	slices.SortStableFunc(points, func(a, b forecast.Point) int { return a.Time.Compare(b.Time) })
 	for _, p := range points {
 		if was, is := forecast.PointAt(before, p.Time), forecast.PointAt(after, p.Time); was.Label != is.Label {
-			return Change{Change: Resized, Time: p.Time, Message: fmt.Sprintf("%s in place of %s, first at %s", is.Label, was.Label, instant.Format(p.Time))}
+			message := fmt.Sprintf("%s in place of %s, first at %s", is.Label, was.Label, instant.Format(p.Time))
+			return Change{Change: Resized, Time: p.Time, Message: message}
 		}
 	}
 	return Change{}

@@ -48,7 +48,8 @@ func (d *downscalerImport) convertDefaultSchedule() *sharedSchedule {
 	c := d.on(d.controller.Object)
 	shared := d.selectAll(c, d.defaultSchedule)
 	namespaces, err := d.namespacesOfDefault(c)
-	names, namesErr := d.namesExcludedBy(c, "exclude-deployments", "", func(o *manifest.Object) bool { return workloadKindOf(o).Kind != "" })
+	isWorkload := func(o *manifest.Object) bool { return workloadKindOf(o).Kind != "" }
+	names, namesErr := d.namesExcludedBy(c, "exclude-deployments", "", isWorkload)
 	if d.controller.unread != "" {
 		err = fmt.Errorf("%s could not be read, and may keep it away from some workloads", d.controller.unread)
 	}
@@ -107,7 +108,8 @@ func (d *downscalerImport) namesExcludedBy(c *conversion, flag, otherwise string
 	hasPatterns := slices.ContainsFunc(patterns, isPattern) || strings.Contains(strings.Join(patterns, ""), ".") ||
 		d.isGo() && d.controller.settings[flag] != ""
 	if hasPatterns && d.Cluster == nil {
-		return nil, fmt.Errorf("%s=%s has a pattern, and files cannot say what that matches; use --from-cluster", flag, strings.Join(patterns, ","))
+		return nil, fmt.Errorf("%s=%s has a pattern, and files cannot say what that matches; use --from-cluster",
+			flag, strings.Join(patterns, ","))
 	}
 	for _, object := range d.Objects {
 		if isOfKind(object) && d.isExcludedBy(patterns, object.GetName()) {

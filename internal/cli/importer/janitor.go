@@ -127,7 +127,8 @@ func (j *janitorImport) checkCountsFromDeploy(c *conversion, kind kube.Resource)
 	switch {
 	case j.deployAnnotation == "":
 	case kind.GroupKind() != kube.Namespaces.GroupKind():
-		return fmt.Errorf("kube-janitor counts ages from annotation %s, and Upkeep, which counts from creation, would delete sooner", j.deployAnnotation)
+		return fmt.Errorf("kube-janitor counts ages from annotation %s, and Upkeep, which counts from creation, would delete sooner",
+			j.deployAnnotation)
 	default:
 		c.warn("maxIdle counts from a Namespace's last new workload or pod template, and not from annotation %s; "+
 			"a deploy that changes neither no longer puts it off", j.deployAnnotation)
@@ -139,7 +140,8 @@ func (j *janitorImport) checkCountsFromDeploy(c *conversion, kind kube.Resource)
 func longestTTL(c *conversion, sources []*manifest.Object) v1alpha1.Duration {
 	var longest time.Duration
 	for _, source := range sources {
-		if ttl, err := duration.Parse(marksOf(source, "annotations")["janitor/ttl"]); err == nil && kindOf(source) == kube.Namespaces.GroupKind() {
+		ttl, err := duration.Parse(marksOf(source, "annotations")["janitor/ttl"])
+		if err == nil && kindOf(source) == kube.Namespaces.GroupKind() {
 			longest = max(longest, ttl)
 		}
 	}

@@ -52,7 +52,8 @@ func (d *downscalerImport) takeOutDriven(n *downscaledNamespace, whole *sharedSc
 		case sleeps && d.Cluster != nil && (isHeld || hasRules):
 			d.release(workloadKindOf(driven), driven)
 		case !sleeps && hasRules && downscalerAnnotations(driven).HaveASetting():
-			d.on(driven).leaveOut(errors.New("KEDA undoes each resize of it; to have it sleep, list ScaledObject " + scaled.GetName() + " in a policy"))
+			advice := "to have it sleep, list ScaledObject " + scaled.GetName() + " in a policy"
+			d.on(driven).leaveOut(errors.New("KEDA undoes each resize of it; " + advice))
 		case !sleeps && hasRules:
 			d.on(scaled).warn("its workload does not sleep, as before, since KEDA undid each resize")
 		case !sleeps && downscalerAnnotations(driven).HaveASetting():

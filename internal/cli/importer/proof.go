@@ -49,7 +49,8 @@ func (c *conversion) prove(converted *manifest.Object) {
 		i++
 	}
 	if i == len(theirs) && i == len(ours) {
-		c.Proofs = append(c.Proofs, fmt.Sprintf("%s agrees with the old tool on when to act: %s in the next five weeks", name, wording.Count(i, "time")))
+		c.Proofs = append(c.Proofs, fmt.Sprintf("%s agrees with the old tool on when to act: %s in the next five weeks",
+			name, wording.Count(i, "time")))
 		return
 	}
 	doing, actor, other, at := "acts", "the old tool", "Upkeep", theirs[i:]
@@ -100,7 +101,8 @@ var errTooOften = errors.New("it acts too often")
 // The old tools all use this library, with five fields or with seconds first.
 var (
 	minuteFirst  = robfig.NewParser(robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow | robfig.Descriptor)
-	secondsFirst = robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.DowOptional | robfig.Descriptor)
+	secondsFirst = robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour |
+		robfig.Dom | robfig.Month | robfig.DowOptional | robfig.Descriptor)
 )
 
 // cronMeaning goes from one of the schedules to the next, and round again, as kube-green does with its two.

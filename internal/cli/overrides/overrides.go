@@ -110,9 +110,12 @@ func (r *Request) Refresh(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", r.Ref(), err)
 	}
-	if ready := meta.FindStatusCondition(current.Status.Conditions, v1alpha1.ConditionReady); current.Status.ObservedGeneration == current.Generation {
-		r.Stored, r.Health = current, reconcile.Health{OK: ready.Status == metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message}
+	if current.Status.ObservedGeneration != current.Generation {
+		return nil // Upkeep has not answered
 	}
+	ready := meta.FindStatusCondition(current.Status.Conditions, v1alpha1.ConditionReady)
+	r.Stored = current
+	r.Health = reconcile.Health{OK: ready.Status == metav1.ConditionTrue, Reason: ready.Reason, Message: ready.Message}
 	return nil
 }
 
@@ -160,12 +163,7 @@ func (r *Request) AwaitTargets(ctx context.Context, patience time.Duration, prog
 
 // Until returns when it ends, as far as that is known.
 func (r *Request) Until() time.Time {
-	return instant.Earliest(r.asked(), instant.OrZero(r.Status.Until))
-}
-
-func (r *Request) asked() time.Time {
-	until, _ := time.Parse(time.RFC3339, r.Spec.Until) // without one, it is zero
-	return until
+	return instant.Earliest(override.AskedUntil(r.Stored), instant.OrZero(r.Status.Until))
 }
 
 // IsForbidden reports whether a cluster policy allows it nothing.
@@ -176,11 +174,12 @@ func (r *Request) IsForbidden() bool {
 // Shortfall returns an error if it ends sooner than it asks, and warns if that is not known.
 func (r *Request) Shortfall() error {
 	if r.Health.Reason == "" {
-		r.cluster.Warn("Upkeep has not answered %s yet. A cluster policy's maxOverride may end it sooner; to see: kubectl get overrides -n %s",
+		r.cluster.Warn("Upkeep has not answered %s yet. A cluster policy's maxOverride may end it sooner; "+
+			"to see: kubectl get overrides -n %s",
 			r.Ref(), r.Namespace)
 		return nil
 	}
-	if r.IsForbidden() || r.asked().Sub(r.Until()) > clockError {
+	if r.IsForbidden() || override.AskedUntil(r.Stored).Sub(r.Until()) > clockError {
 		return errors.New(r.Ref().String() + ": " + r.Health.Message)
 	}
 	return nil

@@ -43,7 +43,8 @@ func resolve(ctx context.Context, c *kube.Client, namespace string, names []stri
 			return nil, fmt.Errorf("the cluster has no kind %q; kubectl api-resources lists them", kind)
 		}
 		if found := served[i].Resource; found.ClusterScoped && found != kube.Namespaces {
-			return nil, fmt.Errorf("a %s never expires, and is never resized: of the cluster-scoped kinds, only Namespace expires", found.Kind)
+			return nil, fmt.Errorf("a %s never expires, and is never resized: of the cluster-scoped kinds, only Namespace expires",
+				found.Kind)
 		}
 		refs = append(refs, served[i].Ref(namespace, object))
 	}

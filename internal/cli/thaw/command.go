@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,8 +76,7 @@ func Run(ctx context.Context, p *program.Program) error {
 
 // isRunningFreeze is false for one that a maxOverride has ended, which an edit would start again.
 func isRunningFreeze(o *override.Stored, c *cluster.Cluster) bool {
-	until, _ := time.Parse(time.RFC3339, o.Spec.Until) // the server has checked it
-	return o.Spec.Effect == v1alpha1.EffectFreeze && until.After(c.Env.Now()) && !override.HasEnded(o)
+	return o.Spec.Effect == v1alpha1.EffectFreeze && override.AskedUntil(o).After(c.Env.Now()) && !override.HasEnded(o)
 }
 
 func end(ctx context.Context, c *cluster.Cluster, o *override.Stored) ([]overrides.Result, error) {

@@ -176,7 +176,10 @@ func (v *view) backupSchedule() page {
 		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, shown, func(b backups.Backup) []g.Node {
 			class, text := outcomeOf(b)
 			return []g.Node{
-				titled(g.Text(b.Name), b.Claim), v.relative(b.Started), titled(badge(class, text), v.inZone(b.Message)), g.Text(v.inZone(b.Reason)),
+				titled(g.Text(b.Name), b.Claim),
+				v.relative(b.Started),
+				titled(badge(class, text), v.inZone(b.Message)),
+				g.Text(v.inZone(b.Reason)),
 				v.relative(b.Goes),
 			}
 		})

@@ -151,7 +151,8 @@ func runForPage(ctx context.Context, p *program.Program, command Command, out io
 	run.Connection.Overrides.Context.Namespace = command.Namespace
 	switch command.Verb {
 	case "wake":
-		return wake.Run(ctx, run, strings.Fields(command.Name), wake.Flags{Length: command.Length, StageTimeout: duration.Flag(rules.DefaultStageTimeout)})
+		flags := wake.Flags{Length: command.Length, StageTimeout: duration.Flag(rules.DefaultStageTimeout)}
+		return wake.Run(ctx, run, strings.Fields(command.Name), flags)
 	case "sleep":
 		return sleep.Run(ctx, run, command.Length, "")
 	case "freeze":

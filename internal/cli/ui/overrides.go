@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	g "maragu.dev/gomponents"
@@ -24,8 +25,7 @@ func endOf(o *override.Stored) time.Time {
 	if o.Status.ObservedGeneration == o.Generation {
 		return instant.OrZero(o.Status.Until)
 	}
-	until, _ := time.Parse(time.RFC3339, o.Spec.Until) // without one, it is zero
-	return until
+	return override.AskedUntil(o)
 }
 
 // runningOverrides leaves out those that have ended.
@@ -45,8 +45,12 @@ func (v *view) awakeUntil(namespace string) (last time.Time) {
 	return last
 }
 
+func isFreeze(o *override.Stored) bool {
+	return o.Spec.Effect == v1alpha1.EffectFreeze
+}
+
 func (v *view) freezeBanners() g.Node {
-	freezes := filtered(v.runningOverrides(), func(o *override.Stored) bool { return o.Spec.Effect == v1alpha1.EffectFreeze })
+	freezes := filtered(v.runningOverrides(), isFreeze)
 	return g.Map(firstFew(freezes, mostOnOverview), func(o *override.Stored) g.Node {
 		where := "Namespace " + o.Namespace + " is"
 		if o.Namespace == "" {
@@ -62,13 +66,15 @@ func (v *view) overridesCard(namespace string) g.Node {
 	buttons := h.Div(h.Class("buttons"),
 		v.button("Sleep", namespace, Command{Verb: "sleep", Namespace: namespace}, sleepLengths...),
 		v.button("Freeze", namespace, Command{Verb: "freeze", Namespace: namespace}, freezeLengths...),
-		g.If(len(filtered(own, func(o *override.Stored) bool { return o.Spec.Effect == v1alpha1.EffectFreeze })) > 0,
+		g.If(slices.ContainsFunc(own, isFreeze),
 			v.button("Thaw", namespace, Command{Verb: "thaw", Namespace: namespace})),
 	)
 	if len(own) == 0 {
-		return card("Overrides", buttons, v.emptyOr(v.status.extent(), "The namespace has none of its own", "Wake, Sleep and Freeze each write one."))
+		none := v.emptyOr(v.status.extent(), "The namespace has none of its own", "Wake, Sleep and Freeze each write one.")
+		return card("Overrides", buttons, none)
 	}
-	return card("Overrides", buttons, table([]string{"Override", "Until", "Reason"}, firstFew(own, pageSize), func(o *override.Stored) []g.Node {
+	heads := []string{"Override", "Until", "Reason"}
+	return card("Overrides", buttons, table(heads, firstFew(own, pageSize), func(o *override.Stored) []g.Node {
 		until := "the next wake"
 		if end := endOf(o); !end.IsZero() {
 			until = v.clock(end)

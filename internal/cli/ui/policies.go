@@ -46,7 +46,8 @@ func (v *view) policyTable(policies []status.PolicyReport) g.Node {
 		if !p.Healthy {
 			messages = append([]string{p.Message}, messages...)
 		}
-		health := h.Div(h.Class("titled"), healthBadge(p), g.Map(messages, func(text string) g.Node { return h.Small(g.Text(v.inZone(text))) }))
+		below := g.Map(messages, func(text string) g.Node { return h.Small(g.Text(v.inZone(text))) })
+		health := h.Div(h.Class("titled"), healthBadge(p), below)
 		return []g.Node{v.policyName(p.ID), health, last, v.relative(instant.OrZero(p.NextTime))}
 	})
 }

@@ -73,7 +73,8 @@ func (q question) ofExpiry(ctx context.Context, mustAnswer bool) ([]Answer, erro
 		return nil, nil
 	}
 	if len(faults) > 0 {
-		return []Answer{{State: "may be up for deletion", Cause: "not all can be read that decides it: " + errors.Join(faults...).Error()}}, nil
+		cause := "not all can be read that decides it: " + errors.Join(faults...).Error()
+		return []Answer{{State: "may be up for deletion", Cause: cause}}, nil
 	}
 	a := Answer{State: "stays", Cause: "no cleanup policy applies to it now"}
 	if q.ref.Resource == kube.Jobs {
@@ -106,7 +107,8 @@ func (q question) ofAnnouncement(ctx context.Context, mustAnswer bool) ([]Answer
 	at, isAnnounced := kinds.ParseExpires(q.object.Annotations[v1alpha1.AnnotationDeletingAt])
 	switch {
 	case isAnnounced && !last.End.After(at):
-		return []Answer{q.describeFate(forecast.Fate{Goes: at}, "a cluster policy has announced that; kubectl events says which, and why")}, err
+		const cause = "a cluster policy has announced that; kubectl events says which, and why"
+		return []Answer{q.describeFate(forecast.Fate{Goes: at}, cause)}, err
 	case !mustAnswer && !isAnnounced:
 		return nil, err
 	case last.End.After(q.now):
