@@ -13,9 +13,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/host/app"
+	"upkeep.dev/upkeep/internal/host/event"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/test/harness"
 	"upkeep.dev/upkeep/test/testbed"
@@ -188,11 +193,22 @@ func TestEventsComeToRestAndAnIdleHeartbeatWritesNothing(t *testing.T) {
 	}
 }
 
+// scaleInProcess does only what it is sent. `upkeep serve` also sweeps by itself, while an install is new.
+func scaleInProcess(b *harness.Bed, config *rest.Config) *app.App {
+	b.Helper()
+	settings, err := app.FromEnvironment()
+	b.Must(err)
+	settings.Functions, settings.Namespace, settings.LogLevel = []string{"scale"}, harness.Home, "error"
+	process, err := app.New(b.Ctx, settings, config)
+	b.Must(err)
+	b.Cleanup(process.Close)
+	return process
+}
+
 func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	b := installed(t, "knative")
 	proxy := b.Proxy(b.Account("upkeep-scale"))
-	sweeper := start(b, "serve", proxy.Config, "UPKEEP_FUNCTIONS=scale")
-	other := start(b, "serve", b.Account("upkeep-scale"), "UPKEEP_FUNCTIONS=scale")
+	sweeper, other := scaleInProcess(b, proxy.Config), scaleInProcess(b, b.Account("upkeep-scale"))
 	due := map[string]time.Time{
 		"old": harness.SlotIn(time.Hour),
 		"new": harness.SlotIn(2 * time.Hour),
@@ -200,7 +216,8 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 	}
 	create := func(name string) {
 		b.ScaleWebToZeroAt(name, due[name])
-		send(b, other, scaleScheduleAdded(b, name))
+		added := reconcile.Change{Kind: policy.ScaleSchedules.GroupKind(), Namespace: b.NS, Name: name}
+		b.Must(other.Handle(b.Ctx, event.WakeUp{Change: added}))
 	}
 	b.Deployment("web", 3)
 	create("old")
@@ -217,7 +234,7 @@ func TestASweepCannotPutTheAlarmBackPastANewPolicy(t *testing.T) {
 		}
 		server.ServeHTTP(w, r)
 	})
-	send(b, sweeper, testbed.Ping(""))
+	b.Must(sweeper.Handle(b.Ctx, event.WakeUp{}))
 	b.Equal("the alarm", alarmDue(b, "scale")(), instant.Format(due["new"]))
 
 	const ownerSinkAndOverrides = "{.metadata.ownerReferences[0].name} {.spec.sink.ref.kind} {.spec.ceOverrides}"
