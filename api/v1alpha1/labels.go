@@ -87,6 +87,8 @@ const (
 
 // Annotations that Upkeep sets.
 const (
+	// AnnotationRequestedBy, on an Override, names the user whose command created it.
+	AnnotationRequestedBy = "upkeep.dev/requested-by"
 	// AnnotationDue is the time that an alarm rings for, in RFC 3339.
 	AnnotationDue = "upkeep.dev/due"
 	// AnnotationAgenda is where an alarm's function has to look at that time and the next few, in JSON.

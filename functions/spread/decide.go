@@ -144,6 +144,7 @@ func (d *decider) noteHoldUp(share planner.Share, err error) {
 // update returns an open share as it stands now, and fails the parent if the share has failed.
 func (d *decider) update(share planner.Share, seen observedShare) planner.Share {
 	d.noteHoldUp(share, seen.err)
+	share.HeldUp = seen.err != nil
 	name := fmt.Sprintf("Job %s in %s", share.Job, share.Member)
 	if job := seen.job; job != nil {
 		share = withCounts(share, job)
@@ -171,6 +172,7 @@ func (d *decider) update(share planner.Share, seen observedShare) planner.Share 
 func withCounts(share planner.Share, job *batchv1.Job) planner.Share {
 	status := job.Status
 	share.UID = job.UID
+	share.Suspended = isSuspended(job)
 	share.Succeeded = max(share.Succeeded, status.Succeeded)
 	share.Failed = max(share.Failed, status.Failed)
 	share.Active = status.Active

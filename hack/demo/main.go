@@ -31,7 +31,6 @@ type demo struct {
 // modes gives the demo to show for each command-line argument.
 var modes = map[string]func(*demo, context.Context) error{
 	"":       (*demo).showChores,
-	"dev":    (*demo).keepRunning,
 	"spread": (*demo).showSpread,
 }
 
@@ -53,12 +52,10 @@ func main() {
 
 func run(ctx context.Context, mode string) error {
 	show, ok := modes[mode]
-	if !ok {
+	if !ok && mode != "dev" {
 		return fmt.Errorf("there is no demo %q", mode)
 	}
 	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback.")
-	fmt.Println("There is no kubelet, so no container runs: a Job ends when its pod's phase is set by hand.")
-	fmt.Println("Only in namespace drills, a stand-in runs each pod's command as a local process.")
 	cluster, err := testbed.Start(ctx, inRoot("config/crd"))
 	if err != nil {
 		return err
@@ -67,6 +64,11 @@ func run(ctx context.Context, mode string) error {
 	if err := cluster.StartControllers(ctx, controllers); err != nil {
 		return err
 	}
+	if mode == "dev" {
+		return keepRunning(ctx, cluster)
+	}
+	fmt.Println("There is no kubelet, so no container runs: a Job ends when its pod's phase is set by hand.")
+	fmt.Println("Only in namespace drills, a stand-in runs each pod's command as a local process.")
 	if _, err := cluster.Kubectl(ctx, "", "create", "namespace", "drills"); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
@@ -158,6 +159,13 @@ func (c *Client) Delete(ctx context.Context, ref Ref, read Version, how metav1.D
 }
 
 var selfReviews = ClusterScoped("authentication.k8s.io", "v1", "SelfSubjectReview", "selfsubjectreviews")
+
+// User returns the name by which the server knows us.
+func (c *Client) User(ctx context.Context) (string, error) {
+	review := &authenticationv1.SelfSubjectReview{}
+	err := c.Create(ctx, selfReviews, review)
+	return review.Status.UserInfo.Username, err
+}
 
 // IsServing reports whether the server takes our credentials and our writes. It tells an outage from one
 // object's trouble, since an admission webhook can hang, or refuse with any status code that it likes.

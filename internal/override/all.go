@@ -3,6 +3,7 @@ package override
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -155,6 +156,24 @@ func (a All) In(namespace string, f *Function) (set Set) {
 		}
 	}
 	return set
+}
+
+// Running returns those that hold something at that time, in order. Each has the end of its longest part.
+func (a All) Running(now time.Time) (running []Override) {
+	for _, namespace := range slices.Sorted(maps.Keys(a.byNamespace)) {
+		for _, o := range a.byNamespace[namespace] {
+			longest := Override{}
+			for _, f := range functions {
+				if limited, _ := a.limited(o, f); f.obeys(o) && limited.End.After(longest.End) {
+					longest = limited
+				}
+			}
+			if o.invalid == nil && !HasEnded(o.Stored) && longest.Stored != nil && longest.KnownEnd().After(now) {
+				running = append(running, longest)
+			}
+		}
+	}
+	return running
 }
 
 func (a All) isFor(o *parsed, namespace string) bool {

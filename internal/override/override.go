@@ -4,6 +4,7 @@
 package override
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -50,6 +51,23 @@ func (o Override) Explain() string {
 	return name + " lasts until " + instant.Format(o.End)
 }
 
+// KnownEnd is End or, for one that lasts until the next wake, the time of that wake, once Upkeep has recorded it.
+func (o Override) KnownEnd() time.Time {
+	if o.Spec.Until == "" && o.Status.ObservedGeneration == o.Generation {
+		return instant.Earliest(o.End, instant.OrZero(o.Status.Until))
+	}
+	return o.End
+}
+
+// Author is the user whose command created it. It is empty for one that was applied from a file.
+func (o Override) Author() string {
+	author := o.Annotations[v1alpha1.AnnotationRequestedBy]
+	if author != "" && o.Generation > 1 {
+		author += "; edited since"
+	}
+	return author
+}
+
 // A Set has those that apply to one function in one namespace. One that has ended stays in it until it is deleted.
 type Set []Override
 
@@ -61,6 +79,20 @@ func (s Set) Last(effect v1alpha1.Effect) (last Override) {
 		}
 	}
 	return last
+}
+
+// Sizing returns the Awake or Asleep that applies at that time: the later written, or else Awake. It is nil if there is none.
+func (s Set) Sizing(now time.Time, endOf func(Override) time.Time) *Override {
+	var best *Override
+	for i, o := range s {
+		if o.Spec.Effect == v1alpha1.EffectFreeze || !endOf(o).After(now) {
+			continue
+		}
+		if best == nil || cmp.Or(o.Written.Compare(best.Written), cmp.Compare(o.Spec.Effect, best.Spec.Effect)) > 0 {
+			best = &s[i]
+		}
+	}
+	return best
 }
 
 // FreezeEnd returns when the freeze ends, or zero if there is none at that time.

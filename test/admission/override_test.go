@@ -46,3 +46,16 @@ func TestAnUntilThatIsNoTimeIsRefusedWithWhatThatMeans(t *testing.T) {
 		b.Must(applies("Override", spec)(b, b.Config))
 	}
 }
+
+func TestAnOverrideNamesNoAuthorButItsOwn(t *testing.T) {
+	b := harness.New(t, cluster)
+	editor := b.User("editor", `{apiGroups: [upkeep.dev], resources: [overrides], verbs: ["*"]}`)
+	const override = `{apiVersion: upkeep.dev/v1alpha1, kind: Override, spec: {effect: Asleep, reason: %q},
+  metadata: {name: %s, annotations: {upkeep.dev/requested-by: %s}}}`
+	b.Apply(override, "restored", "old", "colleague")
+	b.Eventually("in their own name", func() any { return b.Try(editor, fmt.Sprintf(override, "", "own", "editor")) }, nil)
+	b.Must(b.Try(editor, fmt.Sprintf(override, "edited", "old", "colleague")))
+	for _, name := range []string{"own", "new"} {
+		b.Contains(fmt.Sprint(b.Try(editor, fmt.Sprintf(override, "", name, "colleague"))), "can name only yourself")
+	}
+}

@@ -20,9 +20,12 @@ import (
 
 // views has some of what each shows of the sample.
 var views = map[string][]string{
-	"/":                          {"Needs attention", "BackupSchedule databases/reports", "Unrestorable", "1 of 2", "checkout-dev"},
-	"/week":                      {"Europe/Berlin", "now ", "load-test", "storefront"},
-	"/namespaces/load-test":      {"Asleep", `Rule "parked" of ClusterScaleSchedule on-demand`, "originally 4"},
+	"/":                      {"Needs attention", "BackupSchedule databases/reports", "Unrestorable", "2 of 3", "checkout-dev", "release 4.2", "is frozen until"},
+	"/week":                  {"Europe/Berlin", "now ", "load-test", "storefront"},
+	"/namespaces/load-test":  {"Asleep", `rule "parked" of ClusterScaleSchedule on-demand`, "originally 4"},
+	"/namespaces/search-dev": {"late-release", "developer", "release 4.2"},
+	"/namespaces/load-test/deployments.apps/target": {"It is asleep", "To change that: upkeep wake", "History", "2 -> 0"},
+	"/coverage":                  {"uploads", "Uncovered", "BackedUp", "Excluded", "None is known of 1 of these 3"},
 	"/savings?cpu-price=0.03":    {"Saved", "not a bill", "late-shift"},
 	"/backups":                   {"orders", "Passed", "fresh until"},
 	"/backups/databases/reports": {"Failed its drill", "Why it stays"},
@@ -77,7 +80,7 @@ func TestADeveloperWakesTheirNamespaceByKeyboard(t *testing.T) {
 	br.open("/")
 	b.Equal("another namespace is shown", strings.Contains(br.value("document.body.innerText"), "load-test"), false)
 	br.press(b.NS)
-	br.awaitText("Asleep", "perhaps by a cluster policy")
+	br.awaitText("Asleep", "ClusterScaleSchedule on-demand has applied its slot", "it wakes")
 	br.screenshot("developer")
 
 	const focused = `document.activeElement.getAttribute("aria-label")`
@@ -88,7 +91,7 @@ func TestADeveloperWakesTheirNamespaceByKeyboard(t *testing.T) {
 		br.do(chromedp.KeyEvent(kb.Tab))
 	}
 	br.navigate(chromedp.KeyEvent(kb.Enter))
-	br.awaitText("Done", "web, awake until", "Someone has asked for it to stay awake")
+	br.awaitText("Done", "web, awake until", "Because: Override wake-", "developer-"+b.NS)
 	b.Equal("size", b.Replicas("web"), 3)
 	br.expectNoFaults()
 }
@@ -125,9 +128,11 @@ func TestTheOtherButtons(t *testing.T) {
 	}
 	br.open("/backups")
 	br.press("Back up databases/orders")
+	br.awaitText("Requested", "hook before is running")
 	br.awaitText("Done")
 	b.Equal("the backup when the page says so", status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded, true)
 	br.press("Drill databases/orders")
+	br.awaitText("Requested", "step 1 of 1 (check), of orders-")
 	br.awaitText("Done")
 	b.Equal("the verified backup when the page says so", status().LastVerified.Backup, status().LastBackup)
 	br.expectNoFaults()

@@ -136,6 +136,33 @@ func (br *browser) awaitText(parts ...string) {
 	}))
 }
 
+func (br *browser) text() string {
+	return br.value("document.body.innerText")
+}
+
+// awaitValue gives the page time for a few of its refreshes.
+func (br *browser) awaitValue(get func() any, want any) {
+	br.Helper()
+	br.Must(testbed.Poll(br.Ctx, time.Minute, func() error { return harness.Want(br.text(), get(), want) }))
+}
+
+func (br *browser) awaitNoText(part string) {
+	br.Helper()
+	br.awaitValue(func() any { return strings.Contains(br.text(), part) }, false)
+}
+
+// choose sets the first menu with that label.
+func (br *browser) choose(label, value string) {
+	br.Helper()
+	br.value(fmt.Sprintf(`document.querySelector('select[aria-label=%q]').value = %q`, label, value))
+}
+
+// cell returns the first of a column.
+func (br *browser) cell(head string) string {
+	br.Helper()
+	return br.value(fmt.Sprintf(`document.querySelector('td[data-head=%q]').innerText`, head))
+}
+
 func (br *browser) preferColours(scheme string) {
 	br.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}

@@ -4,6 +4,7 @@ package page
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"html"
 	"io"
 	"net/http"
@@ -19,30 +20,26 @@ import (
 	"upkeep.dev/upkeep/test/testbed"
 )
 
-var cluster *testbed.Cluster
+var (
+	cluster *testbed.Cluster
+	binary  string
+	process *testbed.Upkeep
+)
 
 func TestMain(m *testing.M) {
 	harness.Main(m, &cluster, func(ctx context.Context) error {
-		if err := sample.Fill(ctx, cluster); err != nil {
-			return err
-		}
-		if _, err := cluster.Kubectl(ctx, "", "apply", "-k", harness.Path("config", "rbac")); err != nil {
-			return err
-		}
 		folder, err := os.MkdirTemp("", "upkeep-page-")
 		if err != nil {
 			return err
 		}
 		cluster.OnStop(func() { _ = os.RemoveAll(folder) })
-		binary := filepath.Join(folder, "upkeep")
+		binary = filepath.Join(folder, "upkeep")
 		if err := testbed.Build(binary); err != nil {
 			return err
 		}
-		upkeep, err := cluster.StartUpkeep(ctx, binary, "run", cluster.Config)
-		if err != nil {
+		if process, err = sample.Start(ctx, cluster, binary); err != nil {
 			return err
 		}
-		cluster.OnStop(upkeep.Kill)
 		return awaitTheSample(ctx)
 	})
 }
@@ -52,12 +49,14 @@ func awaitTheSample(ctx context.Context) error {
 	for _, wait := range []string{
 		"-n databases backupschedule/orders --for=condition=Verified",
 		"-n databases backupschedule/reports --for=condition=Verified=False",
-		"clusterscaleschedule/on-demand --for=jsonpath={.status.savings.current.replicas}=6",
-		"clustercleanuppolicy/previews --for=jsonpath={.status.byKind[0].announced}=2",
+		"-n load-test deployment/generator deployment/target --for=jsonpath={.spec.replicas}=0",
+		"-n preview-42 deployment/web --for=jsonpath={.spec.replicas}=0",
+		`namespace/preview-42 namespace/preview-412 namespace/preview-427 --for=jsonpath={.metadata.annotations.upkeep\.dev/deleting-at}`,
+		"-n storefront backupschedule/nightly --for=condition=Fresh",
 		"job/render --for=jsonpath={.status.active}=4",
 	} {
 		if _, err := cluster.Kubectl(ctx, "", append([]string{"wait", "--timeout=2m"}, strings.Fields(wait)...)...); err != nil {
-			return err
+			return fmt.Errorf("%w\nUpkeep's log:\n%s", err, process.Output())
 		}
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/why"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
@@ -70,6 +71,14 @@ func TestThePageSaysWhatTheCommandsSay(t *testing.T) {
 		kinds[entry.Kind] = true
 	}
 	b.Equal("the kinds that were compared", len(kinds), 3)
+
+	coverage := get(b, address+"/coverage")
+	for _, line := range decoded[[]backups.Coverage](b, "backups", "--coverage", "-A") {
+		b.Contains(coverage, ">"+line.Name+"<", ">"+line.State+"<", line.Why)
+	}
+	answer := decoded[why.Report](b, "why", "deployment/target", "-n", "load-test").Answers[0]
+	b.Contains(get(b, address+"/namespaces/load-test/deployment/target"),
+		append(apartFromTimes(answer.Cause), answer.State, answer.Next, answer.Command)...)
 
 	saved := decoded[savings.Report](b, "savings", "-A", "--since", "14d")
 	b.Equal("the first day has savings", saved.Days[0].CPUHours > 0, true)
@@ -160,10 +169,13 @@ func TestEmptyAndErrorStates(t *testing.T) {
 		"/savings":                "Nothing has been freed yet",
 		"/savings?cpu-price=free": `"free" is not a price`,
 		"/backups":                "No BackupSchedule",
-		"/backups/a/b":            "There is no such page",
-		"/deletions":              "Nothing in what you may see",
-		"/jobs":                   "Nothing in what you may see",
-		"/namespaces/" + b.NS:     "Nothing is scheduled here",
+		"/coverage":               "Nothing in what you may see",
+		"/namespaces/" + b.NS + "/deployment/gone": "There is no such page",
+		"/namespaces/shop/deployment/web":          "The object cannot be explained",
+		"/backups/a/b":                             "There is no such page",
+		"/deletions":                               "Nothing in what you may see",
+		"/jobs":                                    "Nothing in what you may see",
+		"/namespaces/" + b.NS:                      "Nothing is scheduled here",
 	} {
 		b.Contains(get(b, address+view), want, "you may not list clusterscaleschedules")
 	}

@@ -1,6 +1,9 @@
 package page
 
 import (
+	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -10,15 +13,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	batchv1 "k8s.io/api/batch/v1"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
+	"upkeep.dev/upkeep/test/testbed"
 )
 
 // These tests are of what the page must not claim: a request as a result, or the unknown as fine.
-
-func (br *browser) text() string {
-	return br.value("document.body.innerText")
-}
 
 func TestAViewThatIsInUseGoesOnOrSaysThatItIsStale(t *testing.T) {
 	b := harness.New(t, cluster)
@@ -94,7 +96,10 @@ func TestANamespaceIsShownAsItIs(t *testing.T) {
 	address, _ := serve(b)
 	br := newBrowser(b, address)
 	br.open("/namespaces/" + b.NS)
-	br.awaitText("Stopped", "Upkeep has not taken them there")
+	br.awaitText("Stopped", "is stopped, and not by Upkeep")
+	br.press("Wake " + b.NS)
+	br.awaitText("Nothing to wake")
+	b.Equal("whether it says Done", strings.Contains(br.text(), "Done"), false)
 
 	br.open("/namespaces/" + left.NS)
 	br.press("Wake " + left.NS)
@@ -115,4 +120,84 @@ func TestSavingsFollowTheFilterAndTakeNoBadPrice(t *testing.T) {
 	br.open("/savings?cpu-price=cheap&memory-price=0.01")
 	br.awaitText("The address has a fault")
 	b.Equal("whether there is a total", strings.Contains(br.text(), "Saved"), false)
+}
+
+func TestAnOutageShowsInAViewThatIsInUseAndGoesWithTheNextReading(t *testing.T) {
+	b := harness.New(t, cluster)
+	parked(b)
+	proxy := b.Proxy(b.Config)
+	kubeconfig := filepath.Join(b.TempDir(), "config")
+	b.Must(os.WriteFile(kubeconfig, testbed.Kubeconfig(proxy.Config), 0o600))
+	address, _ := serve(b, "--kubeconfig", kubeconfig, "-n", b.NS)
+	br := newBrowser(b, address)
+	br.open("/namespaces/" + b.NS)
+	br.do(chromedp.Focus(chromedp.CSS("main select")), chromedp.KeyEvent(kb.ArrowDown))
+	br.value(`(getSelection().selectAllChildren(document.querySelector("h1")), "")`)
+
+	proxy.SetHook(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() })
+	br.awaitText("Policies and workloads cannot be read, and are shown as of")
+	b.Equal("the choice in the outage", br.value(`document.querySelector("main select").value`), "1h")
+
+	proxy.SetHook(nil)
+	br.awaitNoText("cannot be read")
+}
+
+func TestAShorterWakeSaysThatTheLongerStands(t *testing.T) {
+	b := harness.New(t, cluster)
+	parked(b)
+	address, _ := serve(b, asDeveloper(b, b.NS)...)
+	br := newBrowser(b, address)
+	br.open("/namespaces/" + b.NS + "?tz=UTC")
+	br.choose("Wake "+b.NS+" for how long", "12h")
+	br.press("Wake " + b.NS)
+	br.awaitText("Done")
+	longer := harness.Get[v1alpha1.Override](b, policy.Overrides, b.Names(policy.Overrides)[0])
+	end := longer.Status.Until.UTC().Format("Mon 15:04")
+
+	br.choose("Wake "+b.NS+" for how long", "1h")
+	br.press("Wake " + b.NS)
+	br.awaitText("Done", longer.Name+" lasts until "+end+", and still stands", "web, awake until "+end)
+}
+
+func TestUpkeepFinishesAWakeInStagesByThePolicysTimeout(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Deployment("db", 1)
+	b.Deployment("web", 3)
+	b.Policy("ScaleSchedule", "parked", `enforce: true, stageTimeout: 15s, rules: [{name: night, schedule: "@daily", replicas: 0}],
+  targets: [{apiVersion: apps/v1, kind: Deployment, name: db}, {apiVersion: apps/v1, kind: Deployment, name: web, stage: 1}]`)
+	b.Eventually("web", func() any { return b.Replicas("web") }, 0)
+	b.RunPods("web")
+	b.Eventually("db", func() any { return b.Replicas("db") }, 0)
+	address, stop := serve(b, asDeveloper(b, b.NS)...)
+	br := newBrowser(b, address)
+	br.open("/namespaces/" + b.NS)
+	br.press("Wake " + b.NS)
+	br.awaitText("Requested", "waiting for the turn of")
+	stop()
+	b.Equal("the sizes when the page is closed", []int32{b.Replicas("db"), b.Replicas("web")}, "[1 0]")
+	b.Eventually("web, though db never gets ready", func() any { return b.Replicas("web") }, 3)
+}
+
+func TestASpreadJobsSharesAreShownAsTheyAre(t *testing.T) {
+	b := harness.New(t, cluster).In("default")
+	member, account, err := testbed.StartMember(b.Ctx)
+	b.Must(err)
+	b.Cleanup(member.Stop)
+	b.Apply("%s", testbed.MemberYAML("us", testbed.Kubeconfig(account), ""))
+	b.Eventually("the member", func() any { return strings.HasPrefix(b.Ready(policy.MemberClusters, "us"), "True") }, true)
+	b.Job("transcode", "managedBy: upkeep.dev/spread, parallelism: 2, completions: 8")
+	b.Cleanup(func() { b.Run("delete", "membercluster/us", "job/transcode") })
+	address, _ := serve(b, "-n", "default")
+	br := newBrowser(b, address)
+	br.open("/jobs?q=transcode")
+	states := func() any {
+		return br.value(`[...document.querySelectorAll("td[data-head=State]")].map((cell) => cell.innerText)`)
+	}
+	br.awaitValue(states, "Running,Running")
+
+	b.Patch(b.Ref(kube.Jobs, "transcode"), "spec: {suspend: true}")
+	br.awaitValue(states, "Suspended,Suspended")
+	member.StopServer()
+	b.Patch(b.Ref(kube.Jobs, "transcode"), "spec: {suspend: false}")
+	br.awaitValue(states, "Running,HeldUp")
 }

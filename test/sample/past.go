@@ -50,7 +50,7 @@ type statusPatch[T any] struct {
 }
 
 func addBuilds(ctx context.Context, c *testbed.Cluster, now time.Time) error {
-	var errs []error
+	errs := []error{addFinishedJob(ctx, c, metav1.ObjectMeta{Namespace: TeamNamespace, Name: "report"}, false, now)}
 	for i := range 4 {
 		metadata := metav1.ObjectMeta{Namespace: "ci", Name: fmt.Sprint("build-", 2181+i)}
 		errs = append(errs, addFinishedJob(ctx, c, metadata, i == 2, now.Add(time.Duration(5*i-21)*time.Hour)))
@@ -71,6 +71,8 @@ spec:
     apiVersion: batch/v1
     kind: Job
     spec: {template: {spec: {restartPolicy: Never, containers: [{name: dump, image: busybox, command: ["true"]}]}}}
+  hooks:
+    before: {template: {spec: {restartPolicy: Never, containers: [{name: flush, image: busybox, command: [sleep, "4"]}]}}}
   drill:
     schedule: "0 6 * * SUN"
     steps:
@@ -80,7 +82,7 @@ spec:
         kind: Job
         spec:
           backoffLimit: 0
-          template: {spec: {restartPolicy: Never, containers: [{name: check, image: busybox, command: [%[3]q, $(UPKEEP_BACKUP)]}]}}`
+          template: {spec: {restartPolicy: Never, containers: [{name: check, image: busybox, command: [sh, -c, "sleep 4; %[3]s", $(UPKEEP_BACKUP)]}]}}`
 
 // addBackups gives two schedules two weeks of backups. The drill of one will pass, and that of the other fail.
 func addBackups(ctx context.Context, c *testbed.Cluster, now time.Time) error {

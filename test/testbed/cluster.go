@@ -26,6 +26,8 @@ type Cluster struct {
 	Dir string
 	// Kubeconfig is the path of the administrator's kubeconfig.
 	Kubeconfig string
+	// DeveloperKubeconfig is that of the user "developer", who has no rights until a role is bound to them.
+	DeveloperKubeconfig string
 	// Config holds the administrator's credentials.
 	Config *rest.Config
 	// Kube is a client that acts as the administrator.

@@ -15,11 +15,12 @@ import (
 
 // These files are in the cluster's Dir.
 const (
-	serverCertFile        = "server.crt"
-	serverKeyFile         = "server.key"
-	serviceAccountKeyFile = "accounts.key"
-	tokenFile             = "tokens.csv"
-	kubeconfigFile        = "kubeconfig"
+	serverCertFile          = "server.crt"
+	serverKeyFile           = "server.key"
+	serviceAccountKeyFile   = "accounts.key"
+	tokenFile               = "tokens.csv"
+	kubeconfigFile          = "kubeconfig"
+	developerKubeconfigFile = "team-kubeconfig"
 )
 
 // createCredentials picks the API server's address, writes its keys, and sets up the administrator's access.
@@ -32,21 +33,24 @@ func (c *Cluster) createCredentials() error {
 	if err != nil {
 		return err
 	}
-	adminToken := rand.Text()
+	adminToken, developerToken := rand.Text(), rand.Text()
 	c.Config = &rest.Config{
 		Host:            "https://" + FreeAddress(),
 		BearerToken:     adminToken,
 		TLSClientConfig: rest.TLSClientConfig{CAData: serverCert},
 		QPS:             -1, // A negative rate turns the client's rate limit off.
 	}
-	c.Kubeconfig = c.path(kubeconfigFile)
+	c.Kubeconfig, c.DeveloperKubeconfig = c.path(kubeconfigFile), c.path(developerKubeconfigFile)
+	developer := rest.CopyConfig(c.Config)
+	developer.BearerToken = developerToken
 
 	files := map[string][]byte{
-		serverCertFile:        serverCert,
-		serverKeyFile:         serverKey,
-		serviceAccountKeyFile: serviceAccountKey,
-		tokenFile:             []byte(adminToken + ",admin,admin,system:masters\n"),
-		kubeconfigFile:        Kubeconfig(c.Config),
+		serverCertFile:          serverCert,
+		serverKeyFile:           serverKey,
+		serviceAccountKeyFile:   serviceAccountKey,
+		tokenFile:               []byte(adminToken + ",admin,admin,system:masters\n" + developerToken + ",developer,developer\n"),
+		developerKubeconfigFile: Kubeconfig(developer),
+		kubeconfigFile:          Kubeconfig(c.Config),
 	}
 	for name, data := range files {
 		if err := os.WriteFile(c.path(name), data, 0o600); err != nil {

@@ -192,6 +192,9 @@ func Advice(stored *v1alpha1.BackupSchedule) []string {
 	if s.retention.AreSet() && s.Caveat() != "" {
 		advice = append(advice, "retention: "+s.Caveat())
 	}
+	if len(s.Spec.NeedsAwake) > 0 && s.startingDeadline > 0 && s.startingDeadline <= longestWake {
+		advice = append(advice, "needsAwake may wait for 10m, and a wait past startingDeadline skips the backup; make that longer")
+	}
 	if s.Hooks != nil {
 		advice = append(advice, s.Hooks.Advice()...)
 	}

@@ -154,9 +154,6 @@ func (d *Decision) wakeWarnings() []string {
 			warnings = append(warnings, fmt.Sprintf("needsAwake: there is no %s", w.Name))
 		}
 	}
-	if deadline := d.Schedule.startingDeadline; d.Status.NeedsAwake && deadline > 0 && deadline <= longestWake {
-		warnings = append(warnings, "needsAwake may wait for 10m, and a wait past startingDeadline skips the backup; make that longer")
-	}
 	if request := d.Status.WakeRequest; request != nil && len(request.WaitingFor) > 0 && !d.isWaitingToWake() {
 		warnings = append(warnings,
 			fmt.Sprintf("the backup started after waiting 10m for %s to be ready", wording.FirstFew(request.WaitingFor, ", ")))

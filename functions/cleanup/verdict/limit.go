@@ -7,6 +7,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
+	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/instant"
 	"upkeep.dev/upkeep/internal/wording"
 )
@@ -124,4 +125,24 @@ func (n Namespace) applyLimits(verdicts []Verdict) []Verdict {
 	counts.add(verdicts, n.Now)
 	maps.Copy(counts, n.DueEverywhere)
 	return holdBack(verdicts, counts, n.Now)
+}
+
+// Blocked returns the fault that keeps the object from being deleted, or "". It is for commands, which read
+// with the user's rights, and so have only the policy's status to tell them what Upkeep itself cannot do.
+func (v Verdict) Blocked(now time.Time) string {
+	if v.Kept != nil && v.Kept.Word == ReasonTooMany {
+		return v.Kept.Text
+	}
+	p := v.By.Policy
+	fault := reconcile.FaultOf(p)
+	if v.Kept != nil || fault.OK || p.Status.ObservedGeneration != p.Generation {
+		return ""
+	}
+	isUncounted := slices.ContainsFunc(p.Status.ByKind, func(counts v1alpha1.KindCounts) bool {
+		return counts.Group == v.By.Kind.Group && counts.Kind == v.By.Kind.Kind && counts.Waiting == 0
+	})
+	if isUncounted || v.DueStep(now) != Wait {
+		return fault.Message
+	}
+	return ""
 }

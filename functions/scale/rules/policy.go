@@ -125,7 +125,7 @@ func ParseTargets(stored policy.Stored[policy.Scale], ownNamespaces []string) *P
 	p.Reach, reachErr = policy.NewReach(p, p.Spec.Reach, ownNamespaces)
 	p.GracePeriod, graceErr = duration.Field("gracePeriod", p.Spec.GracePeriod, 0)
 	p.StageTimeout, timeoutErr = duration.Field("stageTimeout", p.Spec.StageTimeout, DefaultStageTimeout)
-	if p.StageTimeout > longestStageTimeout {
+	if p.StageTimeout > LongestStageTimeout {
 		timeoutErr = errors.New("stageTimeout may be at most 1h")
 	}
 	p.Invalid = errors.Join(append(errs, reachErr, graceErr, timeoutErr)...)
@@ -248,6 +248,6 @@ func (p *Policy) WouldWin(r *Rule) bool {
 const (
 	// DefaultStageTimeout is the longest that a stage waits for another, unless its policy says otherwise.
 	DefaultStageTimeout = 5 * time.Minute
-	// longestStageTimeout bounds the polling that one slot can cause.
-	longestStageTimeout = time.Hour
+	// LongestStageTimeout bounds the polling that one slot can cause.
+	LongestStageTimeout = time.Hour
 )

@@ -78,18 +78,8 @@ func (t Target) StateUnder(o override.Override, results []Result, now time.Time)
 	return in(v1alpha1.TargetHeld, "")
 }
 
-// sizingOverride returns the Awake or Asleep that has its way at that time: the later written, or else Awake.
 func (t Target) sizingOverride(policies []*rules.Policy, now time.Time) *override.Override {
-	var best *override.Override
-	for i, o := range t.Overrides {
-		if o.Spec.Effect == v1alpha1.EffectFreeze || !t.EndOf(o, policies).After(now) {
-			continue
-		}
-		if best == nil || cmp.Or(o.Written.Compare(best.Written), cmp.Compare(o.Spec.Effect, best.Spec.Effect)) > 0 {
-			best = &t.Overrides[i]
-		}
-	}
-	return best
+	return t.Overrides.Sizing(now, func(o override.Override) time.Time { return t.EndOf(o, policies) })
 }
 
 // putToSleep takes the target to 0 for an Override, in the name of the first policy that has a rule to 0.

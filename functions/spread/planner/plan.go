@@ -30,6 +30,9 @@ type Share struct {
 	// UID is set once the Job has been seen, after which it is never created again.
 	UID types.UID `json:"uid,omitempty"`
 	End End       `json:"end,omitempty"`
+	// Suspended is as the Job was last seen. HeldUp says that it cannot be read or written now, so its counts may be old.
+	Suspended bool `json:"suspended,omitempty"`
+	HeldUp    bool `json:"heldUp,omitempty"`
 
 	Active      int32 `json:"active,omitempty"`
 	Ready       int32 `json:"ready,omitempty"`
@@ -58,6 +61,7 @@ func (s Share) IsOpen() bool {
 // Ended returns the share as it is when it has ended in that way.
 func (s Share) Ended(how End) Share {
 	s.End = how
+	s.Suspended, s.HeldUp = false, false
 	s.Active = 0
 	s.Ready = 0
 	s.Terminating = 0

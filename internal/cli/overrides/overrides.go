@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,8 @@ type Request struct {
 	*override.Stored
 	// Health is what Upkeep says of it, or would. It is zero if that is not known.
 	Health reconcile.Health
+	// LongerUntil is the end of an earlier Override that outlasts this one, or zero.
+	LongerUntil time.Time
 
 	cluster *cluster.Cluster
 }
@@ -58,11 +61,42 @@ func Create(
 	if !until.IsZero() {
 		o.Spec.Until = instant.Format(until)
 	}
-	waitUntilLater(ctx, c, o)
+	// The Override matters more than its author's name. If the server is down, the create says so.
+	if user, _ := c.Env.Kube.User(ctx); user != "" {
+		o.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: user}
+	}
+	others, _ := override.Read(ctx, c.Env, namespace)
+	if effect == v1alpha1.EffectAsleep {
+		waitUntilLater(others.In(namespace, override.Scale))
+	}
 	if err := c.Env.Kube.Create(ctx, kind, o); err != nil {
 		return nil, fmt.Errorf("creating the %s: %w", kind.Kind, err)
 	}
-	return &Request{Stored: o, cluster: c}, nil
+	request := &Request{Stored: o, cluster: c}
+	if longer := longerThan(o, others, c.Env.Now()); longer.Stored != nil {
+		request.LongerUntil = longer.End
+		c.Warn("%s, and still stands", longer.Explain())
+	}
+	return request, nil
+}
+
+// longerThan returns another Override with the same effect and place that outlasts the new one, if there is one.
+func longerThan(o *override.Stored, others override.All, now time.Time) override.Override {
+	set := override.Set(slices.DeleteFunc(others.Running(now), func(other override.Override) bool {
+		return other.Namespace != o.Namespace || !equality.Semantic.DeepEqual(other.Spec.NamespaceSelector, o.Spec.NamespaceSelector)
+	}))
+	longer, until := set.Last(o.Spec.Effect), override.AskedUntil(o)
+	if until.IsZero() || !longer.End.After(until) || longer.End.Equal(override.Never) {
+		return override.Override{}
+	}
+	if o.Spec.Effect == v1alpha1.EffectAwake || o.Spec.Effect == v1alpha1.EffectAsleep {
+		// The opposite may have been written in between.
+		next := others.In(o.Namespace, override.Scale).Sizing(until, override.Override.KnownEnd)
+		if next == nil || next.Spec.Effect != o.Spec.Effect {
+			return override.Override{}
+		}
+	}
+	return longer
 }
 
 // IsRefused reports whether Create has failed for lack of the right, or of the kind.
@@ -71,12 +105,8 @@ func IsRefused(err error) bool {
 }
 
 // waitUntilLater makes sure that a sleep is the later written. Times are whole seconds, and Awake wins a tie.
-func waitUntilLater(ctx context.Context, c *cluster.Cluster, o *override.Stored) {
-	if o.Spec.Effect != v1alpha1.EffectAsleep {
-		return
-	}
-	all, _ := override.Read(ctx, c.Env, o.Namespace) // the create meets the same error
-	for _, other := range all.In(o.Namespace, override.Scale) {
+func waitUntilLater(others override.Set) {
+	for _, other := range others {
 		time.Sleep(min(time.Until(other.Written.Add(time.Second)), time.Second))
 	}
 }

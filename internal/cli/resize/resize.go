@@ -47,9 +47,6 @@ func (w *Workload) Annotate(ctx context.Context, c *kube.Client, until time.Time
 
 // Wake gives the workload its original size, and says what changed. It never makes it smaller.
 func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (string, error) {
-	if w.wasPutToSleepByHand() {
-		return w.Ref().String() + " stays at 0, since it has no saved size", nil
-	}
 	change, err := w.apply(ctx, c, func() sizing.Request {
 		goal := sizing.Goal{Restore: true, AtLeastOriginal: true}
 		request := sizing.Request{
@@ -75,7 +72,8 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	return change, err
 }
 
-func (w *Workload) wasPutToSleepByHand() bool {
+// WasStoppedByOwner reports whether it is at 0 with no saved size, so that nothing can wake it.
+func (w *Workload) WasStoppedByOwner() bool {
 	o := w.Workload
 	return o != nil && o.Measure == sizing.Replicas && !w.HasUnknownSize() && o.Size.Max == 0 && !o.HasSaved
 }

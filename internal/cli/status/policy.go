@@ -43,6 +43,7 @@ func (r *Report) addPolicy(p *Policy) {
 		Warnings:   p.Status.Warnings,
 		LastAction: p.Status.LastAction,
 		NextTime:   p.Status.NextTime,
+		History:    p.Status.History,
 	})
 	noun := "Job"
 	for _, counts := range p.Status.ByKind {

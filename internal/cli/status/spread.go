@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,7 +29,7 @@ type SpreadJob struct {
 type Share struct {
 	Member string `json:"member"`
 	Job    string `json:"job"`
-	// State is Running, or how it has ended.
+	// State is Waiting, Running, Suspended or HeldUp, or how it has ended.
 	State       string `json:"state"`
 	Completions int32  `json:"completions"`
 	Active      int32  `json:"active"`
@@ -91,7 +90,7 @@ func spreadJobOf(job *batchv1.Job) SpreadJob {
 		spread.Shares = append(spread.Shares, Share{
 			Member:      s.Member,
 			Job:         s.Job,
-			State:       cmp.Or(string(s.End), "Running"),
+			State:       stateOf(s),
 			Completions: s.Completions,
 			Active:      s.Active,
 			Succeeded:   s.Succeeded,
@@ -100,4 +99,18 @@ func spreadJobOf(job *batchv1.Job) SpreadJob {
 		})
 	}
 	return spread
+}
+
+func stateOf(s planner.Share) string {
+	switch {
+	case !s.IsOpen():
+		return string(s.End)
+	case s.HeldUp:
+		return "HeldUp"
+	case s.UID == "":
+		return "Waiting"
+	case s.Suspended:
+		return "Suspended"
+	}
+	return "Running"
 }

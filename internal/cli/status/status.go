@@ -37,12 +37,13 @@ type Report struct {
 // A PolicyReport says how one policy is doing.
 type PolicyReport struct {
 	program.ID
-	Healthy    bool             `json:"healthy"`
-	Reason     string           `json:"reason"`
-	Message    string           `json:"message"`
-	Warnings   []string         `json:"warnings,omitempty"`
-	LastAction *v1alpha1.Action `json:"lastAction,omitempty"`
-	NextTime   *metav1.Time     `json:"nextTime,omitempty"`
+	Healthy    bool              `json:"healthy"`
+	Reason     string            `json:"reason"`
+	Message    string            `json:"message"`
+	Warnings   []string          `json:"warnings,omitempty"`
+	LastAction *v1alpha1.Action  `json:"lastAction,omitempty"`
+	NextTime   *metav1.Time      `json:"nextTime,omitempty"`
+	History    []v1alpha1.Action `json:"history,omitempty"`
 }
 
 // Stranded is a workload that is left resized, and that no policy will restore.

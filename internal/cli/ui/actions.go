@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"net/url"
 	"path"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
+
+	"upkeep.dev/upkeep/internal/cli/wake"
 )
 
 // A Command is one of the command line's, as a button asks for it.
@@ -82,9 +85,7 @@ func (all *actions) hasOneIn(namespace string) bool {
 func (s *Server) run(ctx context.Context, a *action) {
 	defer close(a.done)
 	a.err = s.cluster.Do(ctx, a.command, a)
-	s.status.forget()
-	s.backups.forget()
-	s.deletions.forget()
+	s.Renew() // a result must not stand above a reading from before it
 }
 
 func (all *actions) find(id string) *action {
@@ -152,12 +153,14 @@ func (v *view) actionResult() g.Node {
 	}
 	tone, title := "good", "Done"
 	var cause []string
-	if a.isRunning() {
+	switch {
+	case a.isRunning():
 		tone, title = "info", "Requested"
 		v.isBusy = true
-	} else if a.err != nil {
-		tone, title = "bad", "That did not work"
-		cause = strings.Split(a.err.Error(), "\n")
+	case errors.Is(a.err, wake.ErrNothingToWake):
+		tone, title, cause = "warn", "Nothing to wake", []string{a.err.Error()}
+	case a.err != nil:
+		tone, title, cause = "bad", "That did not work", strings.Split(a.err.Error(), "\n")
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

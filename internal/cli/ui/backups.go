@@ -6,19 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/program"
-	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/schedule/instant"
-	"upkeep.dev/upkeep/internal/wording"
 )
 
 // mostInHistory is how many of a schedule's backups its row shows.
@@ -41,7 +36,7 @@ func (v *view) backupTable(schedules []*run.Schedule) g.Node {
 			return []g.Node{
 				titled(anchor(v.link(path.Join("/backups", s.Namespace, s.Name)), s.Name), s.Namespace+" · "+s.Spec.Template.Kind),
 				v.healthOf(s),
-				v.history(s),
+				g.Group{v.history(s), v.hooksOf(s)},
 				v.lastSuccess(s),
 				v.drillOf(s),
 				v.nextBackup(s),
@@ -53,18 +48,12 @@ func (v *view) backupTable(schedules []*run.Schedule) g.Node {
 	}
 }
 
-// reportOn returns what `status` says of a schedule.
-func (v *view) reportOn(s *run.Schedule) (status.PolicyReport, bool) {
-	id := program.IDOf(policy.BackupSchedules.Of(s))
-	i := slices.IndexFunc(v.status.value.Policies, func(p status.PolicyReport) bool { return p.ID == id })
-	if i < 0 {
-		return status.PolicyReport{}, false
-	}
-	return v.status.value.Policies[i], true
+func idOf(s *run.Schedule) program.ID {
+	return program.IDOf(policy.BackupSchedules.Of(s))
 }
 
 func (v *view) healthOf(s *run.Schedule) g.Node {
-	if report, isKnown := v.reportOn(s); isKnown {
+	if report, isKnown := v.reportOn(idOf(s)); isKnown {
 		return healthBadge(report)
 	}
 	return muted("–")
@@ -88,34 +77,6 @@ func (v *view) nextBackup(s *run.Schedule) g.Node {
 		return muted("none")
 	}
 	return v.relative(instant.OrZero(s.Status.NextSlot))
-}
-
-// isProofTooOld goes by the clock, since the status changes only when Upkeep next runs.
-func (v *view) isProofTooOld(s *run.Schedule) bool {
-	return s.Status.VerifiedUntil != nil && !s.Status.VerifiedUntil.After(v.now)
-}
-
-func (v *view) drillOf(s *run.Schedule) g.Node {
-	var last v1alpha1.DrillRun
-	if s.Status.Drill != nil && s.Status.Drill.Run != nil {
-		last = *s.Status.Drill.Run
-	}
-	verified := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionVerified)
-	switch {
-	case s.Spec.Drill == nil:
-		return muted("none")
-	case last.Phase == v1alpha1.DrillRunning:
-		return titled(badge("info", "Running"), "of "+last.Backup)
-	case verified != nil && verified.Status == metav1.ConditionFalse:
-		return badge("bad", verified.Reason)
-	case v.isProofTooOld(s):
-		return badge("bad", "Overdue")
-	case last.Result == v1alpha1.DrillAbandoned || last.Result == v1alpha1.DrillNotRun:
-		return titled(badge("warn", string(last.Result)), v.inZone(last.Message))
-	case s.Status.LastVerified == nil:
-		return muted("not passed yet")
-	}
-	return titled(badge("good", "Passed"), wording.Relative(s.Status.LastVerified.Time.Time, v.now))
 }
 
 func (v *view) backupButtons(s *run.Schedule) g.Node {
@@ -176,7 +137,7 @@ func (v *view) backupSchedule() page {
 		list = table([]string{"Backup", "Started", "Outcome", "Why it stays", "Goes"}, shown, func(b backups.Backup) []g.Node {
 			class, text := outcomeOf(b)
 			return []g.Node{
-				titled(g.Text(b.Name), b.Claim),
+				titled(v.objectLink(s.Resource.Ref(s.Namespace, b.Name)), b.Claim),
 				v.relative(b.Started),
 				titled(badge(class, text), v.inZone(b.Message)),
 				g.Text(v.inZone(b.Reason)),
@@ -184,11 +145,12 @@ func (v *view) backupSchedule() page {
 			}
 		})
 	}
-	report, isKnown := v.reportOn(s)
+	report, isKnown := v.reportOn(idOf(s))
 	return page{title: s.Name, subtitle: "BackupSchedule in " + s.Namespace, section: "/backups", body: []g.Node{
 		g.If(isKnown && !report.Healthy, banner("bad", report.Reason, v.inZone(report.Message))),
 		g.Map(report.Warnings, func(warning string) g.Node { return banner("warn", "Warning", v.inZone(warning)) }),
 		card("", nil, v.backupTable([]*run.Schedule{s})),
 		card("Its backups", nil, list, pager),
+		card("History", nil, v.historyTable(v.status.value.HistoryOf(idOf(s)))),
 	}}
 }

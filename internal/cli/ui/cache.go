@@ -19,6 +19,8 @@ const (
 	freshFor = 3 * time.Second
 	// restFactor keeps the page from reading a large cluster for more than a fifth of the time.
 	restFactor = 4
+	// longestRest keeps one slow read, as in an outage, from showing its fault for minutes more.
+	longestRest = 20 * time.Second
 	// longestWait is how long a view waits for a new reading, before it shows the last.
 	longestWait = time.Second
 )
@@ -92,10 +94,10 @@ func (c *cache[T]) readOnce() {
 	c.last.err = err
 	if err == nil {
 		c.last = reading[T]{value: value, at: start, warnings: sets.List(warnings), gaps: sets.List(gaps)}
+		c.took = time.Since(start)
 	}
-	c.took = time.Since(start)
 	if start.After(c.changed) {
-		c.freshUntil = time.Now().Add(max(freshFor, restFactor*c.took))
+		c.freshUntil = time.Now().Add(min(max(freshFor, restFactor*c.took), longestRest))
 	}
 	close(c.underWay)
 	c.underWay = nil
@@ -125,10 +127,12 @@ func (c *cache[T]) get(ctx context.Context) reading[T] {
 	return c.last
 }
 
-// forget makes the next view read again.
-func (c *cache[T]) forget() {
+// renew returns when there is a reading that began after the call.
+func (c *cache[T]) renew() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.changed = time.Now()
 	c.freshUntil = time.Time{}
+	c.mu.Unlock()
+	c.await() // this may be one that was under way
+	c.await()
 }

@@ -17,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/functions/backup/run"
-	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/cluster"
@@ -32,6 +31,7 @@ import (
 	"upkeep.dev/upkeep/internal/cli/thaw"
 	"upkeep.dev/upkeep/internal/cli/trigger"
 	"upkeep.dev/upkeep/internal/cli/wake"
+	"upkeep.dev/upkeep/internal/cli/why"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
@@ -82,11 +82,19 @@ func serveUI(ctx context.Context, p *program.Program, port uint16) error {
 		Status:    readerOf(c, statusForPage),
 		Backups:   readerOf(c, backupsForPage),
 		Deletions: readerOf(c, deletionsForPage),
+		Coverage:  readerOf(c, backups.ReadCoverage),
+		Explain: func(ctx context.Context, namespace, name string) (*why.Report, error) {
+			own, refs, err := inNamespace(p, namespace, io.Discard).ConnectTo(ctx, []string{name})
+			if err != nil {
+				return nil, err
+			}
+			return why.Explain(ctx, own, refs[0])
+		},
 		Do: func(ctx context.Context, command Command, out io.Writer) error {
-			return runForPage(ctx, p, command, out)
+			return runForPage(ctx, inNamespace(p, command.Namespace, out), command)
 		},
 	}, listener.Addr().(*net.TCPAddr))
-	page.Warm()
+	page.Renew()
 
 	server := &http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
@@ -110,12 +118,12 @@ func statusForPage(ctx context.Context, c *cluster.Cluster) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	overrides, err := cluster.ListPolicies[override.Stored](ctx, c, policy.OverrideKinds...)
-	if kube.IgnoreNotFound(err) != nil {
+	overrides, err := override.Read(ctx, c.Env, c.Namespace) // the report has warned of those that the user may not list
+	if err != nil {
 		return nil, err
 	}
 	scales, err := savings.ListPolicies(ctx, c)
-	return &Status{Report: report, Scales: scales, Overrides: cluster.ObjectsOf(overrides)}, kube.IgnoreNotFound(err)
+	return &Status{Report: report, Scales: scales, Overrides: overrides}, kube.IgnoreNotFound(err)
 }
 
 func backupsForPage(ctx context.Context, c *cluster.Cluster) ([]*run.Schedule, error) {
@@ -123,13 +131,9 @@ func backupsForPage(ctx context.Context, c *cluster.Cluster) ([]*run.Schedule, e
 }
 
 func deletionsForPage(ctx context.Context, c *cluster.Cluster) (*forecast.Forecast, error) {
-	policies, err := cluster.ListPolicies[policy.Cleanup](ctx, c, cleanup.PolicyKinds...)
-	if err != nil {
-		return nil, err
-	}
 	now := c.Env.Now().Truncate(time.Second)
 	plan := &forecast.Forecast{Now: now, From: now, Until: now.Add(7 * duration.Day)}
-	if err := simulate.Cleanup(ctx, c.Env, policies, c.Namespace, plan); err != nil {
+	if err := simulate.VisibleCleanup(ctx, c, plan); err != nil {
 		return nil, err
 	}
 	for _, part := range plan.Policies {
@@ -137,18 +141,20 @@ func deletionsForPage(ctx context.Context, c *cluster.Cluster) (*forecast.Foreca
 			c.Warn("%s: %v", part.Ref, fault)
 		}
 	}
-	if c.Forbidden.Has(policy.ClusterCleanupPolicies) {
-		simulate.AnnouncedForNamespace(ctx, c.Env.Kube, c.Namespace, plan)
-	}
 	return plan, nil
 }
 
-// runForPage runs a command just as if it had been typed, on the cluster that the page shows.
-func runForPage(ctx context.Context, p *program.Program, command Command, out io.Writer) error {
+// inNamespace returns a program like one that is started with -n, on the cluster that the page shows.
+func inNamespace(p *program.Program, namespace string, out io.Writer) *program.Program {
 	run := program.New(nil, out, out)
 	run.Connection = p.Connection
 	run.Connection.AllNamespaces = false
-	run.Connection.Overrides.Context.Namespace = command.Namespace
+	run.Connection.Overrides.Context.Namespace = namespace
+	return run
+}
+
+// runForPage runs a command just as if it had been typed.
+func runForPage(ctx context.Context, run *program.Program, command Command) error {
 	switch command.Verb {
 	case "wake":
 		flags := wake.Flags{Length: command.Length, StageTimeout: duration.Flag(rules.DefaultStageTimeout)}

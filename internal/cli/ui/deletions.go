@@ -34,13 +34,13 @@ func (d deletion) home() string {
 	return cmp.Or(d.Ref.Namespace, d.Ref.Name)
 }
 
-// allDeletions returns those of the coming week, the soonest first.
+// allDeletions returns those of the coming week, and those that maxDeletions holds back. The soonest are first.
 func (v *view) allDeletions() []deletion {
 	var all []deletion
 	plan := v.deletions.value
 	for _, p := range plan.Policies {
 		for _, fate := range p.Fates {
-			if plan.Covers(fate.Goes) {
+			if plan.Covers(fate.Goes) || fate.Goes.IsZero() && fate.Blocked != "" {
 				all = append(all, deletion{Fate: fate, by: p})
 			}
 		}
@@ -61,16 +61,17 @@ func (v *view) deletionTable(deletions []deletion) g.Node {
 			"No cleanup policy that you can see has anything due in the next seven days.")
 	}
 	return table([]string{"Object", "Goes", "Why", ""}, deletions, func(d deletion) []g.Node {
-		when := titled(v.relative(d.Goes), v.clock(d.Goes))
-		if !d.Goes.After(v.now) {
+		when, reason := titled(v.relative(d.Goes), v.clock(d.Goes)), d.Why
+		if d.Blocked != "" {
+			when, reason = badge("bad", "Blocked"), d.Blocked
+		} else if !d.Goes.After(v.now) {
 			when = g.Text("now")
 		}
-		name := d.Ref.GVR().GroupResource().String() + "/" + d.Ref.Name
 		return []g.Node{
-			titled(g.Text(d.Ref.Name), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
+			titled(v.objectLink(d.Ref), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
 			g.Group{when, g.If(d.by.DryRun, badge("info", "Dry run"))},
-			titled(g.Text(v.inZone(d.Why)), strings.TrimSpace(d.by.Ref.String())),
-			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: name}, v.extendLengths(d)...),
+			titled(g.Text(v.inZone(reason)), strings.TrimSpace(d.by.Ref.String())),
+			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: commandName(d.Ref)}, v.extendLengths(d)...),
 		}
 	})
 }

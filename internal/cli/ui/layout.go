@@ -16,7 +16,7 @@ import (
 
 var sections = []struct{ path, name string }{
 	{"/", "Overview"}, {"/week", "Week"}, {"/savings", "Savings"}, {"/backups", "Backups"},
-	{"/deletions", "Deletions"}, {"/jobs", "Spread Jobs"}, {"/policies", "Policies"},
+	{"/coverage", "Coverage"}, {"/deletions", "Deletions"}, {"/jobs", "Spread Jobs"}, {"/policies", "Policies"},
 }
 
 // How often the browser loads the view again.
@@ -103,14 +103,17 @@ func (v *view) banners() g.Node {
 	add("Policies and workloads", v.status.at, v.status.err)
 	add("Backups", v.backups.at, v.backups.err)
 	add("Deletions", v.deletions.at, v.deletions.err)
-	if gaps := slices.Concat(v.status.gaps, v.deletions.gaps); len(gaps) > 0 {
+	if v.needsCoverage {
+		add("Volumes", v.coverage.at, v.coverage.err)
+	}
+	if gaps := slices.Concat(v.status.gaps, v.backups.gaps, v.deletions.gaps); len(gaps) > 0 {
 		all = append(all, banner("warn", "Not everything could be read", wording.FirstFew(gaps, "; ")))
 	}
 	return all
 }
 
 func (v *view) footer() g.Node {
-	warnings := sets.List(sets.New(slices.Concat(v.status.warnings, v.backups.warnings, v.deletions.warnings)...))
+	warnings := sets.List(sets.New(slices.Concat(v.status.warnings, v.backups.warnings, v.deletions.warnings, v.coverage.warnings)...))
 	var zones g.Group
 	for _, name := range v.zones() {
 		if name != v.zone.String() && len(zones) < wording.Few {

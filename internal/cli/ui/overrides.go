@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
+	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/override"
-	"upkeep.dev/upkeep/internal/schedule/instant"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 // The choices for `sleep --for` and `freeze --for`, each with its text. The first is the command's default.
@@ -20,49 +20,38 @@ var (
 	freezeLengths = []string{"2h", "for 2h", "12h", "for 12h", "2d", "for 2d"}
 )
 
-// endOf returns when an Override really ends, or else when it asks to. It is zero for one that waits for a wake.
-func endOf(o *override.Stored) time.Time {
-	if o.Status.ObservedGeneration == o.Generation {
-		return instant.OrZero(o.Status.Until)
-	}
-	return override.AskedUntil(o)
+func (v *view) runningOverrides() []override.Override {
+	return v.status.value.Overrides.Running(v.now)
 }
 
-// runningOverrides leaves out those that have ended.
-func (v *view) runningOverrides() []*override.Stored {
-	return filtered(v.status.value.Overrides, func(o *override.Stored) bool {
-		return !override.HasEnded(o) && (endOf(o).IsZero() || endOf(o).After(v.now))
-	})
-}
-
-// awakeUntil returns the end of the namespace's last wake, or zero.
-func (v *view) awakeUntil(namespace string) (last time.Time) {
-	for _, o := range v.runningOverrides() {
-		if o.Namespace == namespace && o.Spec.Effect == v1alpha1.EffectAwake {
-			last = instant.Latest(last, endOf(o))
-		}
-	}
-	return last
-}
-
-func isFreeze(o *override.Stored) bool {
+func isFreeze(o override.Override) bool {
 	return o.Spec.Effect == v1alpha1.EffectFreeze
+}
+
+// whatItHolds is what Upkeep says of an Override, which a maxOverride may cut short for one function or for all.
+func (v *view) whatItHolds(o override.Override) string {
+	report, _ := v.reportOn(program.IDOf(policy.Ref(o.Stored)))
+	return v.inZone(report.Message)
 }
 
 func (v *view) freezeBanners() g.Node {
 	freezes := filtered(v.runningOverrides(), isFreeze)
-	return g.Map(firstFew(freezes, mostOnOverview), func(o *override.Stored) g.Node {
+	return g.Map(firstFew(freezes, mostOnOverview), func(o override.Override) g.Node {
 		where := "Namespace " + o.Namespace + " is"
 		if o.Namespace == "" {
-			where = "The namespaces of ClusterOverride " + o.Name + " are"
+			where = "The namespaces of " + o.String() + " are"
 		}
-		return banner("info", fmt.Sprintf("%s frozen until %s", where, v.clock(endOf(o))),
-			"Nothing shrinks, is deleted or is pruned. Reason: "+cmp.Or(o.Spec.Reason, "none given"))
+		return banner("info", fmt.Sprintf("%s frozen until %s", where, v.clock(o.End)),
+			fmt.Sprintf("Reason: %s. By: %s. Status: %s.", cmp.Or(o.Spec.Reason, "none given"), authorOf(o), v.whatItHolds(o)))
 	})
 }
 
+func authorOf(o override.Override) string {
+	return cmp.Or(o.Author(), "not recorded")
+}
+
 func (v *view) overridesCard(namespace string) g.Node {
-	own := filtered(v.runningOverrides(), func(o *override.Stored) bool { return o.Namespace == namespace })
+	own := filtered(v.runningOverrides(), func(o override.Override) bool { return o.Namespace == namespace })
 	buttons := h.Div(h.Class("buttons"),
 		v.button("Sleep", namespace, Command{Verb: "sleep", Namespace: namespace}, sleepLengths...),
 		v.button("Freeze", namespace, Command{Verb: "freeze", Namespace: namespace}, freezeLengths...),
@@ -70,15 +59,22 @@ func (v *view) overridesCard(namespace string) g.Node {
 			v.button("Thaw", namespace, Command{Verb: "thaw", Namespace: namespace})),
 	)
 	if len(own) == 0 {
-		none := v.emptyOr(v.status.extent(), "The namespace has none of its own", "Wake, Sleep and Freeze each write one.")
+		none := v.emptyOr(extent{isWhole: v.status.extent().isWhole}, "The namespace has no Override", "Wake, Sleep and Freeze each write one.")
 		return card("Overrides", buttons, none)
 	}
-	heads := []string{"Override", "Until", "Reason"}
-	return card("Overrides", buttons, table(heads, firstFew(own, pageSize), func(o *override.Stored) []g.Node {
+	return card("Overrides", buttons, v.overrideTable(firstFew(own, pageSize)))
+}
+
+func (v *view) overrideTable(overrides []override.Override) g.Node {
+	return table([]string{"Override", "Until", "By", "Reason"}, overrides, func(o override.Override) []g.Node {
+		name := g.Text(string(o.Spec.Effect))
+		if o.Namespace != "" {
+			name = anchor(v.link("/namespaces/"+o.Namespace), string(o.Spec.Effect)+" in "+o.Namespace)
+		}
 		until := "the next wake"
-		if end := endOf(o); !end.IsZero() {
+		if end := o.KnownEnd(); !end.Equal(override.Never) {
 			until = v.clock(end)
 		}
-		return []g.Node{titled(g.Text(string(o.Spec.Effect)), o.Name), g.Text(until), g.Text(o.Spec.Reason)}
-	}))
+		return []g.Node{titled(name, o.String()), titled(g.Text(until), v.whatItHolds(o)), g.Text(authorOf(o)), g.Text(o.Spec.Reason)}
+	})
 }

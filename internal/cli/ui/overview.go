@@ -4,12 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/savings"
 	"upkeep.dev/upkeep/internal/cli/status"
@@ -74,7 +71,7 @@ func (v *view) overview() page {
 		attention = empty("No policies that you can see", "Apply one from examples/, or convert yours with: upkeep import --from-cluster")
 	}
 	environments := v.environments()
-	deletions := v.allDeletions()
+	deletions, overrides := v.allDeletions(), v.runningOverrides()
 	more := func(count int, address string) g.Node {
 		return g.If(count > 0, anchor(address, "All "+savings.Number(float64(count))))
 	}
@@ -87,6 +84,8 @@ func (v *view) overview() page {
 			card("Savings", anchor(v.link("/savings"), "Details"),
 				v.savingsChart(savings.New(v.status.value.Scales, 14, savings.Prices{}, v.now))),
 		),
+		g.If(len(overrides) > 0, card("Overrides", more(len(overrides), v.link("/policies", "q", "Override")),
+			v.overrideTable(firstFew(overrides, mostOnOverview)))),
 		g.If(len(v.backups.value) > 0,
 			card("Backups", more(len(v.backups.value), v.link("/backups")), v.backupTable(firstFew(v.backups.value, mostOnOverview)))),
 		g.If(len(deletions) > 0,
@@ -116,10 +115,8 @@ func (v *view) overviewTiles(faults, warnings []concern, environments []*environ
 	week := savings.New(v.status.value.Scales, 7, savings.Prices{}, v.now).Total
 	schedules := filtered(v.status.value.Policies, func(p status.PolicyReport) bool { return p.Kind == policy.BackupSchedules.Kind })
 	healthy := filtered(schedules, func(p status.PolicyReport) bool { return p.Healthy })
-	verified := filtered(v.backups.value, func(s *run.Schedule) bool {
-		return meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionVerified) && !v.isProofTooOld(s)
-	})
-	live := filtered(deletions, func(d deletion) bool { return !d.by.DryRun })
+	verified := filtered(v.backups.value, v.isProven)
+	live := filtered(deletions, func(d deletion) bool { return !d.by.DryRun && d.Blocked == "" })
 	soon := filtered(live, func(d deletion) bool { return d.Goes.Before(v.now.Add(duration.Day)) })
 
 	at := v.status.at

@@ -92,7 +92,7 @@ func table[T any](heads []string, rows []T, cellsOf func(T) []g.Node) g.Node {
 
 // filter is a form that puts what it has into the address. It keeps the rest of the query, but goes back to page 1.
 func (v *view) filter(label string, more ...g.Node) g.Node {
-	return h.Form(h.Class("filter"), h.Role("search"), h.Method("get"), v.keep("tz", "since", "cpu-price", "memory-price"),
+	return h.Form(h.Class("filter"), h.Role("search"), h.Method("get"), v.keep("tz", "week", "since", "cpu-price", "memory-price"),
 		h.Input(h.Type("search"), h.Name("q"), h.Value(v.query.Get("q")), h.Placeholder(label), h.Aria("label", label)),
 		g.Group(more),
 		h.Button(h.Type("submit"), g.Text("Filter")),

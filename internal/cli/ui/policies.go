@@ -3,10 +3,12 @@ package ui
 import (
 	"fmt"
 	"path"
+	"slices"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/status"
 	"upkeep.dev/upkeep/internal/kube"
@@ -42,6 +44,9 @@ func (v *view) policyTable(policies []status.PolicyReport) g.Node {
 		if p.LastAction != nil {
 			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", v.inZone(p.LastAction.Message)))
 		}
+		if len(p.History) > 1 {
+			last = g.Group{last, v.earlierActions(p)}
+		}
 		messages := p.Warnings
 		if !p.Healthy {
 			messages = append([]string{p.Message}, messages...)
@@ -50,6 +55,22 @@ func (v *view) policyTable(policies []status.PolicyReport) g.Node {
 		health := h.Div(h.Class("titled"), healthBadge(p), below)
 		return []g.Node{v.policyName(p.ID), health, last, v.relative(instant.OrZero(p.NextTime))}
 	})
+}
+
+func (v *view) earlierActions(p status.PolicyReport) g.Node {
+	return h.Details(h.ID(path.Join("history", p.Kind, p.Namespace, p.Name)),
+		h.Summary(h.Aria("label", "History of "+p.String()), muted("History")),
+		g.Map(p.History[1:], func(a v1alpha1.Action) g.Node { return titled(v.relative(a.Time.Time), v.inZone(a.Message)) }),
+	)
+}
+
+// reportOn returns what `status` says of a policy.
+func (v *view) reportOn(id program.ID) (status.PolicyReport, bool) {
+	i := slices.IndexFunc(v.status.value.Policies, func(p status.PolicyReport) bool { return p.ID == id })
+	if i < 0 {
+		return status.PolicyReport{}, false
+	}
+	return v.status.value.Policies[i], true
 }
 
 func healthBadge(p status.PolicyReport) g.Node {

@@ -22,8 +22,10 @@ import (
 	g "maragu.dev/gomponents"
 
 	"upkeep.dev/upkeep/functions/backup/run"
+	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/why"
 	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 )
@@ -42,6 +44,9 @@ type Cluster struct {
 	Status    Reader[*Status]
 	Backups   Reader[[]*run.Schedule]
 	Deletions Reader[*forecast.Forecast]
+	Coverage  Reader[[]backups.Coverage]
+	// Explain is `why`, for a name like deployment/web.
+	Explain func(ctx context.Context, namespace, name string) (*why.Report, error)
 	// Do runs a command, and writes what that prints.
 	Do func(ctx context.Context, command Command, out io.Writer) error
 }
@@ -50,7 +55,7 @@ type Cluster struct {
 type Status struct {
 	*status.Report
 	Scales    []*policy.Scale
-	Overrides []*override.Stored
+	Overrides override.All
 }
 
 // A Server is the handler of the whole page.
@@ -65,6 +70,7 @@ type Server struct {
 	status    *cache[*Status]
 	backups   *cache[[]*run.Schedule]
 	deletions *cache[*forecast.Forecast]
+	coverage  *cache[[]backups.Coverage]
 	actions   actions
 	// drawing is held while a view is made, since the functions' deciding code is not written to share its values.
 	drawing sync.Mutex
@@ -81,6 +87,7 @@ func newServer(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Serv
 		status:    newCache(ctx, cluster.Status),
 		backups:   newCache(ctx, cluster.Backups),
 		deletions: newCache(ctx, cluster.Deletions),
+		coverage:  newCache(ctx, cluster.Coverage),
 	}
 	mux := http.NewServeMux()
 	get := func(path string, handler http.Handler) {
@@ -90,6 +97,8 @@ func newServer(ctx context.Context, cluster Cluster, address *net.TCPAddr) *Serv
 	get("/{$}", s.show((*view).overview))
 	get("/week", s.show((*view).week))
 	get("/namespaces/{namespace}", s.show((*view).namespace))
+	get("/namespaces/{namespace}/{kind}/{name}", s.show((*view).object, (*view).readExplanation))
+	get("/coverage", s.show((*view).backupCoverage, (*view).readCoverage))
 	get("/savings", s.show((*view).savings))
 	get("/backups", s.show((*view).backupSchedules))
 	get("/backups/{namespace}/{name}", s.show((*view).backupSchedule))
@@ -107,12 +116,12 @@ func (s *Server) Address() string {
 	return "http://" + s.hosts[0] + s.root + "/"
 }
 
-// Warm reads the cluster once, so that the first view is as quick as the rest.
-func (s *Server) Warm() {
+// Renew reads the cluster, so that the next view is quick, and shows nothing older.
+func (s *Server) Renew() {
 	var reads sync.WaitGroup
-	reads.Go(s.status.await)
-	reads.Go(s.backups.await)
-	reads.Go(s.deletions.await)
+	reads.Go(s.status.renew)
+	reads.Go(s.backups.renew)
+	reads.Go(s.deletions.renew)
 	reads.Wait()
 }
 
@@ -139,9 +148,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.routes.ServeHTTP(w, r)
 }
 
-func (s *Server) show(draw func(*view) page) http.HandlerFunc {
+// show serves one view. Reads are those that only it needs.
+func (s *Server) show(draw func(*view) page, reads ...func(*view)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := s.newView(r)
+		for _, read := range reads {
+			read(v)
+		}
 		s.drawing.Lock()
 		defer s.drawing.Unlock()
 		drawn := v.drawOrExplain(draw)

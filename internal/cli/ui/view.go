@@ -19,8 +19,10 @@ import (
 
 	"upkeep.dev/upkeep/functions/backup/run"
 	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/internal/cli/backups"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/status"
+	"upkeep.dev/upkeep/internal/cli/why"
 	"upkeep.dev/upkeep/internal/schedule"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 	"upkeep.dev/upkeep/internal/schedule/instant"
@@ -39,6 +41,10 @@ type view struct {
 	status    reading[*Status]
 	backups   reading[[]*run.Schedule]
 	deletions reading[*forecast.Forecast]
+	// These two are read only for the view that shows them.
+	coverage      reading[[]backups.Coverage]
+	explanation   reading[*why.Report]
+	needsCoverage bool
 
 	// problems are faults in the address, such as a bad price.
 	problems []string

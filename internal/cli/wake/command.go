@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,12 @@ import (
 type Flags struct {
 	Length, Reason string
 	StageTimeout   duration.Flag
+	// HasOwnTimeout says that StageTimeout also counts while Upkeep wakes the stages, in place of the policy's stageTimeout.
+	HasOwnTimeout bool
 }
+
+// ErrNothingToWake is no fault: the wake still holds for a workload that comes later.
+var ErrNothingToWake = errors.New("nothing was woken: there is no workload that Upkeep has put to sleep, or keeps awake")
 
 // NewCommand returns `upkeep wake`.
 func NewCommand(p *program.Program) *cobra.Command {
@@ -41,13 +47,28 @@ func NewCommand(p *program.Program) *cobra.Command {
 		Example:           "  upkeep wake -n dev-a --for 4h\n  upkeep wake deploy/web statefulset/db --for 2d",
 		ValidArgsFunction: p.CompleteNames(kube.Deployments),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return Run(cmd.Context(), p, names, flags)
+			flags.HasOwnTimeout = cmd.Flags().Changed("stage-timeout")
+			err := Run(cmd.Context(), p, names, flags)
+			if errors.Is(err, ErrNothingToWake) {
+				p.Warn("%v", err)
+				return nil
+			}
+			return err
 		},
 	}
 	cmd.Flags().StringVar(&flags.Length, "for", "4h", "how long")
-	cmd.Flags().Var(&flags.StageTimeout, "stage-timeout", "the longest to wait for a stage to be ready; 0 wakes all at once")
+	cmd.Flags().Var(&flags.StageTimeout, "stage-timeout",
+		"the longest to wait for a stage to be ready, in place of the policy's stageTimeout; 0 wakes all at once")
 	program.AddReasonFlag(cmd, &flags.Reason)
 	return cmd
+}
+
+// A waker is one run of the command.
+type waker struct {
+	*resize.Resizer
+	flags Flags
+	// hasAwake says that some workload is awake at the end.
+	hasAwake atomic.Bool
 }
 
 // Run wakes the named workloads, or else all that are resized or have a policy.
@@ -56,71 +77,95 @@ func Run(ctx context.Context, p *program.Program, names []string, flags Flags) e
 	if err != nil {
 		return err
 	}
-	until := instant.RoundUp(time.Now().Add(length))
 	r := &resize.Resizer{Program: p, ByDefault: isResizedOrHasPolicy, StageTimeout: time.Duration(flags.StageTimeout)}
-	if len(names) == 0 && !p.Connection.AllNamespaces {
-		c, err := p.Connect(ctx)
+	w := &waker{Resizer: r, flags: flags}
+	if err := w.wake(ctx, names, instant.RoundUp(time.Now().Add(length))); err != nil || w.hasAwake.Load() {
+		return err
+	}
+	return ErrNothingToWake
+}
+
+func (w *waker) wake(ctx context.Context, names []string, until time.Time) error {
+	if len(names) == 0 && !w.Connection.AllNamespaces {
+		c, err := w.Connect(ctx)
 		if err != nil {
 			return err
 		}
-		request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAwake, until, flags.Reason)
+		request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAwake, until, w.flags.Reason)
 		if err == nil {
-			return wakeNamespace(ctx, r, request)
+			return w.wakeNamespace(ctx, request)
 		}
 		if !overrides.IsRefused(err) {
 			return err
 		}
 	}
-	r.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+	w.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
 		until, err := workload.Annotate(ctx, c, until)
 		if err != nil {
 			return "", err
 		}
-		return wakeWorkload(ctx, c, workload, until)
+		return w.wakeWorkload(ctx, c, workload, until)
 	}
-	return r.Run(ctx, names)
+	return w.Run(ctx, names)
 }
 
 // wakeNamespace leaves the work to Upkeep, which has the rights to every kind.
 // It then wakes what is left: all that the user may if Upkeep does not answer, and else what has no policy in force.
-func wakeNamespace(ctx context.Context, r *resize.Resizer, request *overrides.Request) error {
+func (w *waker) wakeNamespace(ctx context.Context, request *overrides.Request) error {
 	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
 		return cmp.Or(err, request.Shortfall())
 	}
+	until := func() time.Time { return instant.Latest(request.Until(), request.LongerUntil) }
 	woken := sets.New[program.ID]()
-	r.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
+	w.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
 		woken.Insert(program.IDOf(workload.UserFacingObject().Ref))
-		return wakeWorkload(ctx, c, workload, request.Until())
+		return w.wakeWorkload(ctx, c, workload, until())
 	}
 	if !request.IsAnswered() {
 		// Upkeep may have been starting, and then wakes what the user may not.
-		err := r.Run(ctx, nil)
+		err := w.Run(ctx, nil)
 		if request.Refresh(ctx) != nil || !request.IsAnswered() || err == nil {
 			return errors.Join(err, request.Shortfall())
 		}
 		clear(woken)
 	}
 
-	if err := request.AwaitTargets(ctx, r.StageTimeout, r.Stderr.Line); err != nil {
+	patience := rules.LongestStageTimeout
+	if w.flags.HasOwnTimeout {
+		patience = w.StageTimeout
+	}
+	if err := request.AwaitTargets(ctx, patience, w.Stderr.Line); err != nil {
 		return err
 	}
-	state := "awake until " + instant.Format(request.Until())
-	r.ByUpkeep, _ = resize.ResultsOf(request.Status.Targets, state)
-	r.ByDefault = func(workload *resize.Workload) bool {
+	state := "awake until " + instant.Format(until())
+	w.ByUpkeep, _ = resize.ResultsOf(request.Status.Targets, state)
+	if slices.ContainsFunc(request.Status.Targets, isAwake) {
+		w.hasAwake.Store(true)
+	}
+	w.ByDefault = func(workload *resize.Workload) bool {
 		id := program.IDOf(workload.UserFacingObject().Ref)
 		i := slices.IndexFunc(request.Status.Targets, func(t v1alpha1.OverrideTarget) bool { return resize.IDOf(t) == id })
 		if i >= 0 {
-			return request.Status.Targets[i].State == v1alpha1.TargetPending // for longer than --stage-timeout
+			return request.Status.Targets[i].State == v1alpha1.TargetPending // for longer than our patience
 		}
 		return workload.IsResized() && workload.AppliedHold() != target.HoldAwake
 	}
-	err := r.Run(ctx, nil)
+	err := w.Run(ctx, nil)
 	left := slices.DeleteFunc(request.Status.Targets, func(t v1alpha1.OverrideTarget) bool { return woken.Has(resize.IDOf(t)) })
 	_, errs := resize.ResultsOf(left, state)
 	return errors.Join(append(errs, err, request.Shortfall())...)
 }
 
-func wakeWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload, until time.Time) (string, error) {
+// isAwake is false for one that its owner has stopped, of which the message says so.
+func isAwake(t v1alpha1.OverrideTarget) bool {
+	return t.State == v1alpha1.TargetHeld && t.Message == ""
+}
+
+func (w *waker) wakeWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload, until time.Time) (string, error) {
+	if workload.WasStoppedByOwner() {
+		return workload.Ref().String() + " stays at 0, since it has no saved size", nil
+	}
+	w.hasAwake.Store(true)
 	change, err := workload.Wake(ctx, c, until)
 	return fmt.Sprintf("%s, awake until %s", cmp.Or(change, workload.Ref().String()), instant.Format(until)), err
 }

@@ -7,15 +7,12 @@ import (
 	"time"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
-	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
-	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
-	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
 // ofOverrides says what holds in a Namespace.
@@ -35,30 +32,28 @@ func (q question) ofOverrides(ctx context.Context) (answers []Answer, _ error) {
 	} else {
 		add(freeze, "is frozen", "upkeep thaw -n "+q.Namespace)
 	}
-	awake, asleep := scale.Last(v1alpha1.EffectAwake), scale.Last(v1alpha1.EffectAsleep)
-	if asleep.Stored != nil && asleep.Spec.Until == "" {
-		asleep.End = instant.Earliest(asleep.End, instant.OrZero(asleep.Status.Until))
-	}
-	if asleep.End.After(q.now) && (asleep.Written.After(awake.Written) || !awake.End.After(q.now)) {
-		add(asleep, "has been put to sleep", "upkeep wake --for 4h -n "+q.Namespace)
-	} else {
-		add(awake, "is kept awake", "upkeep sleep -n "+q.Namespace)
+	switch o := scale.Sizing(q.now, override.Override.KnownEnd); {
+	case o == nil:
+	case o.Spec.Effect == v1alpha1.EffectAsleep:
+		o.End = o.KnownEnd()
+		add(*o, "has been put to sleep", "upkeep wake --for 4h -n "+q.Namespace)
+	default:
+		add(*o, "is kept awake", "upkeep sleep -n "+q.Namespace)
 	}
 	return answers, err
 }
 
 // ofExpiry asks what `plan` would. If nothing is to delete the object, it answers only if it must.
 func (q question) ofExpiry(ctx context.Context, mustAnswer bool) ([]Answer, error) {
-	policies, err := cluster.ListPolicies[policy.Cleanup](ctx, q.Cluster, cleanup.PolicyKinds...)
-	if err != nil {
-		return nil, err
-	}
 	out := &forecast.Forecast{Now: q.now, From: q.now}
-	if err := simulate.Cleanup(ctx, q.Env, policies, q.Namespace, out); err != nil {
+	if err := simulate.VisibleCleanup(ctx, q.Cluster, out); err != nil {
 		return nil, err
 	}
 	var faults []error
 	for _, part := range out.Policies {
+		if isAnnouncement := part.Ref.Name == ""; isAnnouncement {
+			continue // ofAnnouncement says more
+		}
 		faults = append(faults, part.Faults...)
 		for _, fate := range part.Fates {
 			if fate.Ref.GroupKind() == q.ref.GroupKind() && fate.Ref.Name == q.ref.Name && !part.DryRun {
@@ -87,10 +82,13 @@ func (q question) describeFate(fate forecast.Fate, cause string) Answer {
 	if fate.Goes.IsZero() {
 		return Answer{State: "stays", Cause: cause}
 	}
+	if fate.Blocked != "" {
+		return Answer{State: "is up for deletion, but that is blocked", Cause: fate.Blocked, Next: "it is deleted once that is fixed"}
+	}
 	a := Answer{State: "will be deleted", Cause: cause, Next: "it is deleted", NextTime: fate.Goes}
 	a.Command = fmt.Sprintf("upkeep extend %s -n %s --for 3d", q.name(), q.Namespace)
 	// The role edit covers Overrides, and neither Namespaces nor most custom kinds.
-	if q.ref.Resource == kube.Namespaces || policy.IsCustom(q.ref.Group) && q.isAnnounced() {
+	if q.ref.Resource == kube.Namespaces || fate.WithNamespace || policy.IsCustom(q.ref.Group) && q.isAnnounced() {
 		a.Command = fmt.Sprintf("upkeep extend namespace/%s --for 3d", q.Namespace)
 	}
 	return a

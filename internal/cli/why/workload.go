@@ -13,6 +13,7 @@ import (
 	"upkeep.dev/upkeep/functions/scale/kinds"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/resize"
@@ -30,6 +31,10 @@ func (q question) ofWorkload(ctx context.Context) ([]Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	overrides, err := override.Read(ctx, q.Env, q.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	isIt := func(o *kinds.Object) bool { return o.Ref.GroupKind() == q.ref.GroupKind() && o.Ref.Name == q.ref.Name }
 	var answers []Answer
 	for _, w := range all {
@@ -41,15 +46,22 @@ func (q question) ofWorkload(ctx context.Context) ([]Answer, error) {
 				return nil, fmt.Errorf("reading the size of %s: %w", w.Ref(), err)
 			}
 		}
-		a := q.describeSize(w)
-		if w.HasPolicy && !isResizedByHiddenPolicy(w) {
-			q.explainByPolicies(&a, w, all)
-		} else if err := q.explainByLabels(ctx, &a, w); err != nil {
-			return nil, err
-		}
-		answers = append(answers, a)
+		answers = append(answers, OfWorkload(w, all, overrides, q.now))
 	}
 	return answers, nil
+}
+
+// OfWorkload explains the size of one of a namespace's workloads. It makes no request.
+func OfWorkload(w *resize.Workload, all []*resize.Workload, overrides override.All, now time.Time) Answer {
+	ref := w.UserFacingObject().Ref
+	q := question{Cluster: &cluster.Cluster{Namespace: ref.Namespace}, ref: ref, now: now}
+	a := q.describeSize(w)
+	if w.HasPolicy && !isResizedByHiddenPolicy(w) {
+		q.explainByPolicies(&a, w, all)
+	} else {
+		q.explainByLabels(&a, w, overrides.In(ref.Namespace, override.Scale))
+	}
+	return a
 }
 
 func isAsleep(w *resize.Workload) bool {
@@ -136,23 +148,21 @@ func (q question) nextSize(w *resize.Workload, targets []target.Target) (forecas
 }
 
 // explainByLabels is for a user who cannot see the policy, or a workload that has none.
-func (q question) explainByLabels(ctx context.Context, a *Answer, w *resize.Workload) error {
+func (q question) explainByLabels(a *Answer, w *resize.Workload, overrides override.Set) {
 	slot, hold := w.AppliedSlot(), w.AppliedHold()
 	switch {
 	case !w.MayHaveHiddenPolicy && w.IsResized():
 		a.Cause = cmp.Or(resizedBy(w), "a policy") + " has resized it, and is no longer in force"
 		a.Next, a.Command = "it stays as it is", fmt.Sprintf("upkeep restore -n %s %s", q.Namespace, q.name())
-		return nil
+		return
 	case !w.MayHaveHiddenPolicy:
 		a.Cause, a.Command = "no policy resizes it", ""
-		return nil
+		return
 	case slot.IsZero() && hold == "":
 		a.Cause, a.Next = "no policy has resized it so far", "you may not see the cluster policies, which could"
-		return nil
+		return
 	}
 
-	all, err := override.Read(ctx, q.Env, q.Namespace)
-	overrides := all.In(q.Namespace, override.Scale)
 	a.Cause = fmt.Sprintf("%s has applied its slot of %s", cmp.Or(resizedBy(w), "a cluster policy"), instant.Format(slot))
 	if hold == target.HoldAwake || strings.HasPrefix(hold, target.HoldAsleep) {
 		a.Cause = q.explainHold(w, overrides)
@@ -176,7 +186,6 @@ func (q question) explainByLabels(ctx context.Context, a *Answer, w *resize.Work
 	default:
 		a.Next = "its schedule gives it another size"
 	}
-	return err
 }
 
 func (q question) explainHold(w *resize.Workload, overrides override.Set) string {

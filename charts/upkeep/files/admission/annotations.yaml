@@ -1,4 +1,4 @@
-# Two annotations make Upkeep do more to an object than whoever may patch it could do.
+# Two annotations make Upkeep do more to an object than whoever may patch it could do. A third names a user.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: upkeep-cleanup-ttl}
@@ -56,3 +56,28 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: upkeep-scale-awake}
 spec: {policyName: upkeep-scale-awake, validationActions: [Deny]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: upkeep-override-author}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [upkeep.dev], apiVersions: ['*'], resources: [overrides, clusteroverrides], operations: [CREATE, UPDATE]}
+  variables:
+  - name: author
+    expression: object.metadata.?annotations['upkeep.dev/requested-by'].orValue('')
+  validations:
+  # An administrator may restore another user's Override from a backup.
+  - expression: >-
+      variables.author in ['', request.userInfo.username] ||
+      oldObject != null && variables.author == oldObject.metadata.?annotations['upkeep.dev/requested-by'].orValue('') ||
+      authorizer.group('').resource('users').check('impersonate').allowed()
+    message: annotation upkeep.dev/requested-by can name only yourself; remove it
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: upkeep-override-author}
+spec: {policyName: upkeep-override-author, validationActions: [Deny]}

@@ -29,6 +29,9 @@ spec:
     - jsonPath: .spec.reason
       name: Reason
       type: string
+    - jsonPath: .metadata.annotations.upkeep\.dev/requested-by
+      name: By
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1

@@ -58,6 +58,39 @@ type Fate struct {
 	Ref         kube.Ref
 	// Goes is when the object is deleted. It is zero if the object stays.
 	Goes time.Time
+	// WithNamespace says that its Namespace goes before it would by itself.
+	WithNamespace bool
+	// Blocked says what keeps Upkeep from deleting it, if something does that nobody has asked for.
+	Blocked string
+}
+
+// NamespaceFate returns the deletion of a Namespace. It is zero if none is foreseen.
+func (f *Forecast) NamespaceFate(name string) Fate {
+	return f.namespaceFates()[name]
+}
+
+func (f *Forecast) namespaceFates() map[string]Fate {
+	fates := map[string]Fate{}
+	for _, p := range f.Policies {
+		for _, fate := range p.Fates {
+			if fate.Ref.GroupKind() == kube.Namespaces.GroupKind() && !fate.Goes.IsZero() && fate.Blocked == "" && !p.DryRun {
+				fates[fate.Ref.Name] = fate
+			}
+		}
+	}
+	return fates
+}
+
+// FollowNamespaces brings forward the deletions in each Namespace that goes before them.
+func (f *Forecast) FollowNamespaces() {
+	namespaces := f.namespaceFates()
+	for _, p := range f.Policies {
+		for i, fate := range p.Fates {
+			if home, goes := namespaces[fate.Ref.Namespace]; goes && fate.Goes.After(home.Goes) && !p.DryRun {
+				p.Fates[i] = Fate{Object: fate.Object, Ref: fate.Ref, Goes: home.Goes, WithNamespace: true, Why: "it goes with its Namespace"}
+			}
+		}
+	}
 }
 
 // A Track is the size of one target over time.

@@ -119,6 +119,15 @@ func (f *Forecast) calendarLines(p *Policy) []line {
 	return lines
 }
 
+// ExcludedDays returns the start of each day on which the policy, or one of its rules, has no slots.
+func (f *Forecast) ExcludedDays(p *Policy) []time.Time {
+	return slices.DeleteFunc(f.days(p.Zone), func(day time.Time) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(p.Excluded)), func(days schedule.Days) bool {
+			return days.Has(day.Add(12 * time.Hour))
+		})
+	})
+}
+
 // clockChange returns a line for the change of the clocks on a day, if there is one.
 func clockChange(day time.Time) (_ line, found bool) {
 	lastSecond := day.AddDate(0, 0, 1).Add(-time.Second)

@@ -13,8 +13,10 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/functions/cleanup/kinds"
 	"upkeep.dev/upkeep/functions/cleanup/verdict"
+	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/override"
 	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/internal/reconcile"
 	"upkeep.dev/upkeep/internal/schedule/duration"
@@ -34,8 +36,8 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 	for _, stored := range policies {
 		p := verdict.Parse(stored, env.OwnNamespaces())
 		parts[stored.Object] = out.Add(p, p.Spec.Switches, "", nil, p.Invalid)
-		if ready := reconcile.FaultOf(p); namespace != "" && policy.IsClusterWide(p) && !ready.OK {
-			// What one namespace shows may be within maxDeletions, when all of them together are not.
+		// Upkeep may lack a right that the user has. And one namespace may be within maxDeletions, when all together are not.
+		if ready := reconcile.FaultOf(p); !ready.OK && p.Invalid == nil && (namespace != "" || ready.Reason != verdict.ReasonTooMany) {
 			parts[stored.Object].Note("it is not ready: " + ready.Message)
 		}
 	}
@@ -58,7 +60,7 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 			if !v.IsOwn() {
 				continue
 			}
-			fate := forecast.Fate{Object: v.String(), Ref: v.Ref(), Why: v.Why()}
+			fate := forecast.Fate{Object: v.String(), Ref: v.Ref(), Why: v.Why(), Blocked: v.Blocked(out.Now)}
 			if v.Kept == nil {
 				fate.Goes = v.GoesAt(out.Now)
 			}
@@ -74,17 +76,33 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 			parts[p].Note(describeShortHistories(histories))
 		}
 	}
+	out.FollowNamespaces()
 	return nil
 }
 
-// AnnouncedForNamespace is for a user who cannot see the cluster policies, but can read what one has put on their Namespace.
-func AnnouncedForNamespace(ctx context.Context, c *kube.Client, name string, out *forecast.Forecast) {
-	ref := kube.Namespaces.Ref("", name)
-	namespace, _ := kube.Find[kube.Metadata](ctx, c, ref) // the user has been warned of what they cannot see
-	if name == "" || namespace == nil {
+// VisibleCleanup is Cleanup under the policies that the user may see, and what the others have announced for the Namespace.
+func VisibleCleanup(ctx context.Context, c *cluster.Cluster, out *forecast.Forecast) error {
+	policies, err := cluster.ListPolicies[policy.Cleanup](ctx, c, cleanup.PolicyKinds...)
+	if err != nil {
+		return err
+	}
+	if c.Forbidden.Has(policy.ClusterCleanupPolicies) && c.Namespace != "" {
+		addAnnouncement(ctx, c, out)
+	}
+	return Cleanup(ctx, c.Env, policies, c.Namespace, out)
+}
+
+// addAnnouncement adds the deletion that a cluster policy has put on the Namespace, unless an Override has put that off.
+func addAnnouncement(ctx context.Context, c *cluster.Cluster, out *forecast.Forecast) {
+	ref := kube.Namespaces.Ref("", c.Namespace)
+	namespace, _ := kube.Find[kube.Metadata](ctx, c.Env.Kube, ref) // the user has been warned of what they cannot see
+	if namespace == nil {
 		return
 	}
-	if at, isAnnounced := kinds.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced {
+	all, _ := override.Read(ctx, c.Env, c.Namespace)
+	overrides := all.In(c.Namespace, override.Cleanup)
+	putOffUntil := instant.Latest(overrides.Last(v1alpha1.EffectKeep).End, overrides.FreezeEnd(out.Now))
+	if at, isAnnounced := kinds.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced && !putOffUntil.After(at) {
 		fate := forecast.Fate{Object: ref.String(), Ref: ref, Why: "its deletion has been announced", Goes: instant.Latest(at, out.From)}
 		out.Policies = append(out.Policies, &forecast.Policy{Ref: policy.ClusterCleanupPolicies.Ref("", ""), Fates: []forecast.Fate{fate}})
 	}

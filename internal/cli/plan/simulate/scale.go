@@ -60,6 +60,9 @@ func Targets(targets []target.Target, out *forecast.Forecast) error {
 	}
 	sorted := slices.SortedFunc(maps.Keys(policies), func(a, b *rules.Policy) int { return byRef(a, b) })
 	s := newScaleSimulator(sorted, policy.Followed{}, out)
+	for _, p := range sorted {
+		s.parts[p.Scale].Exclude("", p.Exclusions)
+	}
 	s.sizesAreReal = true
 	return s.followAll(targets)
 }

@@ -22,7 +22,7 @@ function replace(main, fresh) {
     if (same) same.selectedIndex = menu.selectedIndex;
   }
   for (const details of main.querySelectorAll("details[open]")) {
-    fresh.querySelector("#" + details.id)?.setAttribute("open", "");
+    fresh.querySelector("#" + CSS.escape(details.id))?.setAttribute("open", "");
   }
   const focused = main.contains(document.activeElement) ? counterpart(document.activeElement) ?? fresh : null;
   main.replaceWith(fresh);
