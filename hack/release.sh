@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Publishes the checkout as a release: hack/release.sh TAG [login] [image] [chart] [archives]
-# With no step named, it does all four. docs/releasing.md lists the variables that it reads.
+# With no step named, it does all four. If one fails, run it again: it replaces what it had published.
+# GITHUB_REPOSITORY is OWNER/REPO. GITHUB_ACTOR and GITHUB_TOKEN log in to REGISTRY, which is ghcr.io unless set.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -20,8 +20,6 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-const reasonKindUnavailable = "KindUnavailable"
-
 func (t *tally) Status() reconcile.Status {
 	p, deleted := t.policy, t.deleted
 	status := reconcile.Status{
@@ -104,7 +102,7 @@ func (t *tally) describe(changed policy.Policy) reconcile.Finding {
 		// Beside the entry's fault there is a write that has failed, and that this pass has not tried.
 		finding.Ready = reconcile.Working(p.Spec.Switches)
 	}
-	if finding.Ready.Reason == reasonKindUnavailable {
+	if finding.Ready.Reason == verdict.ReasonKindUnavailable {
 		finding.Next = instant.Earliest(finding.Next, nextLookForKind(status, now))
 	}
 	return finding
@@ -183,7 +181,7 @@ func health(p *verdict.Policy, t tally) reconcile.Health {
 	case t.tooMany.Len() > 0:
 		h.Reason = verdict.ReasonTooMany
 	case unavailable.Len() > 0:
-		h.Reason = reasonKindUnavailable
+		h.Reason = verdict.ReasonKindUnavailable
 	case t.failedToDelete:
 		h.Reason = "DeleteFailed"
 	case len(t.faults) > 0:
@@ -198,7 +196,7 @@ func health(p *verdict.Policy, t tally) reconcile.Health {
 func nextLookForKind(status *v1alpha1.CleanupPolicyStatus, now time.Time) time.Time {
 	since := now.Truncate(time.Second)
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
-	if ready != nil && ready.Reason == reasonKindUnavailable {
+	if ready != nil && ready.Reason == verdict.ReasonKindUnavailable {
 		since = ready.LastTransitionTime.UTC()
 	}
 	if now.Sub(since) >= lastPoll {

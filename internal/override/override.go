@@ -45,10 +45,10 @@ func (o Override) Explain() string {
 	if o.Spec.Reason != "" && !policy.IsClusterWide(o) {
 		name += fmt.Sprintf(" (%q)", o.Spec.Reason)
 	}
-	if o.End.Equal(Never) {
+	if o.KnownEnd().Equal(Never) || o.Spec.Until == "" && o.Status.Until == nil {
 		return name + " lasts until the next wake"
 	}
-	return name + " lasts until " + instant.Format(o.End)
+	return name + " lasts until " + instant.Format(o.KnownEnd())
 }
 
 // KnownEnd is End or, for one that lasts until the next wake, the time of that wake, once Upkeep has recorded it.
@@ -93,6 +93,20 @@ func (s Set) Sizing(now time.Time, endOf func(Override) time.Time) *Override {
 		}
 	}
 	return best
+}
+
+// LastInARow returns the Override with which the present Awake or Asleep ends: the one that applies,
+// or a longer one with the same effect that takes over from it. It is nil if none applies.
+func (s Set) LastInARow(now time.Time) *Override {
+	last := s.Sizing(now, Override.KnownEnd)
+	for last != nil {
+		next := s.Sizing(last.KnownEnd(), Override.KnownEnd)
+		if next == nil || next.Spec.Effect != last.Spec.Effect {
+			break
+		}
+		last = next
+	}
+	return last
 }
 
 // FreezeEnd returns when the freeze ends, or zero if there is none at that time.

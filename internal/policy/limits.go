@@ -12,7 +12,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 )
 
-// The limits of the fields that the schemas leave open. docs/performance.md lists them, and
+// The limits of the fields that the schemas leave open. docs/reference/policies.md lists them, and
 // config/admission/limits.yaml refuses a new spec that is past one. A policy that is already stored only gets a warning.
 const (
 	maxSelectorSize  = 1000 // keys and values together

@@ -1,5 +1,25 @@
 // Package chaos runs three copies of the real binary under seeded faults, and judges every write that they make.
 //
+// The faults are:
+//
+//   - events that are dropped, repeated or delayed
+//   - requests that get 409, 429, 500, a timeout or an expired list token, that lose their reply, or that land late;
+//     and watches that are refused or cut off
+//   - a copy that is killed before or after a write, an API server that restarts, and a clock that is 7 to 16 s ahead
+//   - objects that are replaced, marked, extended, taken into use or resized between a read and a write
+//   - a hook that loses its lock, a freeze, snapshots and schedules that lose their status, and a schedule with a typo
+//
+// No write may break these promises:
+//
+//   - no deletion is early, wrong, unannounced, of something in use, or past maxDeletions
+//   - no original size is lost, no PVC is lost to a resize, and no stage starts before its turn
+//   - no backup, drill, hook or share runs twice, and no backup that retention wants is pruned
+//   - no snapshot is a success unless it was cut under its lock
+//   - nothing is deleted or shrunk from 3 s into a freeze
+//
+// Throughout, `upkeep status` must explain each size that is not its rule's, and each failed backup. At the end,
+// one heartbeat must put everything right. Further tests break a promise on purpose, and pass only if that is caught.
+//
 // The seed fixes the sequence of random choices, but not which request gets which choice.
 // So two runs with one seed are similar, but not the same.
 package chaos

@@ -113,7 +113,7 @@ func (f *faultInjector) handle(w http.ResponseWriter, r *http.Request, server ht
 	case timeout:
 		<-r.Context().Done()
 		// An update or a delete still lands after the client has given up. A create does not: it can
-		// have no precondition, so Upkeep cannot guard against a late one. See docs/performance.md.
+		// have no precondition, so Upkeep cannot guard against a late one. See docs/testing.md.
 		isCreate := r.Method == http.MethodPost
 		if testbed.IsWrite(r) && !isCreate {
 			forward()

@@ -15,21 +15,23 @@ import (
 	"upkeep.dev/upkeep/test/harness"
 )
 
-// applySplit follows docs/splitting.md for the test's namespace, with a ping shortly before that slot.
+// applySplit follows docs/guides/environments.md for the test's namespace, with a ping shortly before that slot.
 func applySplit(b *harness.Bed, slot time.Time) {
-	page, err := os.ReadFile(harness.Path("docs", "splitting.md"))
+	page, err := os.ReadFile(harness.Path("docs", "guides", "environments.md"))
+	b.Must(err)
+	manifest, err := os.ReadFile(harness.Path("examples", "events", "own-process.yaml"))
 	b.Must(err)
 	ring := slot.Add(-4 * time.Second)
-	text := strings.NewReplacer(
+	forTest := strings.NewReplacer(
 		": shop}", ": "+b.NS+"}",
 		`"shop"`, `"`+b.NS+`"`,
 		"50 59 7,19 * * *", fmt.Sprintf("%d %d * * * *", ring.Second(), ring.Minute()),
-	).Replace(string(page))
+	)
 
 	home := b.In(harness.Home)
-	home.Apply("%s", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(text)[1])
+	home.Apply("%s", forTest.Replace(string(manifest)))
 	b.Cleanup(func() { home.Run("delete", "triggers,services.serving.knative.dev", "upkeep-scale-shop") })
-	command := regexp.MustCompile(`kubectl -n upkeep-system (.*) '(.*)'`).FindStringSubmatch(text)
+	command := regexp.MustCompile(`kubectl -n upkeep-system (.*) '(.*)'`).FindStringSubmatch(forTest.Replace(string(page)))
 	home.Run(append(strings.Fields(command[1]), command[2])...)
 }
 

@@ -221,7 +221,7 @@ func TestStatusFailsInAMistypedNamespace(t *testing.T) {
 	b.Contains(viewer.upkeep("status", "--check", "-n", "typo"), `"typo" not found`, "exit 1")
 }
 
-// grantWorkers gives a user the rights on the custom kind that docs/scale.md asks for, in the bed's namespace.
+// grantWorkers gives a user the rights on the custom kind that docs/reference/rights.md asks for, in the bed's namespace.
 func grantWorkers(b *harness.Bed, user string) {
 	b.Helper()
 	b.User(fmt.Sprintf("%q", user), `{apiGroups: [`+workers.Group+`], resources: [dsworkers, dsworkers/scale],

@@ -153,7 +153,7 @@ func manifestsInDocs(b *harness.Bed) []string {
 	b.Helper()
 	block := regexp.MustCompile("(?s)```yaml\n(apiVersion: [^k].*?)```")
 	var manifests []string
-	for _, page := range slices.Concat(readCheckoutFiles(b, "docs/*.md"), readCheckoutFiles(b, "README.md")) {
+	for _, page := range slices.Concat(readCheckoutFiles(b, "docs/*/*.md"), readCheckoutFiles(b, "README.md")) {
 		for _, match := range block.FindAllStringSubmatch(page, -1) {
 			manifests = append(manifests, match[1])
 		}

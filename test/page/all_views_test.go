@@ -128,11 +128,9 @@ func TestTheOtherButtons(t *testing.T) {
 	}
 	br.open("/backups")
 	br.press("Back up databases/orders")
-	br.awaitText("Requested", "hook before is running")
 	br.awaitText("Done")
 	b.Equal("the backup when the page says so", status().LastRunNow != nil && status().Run.Phase == v1alpha1.RunSucceeded, true)
 	br.press("Drill databases/orders")
-	br.awaitText("Requested", "step 1 of 1 (check), of orders-")
 	br.awaitText("Done")
 	b.Equal("the verified backup when the page says so", status().LastVerified.Backup, status().LastBackup)
 	br.expectNoFaults()

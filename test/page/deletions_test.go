@@ -8,6 +8,7 @@ import (
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 	"upkeep.dev/upkeep/test/harness"
 )
 
@@ -24,14 +25,25 @@ func TestWhatGoesWithItsNamespaceHasThatDate(t *testing.T) {
 	goes, err := time.Parse(time.RFC3339, announced())
 	b.Must(err)
 
-	for _, user := range [][]string{{"-n", b.NS}, asDeveloper(b, b.NS)} {
+	b.Run("create", "configmap", "under-no-policy")
+	developer := asDeveloper(b, b.NS)
+	var br *browser
+	for _, user := range [][]string{{"-n", b.NS}, developer} {
+		as := func(args ...string) string { return upkeep(b, append(args, user...)...) }
+		b.Contains(as("extend", "job/report", "--for", "5d"), "report stays until at least "+announced())
+		b.Contains(as("why", "configmap/under-no-policy"), "it goes with its Namespace", announced())
+		b.Contains(as("plan"), "it goes with its Namespace")
 		address, _ := serve(b, user...)
-		br := newBrowser(b, address)
+		br = newBrowser(b, address)
 		br.open("/deletions?tz=UTC&q=report")
 		br.awaitText("it goes with its Namespace", goes.Format("Mon 15:04"))
-		br.press("Extend Job " + b.NS + "/report")
-		br.awaitText("That did not work", "report stays until at least "+goes.Format("Mon 15:04"), "upkeep extend namespace/"+b.NS)
 	}
+
+	// The Job's button puts off its Namespace, by a day. The Job's own five days are still more than anyone can promise.
+	br.press("Extend Namespace " + b.NS)
+	br.awaitText("Done", "Namespace "+b.NS+" stays until at least")
+	kept := harness.Get[v1alpha1.Override](b, policy.Overrides, b.Names(policy.Overrides)[0]).Spec.Until
+	b.Contains(upkeep(b, append([]string{"extend", "job/report", "--for", "5d"}, developer...)...), "report stays until at least "+kept)
 }
 
 func TestABlockedDeletionIsShownAsBlocked(t *testing.T) {
@@ -50,6 +62,8 @@ func TestABlockedDeletionIsShownAsBlocked(t *testing.T) {
 		b.Equal(query, br.cell("Goes"), "Blocked")
 	}
 	b.Contains(upkeep(b, "why", "configmap/scratch", "-n", b.NS), "that is blocked")
+	b.Contains(upkeep(b, "why", "job/one", "-n", b.NS), "that is blocked")
+	b.Contains(upkeep(b, "plan", "-n", b.NS, "-o", "json"), `"blocked": "resources[0]`)
 	br.open("/")
 	br.awaitText("0 in 7 days")
 }

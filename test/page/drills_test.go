@@ -7,6 +7,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/internal/kube"
@@ -39,6 +40,7 @@ func TestADrillIsShownAsItIs(t *testing.T) {
 		t.Helper()
 		b.Run("annotate", "--overwrite", "backupschedule/db", "upkeep.dev/drill-now="+instant.Format(time.Now()))
 		awaitDrill("Running")
+		br.awaitText("step 1 of 1 (check), of " + backup)
 		b.Eventually("Jobs", func() any { return len(b.Names(kube.Jobs)) }, 2)
 		return harness.Get[v1alpha1.BackupSchedule](b, policy.BackupSchedules, "db").Status.Drill.Run.Steps[0].Name
 	}
@@ -81,4 +83,19 @@ func TestAdviceAboutASpecLeavesAScheduleGreen(t *testing.T) {
 	br := newBrowser(b, address)
 	br.open("/backups")
 	br.awaitValue(func() any { return br.value(`document.querySelector("td[data-head=Health] .badge").className`) }, "badge good")
+}
+
+func TestAHookIsShownWhileItRuns(t *testing.T) {
+	b := harness.New(t, cluster)
+	b.Policy("BackupSchedule", "db", `schedule: "@date 2100-01-01", hooks: {before: {template: %[1]s}},
+  template: {apiVersion: batch/v1, kind: Job, spec: {template: %[1]s}}`, harness.PodTemplate)
+	b.Cleanup(func() { b.Run("delete", "backupschedules", "--all") })
+	address, _ := serve(b, "-n", b.NS)
+	br := newBrowser(b, address)
+	br.open("/backups")
+	br.press("Back up " + b.NS + "/db")
+	br.awaitText("Requested", "hook before is running")
+	b.Eventually("Jobs", func() any { return len(b.Names(kube.Jobs)) }, 1)
+	b.End(b.Names(kube.Jobs)[0], corev1.PodSucceeded)
+	br.awaitNoText("hook before is running")
 }

@@ -175,7 +175,7 @@ func TestEmptyAndErrorStates(t *testing.T) {
 		"/backups/a/b":                             "There is no such page",
 		"/deletions":                               "Nothing in what you may see",
 		"/jobs":                                    "Nothing in what you may see",
-		"/namespaces/" + b.NS:                      "Nothing is scheduled here",
+		"/namespaces/" + b.NS:                      "Nothing in what you may see",
 	} {
 		b.Contains(get(b, address+view), want, "you may not list clusterscaleschedules")
 	}

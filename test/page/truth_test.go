@@ -90,7 +90,9 @@ func TestABackupIsRequestedOnceAndDoneWhenItHasEnded(t *testing.T) {
 func TestANamespaceIsShownAsItIs(t *testing.T) {
 	b := harness.New(t, cluster)
 	b.Deployment("web", 0)
-	b.Policy("ScaleSchedule", "later", harness.WebTarget+`, rules: [{name: night, schedule: "@date 2100-01-01", replicas: 0}]`)
+	b.Deployment("saved-at-0", 0, `upkeep.dev/saved-replicas: "0"`)
+	b.Policy("ScaleSchedule", "later", `targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}],
+  rules: [{name: night, schedule: "@date 2100-01-01", replicas: 0}]`)
 	left := b.Namespace(b.NS+"-left", nil)
 	left.Deployment("web", 0, `upkeep.dev/saved-replicas: "2"`)
 	address, _ := serve(b)
@@ -152,18 +154,34 @@ func TestAShorterWakeSaysThatTheLongerStands(t *testing.T) {
 	br.press("Wake " + b.NS)
 	br.awaitText("Done")
 	longer := harness.Get[v1alpha1.Override](b, policy.Overrides, b.Names(policy.Overrides)[0])
-	end := longer.Status.Until.UTC().Format("Mon 15:04")
+	until, err := time.Parse(time.RFC3339, longer.Spec.Until)
+	b.Must(err)
+	end := until.Format("Mon 15:04")
 
 	br.choose("Wake "+b.NS+" for how long", "1h")
 	br.press("Wake " + b.NS)
-	br.awaitText("Done", longer.Name+" lasts until "+end+", and still stands", "web, awake until "+end)
+	br.awaitText("Done", "web, awake until "+end, longer.Name+" lasts until "+end)
+
+	br.choose("Wake Deployment web for how long", "1h")
+	br.press("Wake Deployment web")
+	br.awaitText("Done", "web, awake until "+end)
+}
+
+func TestAShorterSleepSaysThatTheLongerStands(t *testing.T) {
+	b := harness.New(t, cluster)
+	parked(b)
+	asleepUntil := regexp.MustCompile(`asleep until \S+`)
+	longer := asleepUntil.FindString(upkeep(b, "sleep", "-n", b.NS, "--for", "6d"))
+	b.Contains(longer, "asleep until")
+	b.Contains(upkeep(b, "sleep", "-n", b.NS, "--for", "1h"), longer)
+	b.Contains(upkeep(b, "why", "namespace/"+b.NS), strings.TrimPrefix(longer, "asleep"))
 }
 
 func TestUpkeepFinishesAWakeInStagesByThePolicysTimeout(t *testing.T) {
 	b := harness.New(t, cluster)
 	b.Deployment("db", 1)
 	b.Deployment("web", 3)
-	b.Policy("ScaleSchedule", "parked", `enforce: true, stageTimeout: 15s, rules: [{name: night, schedule: "@daily", replicas: 0}],
+	b.Policy("ScaleSchedule", "parked", `enforce: true, stageTimeout: 10m, rules: [{name: night, schedule: "@daily", replicas: 0}],
   targets: [{apiVersion: apps/v1, kind: Deployment, name: db}, {apiVersion: apps/v1, kind: Deployment, name: web, stage: 1}]`)
 	b.Eventually("web", func() any { return b.Replicas("web") }, 0)
 	b.RunPods("web")
@@ -175,6 +193,7 @@ func TestUpkeepFinishesAWakeInStagesByThePolicysTimeout(t *testing.T) {
 	br.awaitText("Requested", "waiting for the turn of")
 	stop()
 	b.Equal("the sizes when the page is closed", []int32{b.Replicas("db"), b.Replicas("web")}, "[1 0]")
+	b.Patch(b.Ref(policy.ScaleSchedules, "parked"), "spec: {stageTimeout: 1s}")
 	b.Eventually("web, though db never gets ready", func() any { return b.Replicas("web") }, 3)
 }
 

@@ -149,7 +149,8 @@ func (d *Decision) wakeWarnings() []string {
 	for _, w := range d.Schedule.Needed {
 		switch {
 		case w.Err != nil:
-			warnings = append(warnings, fmt.Sprintf(`needsAwake: %s: %v; see "A workload that sleeps" in docs/backup.md`, w.Name, w.Err))
+			warnings = append(warnings,
+				fmt.Sprintf(`needsAwake: %s: %v; see "A workload that sleeps" in docs/kinds/backupschedule.md`, w.Name, w.Err))
 		case w.IsMissing:
 			warnings = append(warnings, fmt.Sprintf("needsAwake: there is no %s", w.Name))
 		}

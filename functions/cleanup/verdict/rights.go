@@ -11,6 +11,9 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
+// ReasonKindUnavailable is that of a policy which has an UnavailableKind.
+const ReasonKindUnavailable = "KindUnavailable"
+
 // An UnavailableKind is why an entry cannot do its work: its kind is not installed, not granted, or does not answer.
 type UnavailableKind struct{ error }
 
@@ -43,6 +46,6 @@ func (e *Entry) HowToGrant(r kube.Resource) string {
 	if rights.OptIn != "" && slices.Equal(rights.Verbs, e.Verbs()) {
 		return fmt.Sprintf("add %s to the chart's cleanup.kinds, or apply config/kinds/cleanup-%[1]s.yaml", rights.OptIn)
 	}
-	return fmt.Sprintf(`add {group: %q, resource: %s} to the chart's cleanup.kinds, or see "Rights" in docs/cleanup.md`,
+	return fmt.Sprintf(`add {group: %q, resource: %s} to the chart's cleanup.kinds, or see "Granting a kind" in docs/reference/rights.md`,
 		r.Group, r.Plural)
 }

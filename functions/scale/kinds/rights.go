@@ -47,5 +47,5 @@ func HowToGrant(kind *Kind, sleepPath string) string {
 	if sleepPath != "" {
 		entry += ", sleepPath: " + sleepPath
 	}
-	return fmt.Sprintf(`add {%s} to the chart's scale.kinds, or see "Custom resources" in docs/targets.md`, entry)
+	return fmt.Sprintf(`add {%s} to the chart's scale.kinds, or see "Custom resources" in docs/guides/further-kinds.md`, entry)
 }

@@ -76,7 +76,7 @@ func NewFailure(target string, err error) *v1alpha1.TargetFailure {
 		f.Reason = "Forbidden" // the policy's own message has the fix
 	case apierrors.IsForbidden(err):
 		f.Reason = "Forbidden"
-		f.Message += `; for a kind of your own, see "Custom resources" in docs/targets.md`
+		f.Message += `; for a kind of your own, see "Custom resources" in docs/guides/further-kinds.md`
 	case apierrors.IsInvalid(err):
 		f.Reason = "SizeRefused"
 		f.Message += "; give the rule a size that it accepts"

@@ -176,6 +176,14 @@ func (p *Policy) addRule(position int, source policy.Source, options schedule.Op
 	return nil
 }
 
+// CountSlots counts those of all its rules in a period, up to most.
+func (p *Policy) CountSlots(from, until time.Time, most int) (slots int) {
+	for _, rule := range p.Rules {
+		slots += rule.Slots.Count(from, until, most-slots)
+	}
+	return slots
+}
+
 // At returns a copy of the policy for another reading of the clock.
 func (p *Policy) At(now time.Time) *Policy {
 	later := *p

@@ -8,7 +8,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 )
 
-// A Measure is the way in which a sort of object holds its size. Each is one column of the table of rules in docs/scale.md.
+// A Measure is the way in which a sort of object holds its size.
 type Measure interface {
 	// For returns the size that a goal gives an object with that original size.
 	For(original Size, goal Goal) Size

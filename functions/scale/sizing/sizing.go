@@ -191,3 +191,8 @@ func (o *Object) After(step Step) Object {
 func (o *Object) IsUndoneByDeploy(step Step) bool {
 	return o.After(step).Deployed != o.Deployed
 }
+
+// HasNoSizeToWakeAt reports whether replicas are at 0, and were before Upkeep touched them.
+func (s State) HasNoSizeToWakeAt(m Measure) bool {
+	return m == Replicas && s.Size.Max == 0 && (!s.HasSaved || s.Saved.Max == 0)
+}

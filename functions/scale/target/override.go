@@ -72,7 +72,7 @@ func (t Target) StateUnder(o override.Override, results []Result, now time.Time)
 	case isPending || t.Workload == nil || t.HasUnknownSize():
 	case wantsSleep && !t.Workload.IsAsleep() && t.AppliedHold() == active.Hold:
 		return in(v1alpha1.TargetOutranked, cmp.Or(t.Workload.SizedBy, "someone")+" has scaled it up since")
-	case !wantsSleep && t.Workload.IsAsleep() && !t.Workload.HasSaved:
+	case !wantsSleep && (t.Workload.IsAsleep() && !t.Workload.HasSaved || t.Workload.HasNoSizeToWakeAt(t.Workload.Measure)):
 		return in(v1alpha1.TargetHeld, "stopped, and not by Upkeep")
 	}
 	return in(v1alpha1.TargetHeld, "")

@@ -15,7 +15,7 @@ import (
 )
 
 // precedence says which rule applies to a target: the first of these that has an answer.
-// They are in the order of "Which rule applies" in docs/scale.md.
+// They are in the order of "Which rule applies" in docs/kinds/scaleschedule.md.
 var precedence = []func(Target, []*rules.Policy, time.Time) (ActiveRule, bool){
 	keptAwake,
 	runningHold,

@@ -17,7 +17,7 @@ import (
 // lookAhead is how far retention is followed, to say when a backup goes.
 const lookAhead = 35 * duration.Day
 
-// A Backup is one line of the list. docs/cli.md promises these fields.
+// A Backup is one line of the list. docs/reference/cli.md promises these fields.
 type Backup struct {
 	Namespace string    `json:"namespace"`
 	Schedule  string    `json:"schedule"`

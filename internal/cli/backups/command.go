@@ -78,7 +78,7 @@ func ObserveSchedules(ctx context.Context, c *cluster.Cluster, name string) ([]*
 		return nil, err
 	}
 	if name != "" && len(stored) == 0 {
-		return nil, fmt.Errorf("there is no BackupSchedule %q in %s; without one, see docs/restoring.md", name, c.NamespaceInWords())
+		return nil, fmt.Errorf("there is no BackupSchedule %q in %s; without one, see docs/guides/restoring.md", name, c.NamespaceInWords())
 	}
 	return backup.Observe(ctx, c.Env, stored)
 }

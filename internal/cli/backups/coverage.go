@@ -27,7 +27,7 @@ const (
 
 var statesInOrder = []string{Verified, BackedUp, Unknown, Stale, Uncovered}
 
-// A Coverage is one line of --coverage. docs/cli.md promises these fields.
+// A Coverage is one line of --coverage. docs/reference/cli.md promises these fields.
 type Coverage struct {
 	Namespace    string     `json:"namespace"`
 	Kind         string     `json:"kind"`

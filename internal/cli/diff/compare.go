@@ -36,7 +36,7 @@ var inOrder = []struct{ name, heading string }{
 	{Resized, "Would have another size"},
 }
 
-// A Change is one thing that differs. docs/cli.md promises these fields.
+// A Change is one thing that differs. docs/reference/cli.md promises these fields.
 type Change struct {
 	Change string `json:"change"`
 	program.ID

@@ -24,7 +24,7 @@ const (
 	Unchecked Level = "unchecked"
 )
 
-// A Report is the result of doctor. docs/cli.md promises these fields.
+// A Report is the result of doctor. docs/reference/cli.md promises these fields.
 type Report struct {
 	Namespace string    `json:"namespace"`
 	Findings  []Finding `json:"findings"`

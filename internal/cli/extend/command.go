@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,8 +12,6 @@ import (
 	"upkeep.dev/upkeep/functions/cleanup"
 	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/overrides"
-	"upkeep.dev/upkeep/internal/cli/plan/forecast"
-	"upkeep.dev/upkeep/internal/cli/plan/simulate"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/override"
@@ -69,34 +66,13 @@ func Run(ctx context.Context, p *program.Program, names []string, forFlag, reaso
 		}
 		results = append(results, extendResult{ID: program.IDOf(ref), Expires: expires})
 	}
-	errs = append(errs, cutShortByNamespace(ctx, c, results))
+	errs = append(errs, cutShortByNamespace(ctx, c, results, forFlag))
 	printErr := p.PrintResult(results, func() {
 		for _, result := range results {
 			p.Stdout.Line("%s stays until at least %s", result.ID, instant.Format(result.Expires))
 		}
 	})
 	return errors.Join(append(errs, printErr)...)
-}
-
-// cutShortByNamespace corrects the results for the objects whose Namespace goes before them, and then returns an error.
-func cutShortByNamespace(ctx context.Context, c *cluster.Cluster, results []extendResult) (err error) {
-	if !slices.ContainsFunc(results, func(result extendResult) bool { return result.Namespace != "" }) {
-		return nil
-	}
-	now := c.Env.Now().Truncate(time.Second)
-	plan := &forecast.Forecast{Now: now, From: now}
-	quiet := *c
-	quiet.Warn = func(string, ...any) {}
-	_ = simulate.VisibleCleanup(ctx, &quiet, plan) // few may see all the policies, and that must not fail an extension
-	goes := plan.NamespaceFate(c.Namespace).Goes
-	for i, result := range results {
-		if result.Namespace != "" && !goes.IsZero() && goes.Before(result.Expires) {
-			results[i].Expires = goes
-			err = fmt.Errorf("all in namespace %s is deleted with it at %s; to put that off: upkeep extend namespace/%[1]s --for 3d",
-				c.Namespace, instant.Format(goes))
-		}
-	}
-	return err
 }
 
 // extend keeps a Namespace by an Override, which takes no right to the Namespace, and by its annotation too if the user has that.

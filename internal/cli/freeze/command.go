@@ -61,6 +61,6 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 		return err
 	}
 	message := cmp.Or(request.Health.Message, "it asks for no shrinking, deleting or pruning until "+request.Spec.Until)
-	result := overrides.Result{ID: program.IDOf(request.Ref()), Until: request.Until(), Message: message}
+	result := overrides.Result{ID: program.IDOf(request.Ref()), Until: request.EffectEnds(ctx), Message: message}
 	return p.PrintResult([]overrides.Result{result}, func() { p.Stdout.Line("%s: %s", result.ID, result.Message) })
 }

@@ -112,7 +112,7 @@ func (c *conversion) convertTarget(old autoscalingv2.CrossVersionObjectReference
 	}
 	isUsualKind := target.Kind == kube.Deployments.Kind || target.Kind == kube.StatefulSets.Kind
 	if !isAppsGroup || !isUsualKind {
-		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/targets.md`, target.Kind)
+		c.warn(`Upkeep needs a grant for kind %s; see "Custom resources" in docs/guides/further-kinds.md`, target.Kind)
 	}
 	return target
 }

@@ -61,7 +61,7 @@ func (in *importer) convertJanitor() {
 			in.Switch.onlyNamespace = in.Cluster.namespace
 		}
 		in.Warnings = append(in.Warnings, "the cleanup policies are dry runs, and need a grant for each kind. Unlike kube-janitor, "+
-			"Upkeep gives notice, stops at maxDeletions, and lets an annotation only put a rule off: see docs/expiry.md")
+			"Upkeep gives notice, stops at maxDeletions, and lets an annotation only put a rule off: see docs/kinds/cleanuppolicy.md")
 	}
 }
 

@@ -41,7 +41,7 @@ func (in *importer) warnOfTheRest() {
 		kind := kube.Resource{Group: kindOf(object).Group, Kind: object.GetKind()}
 		switch {
 		case hasCronTrigger(object):
-			in.on(object).warn("its cron trigger is not converted; see KEDA in docs/targets.md")
+			in.on(object).warn("its cron trigger is not converted; see KEDA in docs/guides/further-kinds.md")
 		case in.used.Has(object):
 		case kind.GroupKind() == kube.CronJobs.GroupKind():
 			cronJobs = append(cronJobs, path.Join(object.GetNamespace(), object.GetName()))
@@ -57,7 +57,7 @@ func (in *importer) warnOfTheRest() {
 	}
 	if len(cronJobs) > 0 {
 		in.Warnings = append(in.Warnings,
-			fmt.Sprintf(`CronJobs are not converted: %s; for one that makes backups, see "By hand" in docs/migrating.md`,
+			fmt.Sprintf(`CronJobs are not converted: %s; for one that makes backups, see "By hand" in docs/guides/migrating.md`,
 				wording.FirstFew(cronJobs, ", ")))
 	}
 }

@@ -66,7 +66,7 @@ func (r Result) Steps(now time.Time) []Step {
 	add(true, "Save the policies as "+policiesFile+". Read what they will do, and have the server check them.",
 		Command{"upkeep", "plan", "-f", policiesFile}, Command{"kubectl", "apply", "--dry-run=server", "-f", policiesFile})
 	grants, nextSlot := r.surveyPolicies(now)
-	add(len(grants) > 0, "Grant Upkeep these kinds, as docs/targets.md and docs/cleanup.md say: "+strings.Join(grants, ", ")+".")
+	add(len(grants) > 0, "Grant Upkeep these kinds, as docs/reference/rights.md says: "+strings.Join(grants, ", ")+".")
 	add(!nextSlot.IsZero(), fmt.Sprintf("Go on only before %s, when the old tools next resize. After that, import again.",
 		instant.Format(nextSlot)))
 	add(len(s.carryOver) > 0, "Carry over the original sizes of what is asleep.", s.carryOver...)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,8 +42,6 @@ type Request struct {
 	*override.Stored
 	// Health is what Upkeep says of it, or would. It is zero if that is not known.
 	Health reconcile.Health
-	// LongerUntil is the end of an earlier Override that outlasts this one, or zero.
-	LongerUntil time.Time
 
 	cluster *cluster.Cluster
 }
@@ -65,38 +62,11 @@ func Create(
 	if user, _ := c.Env.Kube.User(ctx); user != "" {
 		o.Annotations = map[string]string{v1alpha1.AnnotationRequestedBy: user}
 	}
-	others, _ := override.Read(ctx, c.Env, namespace)
-	if effect == v1alpha1.EffectAsleep {
-		waitUntilLater(others.In(namespace, override.Scale))
-	}
+	waitUntilLater(ctx, c, o)
 	if err := c.Env.Kube.Create(ctx, kind, o); err != nil {
 		return nil, fmt.Errorf("creating the %s: %w", kind.Kind, err)
 	}
-	request := &Request{Stored: o, cluster: c}
-	if longer := longerThan(o, others, c.Env.Now()); longer.Stored != nil {
-		request.LongerUntil = longer.End
-		c.Warn("%s, and still stands", longer.Explain())
-	}
-	return request, nil
-}
-
-// longerThan returns another Override with the same effect and place that outlasts the new one, if there is one.
-func longerThan(o *override.Stored, others override.All, now time.Time) override.Override {
-	set := override.Set(slices.DeleteFunc(others.Running(now), func(other override.Override) bool {
-		return other.Namespace != o.Namespace || !equality.Semantic.DeepEqual(other.Spec.NamespaceSelector, o.Spec.NamespaceSelector)
-	}))
-	longer, until := set.Last(o.Spec.Effect), override.AskedUntil(o)
-	if until.IsZero() || !longer.End.After(until) || longer.End.Equal(override.Never) {
-		return override.Override{}
-	}
-	if o.Spec.Effect == v1alpha1.EffectAwake || o.Spec.Effect == v1alpha1.EffectAsleep {
-		// The opposite may have been written in between.
-		next := others.In(o.Namespace, override.Scale).Sizing(until, override.Override.KnownEnd)
-		if next == nil || next.Spec.Effect != o.Spec.Effect {
-			return override.Override{}
-		}
-	}
-	return longer
+	return &Request{Stored: o, cluster: c}, nil
 }
 
 // IsRefused reports whether Create has failed for lack of the right, or of the kind.
@@ -105,8 +75,12 @@ func IsRefused(err error) bool {
 }
 
 // waitUntilLater makes sure that a sleep is the later written. Times are whole seconds, and Awake wins a tie.
-func waitUntilLater(others override.Set) {
-	for _, other := range others {
+func waitUntilLater(ctx context.Context, c *cluster.Cluster, o *override.Stored) {
+	if o.Spec.Effect != v1alpha1.EffectAsleep {
+		return
+	}
+	all, _ := override.Read(ctx, c.Env, o.Namespace) // the create meets the same error
+	for _, other := range all.In(o.Namespace, override.Scale) {
 		time.Sleep(min(time.Until(other.Written.Add(time.Second)), time.Second))
 	}
 }
@@ -196,6 +170,24 @@ func (r *Request) Until() time.Time {
 	return instant.Earliest(override.AskedUntil(r.Stored), instant.OrZero(r.Status.Until))
 }
 
+// EffectEnds is Until, unless an earlier Override has the same effect for longer. It warns of that one.
+func (r *Request) EffectEnds(ctx context.Context) time.Time {
+	all, _ := override.Read(ctx, r.cluster.Env, r.Namespace) // what the user may not see goes unmentioned
+	set := all.In(r.Namespace, override.Scale)
+	last := set.LastInARow(r.cluster.Env.Now())
+	if r.Spec.Effect == v1alpha1.EffectFreeze {
+		last = new(set.Last(v1alpha1.EffectFreeze))
+	}
+	if last == nil || last.Stored == nil || last.UID == r.UID || last.Spec.Effect != r.Spec.Effect || !last.KnownEnd().After(r.Until()) {
+		return r.Until()
+	}
+	r.cluster.Warn("%s, and still stands", last.Explain())
+	if last.KnownEnd().Equal(override.Never) {
+		return time.Time{}
+	}
+	return last.KnownEnd()
+}
+
 // IsForbidden reports whether a cluster policy allows it nothing.
 func (r *Request) IsForbidden() bool {
 	return r.Health.Reason == override.ReasonNotAllowed
@@ -215,7 +207,7 @@ func (r *Request) Shortfall() error {
 	return nil
 }
 
-// A Result is the output of freeze and thaw. docs/cli.md promises these fields.
+// A Result is the output of freeze and thaw. docs/reference/cli.md promises these fields.
 type Result struct {
 	program.ID
 	Until   time.Time `json:"until"`

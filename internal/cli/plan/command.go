@@ -83,7 +83,11 @@ func planCluster(ctx context.Context, p *program.Program, from string, length ti
 	if err != nil {
 		return nil, err
 	}
-	return OfCluster(ctx, c, from, length)
+	result, err := OfCluster(ctx, c, from, length)
+	if err == nil {
+		simulate.FollowNamespaces(ctx, c, result)
+	}
+	return result, err
 }
 
 // OfCluster plans the policies in the cluster, from that time or from now.

@@ -8,7 +8,7 @@ import (
 	"upkeep.dev/upkeep/internal/kube"
 )
 
-// These are the exit codes that docs/cli.md promises.
+// These are the exit codes that docs/reference/cli.md promises.
 const (
 	exitFault       = 1
 	exitUsage       = 2

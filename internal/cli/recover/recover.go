@@ -62,7 +62,7 @@ func manifestsFor(ctx context.Context, env reconcile.Env, s *run.Schedule, reque
 	}
 	write, isKnown := kinds[s.Resource.GroupKind()]
 	if !isKnown {
-		return nil, fmt.Errorf("only its author knows how to restore what a %s has stored; see docs/restoring.md", s.Resource.Kind)
+		return nil, fmt.Errorf("only its author knows how to restore what a %s has stored; see docs/guides/restoring.md", s.Resource.Kind)
 	}
 	chosen, err := choose(new(run.Decide(s, env.Now())), request)
 	if err != nil {

@@ -19,7 +19,7 @@ var veleroRestores = catalog.VeleroRestores.Resource
 func (r recovery) veleroRestore(ctx context.Context) (*unstructured.Unstructured, error) {
 	namespaces, _, _ := unstructured.NestedStringSlice(r.backup.Fields, "spec", "includedNamespaces")
 	if len(namespaces) == 0 || strings.ContainsAny(strings.Join(namespaces, ""), "*?[{") {
-		return nil, errors.New("it does not list its namespaces, so they cannot be mapped to new ones; see docs/restoring.md")
+		return nil, errors.New("it does not list its namespaces, so they cannot be mapped to new ones; see docs/guides/restoring.md")
 	}
 	spec := fields{"backupName": r.backup.Name, "includedNamespaces": namespaces}
 	if slices.Equal(namespaces, []string{r.newName}) {

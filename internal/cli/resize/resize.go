@@ -72,10 +72,10 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	return change, err
 }
 
-// WasStoppedByOwner reports whether it is at 0 with no saved size, so that nothing can wake it.
+// WasStoppedByOwner reports whether it is at 0 with no other saved size, so that nothing can wake it.
 func (w *Workload) WasStoppedByOwner() bool {
 	o := w.Workload
-	return o != nil && o.Measure == sizing.Replicas && !w.HasUnknownSize() && o.Size.Max == 0 && !o.HasSaved
+	return o != nil && !w.HasUnknownSize() && o.HasNoSizeToWakeAt(o.Measure)
 }
 
 // apply carries out the request if the workload has a saved size, and leaves its size to the deploy tools.

@@ -18,7 +18,7 @@ import (
 // A resizeFunc changes the size of one workload, and returns a message that says how.
 type resizeFunc func(context.Context, *kube.Client, *Workload) (string, error)
 
-// A Result says what was done to one workload. docs/cli.md promises these fields.
+// A Result says what was done to one workload. docs/reference/cli.md promises these fields.
 type Result struct {
 	program.ID
 	Message string `json:"message"`

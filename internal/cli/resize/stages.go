@@ -11,7 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"upkeep.dev/upkeep/functions/scale"
+	"upkeep.dev/upkeep/functions/scale/rules"
+	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
 // readyPoll is how often `wake` looks whether a stage is ready.
@@ -50,4 +53,25 @@ func AwaitReady(ctx context.Context, c *kube.Client, stage []*Workload, timeout 
 		return len(notReady) == 0, nil
 	})
 	return notReady
+}
+
+// Patience is how long to wait for Upkeep to go on to the next stage, which it does by itself after the policy's stageTimeout.
+func Patience(ctx context.Context, c *cluster.Cluster) time.Duration {
+	quiet := *c
+	quiet.Warn = func(string, ...any) {}
+	policies, err := visiblePolicies(ctx, &quiet)
+	policies.SomeAreHidden = policies.SomeAreHidden || err != nil
+	return policies.longestStageTimeout() + time.Minute
+}
+
+func (p Policies) longestStageTimeout() time.Duration {
+	if p.SomeAreHidden {
+		return rules.LongestStageTimeout
+	}
+	var longest time.Duration
+	for _, stored := range p.Visible {
+		timeout, _ := duration.Field("stageTimeout", stored.Object.Spec.StageTimeout, rules.DefaultStageTimeout)
+		longest = max(longest, min(timeout, rules.LongestStageTimeout))
+	}
+	return longest
 }

@@ -30,7 +30,7 @@ var (
 func Unseen(ctx context.Context, c *kube.Client, policies Policies, workloads []*Workload, namespace string) []error {
 	signs := map[kube.Resource][]string{postgresClusters: hibernatedClusters(ctx, c, namespace)}
 	for _, w := range workloads {
-		if w.WasStoppedByOwner() && (w.HasPolicy || w.MayHaveHiddenPolicy) {
+		if w.WasStoppedByOwner() && !w.Workload.HasSaved && (w.HasPolicy || w.MayHaveHiddenPolicy) {
 			signs[scaledObjects] = append(signs[scaledObjects], w.Ref().String()+" is at 0, and a ScaledObject may hold it there")
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // Caveat goes with every figure.
 const Caveat = "these are requests, not a bill: money is saved only if nodes go away"
 
-// A Report is the result of savings. docs/savings.md promises these fields, in this order.
+// A Report is the result of savings. docs/reference/cli.md promises these fields, in this order.
 type Report struct {
 	Total    Amount    `json:"total"`
 	From     time.Time `json:"from"`

@@ -17,9 +17,6 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// patience is longer than any stageTimeout, after which a stage goes on by itself.
-const patience = time.Hour + time.Minute
-
 // NewCommand returns `upkeep sleep`.
 func NewCommand(p *program.Program) *cobra.Command {
 	var length, reason string
@@ -74,7 +71,7 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 		}
 	}
 	if request.IsAnswered() {
-		err = request.AwaitTargets(ctx, patience, p.Stderr.Line)
+		err = request.AwaitTargets(ctx, resize.Patience(ctx, c), p.Stderr.Line)
 		targets = request.Status.Targets
 	}
 	if len(targets) == 0 && err == nil {
@@ -82,7 +79,7 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 	}
 
 	state := "asleep until the next wake"
-	if end := request.Until(); !end.IsZero() {
+	if end := request.EffectEnds(ctx); !end.IsZero() {
 		state = "asleep until " + instant.Format(end)
 	}
 	results, errs := resize.ResultsOf(targets, state)

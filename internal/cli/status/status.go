@@ -21,7 +21,7 @@ import (
 	"upkeep.dev/upkeep/internal/reconcile"
 )
 
-// A Report is the result of status. docs/cli.md promises these fields.
+// A Report is the result of status. docs/reference/cli.md promises these fields.
 type Report struct {
 	Policies []PolicyReport `json:"policies"`
 	Stranded []Stranded     `json:"stranded"`

@@ -56,7 +56,7 @@ func observeForDrill(ctx context.Context, env reconcile.Env, ref kube.Ref) (*run
 	case err != nil:
 		return nil, err
 	case s.Spec.Drill == nil:
-		return nil, fmt.Errorf("%s has no drill; see docs/drills.md", ref)
+		return nil, fmt.Errorf("%s has no drill; see docs/guides/drills.md", ref)
 	case s.Spec.Suspend || s.Spec.DryRun:
 		return nil, fmt.Errorf("%s would run no drill: %s", ref, reconcile.Working(s.Spec.Switches).Message)
 	}

@@ -9,6 +9,7 @@ import (
 	g "maragu.dev/gomponents"
 
 	"upkeep.dev/upkeep/internal/cli/plan/forecast"
+	"upkeep.dev/upkeep/internal/kube"
 	"upkeep.dev/upkeep/internal/schedule/duration"
 )
 
@@ -67,11 +68,16 @@ func (v *view) deletionTable(deletions []deletion) g.Node {
 		} else if !d.Goes.After(v.now) {
 			when = g.Text("now")
 		}
+		extended := d.Ref
+		if d.WithNamespace {
+			extended = kube.Namespaces.Ref("", d.home())
+		}
+		extend := Command{Verb: "extend", Namespace: d.home(), Name: commandName(extended)}
 		return []g.Node{
 			titled(v.objectLink(d.Ref), strings.TrimSuffix(d.Ref.Kind+" in "+d.Ref.Namespace, " in ")),
 			g.Group{when, g.If(d.by.DryRun, badge("info", "Dry run"))},
 			titled(g.Text(v.inZone(reason)), strings.TrimSpace(d.by.Ref.String())),
-			v.button("Extend", d.Object, Command{Verb: "extend", Namespace: d.home(), Name: commandName(d.Ref)}, v.extendLengths(d)...),
+			v.button("Extend", extended.String(), extend, v.extendLengths(d)...),
 		}
 	})
 }

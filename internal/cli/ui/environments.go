@@ -54,7 +54,7 @@ func (v *view) environments() []*environment {
 // stateOf returns nothing for a workload that its owner has stopped, which says nothing of its namespace.
 func stateOf(w *resize.Workload) string {
 	isAsleep := w.Workload != nil && w.Workload.IsAsleep()
-	if isAsleep && w.Original() == "" {
+	if isAsleep && w.Original() == "" || w.WasStoppedByOwner() {
 		return ""
 	}
 	return stateAt(isAsleep, w.Freed().Replicas)

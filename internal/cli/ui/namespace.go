@@ -71,7 +71,8 @@ func (v *view) summaryOf(e *environment) g.Node {
 
 func (v *view) workloadsCard(e *environment, o outlook) g.Node {
 	if len(e.workloads)+len(o.backups) == 0 {
-		return card("The week", nil, empty("Nothing is scheduled here", "No scale policy has a workload in this namespace."))
+		return card("The week", nil,
+			v.emptyOr(v.status.extent(), "Nothing is scheduled here", "No scale policy has a workload in this namespace."))
 	}
 	workloads, pager := paged(v, e.workloads)
 	var lanes []lane

@@ -55,7 +55,7 @@ func (v *view) outlookUntil(e *environment, until time.Time) outlook {
 
 	var targets []target.Target
 	for _, w := range e.workloads {
-		if slices.ContainsFunc(w.Policies, func(p *rules.Policy) bool { return v.countSlots(p, until, most) >= most }) {
+		if slices.ContainsFunc(w.Policies, func(p *rules.Policy) bool { return p.CountSlots(v.now, until, most) >= most }) {
 			o.note = "some slots are too frequent to draw"
 		} else if len(w.Policies) > 0 && w.SizeErr == nil && !w.HasUnknownSize() {
 			targets = append(targets, w.Target)
@@ -104,13 +104,6 @@ func refsOf[P policy.Policy](policies []P) (refs []kube.Ref) {
 		refs = append(refs, policy.Ref(p))
 	}
 	return refs
-}
-
-func (v *view) countSlots(p *rules.Policy, until time.Time, most int) (slots int) {
-	for _, rule := range p.Rules {
-		slots += rule.Slots.Count(v.now, until, most-slots)
-	}
-	return slots
 }
 
 // nextChange is like "wakes Mon 08:00". It looks past the week that is drawn.

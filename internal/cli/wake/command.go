@@ -16,6 +16,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/target"
+	"upkeep.dev/upkeep/internal/cli/cluster"
 	"upkeep.dev/upkeep/internal/cli/overrides"
 	"upkeep.dev/upkeep/internal/cli/program"
 	"upkeep.dev/upkeep/internal/cli/resize"
@@ -58,7 +59,7 @@ func NewCommand(p *program.Program) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&flags.Length, "for", "4h", "how long")
 	cmd.Flags().Var(&flags.StageTimeout, "stage-timeout",
-		"the longest to wait for a stage to be ready, in place of the policy's stageTimeout; 0 wakes all at once")
+		"the longest to wait for a stage to be ready, if given or if Upkeep does not answer; 0 wakes all at once")
 	program.AddReasonFlag(cmd, &flags.Reason)
 	return cmd
 }
@@ -93,7 +94,7 @@ func (w *waker) wake(ctx context.Context, names []string, until time.Time) error
 		}
 		request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAwake, until, w.flags.Reason)
 		if err == nil {
-			return w.wakeNamespace(ctx, request)
+			return w.wakeNamespace(ctx, c, request)
 		}
 		if !overrides.IsRefused(err) {
 			return err
@@ -111,15 +112,14 @@ func (w *waker) wake(ctx context.Context, names []string, until time.Time) error
 
 // wakeNamespace leaves the work to Upkeep, which has the rights to every kind.
 // It then wakes what is left: all that the user may if Upkeep does not answer, and else what has no policy in force.
-func (w *waker) wakeNamespace(ctx context.Context, request *overrides.Request) error {
+func (w *waker) wakeNamespace(ctx context.Context, c *cluster.Cluster, request *overrides.Request) error {
 	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
 		return cmp.Or(err, request.Shortfall())
 	}
-	until := func() time.Time { return instant.Latest(request.Until(), request.LongerUntil) }
 	woken := sets.New[program.ID]()
 	w.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
 		woken.Insert(program.IDOf(workload.UserFacingObject().Ref))
-		return w.wakeWorkload(ctx, c, workload, until())
+		return w.wakeWorkload(ctx, c, workload, request.Until())
 	}
 	if !request.IsAnswered() {
 		// Upkeep may have been starting, and then wakes what the user may not.
@@ -130,14 +130,14 @@ func (w *waker) wakeNamespace(ctx context.Context, request *overrides.Request) e
 		clear(woken)
 	}
 
-	patience := rules.LongestStageTimeout
-	if w.flags.HasOwnTimeout {
-		patience = w.StageTimeout
+	patience := w.StageTimeout
+	if !w.flags.HasOwnTimeout {
+		patience = resize.Patience(ctx, c)
 	}
 	if err := request.AwaitTargets(ctx, patience, w.Stderr.Line); err != nil {
 		return err
 	}
-	state := "awake until " + instant.Format(until())
+	state := "awake until " + instant.Format(request.EffectEnds(ctx))
 	w.ByUpkeep, _ = resize.ResultsOf(request.Status.Targets, state)
 	if slices.ContainsFunc(request.Status.Targets, isAwake) {
 		w.hasAwake.Store(true)
@@ -162,11 +162,17 @@ func isAwake(t v1alpha1.OverrideTarget) bool {
 }
 
 func (w *waker) wakeWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload, until time.Time) (string, error) {
-	if workload.WasStoppedByOwner() {
+	if workload.WasStoppedByOwner() && !workload.Workload.HasSaved {
 		return workload.Ref().String() + " stays at 0, since it has no saved size", nil
 	}
-	w.hasAwake.Store(true)
+	if last := workload.Overrides.LastInARow(c.Now()); last != nil && last.Spec.Effect == v1alpha1.EffectAwake {
+		until = instant.Latest(until, last.End)
+	}
 	change, err := workload.Wake(ctx, c, until)
+	if workload.WasStoppedByOwner() {
+		return workload.Ref().String() + " stays at 0, which is its original size", err
+	}
+	w.hasAwake.Store(true)
 	return fmt.Sprintf("%s, awake until %s", cmp.Or(change, workload.Ref().String()), instant.Format(until)), err
 }
 

@@ -19,7 +19,7 @@ import (
 	"upkeep.dev/upkeep/internal/wording"
 )
 
-// A Report is the result of why. docs/cli.md promises these fields.
+// A Report is the result of why. docs/reference/cli.md promises these fields.
 type Report struct {
 	program.ID
 	// Answers has one for each function that has to do with the object.

@@ -32,10 +32,9 @@ func (q question) ofOverrides(ctx context.Context) (answers []Answer, _ error) {
 	} else {
 		add(freeze, "is frozen", "upkeep thaw -n "+q.Namespace)
 	}
-	switch o := scale.Sizing(q.now, override.Override.KnownEnd); {
+	switch o := scale.LastInARow(q.now); {
 	case o == nil:
 	case o.Spec.Effect == v1alpha1.EffectAsleep:
-		o.End = o.KnownEnd()
 		add(*o, "has been put to sleep", "upkeep wake --for 4h -n "+q.Namespace)
 	default:
 		add(*o, "is kept awake", "upkeep sleep -n "+q.Namespace)
@@ -61,6 +60,10 @@ func (q question) ofExpiry(ctx context.Context, mustAnswer bool) ([]Answer, erro
 			}
 		}
 	}
+	if home := out.NamespaceFate(q.ref.Namespace); !home.Goes.IsZero() && mustAnswer && !q.isAnnouncedBefore(home.Goes) {
+		fate := home.Takes(q.ref)
+		return []Answer{q.describeFate(fate, fate.Why)}, nil
+	}
 	if q.Forbidden.Has(policy.ClusterCleanupPolicies) {
 		return q.ofAnnouncement(ctx, mustAnswer)
 	}
@@ -79,11 +82,11 @@ func (q question) ofExpiry(ctx context.Context, mustAnswer bool) ([]Answer, erro
 }
 
 func (q question) describeFate(fate forecast.Fate, cause string) Answer {
-	if fate.Goes.IsZero() {
-		return Answer{State: "stays", Cause: cause}
-	}
 	if fate.Blocked != "" {
 		return Answer{State: "is up for deletion, but that is blocked", Cause: fate.Blocked, Next: "it is deleted once that is fixed"}
+	}
+	if fate.Goes.IsZero() {
+		return Answer{State: "stays", Cause: cause}
 	}
 	a := Answer{State: "will be deleted", Cause: cause, Next: "it is deleted", NextTime: fate.Goes}
 	a.Command = fmt.Sprintf("upkeep extend %s -n %s --for 3d", q.name(), q.Namespace)
@@ -127,4 +130,9 @@ func (q question) mayFinish() bool {
 
 func (q question) isAnnounced() bool {
 	return q.object.Annotations[v1alpha1.AnnotationDeletingAt] != ""
+}
+
+func (q question) isAnnouncedBefore(t time.Time) bool {
+	at, isAnnounced := kinds.ParseExpires(q.object.Annotations[v1alpha1.AnnotationDeletingAt])
+	return isAnnounced && at.Before(t)
 }

@@ -11,6 +11,7 @@ import (
 	"upkeep.dev/upkeep/api/v1alpha1"
 	"upkeep.dev/upkeep/functions/scale"
 	"upkeep.dev/upkeep/functions/scale/kinds"
+	"upkeep.dev/upkeep/functions/scale/rules"
 	"upkeep.dev/upkeep/functions/scale/sizing"
 	"upkeep.dev/upkeep/functions/scale/target"
 	"upkeep.dev/upkeep/internal/cli/cluster"
@@ -72,7 +73,7 @@ func (q question) describeSize(w *resize.Workload) Answer {
 	shown := cmp.Or(w.HPA, w.Workload)
 	a := Answer{State: "is awake, at size " + shown.Measure.Format(shown.Size), Command: "upkeep wake -n " + q.Namespace + " --for 4h"}
 	switch original := w.Original(); {
-	case isAsleep(w) && original == "":
+	case isAsleep(w) && original == "", w.WasStoppedByOwner():
 		a.State, a.Command = "is stopped, and not by Upkeep", ""
 	case isAsleep(w):
 		a.State = "is asleep; its original size is " + original
@@ -119,12 +120,13 @@ func (q question) explainByPolicies(a *Answer, w *resize.Workload, all []*resize
 
 	var targets []target.Target
 	for _, other := range all {
-		if other == w || other.HasPolicy && !other.HasUnknownSize() {
+		if other == w || other.HasPolicy && !other.HasUnknownSize() && other.Stage() > w.Stage() { // a later stage can keep it up
 			targets = append(targets, other.Target)
 		}
 	}
-	a.Next = "its size does not change in the next 35 days"
-	if point, found := q.nextSize(w, targets); found {
+	length := q.lookAhead(targets)
+	a.Next = "its size does not change in the next " + duration.Format(length)
+	if point, found := q.nextSize(w, targets, length); found {
 		a.Next, a.NextTime = fmt.Sprintf("it goes to %s, by %s", point.Label, point.Cause), point.Time
 	}
 	if w.MayHaveHiddenPolicy {
@@ -132,16 +134,27 @@ func (q question) explainByPolicies(a *Answer, w *resize.Workload, all []*resize
 	}
 }
 
-// nextSize first looks only a little ahead, since a frequent schedule has too many slots to follow for weeks.
-func (q question) nextSize(w *resize.Workload, targets []target.Target) (forecast.Point, bool) {
-	for _, length := range []time.Duration{time.Hour, 35 * duration.Day} {
-		out := &forecast.Forecast{Now: q.now, From: q.now, Until: q.now.Add(length)}
-		_ = simulate.Targets(targets, out) // what it has followed is in the forecast
-		for _, track := range out.Tracks {
-			i := slices.IndexFunc(track.Points, func(p forecast.Point) bool { return p.Label != track.Points[0].Label })
-			if track.Ref == w.Ref() && track.Namespace != "" && i >= 0 {
-				return track.Points[i], true
-			}
+// mostSlots bounds the time that an answer takes, since each slot is followed.
+const mostSlots = 1000
+
+// lookAhead is 35 days, or less for a frequent schedule.
+func (q question) lookAhead(targets []target.Target) time.Duration {
+	for _, length := range []time.Duration{35 * duration.Day, duration.Day, time.Hour} {
+		hasTooMany := func(p *rules.Policy) bool { return p.CountSlots(q.now, q.now.Add(length), mostSlots) >= mostSlots }
+		if !slices.ContainsFunc(targets, func(t target.Target) bool { return slices.ContainsFunc(t.Policies, hasTooMany) }) {
+			return length
+		}
+	}
+	return 5 * time.Minute
+}
+
+func (q question) nextSize(w *resize.Workload, targets []target.Target, length time.Duration) (forecast.Point, bool) {
+	out := &forecast.Forecast{Now: q.now, From: q.now, Until: q.now.Add(length)}
+	_ = simulate.Targets(targets, out) // what it has followed is in the forecast
+	for _, track := range out.Tracks {
+		i := slices.IndexFunc(track.Points, func(p forecast.Point) bool { return p.Label != track.Points[0].Label })
+		if track.Ref == w.Ref() && track.Namespace != "" && i >= 0 {
+			return track.Points[i], true
 		}
 	}
 	return forecast.Point{}, false
@@ -181,6 +194,8 @@ func (q question) explainByLabels(a *Answer, w *resize.Workload, overrides overr
 		a.Next = "a slot that has not been applied; it may wait for another stage, or for the end of a freeze"
 	case hold != "":
 		a.Next = "that ends, and it gets the size of its schedule"
+	case w.WasStoppedByOwner():
+		a.Next = "its next slot"
 	case isAsleep(w):
 		a.Next = "it wakes"
 	default:

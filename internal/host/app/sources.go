@@ -44,7 +44,7 @@ func (a *App) CatchUp(ctx context.Context) {
 	objects := install.Objects{Kube: a.kube, Home: a.settings.Namespace}
 	isAwayFromHome := a.settings.podNamespace != "" && a.settings.podNamespace != a.settings.Namespace
 	if isAwayFromHome && objects.LacksHeartbeat(ctx) {
-		return // it is the copy for one namespace, of docs/splitting.md
+		return // it is the copy for one namespace, of examples/events/own-process.yaml
 	}
 	// A shutdown still has to set the alarms.
 	a.Host.CatchUp(context.WithoutCancel(ctx), objects)

@@ -24,7 +24,7 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
-// eventData is the body of an outcome event. docs/events.md promises these fields.
+// eventData is the body of an outcome event. docs/reference/events.md promises these fields.
 type eventData struct {
 	APIVersion string    `json:"apiVersion"`
 	Kind       string    `json:"kind"`

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// An Entry is a step or a deletion, for programs. docs/cli.md promises these fields.
+// An Entry is a step or a deletion, for programs. docs/reference/cli.md promises these fields.
 type Entry struct {
 	Time      time.Time `json:"time"`
 	Kind      string    `json:"kind"`
@@ -16,6 +16,7 @@ type Entry struct {
 	DryRun    bool      `json:"dryRun,omitempty"`
 	Deletes   string    `json:"deletes,omitempty"`
 	Reason    string    `json:"reason,omitempty"`
+	Blocked   string    `json:"blocked,omitempty"`
 }
 
 // Entries returns all that happens, in order of time.
@@ -34,7 +35,7 @@ func (f *Forecast) Entries() []Entry {
 			}
 			entry := p.entryAt(fate.Goes)
 			entry.Deletes = fate.Object
-			entry.Reason = fate.Why
+			entry.Reason, entry.Blocked = fate.Why, fate.Blocked
 			entries = append(entries, entry)
 		}
 	}

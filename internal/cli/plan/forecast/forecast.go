@@ -64,6 +64,15 @@ type Fate struct {
 	Blocked string
 }
 
+func (f Fate) goesBy(t time.Time) bool {
+	return !f.Goes.IsZero() && !f.Goes.After(t) && f.Blocked == ""
+}
+
+// Takes returns the fate of an object in the Namespace whose deletion this is.
+func (f Fate) Takes(ref kube.Ref) Fate {
+	return Fate{Object: ref.String(), Ref: ref, Goes: f.Goes, WithNamespace: true, Why: "it goes with its Namespace"}
+}
+
 // NamespaceFate returns the deletion of a Namespace. It is zero if none is foreseen.
 func (f *Forecast) NamespaceFate(name string) Fate {
 	return f.namespaceFates()[name]
@@ -86,8 +95,8 @@ func (f *Forecast) FollowNamespaces() {
 	namespaces := f.namespaceFates()
 	for _, p := range f.Policies {
 		for i, fate := range p.Fates {
-			if home, goes := namespaces[fate.Ref.Namespace]; goes && fate.Goes.After(home.Goes) && !p.DryRun {
-				p.Fates[i] = Fate{Object: fate.Object, Ref: fate.Ref, Goes: home.Goes, WithNamespace: true, Why: "it goes with its Namespace"}
+			if home, goes := namespaces[fate.Ref.Namespace]; goes && !p.DryRun && !fate.goesBy(home.Goes) {
+				p.Fates[i] = home.Takes(fate.Ref)
 			}
 		}
 	}

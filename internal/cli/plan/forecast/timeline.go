@@ -180,6 +180,8 @@ func (f *Forecast) staysOrGoes(fate Fate, zone *time.Location) string {
 	switch {
 	case fate.Goes.IsZero():
 		return "stays"
+	case fate.Blocked != "":
+		return "is blocked"
 	case fate.Goes.After(f.Now):
 		return "goes " + fate.Goes.In(zone).Format(dayLayout+" 15:04")
 	default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -76,20 +77,26 @@ func Cleanup(ctx context.Context, env reconcile.Env, policies []storedCleanup, n
 			parts[p].Note(describeShortHistories(histories))
 		}
 	}
-	out.FollowNamespaces()
 	return nil
 }
 
-// VisibleCleanup is Cleanup under the policies that the user may see, and what the others have announced for the Namespace.
+// VisibleCleanup is Cleanup under the policies that the user may see, and then FollowNamespaces.
 func VisibleCleanup(ctx context.Context, c *cluster.Cluster, out *forecast.Forecast) error {
 	policies, err := cluster.ListPolicies[policy.Cleanup](ctx, c, cleanup.PolicyKinds...)
 	if err != nil {
 		return err
 	}
+	err = Cleanup(ctx, c.Env, policies, c.Namespace, out)
+	FollowNamespaces(ctx, c, out)
+	return err
+}
+
+// FollowNamespaces has objects go no later than their Namespace, even if only its announcement tells the user of that.
+func FollowNamespaces(ctx context.Context, c *cluster.Cluster, out *forecast.Forecast) {
 	if c.Forbidden.Has(policy.ClusterCleanupPolicies) && c.Namespace != "" {
 		addAnnouncement(ctx, c, out)
 	}
-	return Cleanup(ctx, c.Env, policies, c.Namespace, out)
+	out.FollowNamespaces()
 }
 
 // addAnnouncement adds the deletion that a cluster policy has put on the Namespace, unless an Override has put that off.
@@ -104,7 +111,8 @@ func addAnnouncement(ctx context.Context, c *cluster.Cluster, out *forecast.Fore
 	putOffUntil := instant.Latest(overrides.Last(v1alpha1.EffectKeep).End, overrides.FreezeEnd(out.Now))
 	if at, isAnnounced := kinds.ParseExpires(namespace.Annotations[v1alpha1.AnnotationDeletingAt]); isAnnounced && !putOffUntil.After(at) {
 		fate := forecast.Fate{Object: ref.String(), Ref: ref, Why: "its deletion has been announced", Goes: instant.Latest(at, out.From)}
-		out.Policies = append(out.Policies, &forecast.Policy{Ref: policy.ClusterCleanupPolicies.Ref("", ""), Fates: []forecast.Fate{fate}})
+		unknown := policy.ClusterCleanupPolicies.Ref("", "")
+		out.Policies = append(out.Policies, &forecast.Policy{Ref: unknown, Zone: time.UTC, Fates: []forecast.Fate{fate}})
 	}
 }
 
