@@ -1,5 +1,5 @@
 # A floor for the whole cluster, which any namespace's own policy outranks.
-# Read status.lastAction, then remove dryRun.
+# Check its list in `upkeep plan`, and then remove dryRun.
 apiVersion: upkeep.dev/v1alpha1
 kind: ClusterCleanupPolicy
 metadata: {name: floor}

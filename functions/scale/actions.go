@@ -75,7 +75,7 @@ func outcomesForTeam(p *rules.Policy, namespace string, results []target.Result)
 			message += "; the other stages follow"
 		}
 		if rule.Goal().Sleeps() && override.LimitOf(p.Spec.OverrideLimit) > 0 {
-			message += "; to work on, run: upkeep wake --for 4h -n " + namespace
+			message += "; to wake it, run: upkeep wake --for 4h -n " + namespace
 		}
 		outcomes = append(outcomes, reconcile.Outcome{
 			Name: "Scaled", Message: message, Slot: slot, ForTeam: namespace, Rule: rule.Rule.Name,

@@ -44,8 +44,13 @@ func Plural(noun string) string {
 
 // Shorten cuts a message that is too long for a status or an Event.
 func Shorten(message string) string {
-	if len(message) > maxLength {
-		message = message[:maxLength-3] + "..."
+	return Start(message, maxLength)
+}
+
+// Start returns at most so many bytes of a message, and shows where it has cut that.
+func Start(message string, most int) string {
+	if len(message) > most {
+		message = message[:most-3] + "..."
 	}
 	return strings.ToValidUTF8(message, "") // the cut may have split a character
 }

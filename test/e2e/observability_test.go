@@ -119,6 +119,6 @@ func TestATeamSeesOneEventForEachSlotOfAClusterPolicy(t *testing.T) {
 	b.Must(u.Stop())
 	b.Equal("Events", b.Events(b.NS), "[Normal Scaled]")
 	b.Contains(b.Run("get", "events"),
-		`rule "night": Deployment `+b.NS+`/web 3 -> 0; the other stages follow; to work on, run: upkeep wake`)
+		`rule "night": Deployment `+b.NS+`/web 3 -> 0; the other stages follow; to wake it, run: upkeep wake`)
 	b.Equal("Events where nothing changed", untouched.Events(b.NS), "[]")
 }

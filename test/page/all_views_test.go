@@ -25,7 +25,7 @@ var views = map[string][]string{
 	"/namespaces/load-test":  {"Asleep", `rule "parked" of ClusterScaleSchedule on-demand`, "originally 4"},
 	"/namespaces/search-dev": {"late-release", "developer", "release 4.2"},
 	"/namespaces/load-test/deployments.apps/target": {"It is asleep", "To change that: upkeep wake", "History", "2 -> 0"},
-	"/coverage":                  {"uploads", "Uncovered", "BackedUp", "Excluded", "None is known of 1 of these 3"},
+	"/coverage":                  {"uploads", "Uncovered", "BackedUp", "Excluded", "No backup is known for 1 of these 3"},
 	"/savings?cpu-price=0.03":    {"Saved", "not a bill", "late-shift"},
 	"/backups":                   {"orders", "Passed", "fresh until"},
 	"/backups/databases/reports": {"Failed its drill", "Why it stays"},

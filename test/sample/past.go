@@ -50,7 +50,10 @@ type statusPatch[T any] struct {
 }
 
 func addBuilds(ctx context.Context, c *testbed.Cluster, now time.Time) error {
-	errs := []error{addFinishedJob(ctx, c, metav1.ObjectMeta{Namespace: TeamNamespace, Name: "report"}, false, now)}
+	errs := []error{
+		addFinishedJob(ctx, c, metav1.ObjectMeta{Namespace: TeamNamespace, Name: "report"}, false, now),
+		addFinishedJob(ctx, c, metav1.ObjectMeta{Namespace: "shop", Name: "old-import"}, false, now.AddDate(0, 0, -12)),
+	}
 	for i := range 4 {
 		metadata := metav1.ObjectMeta{Namespace: "ci", Name: fmt.Sprint("build-", 2181+i)}
 		errs = append(errs, addFinishedJob(ctx, c, metadata, i == 2, now.Add(time.Duration(5*i-21)*time.Hour)))

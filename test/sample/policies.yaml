@@ -66,13 +66,25 @@ apiVersion: upkeep.dev/v1alpha1
 kind: ClusterScaleSchedule
 metadata: {name: on-demand}
 spec:
-  namespaceSelector: {matchExpressions: [{key: env, operator: In, values: [on-demand, preview]}]}
+  namespaceSelector: {matchLabels: {env: on-demand}}
   enforce: true
   timeZone: Europe/Berlin
   targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}]
   rules:
   - {name: parked, schedule: "@daily", replicas: 0}
-  - {name: some-day, schedule: "@date 2099-01-01", restore: true}
+  - {name: next-load-test, schedule: "@date 2099-01-01", restore: true}
+---
+# For the previews, the night has just begun, whatever the time is.
+apiVersion: upkeep.dev/v1alpha1
+kind: ClusterScaleSchedule
+metadata: {name: previews}
+spec:
+  namespaceSelector: {matchLabels: {env: preview}}
+  enforce: true
+  targets: [{apiVersion: apps/v1, kind: Deployment, selector: {}}]
+  rules:
+  - {name: night, schedule: "0 LAST_HOUR * * *", replicas: 0}
+  - {name: morning, schedule: "0 HOUR_IN_10 * * *", restore: true}
 ---
 apiVersion: upkeep.dev/v1alpha1
 kind: ClusterCleanupPolicy

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -121,6 +122,8 @@ func fill(ctx context.Context, c *testbed.Cluster) error {
 func withDates(text string, now time.Time) string {
 	return strings.NewReplacer(
 		"IN_3_HOURS", instant.Format(now.Add(3*time.Hour)),
+		"LAST_HOUR", strconv.Itoa(now.Hour()),
+		"HOUR_IN_10", strconv.Itoa(now.Add(10*time.Hour).Hour()),
 		"IN_4_DAYS", now.AddDate(0, 0, 4).Format(time.DateOnly),
 	).Replace(text)
 }

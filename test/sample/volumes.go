@@ -31,7 +31,7 @@ spec:
   claimSelector: {matchLabels: {backup: nightly}}
   template: {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, spec: {}}
   freshWithin: 26h
-  retention: {keepDaily: 7}`
+  retention: {keepLast: 3, keepDaily: 7}`
 
 // addVolumes adds one that is backed up, one that needs no backup, and one that has been forgotten.
 func addVolumes(ctx context.Context, c *testbed.Cluster, now time.Time) error {

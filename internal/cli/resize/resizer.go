@@ -52,6 +52,9 @@ func (r *Resizer) Run(ctx context.Context, names []string) error {
 		return err
 	}
 	r.client = c.Env.Kube
+	if r.ByUpkeep != nil {
+		c.Warn = func(string, ...any) {} // Upkeep has seen to all that the user may not list
+	}
 	policies, err := visiblePolicies(ctx, c)
 	if err != nil {
 		return err

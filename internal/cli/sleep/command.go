@@ -23,7 +23,7 @@ func NewCommand(p *program.Program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sleep [--for 2d]",
 		Short:   "Put the namespace to sleep now",
-		Long:    "Take all in the namespace to 0 that a policy's rule takes to 0, starting now, and stage by stage.",
+		Long:    "Scale to 0, now and stage by stage, every workload in the namespace that a schedule puts to sleep.",
 		Example: "  upkeep sleep -n dev-a\n  upkeep sleep -n dev-a --for 3d --reason 'team offsite'",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

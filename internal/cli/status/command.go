@@ -101,7 +101,7 @@ func printPolicyTable(p *program.Program, report *Report) {
 		}
 		last := "-"
 		if action := entry.LastAction; action != nil {
-			last = fmt.Sprintf("%s: %.100s", wording.Relative(action.Time.Time, report.ReadAt), action.Message)
+			last = fmt.Sprintf("%s: %s", wording.Relative(action.Time.Time, report.ReadAt), wording.Start(action.Message, 100))
 		}
 		rows = append(rows, []string{entry.String(), entry.Reason, next, last})
 	}

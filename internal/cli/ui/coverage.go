@@ -32,7 +32,7 @@ func (v *view) backupCoverage() page {
 	subtitle := "Which volumes and databases have a recent backup."
 	if len(lines) > 0 {
 		list = v.coverageTable(lines)
-		subtitle += fmt.Sprintf(" None is known of %d of these %d.", len(lacking), len(all))
+		subtitle += fmt.Sprintf(" No backup is known for %d of these %d.", len(lacking), len(all))
 	}
 	return page{title: "Coverage", subtitle: subtitle, section: "/coverage",
 		body: []g.Node{card("Data", v.filter("Name, namespace or state"), list, pager)}}

@@ -25,8 +25,8 @@ const (
 	busyRefresh  = time.Second
 )
 
-// oldAfter is the age at which a reading gets a banner.
-const oldAfter = 2 * time.Minute
+// oldAfter is the age at which a reading gets a banner. While someone looks, only a slow read lets one get so old.
+const oldAfter = longestRest + 2*usualRefresh
 
 func (v *view) document(p page) g.Node {
 	// These two find out whether the page is busy.

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"fmt"
 	"path"
 	"slices"
 
@@ -42,7 +41,7 @@ func (v *view) policyTable(policies []status.PolicyReport) g.Node {
 	return table([]string{"Policy", "Health", "Last", "Next"}, policies, func(p status.PolicyReport) []g.Node {
 		last := muted("nothing yet")
 		if p.LastAction != nil {
-			last = titled(v.relative(p.LastAction.Time.Time), fmt.Sprintf("%.200s", v.inZone(p.LastAction.Message)))
+			last = titled(v.relative(p.LastAction.Time.Time), wording.Start(v.inZone(p.LastAction.Message), 200))
 		}
 		if len(p.History) > 1 {
 			last = g.Group{last, v.earlierActions(p)}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"upkeep.dev/upkeep/api/v1alpha1"
@@ -87,11 +88,11 @@ func Run(ctx context.Context, p *program.Program, names []string, flags Flags) e
 }
 
 func (w *waker) wake(ctx context.Context, names []string, until time.Time) error {
+	c, err := w.Connect(ctx)
+	if err != nil {
+		return err
+	}
 	if len(names) == 0 && !w.Connection.AllNamespaces {
-		c, err := w.Connect(ctx)
-		if err != nil {
-			return err
-		}
 		request, err := overrides.Create(ctx, c, c.Namespace, v1alpha1.EffectAwake, until, w.flags.Reason)
 		if err == nil {
 			return w.wakeNamespace(ctx, c, request)
@@ -99,15 +100,30 @@ func (w *waker) wake(ctx context.Context, names []string, until time.Time) error
 		if !overrides.IsRefused(err) {
 			return err
 		}
+		if apierrors.IsForbidden(err) && !mayListWorkloads(ctx, c) {
+			return fmt.Errorf("you may not wake namespace %s; check -n: %w", c.Namespace, err)
+		}
 	}
+	others, _ := override.Read(ctx, c.Env, c.Namespace) // what the user may not see goes unmentioned
 	w.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
 		until, err := workload.Annotate(ctx, c, until)
 		if err != nil {
 			return "", err
 		}
+		last := others.In(workload.Ref().Namespace, override.Scale).LastInARow(c.Now())
+		if last != nil && last.Spec.Effect == v1alpha1.EffectAwake {
+			until = instant.Latest(until, last.End)
+		}
 		return w.wakeWorkload(ctx, c, workload, until)
 	}
 	return w.Run(ctx, names)
+}
+
+func mayListWorkloads(ctx context.Context, c *cluster.Cluster) bool {
+	return slices.ContainsFunc([]kube.Resource{kube.Deployments, kube.StatefulSets}, func(kind kube.Resource) bool {
+		may, err := c.Env.Kube.MayOn(ctx, "list", kind.Ref(c.Namespace, ""))
+		return may || err != nil
+	})
 }
 
 // wakeNamespace leaves the work to Upkeep, which has the rights to every kind.
@@ -164,9 +180,6 @@ func isAwake(t v1alpha1.OverrideTarget) bool {
 func (w *waker) wakeWorkload(ctx context.Context, c *kube.Client, workload *resize.Workload, until time.Time) (string, error) {
 	if workload.WasStoppedByOwner() && !workload.Workload.HasSaved {
 		return workload.Ref().String() + " stays at 0, since it has no saved size", nil
-	}
-	if last := workload.Overrides.LastInARow(c.Now()); last != nil && last.Spec.Effect == v1alpha1.EffectAwake {
-		until = instant.Latest(until, last.End)
 	}
 	change, err := workload.Wake(ctx, c, until)
 	if workload.WasStoppedByOwner() {

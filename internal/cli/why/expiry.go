@@ -90,6 +90,9 @@ func (q question) describeFate(fate forecast.Fate, cause string) Answer {
 	}
 	a := Answer{State: "will be deleted", Cause: cause, Next: "it is deleted", NextTime: fate.Goes}
 	a.Command = fmt.Sprintf("upkeep extend %s -n %s --for 3d", q.name(), q.Namespace)
+	if q.ref.Namespace != "" && !fate.WithNamespace && q.Forbidden.Has(policy.ClusterCleanupPolicies) {
+		a.Next += ", unless a cluster policy that you may not see deletes its Namespace sooner"
+	}
 	// The role edit covers Overrides, and neither Namespaces nor most custom kinds.
 	if q.ref.Resource == kube.Namespaces || fate.WithNamespace || policy.IsCustom(q.ref.Group) && q.isAnnounced() {
 		a.Command = fmt.Sprintf("upkeep extend namespace/%s --for 3d", q.Namespace)
@@ -108,7 +111,7 @@ func (q question) ofAnnouncement(ctx context.Context, mustAnswer bool) ([]Answer
 	at, isAnnounced := kinds.ParseExpires(q.object.Annotations[v1alpha1.AnnotationDeletingAt])
 	switch {
 	case isAnnounced && !last.End.After(at):
-		const cause = "a cluster policy has announced that; kubectl events says which, and why"
+		cause := "a cluster policy has announced that; to see which, and why: kubectl events -n " + q.Namespace
 		return []Answer{q.describeFate(forecast.Fate{Goes: at}, cause)}, err
 	case !mustAnswer && !isAnnounced:
 		return nil, err

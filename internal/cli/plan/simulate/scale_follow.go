@@ -102,7 +102,7 @@ func (s *scaleSimulator) follow(t target.Target, dryRun *rules.Policy) error {
 	t.Policies = t.LivePolicies()
 	if dryRun != nil {
 		t.Policies = append(t.Policies, dryRun)
-		track.Target = fmt.Sprintf("%s, were %s no dry run", track.Target, dryRun.Name)
+		track.Target = fmt.Sprintf("%s, if %s were not a dry run", track.Target, dryRun.Name)
 		track.Namespace = ""
 	}
 	if len(t.Policies) == 0 {
