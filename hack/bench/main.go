@@ -59,7 +59,7 @@ var parts = []struct {
 }
 
 // usualParts leave out the largest sizes, and the variants.
-var usualParts = []string{"scale", "scale-minimal", "gitops", "cleanup", "lateness"}
+var usualParts = []string{"scale", "gitops", "cleanup", "lateness"}
 
 func main() {
 	requested := os.Args[1:]
