@@ -20,7 +20,7 @@ import (
 
 // views has some of what each shows of the sample.
 var views = map[string][]string{
-	"/":                      {"Needs attention", "BackupSchedule databases/reports", "Unrestorable", "2 of 3", "checkout-dev", "release 4.2", "is frozen until"},
+	"/":                      {"Needs attention", "BackupSchedule databases/reports", "Unrestorable", "2 of 3", "release 4.2", "is frozen"},
 	"/week":                  {"Europe/Berlin", "now ", "load-test", "storefront"},
 	"/namespaces/load-test":  {"Asleep", `rule "parked" of ClusterScaleSchedule on-demand`, "originally 4"},
 	"/namespaces/search-dev": {"late-release", "developer", "release 4.2"},

@@ -63,8 +63,9 @@ func (v *view) summaryOf(e *environment) g.Node {
 	if !w.HasUnknownSize() {
 		answer = why.OfWorkload(w, e.workloads, v.status.value.Overrides, v.now)
 	}
+	sentence := h.P(g.Text(face.Kind+" "), v.objectLink(face), g.Text(" "+answer.State+"."))
 	return h.Section(h.Class("card summary "+state),
-		h.Div(h.H2(g.Text(stateNames[state])), h.P(g.Text(face.Kind+" "), v.objectLink(face), g.Text(" "+answer.State+".")), v.answer(answer)),
+		h.Div(h.H2(g.Text(stateNames[state])), sentence, v.answer(answer)),
 		v.button("Wake", e.name, Command{Verb: "wake", Namespace: e.name}, wakeLengths...),
 	)
 }

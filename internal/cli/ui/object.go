@@ -67,9 +67,11 @@ func (v *view) answer(a why.Answer) g.Node {
 
 func (v *view) historyTable(history []status.Action) g.Node {
 	if len(history) == 0 {
-		return v.emptyOr(v.status.extent(), "No action names it", "A policy keeps its last 20 actions, and names the first few objects of each.")
+		return v.emptyOr(v.status.extent(), "No action names it",
+			"A policy keeps its last 20 actions, and names the first few objects of each.")
 	}
 	return table([]string{"When", "What", "Policy"}, history, func(action status.Action) []g.Node {
-		return []g.Node{titled(v.relative(action.Time.Time), v.clock(action.Time.Time)), g.Text(v.inZone(action.Message)), v.policyName(action.By)}
+		when := titled(v.relative(action.Time.Time), v.clock(action.Time.Time))
+		return []g.Node{when, g.Text(v.inZone(action.Message)), v.policyName(action.By)}
 	})
 }

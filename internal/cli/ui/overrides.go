@@ -59,7 +59,8 @@ func (v *view) overridesCard(namespace string) g.Node {
 			v.button("Thaw", namespace, Command{Verb: "thaw", Namespace: namespace})),
 	)
 	if len(own) == 0 {
-		none := v.emptyOr(extent{isWhole: v.status.extent().isWhole}, "The namespace has no Override", "Wake, Sleep and Freeze each write one.")
+		ownOverrides := extent{isWhole: v.status.extent().isWhole} // whoever sees the namespace may list those
+		none := v.emptyOr(ownOverrides, "The namespace has no Override", "Wake, Sleep and Freeze each write one.")
 		return card("Overrides", buttons, none)
 	}
 	return card("Overrides", buttons, v.overrideTable(firstFew(own, pageSize)))

@@ -92,7 +92,8 @@ func (v *view) axis() g.Node {
 			shape("line", "now", "", "x1", now, "x2", now, "y1", "16", "y2", "20"),
 			shape("line", "now", "", "x1", now, "x2", now, "y1", "37", "y2", "42"))
 	}
-	return h.SVG(h.Role("img"), h.Aria("label", "Seven days from "+v.dayShown(0).In(v.zone).Format("Mon 2 Jan")+", in "+v.zone.String()), marks)
+	spoken := fmt.Sprintf("Seven days from %s, in %s", v.dayShown(0).In(v.zone).Format("Mon 2 Jan"), v.zone)
+	return h.SVG(h.Role("img"), h.Aria("label", spoken), marks)
 }
 
 // A bar is a stretch of the week, with what it means.
@@ -128,8 +129,8 @@ func (v *view) track(l lane) g.Node {
 	var spoken []string
 	for _, b := range v.barsOf(l) {
 		spoken = append(spoken, b.text)
-		x := v.across(b.from)
-		marks = append(marks, shape("rect", b.class, b.text, "x", percent(x), "y", b.y, "width", percent(v.across(b.until)-x), "height", b.height))
+		x, width := v.across(b.from), v.across(b.until)-v.across(b.from)
+		marks = append(marks, shape("rect", b.class, b.text, "x", percent(x), "y", b.y, "width", percent(width), "height", b.height))
 	}
 	l.backups = filtered(l.backups, func(t time.Time) bool { return !t.Before(v.dayShown(0)) })
 	for day := 1; day < 7; day++ {

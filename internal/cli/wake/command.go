@@ -132,10 +132,10 @@ func (w *waker) wakeNamespace(ctx context.Context, c *cluster.Cluster, request *
 	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
 		return cmp.Or(err, request.Shortfall())
 	}
-	woken := sets.New[program.ID]()
+	until, woken := request.EffectEnds(ctx), sets.New[program.ID]()
 	w.Change = func(ctx context.Context, c *kube.Client, workload *resize.Workload) (string, error) {
 		woken.Insert(program.IDOf(workload.UserFacingObject().Ref))
-		return w.wakeWorkload(ctx, c, workload, request.Until())
+		return w.wakeWorkload(ctx, c, workload, until)
 	}
 	if !request.IsAnswered() {
 		// Upkeep may have been starting, and then wakes what the user may not.
@@ -144,6 +144,7 @@ func (w *waker) wakeNamespace(ctx context.Context, c *cluster.Cluster, request *
 			return errors.Join(err, request.Shortfall())
 		}
 		clear(woken)
+		until = request.EffectEnds(ctx)
 	}
 
 	patience := w.StageTimeout
@@ -153,7 +154,7 @@ func (w *waker) wakeNamespace(ctx context.Context, c *cluster.Cluster, request *
 	if err := request.AwaitTargets(ctx, patience, w.Stderr.Line); err != nil {
 		return err
 	}
-	state := "awake until " + instant.Format(request.EffectEnds(ctx))
+	state := "awake until " + instant.Format(until)
 	w.ByUpkeep, _ = resize.ResultsOf(request.Status.Targets, state)
 	if slices.ContainsFunc(request.Status.Targets, isAwake) {
 		w.hasAwake.Store(true)
