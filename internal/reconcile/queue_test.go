@@ -13,6 +13,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"upkeep.dev/upkeep/internal/kube"
+	"upkeep.dev/upkeep/internal/policy"
 )
 
 func await(ticket *Ticket) Result {
@@ -194,6 +197,18 @@ func TestOnlyAPunctualFunctionsAppointmentCutsARestShort(t *testing.T) {
 			if got := q.Agenda(Everywhere); len(got) != 1 || got[0].Namespace != "shop" || got.First().Sub(s.start) != want {
 				t.Errorf("punctual: %v; the agenda is %v", punctual, got)
 			}
+		})
+	}
+}
+
+func TestAnOverrideDoesNotWaitForARest(t *testing.T) {
+	for kind, want := range map[kube.Resource]string{policy.Overrides: "1s list shop", policy.ScaleSchedules: "11s list shop"} {
+		s := &script{listTime: time.Second, work: onlyShop(func() *scripted { return &scripted{} })}
+		s.run(t, func(t *testing.T, q *Queue) {
+			await(q.Add(t.Context(), "shop"))
+			ticket, _, _ := q.Change(t.Context(), Change{Kind: kind.GroupKind(), Namespace: "shop", Name: "x"})
+			await(ticket)
+			s.expect(t, "0s list shop", want)
 		})
 	}
 }

@@ -99,6 +99,9 @@ func (q *Queue) Change(ctx context.Context, c Change) (_ *Ticket, later Appointm
 		q.state(a.Namespace).changed = time.Now()
 		q.mu.Unlock()
 	}
+	if c.IsAbout(policy.Overrides) { // someone is waiting for it, so the namespace gets no rest
+		return q.Ping(ctx, a.Namespace), Appointment{}, nil
+	}
 	return q.Add(ctx, a.Namespace), Appointment{}, nil
 }
 

@@ -190,7 +190,7 @@ func TestUpkeepFinishesAWakeInStagesByThePolicysTimeout(t *testing.T) {
 	br := newBrowser(b, address)
 	br.open("/namespaces/" + b.NS)
 	br.press("Wake " + b.NS)
-	br.awaitText("Requested", "waiting for the turn of")
+	br.awaitText("Requested", "waiting for")
 	stop()
 	b.Equal("the sizes when the page is closed", []int32{b.Replicas("db"), b.Replicas("web")}, "[1 0]")
 	b.Patch(b.Ref(policy.ScaleSchedules, "parked"), "spec: {stageTimeout: 1s}")

@@ -24,7 +24,7 @@ var (
 var guardsOf = map[string][]string{
 	"scale": {
 		"upkeep-scale-author", "upkeep-scale-deletion", "upkeep-scale-awake", "upkeep-scale-guard",
-		"upkeep-scale-autoscalers", "upkeep-limits",
+		"upkeep-scale-autoscalers", "upkeep-limits", "upkeep-override-author",
 	},
 	"cleanup": {
 		"upkeep-cleanup-author", "upkeep-cleanup-ttl", "upkeep-cleanup-announcement", "upkeep-cleanup-guard", "upkeep-limits",

@@ -125,7 +125,12 @@ func (r *Request) Refresh(ctx context.Context) error {
 
 // AwaitAnswer gives Upkeep a moment. Without an answer, it works out until when the Override holds, if the user may read what that takes.
 func (r *Request) AwaitAnswer(ctx context.Context, f *override.Function) error {
-	err := wait.PollUntilContextTimeout(ctx, poll, answerTime, false, func(context.Context) (bool, error) {
+	return r.AwaitAnswerFor(ctx, f, answerTime)
+}
+
+// AwaitAnswerFor is AwaitAnswer for a command that cannot act without an answer, and so waits longer.
+func (r *Request) AwaitAnswerFor(ctx context.Context, f *override.Function, patience time.Duration) error {
+	err := wait.PollUntilContextTimeout(ctx, poll, patience, false, func(context.Context) (bool, error) {
 		err := r.Refresh(ctx)
 		return r.IsAnswered(), err
 	})

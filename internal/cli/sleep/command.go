@@ -17,6 +17,9 @@ import (
 	"upkeep.dev/upkeep/internal/schedule/instant"
 )
 
+// coldStart is how long Upkeep gets to answer a user who can put nothing to sleep without it.
+const coldStart = 15 * time.Second
+
 // NewCommand returns `upkeep sleep`.
 func NewCommand(p *program.Program) *cobra.Command {
 	var length, reason string
@@ -56,13 +59,20 @@ func Run(ctx context.Context, p *program.Program, forFlag, reason string) error 
 	if err != nil {
 		return err
 	}
-	if err := request.AwaitAnswer(ctx, override.Scale); err != nil || request.IsForbidden() {
+	all, _ := override.Read(ctx, c.Env, c.Namespace)
+	seesAllLimits := all.Err == nil
+	if seesAllLimits {
+		err = request.AwaitAnswer(ctx, override.Scale)
+	} else {
+		err = request.AwaitAnswerFor(ctx, override.Scale, coldStart)
+	}
+	if err != nil || request.IsForbidden() {
 		return errors.Join(err, request.Shortfall())
 	}
 
 	var targets []v1alpha1.OverrideTarget
 	if !request.IsAnswered() {
-		if all, _ := override.Read(ctx, c.Env, c.Namespace); all.Err != nil {
+		if !seesAllLimits {
 			return fmt.Errorf("%s is stored, and Upkeep acts on it by its next heartbeat; nothing sleeps yet, "+
 				"since you may not see whether a freeze or a limit forbids that", request.Ref())
 		}
