@@ -85,7 +85,10 @@ spec:
         kind: Job
         spec:
           backoffLimit: 0
-          template: {spec: {restartPolicy: Never, containers: [{name: check, image: busybox, command: [sh, -c, "sleep 4; %[3]s", $(UPKEEP_BACKUP)]}]}}`
+          template:
+            spec:
+              restartPolicy: Never
+              containers: [{name: check, image: busybox, command: [sh, -c, "sleep 4; %[3]s", $(UPKEEP_BACKUP)]}]`
 
 // addBackups gives two schedules two weeks of backups. The drill of one will pass, and that of the other fail.
 func addBackups(ctx context.Context, c *testbed.Cluster, now time.Time) error {

@@ -176,7 +176,8 @@ func (s *Series) NoteReadError(err error) {
 		message := fmt.Sprintf("kind %s of %s is %v", template.Kind, template.APIVersion, kube.ErrNotInstalled)
 		s.ReadFault = &reconcile.Health{Reason: "KindNotInstalled", Message: message}
 	case apierrors.IsForbidden(err):
-		s.ReadFault = &reconcile.Health{Reason: "Forbidden", Message: err.Error() + `; see "Any other kind" in docs/kinds/backupschedule.md`}
+		const advice = `; see "Any other kind" in docs/kinds/backupschedule.md`
+		s.ReadFault = &reconcile.Health{Reason: "Forbidden", Message: err.Error() + advice}
 	case err != nil:
 		s.ReadFault = &reconcile.Health{Reason: "ReadFailed", Message: err.Error()}
 	}

@@ -138,13 +138,18 @@ func (v Verdict) Blocked(now time.Time) string {
 	if v.Kept != nil || fault.OK || p.Status.ObservedGeneration != p.Generation {
 		return ""
 	}
-	// We see this object waiting. If Upkeep counts none of its kind, it cannot list them, or holds them all back.
-	isUncounted := slices.ContainsFunc(p.Status.ByKind, func(counts v1alpha1.KindCounts) bool {
-		return counts.Group == v.By.Kind.Group && counts.Kind == v.By.Kind.Kind && counts.Waiting == 0
-	})
-	isOfWholeKind := fault.Reason == ReasonKindUnavailable || fault.Reason == ReasonTooMany
-	if isOverdue := v.DueStep(now) != Wait; isOfWholeKind && isUncounted || !isOfWholeKind && isOverdue {
-		return fault.Message
+	switch fault.Reason {
+	case ReasonKindUnavailable, ReasonTooMany:
+		// We see this object waiting. If Upkeep counts none of its kind, it cannot list them, or holds them all back.
+		if slices.ContainsFunc(p.Status.ByKind, func(counts v1alpha1.KindCounts) bool {
+			return counts.Group == v.By.Kind.Group && counts.Kind == v.By.Kind.Kind && counts.Waiting == 0
+		}) {
+			return fault.Message
+		}
+	default:
+		if isOverdue := v.DueStep(now) != Wait; isOverdue {
+			return fault.Message
+		}
 	}
 	return ""
 }

@@ -65,6 +65,13 @@ func (c *Cluster) checkNamespaceExists(ctx context.Context) error {
 	return err
 }
 
+// Quiet returns a copy that gives no warnings. It shares Forbidden with the original.
+func (c *Cluster) Quiet() *Cluster {
+	quiet := *c
+	quiet.Warn = func(string, ...any) {}
+	return &quiet
+}
+
 // NamespaceInWords is for messages like "no policies in any namespace".
 func (c *Cluster) NamespaceInWords() string {
 	return cmp.Or(c.Namespace, "any namespace")

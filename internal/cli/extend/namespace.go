@@ -25,9 +25,7 @@ func cutShortByNamespace(ctx context.Context, c *cluster.Cluster, results []exte
 	}
 	now := c.Env.Now().Truncate(time.Second)
 	plan := &forecast.Forecast{Now: now, From: now}
-	quiet := *c
-	quiet.Warn = func(string, ...any) {}
-	_ = simulate.VisibleCleanup(ctx, &quiet, plan) // few may see all the policies, and that must not fail an extension
+	_ = simulate.VisibleCleanup(ctx, c.Quiet(), plan) // few may see all the policies, and that must not fail an extension
 
 	advice := fmt.Sprintf("to keep it: upkeep extend namespace/%s --for %s", c.Namespace, length)
 	if goes := plan.NamespaceFate(c.Namespace).Goes; !goes.IsZero() {
@@ -40,13 +38,18 @@ func cutShortByNamespace(ctx context.Context, c *cluster.Cluster, results []exte
 		return nil
 	}
 	all, _ := override.Read(ctx, c.Env, c.Namespace)
-	if kept := all.In(c.Namespace, override.Cleanup).Last(v1alpha1.EffectKeep).End; !kept.After(now) || cutShort(results, kept) {
+	keptUntil := all.In(c.Namespace, override.Cleanup).Last(v1alpha1.EffectKeep).End
+	mayGoSooner := true
+	if keptUntil.After(now) {
+		mayGoSooner = cutShort(results, keptUntil)
+	}
+	if mayGoSooner {
 		c.Warn("a cluster policy that you may not see could delete namespace %s sooner than you have asked; %s", c.Namespace, advice)
 	}
 	return nil
 }
 
-// cutShort has no result in a namespace expire after that time. It reports whether that takes more than slack from one.
+// cutShort lowers the expiry of each namespaced result to latest. It reports whether any has lost more than slack.
 func cutShort(results []extendResult, latest time.Time) (isShorter bool) {
 	for i, result := range results {
 		if result.Namespace != "" {

@@ -183,7 +183,9 @@ func (r *Request) EffectEnds(ctx context.Context) time.Time {
 	if r.Spec.Effect == v1alpha1.EffectFreeze {
 		last = new(set.Last(v1alpha1.EffectFreeze))
 	}
-	if last == nil || last.Stored == nil || last.UID == r.UID || last.Spec.Effect != r.Spec.Effect || !last.KnownEnd().After(r.Until()) {
+	isAnother := last != nil && last.Stored != nil && last.UID != r.UID
+	outlastsIt := isAnother && last.Spec.Effect == r.Spec.Effect && last.KnownEnd().After(r.Until())
+	if !outlastsIt {
 		return r.Until()
 	}
 	r.cluster.Warn("%s, and still stands", last.Explain())

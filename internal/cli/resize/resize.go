@@ -72,6 +72,16 @@ func (w *Workload) Wake(ctx context.Context, c *kube.Client, until time.Time) (s
 	return change, err
 }
 
+// IsAsleep reports whether the workload is at 0, suspended or paused, whoever took it there.
+func (w *Workload) IsAsleep() bool {
+	return w.Workload != nil && w.Workload.IsAsleep()
+}
+
+// IsStopped reports whether it is asleep, and not because of Upkeep.
+func (w *Workload) IsStopped() bool {
+	return w.IsAsleep() && w.Original() == "" || w.WasStoppedByOwner()
+}
+
 // WasStoppedByOwner reports whether it is at 0 with no other saved size, so that nothing can wake it.
 func (w *Workload) WasStoppedByOwner() bool {
 	o := w.Workload

@@ -53,7 +53,7 @@ func (r *Resizer) Run(ctx context.Context, names []string) error {
 	}
 	r.client = c.Env.Kube
 	if r.ByUpkeep != nil {
-		c.Warn = func(string, ...any) {} // Upkeep has seen to all that the user may not list
+		c = c.Quiet() // Upkeep has seen to all that the user may not list
 	}
 	policies, err := visiblePolicies(ctx, c)
 	if err != nil {

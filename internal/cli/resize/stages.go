@@ -57,9 +57,7 @@ func AwaitReady(ctx context.Context, c *kube.Client, stage []*Workload, timeout 
 
 // Patience is how long to wait for Upkeep to go on to the next stage, which it does by itself after the policy's stageTimeout.
 func Patience(ctx context.Context, c *cluster.Cluster) time.Duration {
-	quiet := *c
-	quiet.Warn = func(string, ...any) {}
-	policies, err := visiblePolicies(ctx, &quiet)
+	policies, err := visiblePolicies(ctx, c.Quiet())
 	policies.SomeAreHidden = policies.SomeAreHidden || err != nil
 	return policies.longestStageTimeout() + time.Minute
 }

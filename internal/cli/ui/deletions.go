@@ -41,7 +41,8 @@ func (v *view) allDeletions() []deletion {
 	plan := v.deletions.value
 	for _, p := range plan.Policies {
 		for _, fate := range p.Fates {
-			if plan.Covers(fate.Goes) || fate.Goes.IsZero() && fate.Blocked != "" {
+			isHeldBack := fate.Goes.IsZero() && fate.Blocked != ""
+			if plan.Covers(fate.Goes) || isHeldBack {
 				all = append(all, deletion{Fate: fate, by: p})
 			}
 		}

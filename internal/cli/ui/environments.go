@@ -39,8 +39,9 @@ func (v *view) environments() []*environment {
 		return byName[name]
 	}
 	for _, w := range v.status.value.Workloads {
-		isStopped := w.Workload != nil && w.Workload.IsAsleep() && w.Original() == ""
-		if len(w.Policies) > 0 && !w.IsMarkedKeep() || w.Original() != "" || w.MayHaveHiddenPolicy && !isStopped {
+		isTarget := len(w.Policies) > 0 && !w.IsMarkedKeep()
+		mayBeTarget := w.MayHaveHiddenPolicy && !w.IsStopped()
+		if isTarget || mayBeTarget || w.Original() != "" {
 			e := named(w.Ref().Namespace)
 			e.workloads = append(e.workloads, w)
 		}
@@ -53,11 +54,10 @@ func (v *view) environments() []*environment {
 
 // stateOf returns nothing for a workload that its owner has stopped, which says nothing of its namespace.
 func stateOf(w *resize.Workload) string {
-	isAsleep := w.Workload != nil && w.Workload.IsAsleep()
-	if isAsleep && w.Original() == "" || w.WasStoppedByOwner() {
+	if w.IsStopped() {
 		return ""
 	}
-	return stateAt(isAsleep, w.Freed().Replicas)
+	return stateAt(w.IsAsleep(), w.Freed().Replicas)
 }
 
 func stateAt(isAsleep bool, freed int64) string {

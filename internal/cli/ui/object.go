@@ -22,7 +22,7 @@ func commandName(ref kube.Ref) string {
 	return ref.GVR().GroupResource().String() + "/" + ref.Name
 }
 
-// objectLink leads to that view. A Namespace is in itself.
+// objectLink leads to an object's view. That of a Namespace is under its own name.
 func (v *view) objectLink(ref kube.Ref) g.Node {
 	return anchor(v.link(path.Join("/namespaces", cmp.Or(ref.Namespace, ref.Name), commandName(ref))), ref.Name)
 }

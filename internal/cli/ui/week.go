@@ -18,7 +18,8 @@ func (v *view) week() page {
 		return v.matches(e.name) && (wanted == "" || e.state() == wanted)
 	}))
 	states := menu("state", "State", wanted,
-		"", "Any state", stateAsleep, "Asleep", stateAwake, "Awake", stateReduced, "Reduced", stateRaised, "Raised", stateStopped, "Stopped")
+		"", "Any state", stateAsleep, "Asleep", stateAwake, "Awake",
+		stateReduced, "Reduced", stateRaised, "Raised", stateStopped, "Stopped")
 	return page{title: "The week", subtitle: "Which namespaces sleep, and when they wake.", section: "/week", body: []g.Node{
 		card("Namespaces", v.filter("Name of a namespace", states), v.environmentTimeline(environments), pager),
 	}}

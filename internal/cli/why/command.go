@@ -85,7 +85,8 @@ func Explain(ctx context.Context, c *cluster.Cluster, ref kube.Ref) (*Report, er
 		return nil, err
 	}
 	// Each answer says for itself what the user cannot see.
-	quiet := &cluster.Cluster{Env: c.Env, Namespace: cmp.Or(ref.Namespace, ref.Name), Warn: func(string, ...any) {}, Forbidden: c.Forbidden}
+	quiet := c.Quiet()
+	quiet.Namespace = cmp.Or(ref.Namespace, ref.Name)
 	q := question{Cluster: quiet, ref: ref, object: object, now: c.Env.Now().Truncate(time.Second)}
 
 	report := &Report{ID: program.IDOf(ref)}

@@ -65,17 +65,13 @@ func OfWorkload(w *resize.Workload, all []*resize.Workload, overrides override.A
 	return a
 }
 
-func isAsleep(w *resize.Workload) bool {
-	return w.Workload != nil && w.Workload.IsAsleep()
-}
-
 func (q question) describeSize(w *resize.Workload) Answer {
 	shown := cmp.Or(w.HPA, w.Workload)
 	a := Answer{State: "is awake, at size " + shown.Measure.Format(shown.Size), Command: "upkeep wake -n " + q.Namespace + " --for 4h"}
 	switch original := w.Original(); {
-	case isAsleep(w) && original == "", w.WasStoppedByOwner():
+	case w.IsStopped():
 		a.State, a.Command = "is stopped, and not by Upkeep", ""
-	case isAsleep(w):
+	case w.IsAsleep():
 		a.State = "is asleep; its original size is " + original
 	case original != "" && original != shown.Measure.Format(shown.Size):
 		a.State += "; its original size is " + original
@@ -120,7 +116,8 @@ func (q question) explainByPolicies(a *Answer, w *resize.Workload, all []*resize
 
 	var targets []target.Target
 	for _, other := range all {
-		if other == w || other.HasPolicy && !other.HasUnknownSize() && other.Stage() > w.Stage() { // a later stage can keep it up
+		canKeepItUp := other.HasPolicy && !other.HasUnknownSize() && other.Stage() > w.Stage()
+		if other == w || canKeepItUp {
 			targets = append(targets, other.Target)
 		}
 	}
@@ -188,7 +185,7 @@ func (q question) explainByLabels(a *Answer, w *resize.Workload, overrides overr
 	switch {
 	case a.NextTime.IsZero():
 		a.Next = "its labels name no next slot, and you may not see the cluster policies"
-	case overrides.Last(v1alpha1.EffectFreeze).End.After(instant.Latest(a.NextTime, q.now)) && !isAsleep(w):
+	case overrides.Last(v1alpha1.EffectFreeze).End.After(instant.Latest(a.NextTime, q.now)) && !w.IsAsleep():
 		a.Next = "its next slot, which cannot shrink it while " + overrides.ExplainFreeze()
 	case !a.NextTime.After(q.now):
 		a.Next = "a slot that has not been applied; it may wait for another stage, or for the end of a freeze"
@@ -196,7 +193,7 @@ func (q question) explainByLabels(a *Answer, w *resize.Workload, overrides overr
 		a.Next = "that ends, and it gets the size of its schedule"
 	case w.WasStoppedByOwner():
 		a.Next = "its next slot"
-	case isAsleep(w):
+	case w.IsAsleep():
 		a.Next = "it wakes"
 	default:
 		a.Next = "its schedule gives it another size"

@@ -60,7 +60,7 @@ type Fate struct {
 	Goes time.Time
 	// WithNamespace says that its Namespace goes before it would by itself.
 	WithNamespace bool
-	// Blocked says what keeps Upkeep from deleting it, if something does that nobody has asked for.
+	// Blocked is the fault that keeps Upkeep from deleting it, such as a missing right or maxDeletions.
 	Blocked string
 }
 
